@@ -1,0 +1,121 @@
+"""The commands and their options."""
+
+import argparse
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import NoReturn
+
+from engine import __version__
+from engine.model.project import COLABFOLD_SERVER, SearchSettings, Settings
+from engine.pipeline.methods import METHODS
+from engine.runtime.errors import InputError
+
+EXPORT_FORMS = ("rr", "rmode1", "rmode2", "csv", "matrix", "pymol", "chimerax", "html")
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise InputError(f"{message}. See “{self.prog} --help”.")
+
+
+def _number(low: float, high: float, kind: type = float) -> Callable[[str], float]:
+    def number(text: str) -> float:
+        if not low <= kind(text) <= high:
+            raise argparse.ArgumentTypeError(f"{text} is not between {low:g} and {high:g}")
+        return kind(text)
+
+    return number
+
+
+def _shard(text: str) -> slice:
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise argparse.ArgumentTypeError(f"{text} is not I/N with I from 1 to N")
+    return slice(int(match[1]) - 1, None, int(match[2]))
+
+
+def _add_run_options(parser: argparse.ArgumentParser, with_methods: bool) -> None:
+    add = parser.add_argument
+    add("sequences", type=Path, metavar="SEQUENCES", help="FASTA file; each record gets a folder in DIR")
+    add("--out", type=Path, required=True, metavar="DIR")
+    source = parser.add_mutually_exclusive_group().add_argument
+    source("--alignment", default="", metavar="FILE", help="A3M, aligned FASTA, Stockholm, Clustal, or one row a line")
+    source("--database", default="", metavar="FILE", help="FASTA database to search, or a listed database's name")
+    source(
+        "--server",
+        nargs="?",
+        const=COLABFOLD_SERVER,
+        default="",
+        metavar="URL",
+        help="SEND THE SEQUENCES to ColabFold's server",
+    )
+    add("--hhblits-database", default="", metavar="PREFIX", help="database for the HHblits rungs, or its name")
+    add("--hhblits", default=SearchSettings.hhblits, metavar="PROGRAM", help="path of hhblits, if it is not on PATH")
+    add("--ladder", choices=["full", "short"], default=SearchSettings.ladder, help="default: %(default)s")
+    add("--include-weak-hits", action="store_true", help="let the last rung add hits with E-values from 0.001 to 1")
+    add("--min-coverage", type=_number(0, 100), default=0, metavar="PERCENT", help="drop rows that cover less")
+    add("--min-identity", type=_number(0, 100), default=0, metavar="PERCENT", help="drop rows less like the query")
+    add("--time-limit", type=_number(1e-9, 1e9), default=Settings.time_limit, metavar="SECONDS", help="for each stage")
+    add("--shard", type=_shard, default=slice(None), metavar="I/N", help="take every Nth record, from the Ith")
+    add("--overwrite", action="store_true", help="replace the results of a different run")
+    if with_methods:
+        add("--method", action="append", choices=METHODS, metavar="NAME", help=f"{', '.join(METHODS)}; default: fusion")
+        add("--device", default="auto", metavar="NAME", help="auto, cpu, cuda, cuda:N or mps")
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="contactscope",
+        description="Protein contacts and 3D models. With no command, or with a file, opens the window.",
+    )
+    parser.add_argument("--version", action="version", version=f"ContactScope {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        sub = commands.add_parser(name, help=summary, description=summary)
+        sub.add_argument("--traceback", action="store_true", help="show where an error arose")
+        return sub
+
+    _add_run_options(command("predict", "Predict contacts."), with_methods=True)
+    _add_run_options(command("align", "Find homologs and write the alignment."), with_methods=False)
+    fold = command("fold", "Predict contacts, or read them, and fold five models.")
+    _add_run_options(fold, with_methods=True)
+    fold.add_argument("--contacts", type=Path, metavar="FILE.rr", help="fold these instead of a prediction")
+    fold.add_argument("--secondary", type=Path, metavar="FILE", help="PSIPRED or three-state file; folds from contacts")
+    fold.add_argument("--residues", default="", metavar="21-144", help="fold this range alone")
+    fold.add_argument("--seed", type=_number(0, 2**31, int), default=0)
+    fold.add_argument("--format", choices=["pdb", "cif"], default="pdb")
+
+    add = command("evaluate", "Judge contacts or a model against a native structure.").add_argument
+    add("prediction", type=Path, metavar="PREDICTION", help="RR, FreeContact list, CCMpred matrix, PDB or mmCIF")
+    add("native", type=Path, metavar="NATIVE", help="PDB or mmCIF")
+    add("--sequence", type=Path, metavar="FASTA", help="the predicted sequence, if PREDICTION has none")
+    add("--chain", metavar="ID", help="default: the chain that matches best")
+    add("--residues", default="", metavar="21-44,172-216", help="score this domain only")
+    add("--alignment", type=Path, metavar="FILE", help="also report the domain's M_eff")
+    add("--rounding", choices=["up", "nearest", "down"], default="up", help="of L/k; default: up")
+    add("--json", action="store_true")
+
+    add = command("convert", "Write a prediction, or the consensus of several, in another form.").add_argument
+    add("predictions", type=Path, nargs="+", metavar="PREDICTION", help="contact files, or one project")
+    add("--to", choices=EXPORT_FORMS, required=True)
+    add("--out", type=Path, required=True, metavar="FILE")
+    add("--sequence", type=Path, metavar="FASTA", help="the predicted sequence, if PREDICTION has none")
+    add("--native", type=Path, metavar="FILE", help="for distances in the table, and the scripts' numbering")
+    add("--overwrite", action="store_true")
+
+    actions = command("databases", "List, download, add or remove databases.").add_subparsers(dest="action")
+    actions.add_parser("list")
+    add = actions.add_parser("download").add_argument
+    add("name", choices=["swissprot", "uniref50", "uniref90"])
+    add("--folder", type=Path, help="default: the data folder")
+    add("--yes", action="store_true", help="do not ask after showing the size")
+    add = actions.add_parser("add").add_argument
+    add("path", type=Path, help="FASTA file, or HHblits database")
+    add("--name", default="")
+    actions.add_parser("remove").add_argument("name")
+
+    command("example", "Copy the example's files to a folder.").add_argument("out", type=Path, metavar="DIR")
+    command("doctor", "Show the versions, devices, databases and programs found.")
+    return parser

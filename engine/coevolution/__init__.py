@@ -1,0 +1,1 @@
+"""Contact scores from the alignment alone."""

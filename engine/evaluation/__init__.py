@@ -1,0 +1,1 @@
+"""Judges contacts and models against a native structure."""

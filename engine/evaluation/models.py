@@ -1,0 +1,60 @@
+"""TM-score, GDT-TS, RMSD and lDDT of a model, on CA atoms."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from engine.model.geometry import CA, lddt, superpose
+from engine.runtime.errors import InputError
+
+_SEEDS_A_SIZE = 150
+
+
+@dataclass(frozen=True, eq=False)
+class ModelScores:
+    tm_score: float
+    gdt_ts: float
+    rmsd: float
+    lddt: float
+    rotation: np.ndarray
+    shift: np.ndarray
+    """`model @ rotation + shift` is the superposition with that TM-score."""
+
+    def summary(self) -> dict[str, float]:
+        return {name: round(getattr(self, name), 4) for name in ("tm_score", "gdt_ts", "rmsd", "lddt")}
+
+
+def _seeds(count: int) -> np.ndarray:
+    """(seeds, count) masks: runs of the whole length, a half, a quarter and so on."""
+    index, sizes = np.arange(count), sorted({max(min(4, count), count >> level) for level in range(7)})
+    starts = [(size, np.unique(np.linspace(0, count - size, _SEEDS_A_SIZE).astype(int))[:, None]) for size in sizes]
+    return np.concatenate([(index >= start) & (index < start + size) for size, start in starts])
+
+
+def score_model(model: np.ndarray, native: np.ndarray) -> ModelScores:
+    """Both are (L, 5, 3), NaN where absent. TM-score and GDT-TS are per native residue (Zhang & Skolnick 2004)."""
+    in_native = np.isfinite(native[:, CA, 0])
+    both = in_native & np.isfinite(model[:, CA, 0])
+    if both.sum() < 4:
+        raise InputError("The model and the native structure have fewer than four residues in common.")
+    moving, fixed, length = model[both, CA].astype(float), native[both, CA], int(in_native.sum())
+    scale = max(0.5, 1.24 * np.cbrt(length - 15) - 1.8)
+
+    best, within, weights = (-1.0, np.eye(3), np.zeros(3)), np.zeros(4), _seeds(len(moving)).astype(float)
+    for step in range(10):
+        rotation, shift = superpose(moving, fixed, weights)
+        distance = np.linalg.norm(moving @ rotation + shift - fixed, axis=-1)
+        closeness = 1 / (1 + (distance / scale) ** 2)
+        order = np.argsort(-closeness.sum(1))
+        best = max(
+            best, (closeness[order[0]].sum() / length, rotation[order[0]], shift[order[0]]), key=lambda fit: fit[0]
+        )
+        within = np.maximum(within, [(distance <= bound).sum(1).max() for bound in (1, 2, 4, 8)])
+        # Reweighting climbs the TM-score; hard cut-offs look for the best superposition at each GDT bound.
+        cut = [(distance[order[:20]] <= bound) + 1e-6 for bound in (1.2, 2.2, 4.2, 8.2)]
+        weights = np.concatenate([closeness[order[: 60 if step else 300]] ** 2, *cut])
+    rotation, shift = superpose(moving, fixed, np.ones(len(moving)))
+    rmsd = np.sqrt(((moving @ rotation + shift - fixed) ** 2).sum(1).mean())
+    return ModelScores(
+        float(best[0]), float(within.mean() / length), float(rmsd), float(lddt(moving, fixed).mean()), *best[1:]
+    )

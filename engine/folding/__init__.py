@@ -1,0 +1,1 @@
+"""Folds contacts and distances into 3D models."""

@@ -1,0 +1,1 @@
+"""The nouns. All are immutable, and all indices start at 0."""

@@ -1,0 +1,1 @@
+"""The stages in order. The window and the command line both work through this package."""

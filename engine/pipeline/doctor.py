@@ -1,0 +1,37 @@
+"""What this installation has, for `contactscope doctor` and the About box."""
+
+import platform
+import shutil
+from importlib.metadata import version
+
+from engine import __version__
+from engine.predictors.fusion.download import downloaded_folder
+from engine.predictors.weights import WEIGHTS, load_weights
+from engine.runtime.devices import available_devices
+from engine.runtime.errors import UserFacingError
+from engine.runtime.folders import cache_folder, data_folder
+from engine.runtime.memory import available_memory
+from engine.runtime.threads import thread_count
+from engine.search.databases import databases
+
+LIBRARIES = ("torch", "numpy", "scipy", "numba", "pyhmmer", "gemmi", "biopython", "PySide6-Essentials", "pyqtgraph")
+
+
+def diagnosis(hhblits: str = "hhblits") -> dict[str, str]:
+    try:
+        weights = f"{sum(bool(load_weights(file.stem)) for file in WEIGHTS.glob('*.safetensors'))} files, all readable"
+    except UserFacingError as error:
+        weights = str(error)
+    return {
+        "ContactScope": __version__,
+        "Python": f"{platform.python_version()} on {platform.platform(terse=True)}",
+        "Libraries": ", ".join(f"{name} {version(name)}" for name in LIBRARIES),
+        "Devices": ", ".join(available_devices()),
+        "CPU": f"{thread_count()} threads, {available_memory() / 1e9:.1f} GB free",
+        "Weights": weights,
+        "ESM-2": str(downloaded_folder() or "not downloaded; fusion fetches it on first use"),
+        "HHblits": shutil.which(hhblits) or "not found; its rungs are skipped",
+        "Databases": ", ".join(f"{each.name} ({each.size_text})" for each in databases().values()) or "none",
+        "Data folder": str(data_folder()),
+        "Cache folder": str(cache_folder()),
+    }

@@ -1,0 +1,22 @@
+"""EPSILON-CP (Stahl et al. 2017): sequence, evolutionary and physicochemical information in a Maxout network."""
+
+from collections.abc import Mapping
+
+import torch
+
+from engine.model.alignment import Alignment
+from engine.model.contact_map import ContactMap
+from engine.predictors.construct import load_stages, two_stages
+from engine.predictors.pair_table import COEVOLUTION, Layout, PairTable
+from engine.predictors.perceptrons import Maxout
+from engine.runtime.job import Job
+
+LAYOUT = Layout(9, 5, False, (*COEVOLUTION, "mi", "potential", "decoys"))
+HIDDEN = (400, 200, 200, 50)
+
+
+def epsilon(alignment: Alignment, parts: Mapping[str, ContactMap], device: torch.device, job: Job) -> ContactMap:
+    """Followed by a second stage like MetaPSICOV's, as the paper proposes."""
+    table = PairTable.of(alignment, parts, job.part(0, 0.1))
+    chances = two_stages(table, LAYOUT, *load_stages("epsilon", Maxout), job.part(0.1, 1))
+    return ContactMap.from_matrix("epsilon", chances.numpy(), parameters={"inputs": list(parts)})

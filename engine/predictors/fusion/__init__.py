@@ -1,0 +1,1 @@
+"""The default predictor: a 2D network over language-model attention and coevolution."""

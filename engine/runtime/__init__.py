@@ -1,0 +1,1 @@
+"""What every stage needs: errors, progress, devices, memory and folders."""

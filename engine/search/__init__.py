@@ -1,0 +1,1 @@
+"""Finds homologs: the ladder, its programs, the remote server and databases."""

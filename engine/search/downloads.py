@@ -1,0 +1,92 @@
+"""Downloads UniProt's databases: sized first, resumable, and checked against UniProt's own MD5."""
+
+import hashlib
+import os
+import re
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+from xml.etree import ElementTree
+
+from engine.runtime.errors import ResourceError
+from engine.runtime.folders import exclusive
+from engine.runtime.job import Job
+from engine.search.web import NETWORK_ERRORS, request
+
+CATALOGUE = {
+    "swissprot": "current_release/knowledgebase/complete/uniprot_sprot.fasta.gz",
+    "uniref50": "uniref/uniref50/uniref50.fasta.gz",
+    "uniref90": "uniref/uniref90/uniref90.fasta.gz",
+}
+_UNIPROT = "https://ftp.uniprot.org/pub/databases/uniprot"
+_BLOCK = 1 << 18
+
+
+class Release(NamedTuple):
+    name: str
+    url: str
+    size: int
+    md5: str
+
+    @property
+    def size_text(self) -> str:
+        return f"{self.size / 1e9:.1f} GB" if self.size >= 1e9 else f"{self.size / 1e6:.1f} MB"
+
+
+def current_release(name: str) -> Release:
+    """From the metalink file beside the database."""
+    url = f"{os.environ.get('CONTACTSCOPE_UNIPROT', _UNIPROT)}/{CATALOGUE[name]}"
+    folder, file_name = url.rsplit("/", 1)
+    try:
+        with request(f"{folder}/RELEASE.metalink") as response:
+            listing = ElementTree.fromstring(response.read(1 << 22))
+    except (*NETWORK_ERRORS, ElementTree.ParseError) as error:
+        raise ResourceError(f"{folder} could not be read ({error}). Check the connection and try again.") from error
+    entry = f".//{{*}}file[@name='{file_name}']"
+    size, md5 = (listing.findtext(entry + path, "").strip() for path in ("/{*}size", "//{*}hash[@type='md5']"))
+    if not size.isdigit() or not re.fullmatch("[0-9a-f]{32}", md5):
+        raise ResourceError(f"{folder} lists no size and MD5 for {file_name}. Download it yourself, and add the file.")
+    return Release(name, url, int(size), md5)
+
+
+def _receive(release: Release, partial: Path, job: Job) -> None:
+    have = partial.stat().st_size
+    if shutil.disk_usage(partial.parent).free < release.size - have:
+        raise ResourceError(
+            f"{partial.parent} lacks the {release.size_text} that {release.name} needs. Choose another folder."
+        )
+    remedy = "What has arrived is kept: start the download again to go on from there."
+    try:
+        with (
+            request(release.url, headers={"Range": f"bytes={have}-"}) as response,
+            open(partial, "ab" if response.status == 206 else "wb") as file,
+        ):
+            while file.tell() <= release.size and (block := response.read1(_BLOCK)):
+                file.write(block)
+                job.progress(file.tell() / release.size)
+    except NETWORK_ERRORS as error:
+        raise ResourceError(f"The download of {release.name} was interrupted ({error}). {remedy}") from error
+    if partial.stat().st_size < release.size:
+        raise ResourceError(f"The download of {release.name} was interrupted. {remedy}")
+
+
+def download(release: Release, folder: Path, job: Job) -> Path:
+    file = folder / release.url.rsplit("/", 1)[1]
+    partial = folder / f"{file.name}.{release.md5}.part"
+    with exclusive(folder):
+        for outdated in set(folder.glob(f"{file.name}.*.part")) - {partial}:
+            outdated.unlink()
+        partial.touch()
+        if partial.stat().st_size < release.size:
+            _receive(release, partial, job.stage(f"downloading {release.name}"))
+        digest, job = hashlib.md5(usedforsecurity=False), job.stage(f"checking {release.name}")
+        with open(partial, "rb") as content:
+            while block := content.read(16 * _BLOCK):
+                digest.update(block)
+                job.progress(content.tell() / release.size)
+        if digest.hexdigest() != release.md5:
+            partial.unlink()
+            raise ResourceError(
+                f"The download of {release.name} fails its checksum, and was removed. Download it again."
+            )
+        return partial.replace(file)

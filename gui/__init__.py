@@ -1,0 +1,1 @@
+"""The window: state without widgets, thin views of it, and threads that call the pipeline."""

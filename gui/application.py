@@ -1,0 +1,72 @@
+"""Starts the window, with its log and its crash dialog."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import suppress
+from logging.handlers import RotatingFileHandler
+from pathlib import Path
+from types import TracebackType
+
+from engine.runtime.folders import data_folder
+from resources import ICON, QT_PACKAGES
+
+
+def log_file() -> Path:
+    return data_folder() / "contactscope.log"
+
+
+def _start_log() -> None:
+    with suppress(OSError):  # the window works without one
+        log_file().parent.mkdir(parents=True, exist_ok=True)
+        handler = RotatingFileHandler(log_file(), maxBytes=2_000_000, backupCount=1, encoding="utf-8")
+        logging.basicConfig(handlers=[handler], format="%(asctime)s %(levelname)s %(message)s")
+        logging.getLogger("engine").setLevel(logging.DEBUG)
+
+
+def report_crash(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+    from gui.dialogs import prompts
+
+    logging.getLogger(__name__).error("Unexpected error: %r", error, exc_info=(kind, error, traceback))
+    sys.excepthook = sys.__excepthook__  # an error while painting would otherwise stack up dialogs
+    prompts.tell(
+        None, f"Something went wrong: {error!r}\n\nSave your work, and report this with the log at\n{log_file()}"
+    )
+    sys.excepthook = report_crash
+
+
+def run_window(files: Sequence[str]) -> int:
+    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
+        print(
+            "contactscope: there is no display for the window. “contactscope --help” lists the commands.",
+            file=sys.stderr,
+        )
+        return 1
+    try:
+        from PySide6.QtCore import QTimer
+        from PySide6.QtGui import QIcon
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        print(
+            f"contactscope: Qt cannot start ({error}). On Debian or Ubuntu, run:\n  sudo apt-get install {' '.join(QT_PACKAGES)}",
+            file=sys.stderr,
+        )
+        return 1
+    from gui.main_window import MainWindow
+    from gui.state.preferences import store
+    from gui.theme import theme
+
+    _start_log()
+    application = QApplication(["contactscope"])
+    application.setStyle("Fusion")
+    application.setWindowIcon(QIcon(str(ICON)))
+    application.setDesktopFileName("contactscope")
+    theme.apply(str(store().value("theme", "system")))
+    sys.excepthook = report_crash
+    window = MainWindow()
+    window.show()
+    QTimer.singleShot(
+        0, window.documents.offer_recovery if not files else lambda: window.documents.open_all([*map(Path, files)])
+    )
+    return application.exec()

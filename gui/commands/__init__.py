@@ -1,0 +1,1 @@
+"""What the menus and buttons do: the questions asked, then the change to the workspace."""

@@ -1,0 +1,79 @@
+"""The Export menu."""
+
+import logging
+from collections.abc import Callable, Sequence
+
+from PySide6.QtWidgets import QComboBox, QFormLayout, QSpinBox, QWidget
+
+from engine.formats.alignments import format_a3m
+from engine.formats.files import write_text
+from engine.formats.structures import format_model
+from engine.formats.tables import format_csv
+from engine.pipeline.export import EXPORTS
+from gui.commands.figures import write_figure
+from gui.dialogs import prompts
+from gui.dialogs.waiting import wait_for
+from gui.state.workspace import Workspace
+from gui.views.array_table import Column
+from gui.views.base import Figure
+from gui.widgets import allow, fill
+
+log = logging.getLogger(__name__)
+
+
+class Exports:
+    def __init__(self, window: QWidget, workspace: Workspace) -> None:
+        self._window, self._workspace = window, workspace
+
+    def _write(self, name: str, text: Callable[[], str]) -> None:
+        if path := prompts.choose_destination(self._window, "Export", name):
+            with prompts.reporting(self._window):
+                wait_for(self._window, "Writing", lambda _: write_text(path, text()))
+                log.info("Wrote %s", path)
+
+    def contacts(self, form: str) -> None:
+        record, contacts, export = self._workspace.record, self._workspace.prediction, EXPORTS[form]
+        assert record is not None and contacts is not None
+        rounding = self._workspace.settings.rounding
+        self._write(
+            f"{record.target.id}-{contacts.method}{export.suffix}", lambda: export.write(record, contacts, rounding)
+        )
+
+    def alignment(self) -> None:
+        record = self._workspace.record
+        assert record is not None and record.homologs is not None
+        alignment = record.homologs.alignment
+        self._write(f"{record.target.id}.a3m", lambda: format_a3m(alignment))
+
+    def model(self, rank: int, suffix: str) -> None:
+        record = self._workspace.record
+        assert record is not None and record.folding is not None
+        model = record.folding.models[rank]
+        self._write(
+            f"{record.target.id}-model_{rank + 1}{suffix}",
+            lambda: format_model(model, record.target.sequence, suffix == ".cif"),
+        )
+
+    def summary(self, columns: Sequence[Column]) -> None:
+        rows = zip(*(column.values.tolist() for column in columns), strict=True)
+        self._write("summary.csv", lambda: format_csv([[column.title for column in columns], *rows]))
+
+    def figure(self, figures: dict[str, Figure]) -> None:
+        assert self._workspace.record is not None
+        which, form, dpi = (
+            QComboBox(objectName="figure"),
+            QComboBox(objectName="format"),
+            QSpinBox(minimum=72, maximum=1200, value=300, suffix=" dpi"),
+        )
+        fill(which, {name: name for name in figures}, "")
+        fill(form, {".png": "PNG", ".svg": "SVG", ".pdf": "PDF"}, ".png")
+        form.currentIndexChanged.connect(lambda index: allow(dpi, "SVG and PDF have no resolution." if index else ""))
+        layout = QFormLayout()
+        for title, field in (("Figure", which), ("Format", form), ("Resolution", dpi)):
+            layout.addRow(title, field)
+        if prompts.form(self._window, "Export a figure", layout, "Export"):
+            name = f"{self._workspace.record.target.id}-{which.currentText().lower().replace(' ', '-')}{form.currentData()}"
+            if path := prompts.choose_destination(self._window, "Export", name):
+                with prompts.reporting(self._window):
+                    write_figure(figures[which.currentText()], path, dpi.value())
+                    log.info("Wrote %s", path)

@@ -1,0 +1,44 @@
+"""Windows that only inform: the sequence-to-structure mapping, and About."""
+
+from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
+
+from engine.evaluation.mapping import Native
+from engine.runtime.job import Job
+from gui.dialogs.waiting import wait_for
+from gui.widgets import TextTable, button, column, label, row
+
+
+def _show(parent: QWidget, title: str, text: str, content: QWidget) -> None:
+    dialog = QDialog(parent, windowTitle=title)
+    dialog.setLayout(column(label(text), content, row(None, button("Close", dialog.accept)), margin=12))
+    dialog.resize(600, 460)
+    dialog.exec()
+
+
+def show_mapping(parent: QWidget, native: Native, sequence: str) -> None:
+    rows = []
+    for position, letter in enumerate(sequence):
+        theirs = native.chain.sequence[native.residues[position]] if native.resolved[position] else ""
+        rows.append(
+            [
+                f"{letter}{position + 1}",
+                native.label(position),
+                theirs + (" (differs)" if theirs not in ("", letter) else ""),
+            ]
+        )
+    table = TextTable()
+    table.show_rows(["Sequence", "Structure", "Residue there"], rows)
+    text = f"Mapped by {native.mapped_by}: {native.resolved.sum()} of {len(sequence)} residues are resolved in {native.structure.name}."
+    _show(parent, "Sequence to structure", text, table)
+
+
+def show_about(parent: QWidget, hhblits: str) -> None:
+    def gather(_: Job) -> str:
+        from engine.pipeline.doctor import diagnosis  # loads torch
+
+        return "\n".join(f"{name}: {value}" for name, value in diagnosis(hhblits).items())
+
+    text = (
+        "ContactScope predicts protein contacts and folds them into models. It is free software under the MIT licence."
+    )
+    _show(parent, "About ContactScope", text, QPlainTextEdit(wait_for(parent, "Looking", gather) or "", readOnly=True))

@@ -1,0 +1,150 @@
+"""Puts the views together."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QStackedWidget, QTabWidget, QWidget
+
+from gui.commands.additions import Additions
+from gui.commands.documents import Documents
+from gui.commands.exports import Exports
+from gui.commands.runs import Runs
+from gui.menus import Menus
+from gui.state import preferences
+from gui.state.runner import Runner
+from gui.state.workspace import Workspace
+from gui.views.alignment import AlignmentView
+from gui.views.base import Figure, View
+from gui.views.chords import ChordView
+from gui.views.contact_map import ContactMapView
+from gui.views.contact_table import ContactTable
+from gui.views.evaluation import EvaluationView
+from gui.views.log_panel import LogPanel
+from gui.views.proteins import ProteinsView
+from gui.views.run_panel import RunPanel
+from gui.views.structure import StructureView
+from gui.views.welcome import Welcome
+
+
+def _splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:
+    splitter = QSplitter(orientation, handleWidth=6)
+    for widget in sizes:
+        splitter.addWidget(widget)
+    splitter.setSizes(list(sizes.values()))
+    return splitter
+
+
+class MainWindow(QMainWindow):
+    def __init__(self) -> None:
+        super().__init__(acceptDrops=True)
+        workspace = self.workspace = Workspace(preferences.remembered_settings())
+        self.runner, self.additions, self.exports = (
+            Runner(workspace),
+            Additions(self, workspace),
+            Exports(self, workspace),
+        )
+        self.documents, self.runs = (
+            Documents(self, workspace, self.runner, self.additions),
+            Runs(self, workspace, self.runner),
+        )
+
+        self.welcome, self.panel = Welcome(self.documents), RunPanel(workspace, self.runner, self.additions, self.runs)
+        self.map, self.evaluation, self.alignment = (
+            ContactMapView(workspace),
+            EvaluationView(workspace),
+            AlignmentView(workspace),
+        )
+        self.chords, self.structure, self.table = (
+            ChordView(workspace),
+            StructureView(workspace),
+            ContactTable(workspace),
+        )
+        self.proteins = ProteinsView(workspace, self.runner, self.runs.predict, self.additions.natives_from_folder)
+        self.tabs = QTabWidget(documentMode=True)
+        titles = "Contact map", "Evaluation", "Alignment", "Chords", "Proteins"
+        for title, view in zip(
+            titles, (self.map, self.evaluation, self.alignment, self.chords, self.proteins), strict=True
+        ):
+            self.tabs.addTab(view, title)
+        side = _splitter(Qt.Orientation.Vertical, {self.structure: 430, self.table: 270})
+        side.setContentsMargins(0, 6, 6, 6)
+        main = _splitter(Qt.Orientation.Horizontal, {self.panel: 290, self.tabs: 660, side: 390})
+        for place, stretch in enumerate((0, 3, 2)):
+            main.setStretchFactor(place, stretch)
+        self._splitters, self._pages = {"side": side, "main": main}, QStackedWidget()
+        self._pages.addWidget(self.welcome)
+        self._pages.addWidget(main)
+        self.setCentralWidget(self._pages)
+
+        self.log, self.log_dock = LogPanel(), QDockWidget("Log", objectName="log")
+        self.log_dock.setWidget(self.log)
+        self.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self.log_dock)
+        self.log_dock.hide()
+        self.log.logged.connect(self._show_status)
+        self.statusBar()
+
+        self.menus = Menus(self)
+        changes = (
+            workspace.replaced,
+            workspace.edited,
+            workspace.saved,
+            workspace.record_changed,
+            workspace.settings_changed,
+        )
+        for signal in (*changes, workspace.display_changed, self.runner.changed, self.tabs.currentChanged):
+            signal.connect(self._refresh)
+        self._restore_layout()
+        self._refresh()
+
+    def _show_status(self, text: str) -> None:
+        self.statusBar().showMessage(text, 8000)
+
+    def visible_figures(self) -> dict[str, Figure]:
+        views = [
+            view
+            for view in (self.tabs.currentWidget(), self.structure)
+            if isinstance(view, View) and self.workspace.record
+        ]
+        return {name: figure for view in views if not view.missing() for name, figure in view.figures.items()}
+
+    def _refresh(self) -> None:
+        workspace = self.workspace
+        self._pages.setCurrentIndex(int(workspace.record is not None))
+        name = (
+            workspace.path.stem.replace("[*]", "")
+            if workspace.path
+            else workspace.record and workspace.record.target.id
+        )
+        self.setWindowTitle(f"{name}[*] – ContactScope" if name else "ContactScope[*]")
+        self.setWindowModified(workspace.unsaved)
+        self.menus.refresh()
+
+    def _restore_layout(self) -> None:
+        store = preferences.store()
+        self.resize(self.screen().availableSize().boundedTo(QSize(1360, 820)))
+        restorers = {"geometry": self.restoreGeometry, "docks": self.restoreState}
+        for key, restore in (restorers | {name: each.restoreState for name, each in self._splitters.items()}).items():
+            if isinstance(state := store.value(key), QByteArray):
+                restore(state)
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        if not self.documents.release():
+            event.ignore()
+            return
+        store = preferences.store()
+        store.setValue("geometry", self.saveGeometry())
+        store.setValue("docks", self.saveState())
+        if self.workspace.record:
+            for name, splitter in self._splitters.items():
+                store.setValue(name, splitter.saveState())
+        preferences.remember_settings(self.workspace.settings)
+        self.log.detach()
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        if any(url.isLocalFile() for url in event.mimeData().urls()):
+            event.acceptProposedAction()
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
+        QTimer.singleShot(0, self, lambda: self.documents.open_all(paths))  # lets the file manager go first

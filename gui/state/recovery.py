@@ -1,0 +1,85 @@
+"""Keeps a copy of unsaved work, so that a crash loses none of it."""
+
+import logging
+import time
+import uuid
+from collections.abc import Iterator
+from pathlib import Path
+
+from PySide6.QtCore import QLockFile, QObject, QTimer
+
+from engine.formats.archive import PROJECT_SUFFIX, write_archive
+from engine.runtime.errors import explain
+from engine.runtime.folders import data_folder
+from gui.state.tasks import Task
+from gui.state.workspace import Workspace
+
+_PAUSE = 1000  # milliseconds
+
+
+def _lock(file: Path) -> QLockFile:
+    lock = QLockFile(str(file.with_suffix(".lock")))
+    lock.setStaleLockTime(0)  # a lock is stale only once its process is gone
+    return lock
+
+
+def abandoned_copies() -> Iterator[Path]:
+    """The copies of windows that are no longer running, newest first."""
+    for file in sorted((data_folder() / "recovery").glob(f"*{PROJECT_SUFFIX}"), key=lambda each: -each.stat().st_mtime):
+        lock = _lock(file)
+        if lock.tryLock(0):
+            try:
+                yield file
+            finally:
+                lock.unlock()
+
+
+class Recovery(QObject):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.file = data_folder() / "recovery" / f"{uuid.uuid4().hex}{PROJECT_SUFFIX}"
+        self._lock, self._timer = _lock(self.file), QTimer(self, singleShot=True, interval=_PAUSE)
+        self._task: Task | None = None
+        self._timer.timeout.connect(self._write)
+        workspace.edited.connect(self._schedule)
+
+    def _schedule(self) -> None:
+        if not self._timer.isActive():
+            self._timer.start()
+
+    def _claim(self) -> None:
+        self.file.parent.mkdir(parents=True, exist_ok=True)
+        self._lock.tryLock(0)
+
+    def _write(self) -> None:
+        if self._task and self._task.isRunning():
+            self._timer.start()
+            return
+        if self._task and self._task.result:  # a large project is copied less often
+            self._timer.setInterval(max(_PAUSE, int(10_000 * self._task.result)))
+        project = self._workspace.project
+
+        def write(_: object) -> float:
+            began = time.monotonic()
+            try:
+                self._claim()
+                write_archive(self.file, project)
+            except OSError as error:
+                logging.getLogger(__name__).warning("No recovery copy could be kept: %s", explain(error))
+            return time.monotonic() - began
+
+        self._task = Task(write)
+        self._task.start()
+
+    def adopt(self, abandoned: Path) -> None:
+        self._claim()
+        abandoned.replace(self.file)
+
+    def discard(self) -> None:
+        self._timer.stop()
+        if self._task:
+            self._task.wait()
+        if self.file.exists():
+            self.file.unlink()
+        self._lock.unlock()

@@ -1,0 +1,90 @@
+"""The shown contacts as chords across the sequence, as in Figure 3 of the MULTICOM paper."""
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPainterPath, QPen
+
+from engine.model.target import runs
+from gui.state.workspace import Workspace
+from gui.theme import ORANGE, PINK, theme
+from gui.views.base import Canvas, View, paint_key
+from gui.views.map_layers import by_verdict
+from gui.widgets import column
+
+_SWEEP = 350  # degrees, which leaves a gap between the chain's ends
+_MOST_CHORDS = 1000
+
+
+class _Chords(Canvas):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__()
+        self._workspace = workspace
+        self.setToolTip("Click the ring to select a residue's contacts")
+
+    def _centre(self) -> QPointF:
+        return QPointF(self.width() / 2, self.height() / 2 - 12)
+
+    def _degrees(self, position: float) -> float:
+        """Clockwise from the top."""
+        assert self._workspace.record is not None
+        return (360 - _SWEEP) / 2 + _SWEEP * (position + 0.5) / len(self._workspace.record.target)
+
+    def point(self, position: float, inset: float = 0) -> QPointF:
+        angle, radius = np.radians(self._degrees(position)), min(self.width(), self.height() - 24) / 2 - 44 - inset
+        return self._centre() + QPointF(np.sin(angle), -np.cos(angle)) * radius
+
+    def _draw_chords(self, painter: QPainter, pairs: np.ndarray, colour: QColor, width: float) -> None:
+        painter.setPen(QPen(colour, width))
+        for i, j in pairs.tolist():
+            path = QPainterPath(self.point(i))
+            path.quadTo((self.point(i) + self.point(j)) / 2 * 0.3 + self._centre() * 0.7, self.point(j))
+            painter.drawPath(path)
+
+    def draw(self, painter: QPainter) -> None:
+        study, selected = self._workspace.study, self._workspace.selected_pairs
+        if study is None:
+            return
+        length, groups = len(study.record.target), by_verdict(study, self._workspace.shown_pairs()[:_MOST_CHORDS])
+        for pairs, name, _ in groups:
+            colour = QColor(name)
+            colour.setAlpha(60 if len(selected) else 170)
+            self._draw_chords(painter, pairs, colour, 1)
+        self._draw_chords(painter, selected[:_MOST_CHORDS], QColor(theme.colours.ink), 2)
+        states = np.array(list(study.local.states if study.local else "C" * length))
+        for state, name in (("C", theme.colours.faint), ("H", PINK), ("E", ORANGE)):
+            painter.setPen(QPen(QColor(name), 9, c=Qt.PenCapStyle.FlatCap))
+            for start, stop in runs(states == state):
+                painter.drawPolyline(
+                    [self.point(at, -7) for at in np.linspace(start - 0.5, stop - 0.5, 4 * (stop - start))]
+                )
+        painter.setPen(QColor(theme.colours.ink))
+        step = next(each for each in (5, 10, 20, 50, 100, 200) if length / each <= 16)
+        for number in (1, *range(step, length + 1, step)):
+            painter.drawText(
+                QRectF(-20, -10, 40, 20).translated(self.point(number - 1, -28)),
+                Qt.AlignmentFlag.AlignCenter,
+                str(number),
+            )
+        ring = [(PINK, "helix (ring)"), (ORANGE, "strand (ring)")] if study.local else []
+        paint_key(painter, QRectF(self.rect()), [*((colour, name) for _, colour, name in groups), *ring])
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        assert self._workspace.record is not None
+        apart = [
+            (self.point(at) - event.position()).manhattanLength() for at in range(len(self._workspace.record.target))
+        ]
+        self._workspace.select_residues(np.array([np.argmin(apart)] if min(apart) < 40 else [], int))
+
+
+class ChordView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, workspace.display_changed, workspace.selection_changed)
+        self.canvas = _Chords(workspace)
+        self.figures = {"Chord diagram": self.canvas}
+        self.set_content(column(self.canvas, margin=6))
+
+    def missing(self) -> str:
+        return "" if self.workspace.prediction else "Click Predict, and the contacts will be drawn here as chords."
+
+    def redraw(self) -> None:
+        self.canvas.update()

@@ -1,0 +1,194 @@
+"""The contact map, with its tracks and controls."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt
+from PySide6.QtWidgets import QSizePolicy, QSlider
+
+from engine.evaluation.false_positives import VERDICTS
+from engine.model.contact_map import RANGES
+from engine.model.distogram import CENTRES
+from engine.model.target import runs
+from gui.state.workspace import NATIVE, NO_PAIRS, Workspace
+from gui.theme import theme
+from gui.views import map_layers
+from gui.views.base import Plots, View
+from gui.views.map_items import Heat, Marks, SelectingBox
+from gui.widgets import allow, choice, column, fill, label, row
+
+RANGE_TITLES = {
+    name: "All ranges" if name == "all" else f"{name.capitalize()} range".replace("+", " + ") for name in RANGES
+}
+_HELP = "Wheel zooms, drag pans, double-click resets. Click or Shift-drag selects."
+_AXIS_WIDTH = 72
+
+
+class ContactMapView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, workspace.display_changed)
+        self.upper = choice(
+            {}, lambda name: workspace.show(upper=name), "Above the diagonal; the other views follow it"
+        )
+        self.lower = choice({}, lambda name: workspace.show(lower=name), "Below the diagonal")
+        self.style_choice = choice(map_layers.STYLES, lambda name: workspace.show(style=name))
+        self.range = choice(
+            RANGE_TITLES, lambda name: workspace.show(range=name), "Short is 6-11 apart, medium 12-23, long 24 or more"
+        )
+        self.cutoff = choice(
+            {"": "Top", "probability": "Probability"}, lambda name: workspace.show(by_probability=bool(name))
+        )
+        self.slider = QSlider(Qt.Orientation.Horizontal, minimum=1, maximum=100, toolTip="How many contacts to show")
+        self.slider.valueChanged.connect(self._slide)
+        self.count, self.hover = label(wrap=False), label(_HELP, muted=True, wrap=False)
+        self.count.setMinimumWidth(self.fontMetrics().horizontalAdvance("≥ 0.00: 00,000 pairs"))
+        self.hover.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+        self.plots, self.box = Plots(), SelectingBox(lockAspect=True, invertY=True, enableMenu=False)
+        self._tracks, self._track_image = self.plots.add_plot(0, 0), pg.ImageItem(axisOrder="row-major")
+        self._tracks.addItem(self._track_image)
+        self._tracks.hideAxis("bottom")
+        self._tracks.invertY()
+        self._tracks.setMouseEnabled(False, False)
+        self._map = self.plots.add_plot(1, 0, "Residue", "Residue", viewBox=self.box)
+        self._heat, self.marks = Heat(), Marks()
+        for item in (self._heat, self.marks):
+            self._map.addItem(item)
+        for plot in (self._tracks, self._map):
+            plot.getAxis("left").setWidth(_AXIS_WIDTH)
+        self._tracks.getAxis("left").setStyle(
+            tickLength=0, tickFont=label(scale=0.8).font(), hideOverlappingLabels=False
+        )
+        self._drawn: dict[str, object] = {}
+
+        self.box.sigTransformChanged.connect(self._heat.choose_level)
+        self.box.sigXRangeChanged.connect(lambda _, span: self._tracks.setXRange(*span, padding=0))
+        self.box.clicked.connect(self._click)
+        self.box.boxed.connect(self._select_box)
+        self.box.reset.connect(self.show_all)
+        self.plots.scene().sigMouseMoved.connect(self._hover)
+        workspace.selection_changed.connect(self._show_selection)
+        self.figures = {"Contact map": self.plots}
+        sources = row("Above", self.upper, "below", self.lower, None, self.style_choice)
+        self.set_content(
+            column(sources, row(self.range, self.cutoff, self.slider, self.count), self.plots, self.hover, margin=6)
+        )
+
+    def missing(self) -> str:
+        record = self.workspace.record
+        return (
+            ""
+            if record and (record.contacts or record.structure)
+            else "Click Predict, and the contact map will appear here."
+        )
+
+    def _slide(self, value: int) -> None:
+        self.workspace.show(
+            **({"threshold": value / 100} if self.workspace.display.by_probability else {"top": value / 20})
+        )
+
+    def show_all(self) -> None:
+        self.box.setRange(self.marks.boundingRect(), padding=0.005)
+
+    def _is_new(self, part: str, *state: object) -> bool:
+        """Slow parts are redrawn only when what they show has changed, so not on each step of the slider."""
+        new, self._drawn[part] = self._drawn.get(part) != state, state
+        return new
+
+    def _show_controls(self) -> None:
+        display, record = self.workspace.display, self.workspace.record
+        assert record is not None
+        if self._is_new("controls", record, display.upper, display.lower, display.style, display.range):
+            names = {name: name + ("" if each.complete else " (unfinished)") for name, each in record.contacts.items()}
+            fill(self.upper, names or {"": "no prediction yet"}, display.upper)
+            fill(self.lower, names | ({NATIVE: NATIVE} if record.structure else {}), display.lower)
+            fill(self.style_choice, map_layers.STYLES, display.style)
+            fill(self.range, RANGE_TITLES, display.range)
+        with QSignalBlocker(self.slider):
+            self.slider.setValue(round(100 * display.threshold if display.by_probability else 20 * display.top))
+        cutoff = f"≥ {display.threshold:.2f}" if display.by_probability else f"{display.top:g} L"
+        self.count.setText(f"{cutoff}: {len(self.workspace.shown_pairs()):,} pairs")
+        allow(self.slider, "" if record.contacts else "There is no prediction yet.")
+
+    def _show_tracks(self, tracks: dict[str, np.ndarray]) -> None:
+        self._tracks.setVisible(bool(tracks))
+        self._tracks.setFixedHeight(12 * len(tracks) + 2)
+        if tracks:
+            image = np.stack(list(tracks.values())).astype(np.uint8).repeat(6, 0)
+            image[5::6] = 0
+            self._track_image.setImage(image, levels=(0, 255), rect=(0.5, 0, image.shape[1], len(tracks)))
+            self._tracks.getAxis("left").setTicks([[(number + 0.5, name) for number, name in enumerate(tracks)]])
+            self._tracks.setYRange(0, len(tracks), padding=0)
+
+    def redraw(self) -> None:
+        workspace, study, display = self.workspace, self.workspace.study, self.workspace.display
+        assert study is not None
+        self._show_controls()
+        if self._is_new("protein", study.record.target):
+            self.marks.resize(len(study.record.target))
+            self.show_all()
+        if self._is_new("tracks", study, theme.colours):
+            self._show_tracks(map_layers.tracks(study))
+            self.marks.unresolved = runs(~study.judge.scored) if study.judge else ()
+        if display.style == "dots":
+            self.marks.dots, key = map_layers.dots(workspace, study)
+            self._drawn.pop("heat", None)
+            self._heat.show_values(None)
+            self.plots.restyle(key)
+        elif self._is_new("heat", study, display.upper, display.lower, display.style, display.range, theme.colours):
+            values, colours, key = map_layers.shading(workspace, study)
+            self.marks.dots = ()
+            self._heat.show_values(values, colours)
+            self.plots.restyle(key)
+        self._show_selection()
+
+    def _show_selection(self) -> None:
+        pairs = self.workspace.selected_pairs
+        self.marks.selected = np.concatenate([pairs, pairs[:, ::-1]])
+        self.marks.update()
+
+    def _cells(self) -> np.ndarray:
+        """(count, 2) the (row, column) of every pair that passes the cut-off, in either triangle."""
+        upper, lower = (
+            map_layers.pairs_of(self.workspace, each)
+            for each in (self.workspace.display.upper, self.workspace.display.lower)
+        )
+        return np.concatenate([upper, lower[:, ::-1]])
+
+    def _cell_at(self, i: float, j: float) -> np.ndarray:
+        """(0 or 1, 2): the dot within a few pixels, else the cell itself."""
+        cells = self._cells() if self.workspace.display.style == "dots" else NO_PAIRS
+        apart = np.hypot(*(cells - [i, j]).T)
+        if len(cells) and apart.min() < 4 * self.box.viewPixelSize()[0]:
+            return cells[[apart.argmin()]]
+        cell = np.rint([[i, j]]).astype(int)
+        return cell if cell.min() >= 0 and cell.max() < self.marks.length and cell[0, 0] != cell[0, 1] else NO_PAIRS
+
+    def _click(self, i: float, j: float, add: bool) -> None:
+        self.workspace.select_pairs(
+            np.concatenate([self.workspace.selected_pairs if add else NO_PAIRS, self._cell_at(i, j)])
+        )
+
+    def _select_box(self, box: QRectF) -> None:
+        cells = self._cells()
+        self.workspace.select_pairs(
+            cells[((cells >= [box.top(), box.left()]) & (cells <= [box.bottom(), box.right()])).all(1)]
+        )
+
+    def _hover(self, position: QPointF) -> None:
+        point, workspace, study = self.box.mapSceneToView(position), self.workspace, self.workspace.study
+        cell = self._cell_at(point.y() - 1, point.x() - 1)
+        if not len(cell) or study is None or not self.box.sceneBoundingRect().contains(position):
+            self.hover.setText(_HELP)
+            return
+        (i, j), below = np.sort(cell[0]), cell[0, 0] > cell[0, 1]
+        parts = [f"{workspace.residue_name(i)} – {workspace.residue_name(j)}"]
+        if contacts := (below and study.record.contacts.get(workspace.display.lower)) or workspace.prediction:
+            scores = contacts.scores[(contacts.pairs[:, 0] == i) & (contacts.pairs[:, 1] == j)]
+            parts += [f"{'probability' if contacts.calibrated else 'score'} {score:.2f}" for score in scores]
+            if contacts.distogram:
+                parts.append(f"predicted {contacts.distogram.probabilities[i, j] @ CENTRES:.1f} Å")
+        if study.judge and study.explainer and np.isfinite(distance := study.judge.native.distances[i, j]):
+            parts.append(f"native {distance:.1f} Å")
+            if (workspace.shown_pairs() == [i, j]).all(1).any():
+                parts.append(VERDICTS[study.explainer.verdicts(np.array([[i, j]]))[0]])
+        self.hover.setText("  ·  ".join(parts))

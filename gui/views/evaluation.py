@@ -1,0 +1,112 @@
+"""All methods side by side, against the native structure or by their own estimate."""
+
+import numpy as np
+
+from engine.evaluation.contacts import TOPS, Judge
+from engine.model.contact_map import ContactMap
+from gui.state.workspace import Workspace
+from gui.theme import theme
+from gui.views.base import Plots, View, line_pen
+from gui.views.contact_map import RANGE_TITLES
+from gui.widgets import TextTable, allow, choice, column, fill, label, row
+
+_ROUNDINGS = {"up": "L/k rounded up", "nearest": "L/k to nearest", "down": "L/k rounded down"}
+_MEASURES = {"coverage": "Coverage, %", "mean_error": "Mean error, Å", "xd": "Xd", "spread": "Spread", "mcc": "MCC"}
+
+
+class EvaluationView(View):
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, workspace.display_changed)
+        self.range = choice(RANGE_TITLES, lambda _: self.invalidate())
+        self.range.setCurrentIndex(self.range.findData("long"))
+        self.rounding = choice(
+            _ROUNDINGS, lambda name: workspace.configure(rounding=name), "CASP rounds up, ConEVA to nearest"
+        )
+        tables = {"": "Precision"} | {top: f"Other measures, top {top}" for top in TOPS}
+        self.top = choice(tables, lambda _: self.invalidate(), "ConEVA's measures; the manual defines them")
+        self.summary, self.table, self.plots = label(muted=True), TextTable(), Plots()
+        self._by_rank = self.plots.add_plot(0, 0, "Top contacts, in multiples of L", "Precision, %")
+        self._by_recall = self.plots.add_plot(0, 1, "Recall, %", "Precision, %")
+        for plot, widest in ((self._by_rank, 2), (self._by_recall, 100)):
+            plot.setRange(xRange=(0, widest), yRange=(0, 100), padding=0.03)
+            plot.setMouseEnabled(False, False)
+        self.figures = {"Precision curves": self.plots}
+        self.set_content(
+            column(row(self.range, self.top, None, self.rounding), self.summary, self.table, self.plots, margin=6)
+        )
+
+    def missing(self) -> str:
+        record = self.workspace.record
+        if (
+            record
+            and record.contacts
+            and (record.structure or any(each.calibrated for each in record.contacts.values()))
+        ):
+            return ""
+        return "Predict contacts, then load a native structure to judge them."
+
+    def _expected(self, results: dict[str, ContactMap], range_name: str) -> None:
+        self.summary.setText("There is no native structure, so this is the precision to expect, in percent.")
+        rows, key = [], []
+        for number, (name, contacts) in enumerate(each for each in results.items() if each[1].calibrated):
+            scores = contacts.scores[contacts.ranks(range_name)[: 2 * contacts.length]]
+            count = np.arange(1, len(scores) + 1)
+            curve = 100 * scores.cumsum() / count
+            tops = [min(-(-contacts.length // share), len(curve)) for share in (10, 5, 2, 1)]
+            rows.append([name, *(f"{curve[top - 1]:.0f}" if top else "–" for top in tops)])
+            self._by_rank.plot(count / contacts.length, curve, pen=line_pen(theme.series[number]), antialias=True)
+            key.append((theme.series[number], f"{name}, expected"))
+        self.table.show_rows(["Method", "L/10", "L/5", "L/2", "L"], rows)
+        self.plots.restyle(key)
+
+    def _judged(self, results: dict[str, ContactMap], range_name: str, judge: Judge) -> None:
+        top, true = self.top.currentData(), len(judge.contacts(range_name))
+        self.summary.setText(
+            f"L is {judge.length} resolved residues. The native structure has {true:,} contacts in this range."
+        )
+        if top:
+            reference, rows = self.workspace.prediction, []
+            assert reference is not None
+            for name, contacts in results.items():
+                found = judge.measures(contacts, range_name, top)
+                overlap = judge.jaccard(contacts, reference, range_name, top)
+                rows.append([name, *(f"{found[each]:.2f}" if found else "–" for each in _MEASURES), f"{overlap:.2f}"])
+            self.table.show_rows(["Method", *_MEASURES.values(), f"Jaccard with {reference.method}"], rows)
+        else:
+            rows = [
+                [name, *(f"{value:.1f}" for value in judge.precision(each, range_name).values())]
+                for name, each in results.items()
+            ]
+            rows.append(["best possible", *(f"{judge.ceiling(range_name, each):.1f}" for each in TOPS)])
+            self.table.show_rows(["Precision, %", "Top 5", *TOPS[1:]], rows)
+        key, count = [], np.arange(1, 2 * judge.length + 1)
+        self._by_rank.plot(
+            count / judge.length, 100 * np.minimum(1, true / count), pen=line_pen(theme.colours.faint), antialias=True
+        )
+        for number, (name, contacts) in enumerate(results.items()):
+            dashes, place = divmod(number, len(theme.series))
+            precision, recall = judge.curve(contacts, range_name, 10 * judge.length)
+            pen, hits = line_pen(theme.series[place], dashes), np.diff(recall, prepend=0) > 0
+            self._by_rank.plot(count[: len(precision)] / judge.length, precision[: len(count)], pen=pen, antialias=True)
+            self._by_recall.plot(recall[hits], precision[hits], pen=pen, antialias=True)
+            key.append((theme.series[place], name + ("", " (dashed)", " (dotted)")[dashes % 3]))
+        self.plots.restyle([*key, (theme.colours.faint, "best possible")])
+
+    def redraw(self) -> None:
+        record, judge = self.workspace.record, self.workspace.judge
+        assert record is not None
+        fill(self.rounding, _ROUNDINGS, self.workspace.settings.rounding)
+        for control in (self.rounding, self.top):
+            allow(control, "" if judge else "Load a native structure first.")
+        self._by_rank.clear()
+        self._by_recall.clear()
+        self._by_recall.setVisible(bool(judge))
+        self._by_recall.setMaximumWidth(1e5 if judge else 0)
+        if judge:
+            self._judged(record.contacts, self.range.currentData(), judge)
+        else:
+            self._expected(record.contacts, self.range.currentData())
+        header = self.table.horizontalHeader()
+        for section in range(1, header.count()):
+            header.setSectionResizeMode(section, header.ResizeMode.Stretch)
+        self.table.fit_height(9)

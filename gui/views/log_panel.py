@@ -1,0 +1,27 @@
+"""The log, as the window shows it."""
+
+import logging
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QPlainTextEdit
+
+
+class LogPanel(QPlainTextEdit):
+    logged = Signal(str)
+    """Carries messages from any thread."""
+
+    def __init__(self) -> None:
+        super().__init__(readOnly=True, maximumBlockCount=5000)
+        signal = self.logged
+
+        class Handler(logging.Handler):
+            def emit(self, record: logging.LogRecord) -> None:
+                signal.emit(record.getMessage())
+
+        self._handler = Handler(logging.INFO)
+        self.logged.connect(self.appendPlainText)
+        logging.getLogger("gui").setLevel(logging.INFO)
+        logging.getLogger("gui").addHandler(self._handler)
+
+    def detach(self) -> None:
+        logging.getLogger("gui").removeHandler(self._handler)

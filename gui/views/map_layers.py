@@ -1,0 +1,113 @@
+"""Turns the workspace into what the contact map draws."""
+
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtGui import QColor
+
+from engine.evaluation.false_positives import VERDICTS
+from engine.model.alphabet import GAP, STATES
+from engine.model.contact_map import in_range
+from engine.model.geometry import CONTACT_DISTANCE
+from gui.state.workspace import NATIVE, NO_PAIRS, Study, Workspace
+from gui.theme import GREEN, ORANGE, PINK, RED, theme
+from gui.views.base import Key
+from gui.views.map_items import Group
+
+STYLES = {"dots": "Dots", "heat": "Heat map", "distance": "Distances", "difference": "Difference"}
+
+
+class Dots(NamedTuple):
+    groups: list[Group]
+    key: Key
+
+
+class Shading(NamedTuple):
+    values: np.ndarray
+    """(L, L) from -1 to 1."""
+    colours: tuple[str, ...]
+    key: Key
+
+
+def by_verdict(study: Study, pairs: np.ndarray) -> list[tuple[np.ndarray, str, str]]:
+    """The pairs in groups, each with its colour and name."""
+    if study.explainer is None:
+        return [(pairs, theme.colours.blue, "predicted")]
+    verdicts = study.explainer.verdicts(pairs)
+    return [(pairs[verdicts == each], theme.verdicts[each], VERDICTS[each]) for each in np.unique(verdicts)]
+
+
+def pairs_of(workspace: Workspace, source: str) -> np.ndarray:
+    if source == NATIVE and workspace.judge:
+        return workspace.judge.contacts(workspace.display.range)
+    contacts = workspace.record.contacts.get(source) if workspace.record else None
+    return contacts.pairs[workspace.shown_ranks(contacts)] if contacts else NO_PAIRS
+
+
+def dots(workspace: Workspace, study: Study) -> Dots:
+    groups, key = [], {}
+    for source, step in ((workspace.display.upper, 1), (workspace.display.lower, -1)):
+        pairs = pairs_of(workspace, source)
+        parts = [(pairs, theme.colours.muted, "native")] if source == NATIVE else by_verdict(study, pairs)
+        for members, colour, _ in reversed(parts):
+            groups.append((members[:, ::step], colour))
+        key |= {name: colour for _, colour, name in parts}
+    return Dots(groups, [(colour, name) for name, colour in key.items()])
+
+
+def _matrix(study: Study, source: str, distances: bool) -> np.ndarray:
+    """(L, L) from 0 to 1: the chance of contact, or nearness from 20 Å to 4 Å."""
+    length, contacts = len(study.record.target), study.record.contacts.get(source)
+    if source == NATIVE and study.judge:
+        apart = np.nan_to_num(study.judge.native.distances, nan=99).astype(np.float32)
+        return ((20 - apart) / 16).clip(0, 1) if distances else (apart < CONTACT_DISTANCE).astype(np.float32)
+    if contacts and not distances:
+        return contacts.matrix(
+            contacts.confidence
+            if contacts.calibrated
+            else (contacts.scores / max(contacts.scores.max(initial=0), 1e-9)).clip(0)
+        )
+    if contacts and contacts.distogram:
+        return ((20 - contacts.distogram.expected_distance()) / 16).clip(0, 1)
+    return np.zeros((length, length), np.float32)
+
+
+def shading(workspace: Workspace, study: Study) -> Shading:
+    display, colours = workspace.display, theme.colours
+    upper, lower = (_matrix(study, source, display.style == "distance") for source in (display.upper, display.lower))
+    index = np.arange(len(upper), dtype=np.int16)
+    offset = index - index[:, None]
+    values = upper - lower if display.style == "difference" else np.where(offset > 0, upper, lower)
+    if display.style == "difference" and display.lower == NATIVE and study.judge:
+        values *= np.isfinite(study.judge.native.distances)
+    if display.style != "distance" or display.range != "all":
+        values *= in_range(np.abs(offset), display.range)
+    middle = QColor.fromRgb(
+        *((np.array(QColor(colours.paper).getRgb()) + QColor(colours.blue).getRgb()) // 2).tolist()
+    ).name()
+    keys = {
+        "heat": [(colours.faint, "0"), (middle, "0.5"), (colours.blue, "1: probability, or share of the top score")],
+        "distance": [(colours.blue, "4 Å"), (middle, "12 Å"), (colours.faint, "20 Å or more, or not predicted")],
+        "difference": [(colours.blue, f"higher in {display.upper}"), (RED, f"higher in {display.lower}")],
+    }
+    return Shading(values, (RED, colours.paper, colours.blue), keys[display.style])
+
+
+def tracks(study: Study) -> dict[str, np.ndarray]:
+    """Each track's (L, 4) colours."""
+
+    def shades(colour: str, strength: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.tile(QColor(colour).getRgb()[:3], (len(strength), 1)), 255 * strength.clip(0, 1)])
+
+    found = {}
+    if local := study.local:
+        found["helix"], found["strand"] = (
+            shades(colour, local.secondary.argmax(1) == state) for state, colour in enumerate((PINK, ORANGE))
+        )
+        found["exposed"] = shades(theme.colours.blue, 1.3 * local.accessibility)
+    if study.record.homologs and (alignment := study.record.homologs.alignment).rows > 1:
+        sample = alignment.codes[:: alignment.rows // 2000 + 1]
+        counts = np.stack([np.bincount(column, minlength=STATES)[:GAP] for column in sample.T])
+        found["conserved"] = shades(GREEN, counts.max(1) / np.maximum(counts.sum(1), 1))
+        found["depth"] = shades(theme.colours.muted, alignment.depth / alignment.rows)
+    return found

@@ -1,0 +1,132 @@
+"""The queue and summary of a project's proteins, and precision against M_eff as in the MULTICOM paper's Figure 2."""
+
+from collections.abc import Callable
+from weakref import WeakKeyDictionary
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QItemSelectionModel, Qt
+from PySide6.QtWidgets import QTableView
+
+from engine.model.project import Record
+from engine.pipeline.evaluate import judge_of
+from gui.state.runner import Runner
+from gui.state.workspace import Workspace
+from gui.theme import theme
+from gui.views.array_table import ArrayModel, Column, decimals
+from gui.views.base import Plots, View
+from gui.widgets import allow, button, column, row, style_table
+
+
+class ProteinsView(View):
+    def __init__(
+        self, workspace: Workspace, runner: Runner, predict: Callable[[list[int]], None], match: Callable[[], None]
+    ) -> None:
+        super().__init__(workspace, workspace.edited, workspace.display_changed, runner.changed)
+        self._runner = runner
+        self._judged: WeakKeyDictionary[Record, dict[tuple[str, str], tuple[float, float]]] = WeakKeyDictionary()
+        self.model, self.table, self.plots = ArrayModel(), QTableView(sortingEnabled=True), Plots()
+        self.table.setModel(self.model)
+        self.table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
+        style_table(self.table)
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.horizontalHeader().setResizeContentsPrecision(30)
+        self.table.horizontalHeader().setMaximumSectionSize(220)
+        self.table.activated.connect(lambda index: workspace.show_record(int(self.model.order[index.row()])))
+        self.table.setToolTip("Double-click a protein to show it")
+        self.table.selectionModel().selectionChanged.connect(self._enable)
+        self.retry = button("Run or retry", lambda: predict(self.selected()), "Predict the selected proteins")
+        self.cancel = button("Cancel", lambda: runner.cancel(self.selected()), "Cancel the selected proteins")
+        self.match = button(
+            "Natives from a folder…", match, "Files are matched by name, then checked against the sequence"
+        )
+        self._plot = self.plots.add_plot(0, 0, "M_eff", "Top L/5 long-range precision, %")
+        self._plot.setLogMode(x=True)
+        self._plot.setYRange(0, 100, padding=0.05)
+        self.figures = {"Precision against M_eff": self.plots}
+        layout = column(row(self.retry, self.cancel, None, self.match), self.table, self.plots, margin=6)
+        layout.setStretch(1, 1)
+        layout.setStretch(2, 1)
+        self.set_content(layout)
+
+    def selected(self) -> list[int]:
+        return sorted(int(self.model.order[index.row()]) for index in self.table.selectionModel().selectedRows())
+
+    def _enable(self) -> None:
+        queued = [self._runner.is_queued(index) for index in self.selected()]
+        allow(self.retry, "" if False in queued else "Select proteins that are not in the queue.")
+        allow(self.cancel, "" if True in queued else "Select proteins that are waiting or running.")
+
+    def _precision(self, record: Record, method: str) -> tuple[float, float]:
+        """At top L/5 and top L."""
+        key, known = (method, self.workspace.settings.rounding), self._judged.setdefault(record, {})
+        if key not in known:
+            judge = judge_of(record, key[1]) if method in record.contacts else None
+            found = judge.precision(record.contacts[method], "long") if judge else {}
+            known[key] = found.get("L/5", np.nan), found.get("L", np.nan)
+        return known[key]
+
+    def columns(self) -> list[Column]:
+        records, runner = self.workspace.records, self._runner
+        method = self.workspace.display.upper or next(iter(self.workspace.settings.methods), "")
+        results = [record.contacts.get(method) for record in records]
+        precision = np.array([self._precision(record, method) for record in records]).reshape(-1, 2)
+        status = [
+            runner.status.get(index, "done" if record.contacts else "new") for index, record in enumerate(records)
+        ]
+        problems = [
+            runner.problems.get(index) or " ".join(record.failures.values()) for index, record in enumerate(records)
+        ]
+        expected = [each.expected_precision.get("L/5", np.nan) if each else np.nan for each in results]
+        return [
+            Column("#", np.arange(1, len(records) + 1)),
+            Column("Protein", np.array([record.target.header for record in records], object)),
+            Column("Status", np.array(status, object)),
+            Column("L", np.array([len(record.target) for record in records])),
+            Column(
+                "M_eff",
+                np.array([record.homologs.m_eff if record.homologs else np.nan for record in records]),
+                decimals(0),
+            ),
+            Column("Expected L/5", np.array(expected), decimals(0)),
+            Column(f"{method} L/5", precision[:, 0], decimals(1)),
+            Column(f"{method} L", precision[:, 1], decimals(1)),
+            Column("Problem", np.array(problems, object)),
+        ]
+
+    def redraw(self) -> None:
+        selected, columns = self.selected(), self.columns()
+        self.model.show(columns)
+        self.table.resizeColumnsToContents()
+        flags = QItemSelectionModel.SelectionFlag.Select | QItemSelectionModel.SelectionFlag.Rows
+        for place in np.flatnonzero(np.isin(self.model.order, selected)).tolist():
+            self.table.selectionModel().select(self.model.index(place, 0), flags)
+        self._enable()
+        m_eff, expected, measured = (each.values for each in columns[4:7])
+        self._plot.clear()
+        key = []
+        for values, colour, name in (
+            (expected, theme.colours.muted, "expected"),
+            (measured, theme.colours.blue, "measured"),
+        ):
+            known = np.isfinite(values + m_eff)
+            if known.any():
+                self._plot.plot(
+                    m_eff[known],
+                    values[known],
+                    pen=None,
+                    symbol="o",
+                    symbolSize=8,
+                    symbolPen=None,
+                    symbolBrush=pg.mkBrush(colour),
+                )
+                varies = known.sum() > 2 and np.ptp(m_eff[known]) > 0 and np.ptp(values[known]) > 0
+                key.append(
+                    (
+                        colour,
+                        name
+                        + (f" (r = {np.corrcoef(np.log(m_eff[known]), values[known])[0, 1]:.2f})" if varies else ""),
+                    )
+                )
+        self._plot.setXRange(0, np.log10(np.nanmax([1000, *m_eff])), padding=0.05)
+        self.plots.restyle(key)

@@ -1,0 +1,31 @@
+"""What the window shows before anything is open."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QIcon
+from PySide6.QtWidgets import QLabel, QWidget
+
+from gui.commands.documents import Documents
+from gui.widgets import button, column, label, row
+from resources import ICON
+
+
+class Welcome(QWidget):
+    def __init__(self, documents: Documents) -> None:
+        super().__init__()
+        self.open = button("Open a FASTA file…", documents.open)
+        self.paste = button("Paste a sequence…", documents.paste)
+        self.example = button(
+            "Open example", documents.open_example, "Bovine trypsin, with a small database and its crystal structure"
+        )
+        icon, title = QLabel(pixmap=QIcon(str(ICON)).pixmap(112)), label("ContactScope", bold=True, scale=2.2)
+        pitch = label("From a protein's sequence to its contacts and a 3D model, on this computer.", scale=1.15)
+        hint = label("Or drop a file on this window.", muted=True)
+        for each in (icon, title, pitch, hint):
+            each.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        for start in (self.open, self.paste, self.example):
+            start.setMinimumSize(180, 40)
+        layout = column(
+            None, icon, title, pitch, row(None, self.open, self.paste, self.example, None, margin=14), hint, None
+        )
+        layout.setSpacing(10)
+        self.setLayout(layout)

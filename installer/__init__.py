@@ -1,0 +1,1 @@
+"""Sets up a checkout, and builds the self-contained application."""

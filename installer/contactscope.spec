@@ -1,0 +1,31 @@
+# PyInstaller's specification for Linux, Windows and macOS. installer/build.py runs it.
+import sys
+from pathlib import Path
+
+from PyInstaller.utils.hooks import collect_submodules, copy_metadata
+
+root = Path(SPECPATH).parent
+sys.path.insert(0, str(root))
+from engine import __version__
+from engine.pipeline.doctor import LIBRARIES
+from engine.formats.archive import PROJECT_SUFFIX
+
+resources = [(str(root / "resources" / name), f"resources/{name}") for name in ("example", "weights")]
+analysis = Analysis(
+    [str(root / "main.py")],
+    pathex=[str(root)],
+    datas=[*resources, (str(root / "resources" / "icon.png"), "resources")]
+    + [entry for name in LIBRARIES for entry in copy_metadata(name)],
+    # Methods and commands are imported by name, and the other two packages import their own parts so.
+    hiddenimports=[name for package in ("engine", "pyhmmer", "huggingface_hub") for name in collect_submodules(package) if ".tests" not in name],
+    excludes=["tkinter", "readline", "matplotlib", "transformers", "pytest", "hypothesis", "mypy", "IPython", "PIL"],
+)
+analysis.datas = [entry for entry in analysis.datas if not entry[0].startswith(("torch/test", "torch/bin/test"))]
+code, icon = PYZ(analysis.pure), None if sys.platform == "linux" else str(root / "resources" / "icon.png")
+programs = [EXE(code, analysis.scripts, exclude_binaries=True, name="contactscope", icon=icon, console=sys.platform != "darwin")]
+if sys.platform == "win32":  # a second program, which opens no console beside the window
+    programs.append(EXE(code, analysis.scripts, exclude_binaries=True, name="ContactScope window", icon=icon, console=False))
+folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="ContactScope")
+if sys.platform == "darwin":
+    documents = {"CFBundleTypeName": "Sequences", "CFBundleTypeRole": "Viewer", "CFBundleTypeExtensions": ["fasta", "fa", "faa", PROJECT_SUFFIX[1:]]}
+    BUNDLE(folder, name="ContactScope.app", icon=icon, version=__version__, info_plist={"CFBundleDocumentTypes": [documents]})

@@ -1,0 +1,3 @@
+"""Measures the product beside its peers: `python -m lab.benchmark`."""
+
+SETS = ("deep", "casp13", "casp12", "psicov")

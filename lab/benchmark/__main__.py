@@ -1,0 +1,28 @@
+"""Prints the figures of docs/benchmarks.md. Predictions are cached, so a stopped run goes on where it was."""
+
+import argparse
+from pathlib import Path
+from pkgutil import resolve_name
+
+from engine.pipeline.methods import METHODS
+from lab.benchmark import SETS
+
+PARTS = ("accuracy", "validation", "papers", "folding", "speed", "scaling", "search", "ladders", "window")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m lab.benchmark", description=__doc__)
+    parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; default: accuracy and speed")
+    parser.add_argument("--set", action="append", choices=SETS, dest="sets", help="default: all")
+    parser.add_argument("--method", action="append", choices=METHODS, dest="methods", help="default: all")
+    parser.add_argument("--cached", action="store_true", help="print what is already computed, and compute nothing")
+    parser.add_argument("--database", type=Path, help="Swiss-Prot as FASTA, for search and ladders")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth target")
+    options = parser.parse_args()
+    for part in options.parts or ("accuracy", "speed"):
+        if part not in PARTS or (part in ("search", "ladders") and not options.database):
+            parser.error(f"{part} is not a part, or needs --database")
+        resolve_name(f"lab.benchmark.{part}:run")(options)
+
+
+main()

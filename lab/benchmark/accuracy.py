@@ -1,0 +1,28 @@
+"""Mean long-range precision of every method beside the peers."""
+
+from argparse import Namespace
+
+import numpy as np
+
+from engine.pipeline.methods import METHODS
+from lab.benchmark import SETS
+from lab.benchmark.targets import cases, print_row, table
+
+_TOPS = ("L/5", "L/2", "L")
+
+
+def run(options: Namespace) -> None:
+    for set_name in options.sets or SETS:
+        members, scores = cases(set_name, options.every), dict[str, list[list[float]]]()
+        for method in options.methods or METHODS:
+            for case in members:
+                if result := case.prediction(method, not options.cached):
+                    found = case.judge.precision(result, "long")
+                    scores.setdefault(method, []).append([found[top] for top in _TOPS])
+        for row in table("peers.tsv"):
+            if row["set"] == set_name and row["target"] in {case.name for case in members}:
+                scores.setdefault(f"peer: {row['peer']}", []).append([float(row[top]) for top in _TOPS])
+        print()
+        print_row(f"{set_name}: long-range precision, %", *_TOPS, "targets")
+        for name, values in scores.items():
+            print_row(name, *np.mean(values, 0), f"{len(values)}/{len(members)}")

@@ -1,0 +1,49 @@
+"""The findings of the two papers, measured again. The ablation needs `python -m lab.train_stacked ablations`."""
+
+from argparse import Namespace
+
+import numpy as np
+import torch
+
+from engine.coevolution.weights import effective_rows
+from engine.model.contact_map import ContactMap
+from engine.pipeline.methods import METHODS
+from engine.predictors.pair_table import PairTable
+from engine.predictors.perceptrons import Maxout
+from engine.runtime.job import Job
+from lab.benchmark import SETS
+from lab.benchmark.targets import Case, cases, print_row
+from lab.train_stacked import ABLATION_WEIGHTS, ABLATIONS
+
+
+def _chance(case: Case) -> float:
+    return 100 * len(case.judge.contacts("long")) / np.triu(np.outer(case.judge.scored, case.judge.scored), 24).sum()
+
+
+def _ablation(members: list[Case]) -> None:
+    networks = {name: Maxout.restore(state) for name, state in torch.load(ABLATION_WEIGHTS).items()}
+    scores: dict[str, list[list[float]]] = {name: [] for name in networks}
+    for case in members:
+        assert case.record.homologs is not None
+        parts = {name: result for name in METHODS["epsilon"].uses if (result := case.prediction(name))}
+        table = PairTable.of(case.record.homologs.alignment, parts, Job())
+        for name, network in networks.items():
+            result = ContactMap.from_matrix(name, table.predict(ABLATIONS[name], [network], Job())[0].numpy())
+            found = case.judge.precision(result, "long")
+            scores[name].append([found["L/5"], found["L"]])
+    print_row("deep: one Maxout network, reading", "L/5", "L")
+    for name, values in scores.items():
+        print_row(name, *np.mean(values, 0))
+    print_row("chance", *[np.mean([_chance(case) for case in members])] * 2)
+
+
+def run(options: Namespace) -> None:
+    _ablation(cases("deep", options.every))
+    points = []
+    for case in (case for name in options.sets or SETS for case in cases(name, options.every)):
+        if (result := case.prediction("construct", not options.cached)) and case.record.homologs:
+            m_eff = effective_rows(case.record.homologs.alignment.columns(case.judge.scored), Job())
+            points.append([np.log(m_eff), case.judge.precision(result, "long")["L/5"]])
+    print(
+        f"construct's top L/5 against log M_eff, on {len(points)} domains: r = {np.corrcoef(np.array(points).T)[0, 1]:.2f}"
+    )

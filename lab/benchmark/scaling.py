@@ -1,0 +1,50 @@
+"""Time and memory on large jobs, built from the benchmark's own alignments."""
+
+import json
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from engine.formats.alignments import format_a3m
+from engine.model.alignment import Alignment
+from lab.benchmark.targets import cases, print_row
+from lab.benchmark.timing import contactscope
+
+_JOBS = (
+    ("ccmpred", 146, 5_000),
+    ("ccmpred", 146, 50_000),
+    ("ccmpred", 500, 10_000),
+    ("fusion", 1000, 3_000),
+)
+
+
+def stitched(length: int, rows: int) -> Alignment:
+    """Deep alignments side by side. Each row mixes two real ones, so that there can be any number."""
+    rng, blocks = np.random.default_rng(0), list[np.ndarray]()
+    for case in 2 * cases("deep")[7:]:
+        assert case.record.homologs is not None
+        letters = case.record.homologs.alignment.letters
+        first, second = letters[rng.integers(len(letters), size=(2, rows))]
+        block = np.where(rng.random(first.shape) < 0.2, second, first)
+        block[0] = letters[0]
+        blocks.append(block)
+        if sum(each.shape[1] for each in blocks) >= length:
+            break
+    return Alignment(np.ascontiguousarray(np.hstack(blocks)[:, :length]), tuple(map(str, range(rows))))
+
+
+def run(options: Namespace) -> None:
+    print_row("residues x rows", "seconds", "GB", "method, s")
+    for method, length, rows in _JOBS:
+        if method in (options.methods or [method]):
+            with tempfile.TemporaryDirectory() as name:
+                folder, alignment = Path(name), stitched(length, rows)
+                (folder / "long.fasta").write_text(alignment.query)
+                (folder / "long.a3m").write_text(format_a3m(alignment))
+                cost = contactscope(
+                    "predict", folder / "long.fasta", "--alignment", folder / "long.a3m", "--method", method, out=folder
+                )
+                seconds = json.loads((folder / "long" / "run.json").read_text())["seconds"]
+                print_row(f"{method}, {length:,} x {rows:,}", *cost, seconds[method])

@@ -1,0 +1,67 @@
+"""The JackHMMER ladder beside the jackhmmer program run rung by rung, and on a database ten times the size."""
+
+import json
+import re
+import tempfile
+from argparse import Namespace
+from pathlib import Path
+
+import numpy as np
+
+from engine.formats.fasta import records
+from engine.search.jackhmmer import ENOUGH_ROWS, INCLUSION
+from engine.search.ladder import LADDERS
+from lab.benchmark.targets import Case, cases, print_row
+from lab.benchmark.timing import contactscope, timed
+
+
+def _original(case: Case, database: Path, folder: Path) -> tuple[float, set[str]]:
+    seconds, result = 0.0, folder / "rung.sto"
+    for e_value in LADDERS["full"][1]:
+        limits = ["-E", e_value, "--incE", min(e_value, INCLUSION), "--incdomE", min(e_value, INCLUSION)]
+        seconds += timed(
+            "jackhmmer", "--cpu", 2, "--noali", "-N", 5, *limits, "-A", result, case.folder / "target.fasta", database
+        ).seconds
+        rows = set(re.findall(r"^([^#\s]+)/(\d+-\d+)", result.read_text(), re.MULTILINE))
+        if len(rows) + 1 >= ENOUGH_ROWS * len(case.target):
+            break
+    return seconds, {name for name, _ in rows}
+
+
+def _tenfold(database: Path, larger: Path) -> None:
+    """The database, and nine copies of unrelated sequences: its own, rotated and reversed."""
+    with open(larger, "w") as out:
+        for copy in range(10):
+            with open(database) as lines:
+                for name, sequence in records(lines):
+                    cut = len(sequence) * copy // 10
+                    out.write(f">{copy}_{name}\n{(sequence[cut:] + sequence[:cut])[:: -1 if copy else 1]}\n")
+
+
+def run(options: Namespace) -> None:
+    members, totals = cases("psicov", options.every), []
+    print_row("psicov, full ladder", "seconds", "jackhmmer", "its rows", "found")
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for case in members:
+            own = contactscope(
+                "align", case.folder / "target.fasta", "--database", options.database, "--ladder", "full", out=folder
+            )
+            found = set(re.findall(r">(\S+)/", (folder / case.target.id / "alignment.a3m").read_text()))
+            seconds, theirs = _original(case, options.database, folder)
+            totals.append([own.seconds, seconds, len(theirs), len(theirs & found)])
+            print_row(
+                f"{case.name}, {json.loads((folder / case.target.id / 'run.json').read_text())['alignment']['rung']}",
+                *totals[-1],
+            )
+        own_seconds, seconds, rows, shared = np.sum(totals, 0)
+        print(f"{seconds / own_seconds:.1f} times as fast; {100 * shared / rows:.1f}% of its sequences found")
+
+        _tenfold(options.database, folder / "tenfold.fasta")
+        for database in (options.database, folder / "tenfold.fasta"):
+            cost = contactscope("align", members[0].folder / "target.fasta", "--database", database)
+            print_row(
+                f"{members[0].name} on {database.stat().st_size / 1e6:,.0f} MB: seconds, GB",
+                cost.seconds,
+                f"{cost.gigabytes:.2f}",
+            )

@@ -1,0 +1,22 @@
+"""Opens the window, or hands a command to `engine.cli`."""
+
+import os
+import sys
+
+
+def main() -> int:
+    # Large tensors come and go all the time; on Linux, huge pages make that several times cheaper.
+    if sys.platform == "linux" and os.path.exists("/sys/kernel/mm/transparent_hugepage"):
+        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    arguments = sys.argv[1:]
+    if all(map(os.path.isfile, arguments)):
+        from gui.application import run_window
+
+        return run_window(arguments)
+    from engine.cli.dispatch import run_command
+
+    return run_command(arguments)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
