@@ -1,6 +1,7 @@
 """Opens the window, or hands a command to `engine.cli`."""
 
 import os
+import signal
 import sys
 
 
@@ -15,6 +16,7 @@ def main() -> int:
         return run_window(arguments)
     from engine.cli.dispatch import run_command
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop ends child programs too
     return run_command(arguments)
 
 

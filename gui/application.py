@@ -49,7 +49,8 @@ def run_window(files: Sequence[str]) -> int:
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         print(
-            f"contactscope: Qt cannot start ({error}). On Debian or Ubuntu, run:\n  sudo apt-get install {' '.join(QT_PACKAGES)}",
+            f"contactscope: Qt cannot start ({error}). On Debian or Ubuntu, run:\n"
+            f"  sudo apt-get install {' '.join(QT_PACKAGES)}",
             file=sys.stderr,
         )
         return 1

@@ -116,7 +116,7 @@ def main() -> None:
     network.to(DEVICE)
     averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.98))
     optimisers = _optimisers(network, options.weight_decay)
-    stateful = [network, averaged, *optimisers]
+    stateful: list[torch.nn.Module | torch.optim.Optimizer] = [network, averaged, *optimisers]
     done = 0
     if checkpoint.exists():
         done, states = torch.load(checkpoint)
@@ -131,7 +131,7 @@ def main() -> None:
         while pairs < _PAIRS_A_STEP:
             example = train[rng.choice(len(train), p=odds)]
             crop = _crop(len(example), 128 if share < 0.75 else 208, rng)
-            variant = rng.choice([0, -1, None], p=[0.7, 0.2, 0.1] if language else [0.8, 0.17, 0.03])
+            variant = (0, -1, None)[rng.choice(3, p=[0.7, 0.2, 0.1] if language else [0.8, 0.17, 0.03])]
             value = loss(
                 run(network, features_of(example, crop, variant, language)), example.chain, crop + example.span.start
             )

@@ -26,7 +26,7 @@ def _pretrain(layer: nn.Module, inputs: Tensor, real_valued: bool) -> Tensor:
         dream = dream if real_valued else dream.sigmoid()
         echo = layer(dream).sigmoid()
         layer.weight += rate * (hidden.T @ visible - echo.T @ dream) / len(visible)
-        layer.bias += rate * (hidden - echo).mean(0)
+        layer.bias.add_((hidden - echo).mean(0), alpha=rate)
         visible_bias += rate * (visible - dream).mean(0)
     return layer(inputs).sigmoid()
 
@@ -46,7 +46,7 @@ def main() -> None:
         state = (rows[torch.randperm(len(rows))[:20_000]] - pretrained.mean) / pretrained.spread
         for depth, layer in enumerate(pretrained.hidden):
             state = _pretrain(layer, state, real_valued=depth == 0)
-        labels, odds, networks, votes = distances < 8, torch.ones(len(rows)), [], []
+        labels, odds, networks, votes = distances < 8, torch.ones(len(rows)), list[Perceptron](), []
         for _ in range(options.rounds):
             network = copy.deepcopy(pretrained)
             train(network, rows, labels, epochs=1.5, rate=8e-3, decay=0.1, odds=odds)

@@ -59,7 +59,7 @@ def _report(options: Namespace) -> dict[str, Any]:
     if sequence or contacts is None:
         native = map_structure(structure, sequence, options.chain)
     else:
-        native = map_by_numbers(structure, contacts.length, options.chain)
+        native = map_by_numbers(structure, contacts, options.chain)
         Console().say("The prediction names no sequence, so the structure's residue numbers are taken as its own.")
     judge = Judge(native, parse_residues(options.residues, len(native.residues)), options.rounding)
     report = describe(judge)

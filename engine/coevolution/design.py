@@ -13,7 +13,7 @@ _ROWS = 4096
 
 
 class RowBlock:
-    """A few thousand rows of X. Each column's commonest state is implied by the others, which saves its share of work."""
+    """A few thousand rows of X. Each column's commonest state is implied by the others, which saves work."""
 
     def __init__(self, codes: np.ndarray, weights: np.ndarray, commonest: np.ndarray, device: torch.device) -> None:
         rows, columns = np.nonzero(codes != commonest)

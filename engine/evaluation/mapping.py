@@ -7,7 +7,8 @@ from itertools import pairwise as consecutive
 import numpy as np
 
 from engine.model import pairwise
-from engine.model.geometry import CA, CB, distance_matrix
+from engine.model.contact_map import ContactMap
+from engine.model.geometry import CA, CB, CONTACT_DISTANCE, distance_matrix
 from engine.model.structure import Chain, Structure
 from engine.runtime.errors import InputError
 
@@ -108,8 +109,17 @@ def map_structure(structure: Structure, sequence: str, chain_id: str | None = No
     return found[0]
 
 
-def map_by_numbers(structure: Structure, last_predicted: int, chain_id: str | None = None) -> Native:
-    """For a prediction that names no sequence. Refuses numbering that cannot be the prediction's."""
+def _fits_better_shifted(native: Native, pairs: np.ndarray) -> bool:
+    """Whether the best predictions are clearly contacts of the structure once all its numbers are moved."""
+    length, pairs = len(native.residues), pairs[: native.resolved.sum()]
+    contact = np.pad(native.distances < CONTACT_DISTANCE, (0, 1))
+    moved = (pairs.T[:, None] + np.arange(-length, length)[:, None]).clip(-1, length)
+    hits = contact[*moved].sum(1)
+    return bool(hits.max() > max(1.2 * hits[length] + 3, 0.3 * len(pairs)))
+
+
+def map_by_numbers(structure: Structure, prediction: ContactMap, chain_id: str | None = None) -> Native:
+    """For a prediction that names no sequence. Refuses numbering that does not look like the prediction's."""
     first, *others = _chains(structure, chain_id)
     if any(
         not pairwise.same_protein(first.sequence, each.sequence, _by_alignment(first.sequence, each)) for each in others
@@ -117,11 +127,13 @@ def map_by_numbers(structure: Structure, last_predicted: int, chain_id: str | No
         raise InputError(
             f"{structure.name} has different proteins, and the prediction names no sequence. Give --sequence."
         )
-    length = max(last_predicted, int(first.numbers.max()))
+    length = max(prediction.length, int(first.numbers.max()))
     positions = _by_numbers(first, length)
-    if positions is None or (positions < 0).any() or length > last_predicted + 3:
-        raise InputError(
-            f"The prediction names no sequence, and the numbering of {structure.name} "
-            f"({first.label(0)} to {first.label(-1)}) is not its own (up to {last_predicted}). Give --sequence."
-        )
-    return _placed(structure, first, positions, length, "residue numbers")
+    if positions is not None and (positions >= 0).all() and length <= 1.25 * prediction.length + 3:
+        native = _placed(structure, first, positions, length, "residue numbers")
+        if not _fits_better_shifted(native, prediction.pairs[prediction.ranks("all")]):
+            return native
+    raise InputError(
+        f"The prediction names no sequence, and the numbering of {structure.name} "
+        f"({first.label(0)} to {first.label(-1)}) does not look like its own. Give --sequence."
+    )

@@ -30,7 +30,7 @@ class Geometry:
     """Bond lengths, bond angles and flat peptides, times `stiffness`; and the torsion restraints."""
 
     def __init__(self, torsions: np.ndarray, device: torch.device) -> None:
-        """`torsions` is (L, 2, 2): the direction (cos, sin) wanted of phi and psi, its length the restraint's weight."""
+        """`torsions` is (L, 2, 2): the (cos, sin) wanted of phi and psi, times the restraint's weight."""
         length = len(torsions)
         self.stiffness = 1.0
         self._bonds = tensor(np.tile(BONDS, length)[:-1, None], device)

@@ -52,7 +52,7 @@ def fold_contacts(
         starts.append(embed(pairs[:size], bounds[:size] - 1, annealer.torsions, annealer.rng))
     used = np.arange(len(pairs)) < sizes.repeat(2)[:, None]
     elements = element_restraints(states)
-    terms = [_contact_term(pairs, bounds, used, annealer), Distances(elements, annealer.device)]
+    terms: list[Term] = [_contact_term(pairs, bounds, used, annealer), Distances(elements, annealer.device)]
     batch = annealer.run(np.concatenate(starts), terms, _SEARCH, job.part(0, 0.6))
 
     best = np.resize(np.argsort(_ranked(batch, pairs, bounds, used))[:3], models)

@@ -31,7 +31,7 @@ class Knowledge:
     def __init__(
         self, potential: np.ndarray, neighbours: np.ndarray, local: LocalStructure, device: torch.device
     ) -> None:
-        """`potential` is (L, L) log odds of contact; `neighbours` is (L,), each residue's expected sum of `touching`."""
+        """`potential` is (L, L) log odds of contact; `neighbours`, each residue's expected sum of `touching`."""
         index = np.arange(len(neighbours))
         separation = np.abs(index[:, None] - index)
         self._potential = tensor(potential * (separation >= 4), device)

@@ -50,13 +50,14 @@ class Annealer:
         has_cb = tensor(np.array(list(self.sequence))[:, None] != "G", self.device)
         geometry, clashes = Geometry(self.torsions, self.device), Clashes(self.sequence)
         velocity, power = torch.zeros_like(chain), torch.zeros_like(chain[0])
-        ramps = np.geomspace(*zip(*schedule[1:4], strict=True), schedule.steps).tolist()
+        first, last = np.transpose([schedule.step_size, schedule.bond_stiffness, schedule.clash_stiffness])
+        ramps = np.geomspace(first, last, schedule.steps).tolist()
         for step, (size, geometry.stiffness, clashes.stiffness) in enumerate(ramps):
             job.progress(step / schedule.steps)
             atoms = Atoms.of(chain, has_cb)
             if step % 12 == 0:
                 clashes.find_neighbours(atoms)
-            energies = torch.stack([term(atoms) for term in (geometry, clashes, *terms)]).sum(0)
+            energies = sum((term(atoms) for term in terms), geometry(atoms) + clashes(atoms))
             if job.out_of_time and schedule is not POLISH:
                 self.complete = False
                 break

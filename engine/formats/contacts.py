@@ -21,7 +21,7 @@ _RMODE_2_BINS = np.digitize(distogram.CENTRES, np.arange(4, 21, 2))
 
 def _split(path: Path) -> tuple[str, list[tuple[int, list[str]]]]:
     """The header's sequence, and the first model's rows with their line numbers."""
-    sequence, rows = "", []
+    sequence, rows = "", list[tuple[int, list[str]]]()
     for number, line in enumerate(map(str.strip, read_lines(path, 200)), 1):
         if line.upper() == "END" and rows:
             break

@@ -57,6 +57,12 @@ def replacing(path: Path) -> Iterator[Path]:
             temporary.unlink()
 
 
+def remove_leftovers(folder: Path) -> None:
+    """The temporary files of a process that was killed. The caller must hold the folder's lock."""
+    for file in folder.glob(f".{'[0-9a-f]' * 12}.part"):
+        file.unlink()
+
+
 def write_text(path: Path, text: str) -> None:
     with replacing(path) as temporary:
         temporary.write_text(text, "utf-8", newline="\n")

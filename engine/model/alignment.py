@@ -66,6 +66,8 @@ class Alignment:
 
     def filtered(self, min_coverage: float, min_identity: float) -> "Alignment":
         """The query, and the rows that reach both shares."""
+        if not min_coverage and not min_identity:
+            return self
         keep = (self.coverage >= min_coverage) & (self.identity >= min_identity)
         keep[0] = True
-        return self if keep.all() else self.take(np.flatnonzero(keep))
+        return self.take(np.flatnonzero(keep))

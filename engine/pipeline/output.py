@@ -11,7 +11,7 @@ from typing import Any
 from engine import __version__
 from engine.formats.alignments import format_a3m
 from engine.formats.contacts import format_rr
-from engine.formats.files import write_text
+from engine.formats.files import remove_leftovers, write_text
 from engine.formats.structures import format_model
 from engine.model.project import Record, Settings
 from engine.model.target import Target
@@ -27,6 +27,7 @@ class ResultFolder:
 
     def __init__(self, path: Path, target: Target, overwrite: bool) -> None:
         self.path, self._target, self._overwrite = path, target, overwrite
+        remove_leftovers(path)
         try:
             self.run: dict[str, Any] = dict(json.loads((path / "run.json").read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):

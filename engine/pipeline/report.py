@@ -15,7 +15,8 @@ from engine.pipeline.evaluate import judge_models, judge_of
 _STYLE = (
     "body{font:15px/1.5 system-ui,sans-serif;max-width:52em;margin:2em auto;padding:0 1em;color:#1c2128}"
     "table{border-collapse:collapse}td,th{padding:.2em .8em;border-bottom:1px solid #d0d7de;text-align:right}"
-    "td:first-child,th:first-child{text-align:left}code{word-break:break-all}svg{max-width:36em;border:1px solid #d0d7de}"
+    "td:first-child,th:first-child{text-align:left}code{word-break:break-all}"
+    "svg{max-width:36em;border:1px solid #d0d7de}"
 )
 
 
@@ -54,7 +55,8 @@ def format_report(record: Record, contacts: ContactMap, rounding: str) -> str:
     parts += [f"<p><strong>Note.</strong> {escape(note)}</p>" for note in (*notes, *record.failures.values())]
     if found:
         parts.append(
-            f"<h2>Alignment</h2><p>From {escape(found.source)}: {found.alignment.rows:,} rows, M_eff {found.m_eff:,.0f}.</p>"
+            f"<h2>Alignment</h2><p>From {escape(found.source)}: "
+            f"{found.alignment.rows:,} rows, M_eff {found.m_eff:,.0f}.</p>"
         )
         if found.rungs:
             rungs = [
@@ -69,7 +71,8 @@ def format_report(record: Record, contacts: ContactMap, rounding: str) -> str:
         parts += ["<h2>Expected long-range precision, %</h2>", _table(["Method", "L/5", "L"], expected)]
     if judge:
         parts.append(
-            f"<h2>Precision, %</h2><p>Against {escape(judge.native.structure.name)}. L is {judge.length}; L/k is rounded {rounding}.</p>"
+            f"<h2>Precision, %</h2><p>Against {escape(judge.native.structure.name)}. "
+            f"L is {judge.length}; L/k is rounded {rounding}.</p>"
         )
         for name in ("long", "medium", "short"):
             rows = [
@@ -87,5 +90,6 @@ def format_report(record: Record, contacts: ContactMap, rounding: str) -> str:
             "<h2>Models</h2>",
             _table(["Model", "Confidence", "Contacts met, %", "TM-score"][: len(models[0])], models),
         ]
-    head = f'<!DOCTYPE html><html lang="en"><meta charset="utf-8"><title>{escape(target.header)}</title><style>{_STYLE}</style>'
+    head = f'<!DOCTYPE html><html lang="en"><meta charset="utf-8"><title>{escape(target.header)}</title>'
+    head += f"<style>{_STYLE}</style>"
     return "\n".join([head, *parts, f"<p><small>ContactScope {__version__}</small></p></html>", ""])

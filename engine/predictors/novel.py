@@ -15,7 +15,7 @@ LAYOUTS = [Layout(window, 0, True, ("potential",)) for window in range(7, 20, 2)
 
 def novel(alignment: Alignment, parts: Mapping[str, ContactMap], device: torch.device, job: Job) -> ContactMap:
     table, members = PairTable.of(alignment, parts, job.part(0, 0.1)), load_group("novel")
-    chances = []
+    chances: list[torch.Tensor] = []
     for number, layout in enumerate(LAYOUTS):
         if chances and job.out_of_time:
             break

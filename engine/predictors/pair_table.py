@@ -38,7 +38,7 @@ class Layout(NamedTuple):
 
 
 def _relative(scores: np.ndarray) -> np.ndarray:
-    """Two channels: the scores in units of their spread, compressed; and minus the log of their rank for each residue."""
+    """Two channels that do not depend on a method's scale: the scores over their spread, and L over their rank."""
     values = scores[np.triu_indices(len(scores), MIN_SEPARATION)]
     rank = len(values) - np.searchsorted(np.sort(values), scores).clip(max=len(values) - 1)
     return np.stack([np.arcsinh(scores / max(values.std(), 1e-9)) / 2, np.log1p(len(scores) / rank) * (scores > 0)], -1)

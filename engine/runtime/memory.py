@@ -1,6 +1,5 @@
 """Refuses a job that cannot fit, before it starts."""
 
-from bisect import bisect_right
 from collections.abc import Callable
 from pathlib import Path
 
@@ -26,7 +25,7 @@ def require_memory(stage: str, length: int, bytes_for: Callable[[int], float]) -
     """`bytes_for` estimates the stage's need for a number of residues."""
     available = available_memory()
     if bytes_for(length) > available:
-        fits = bisect_right(range(1, length), available, key=bytes_for)
+        fits = sum(bytes_for(size) <= available for size in range(1, length))
         raise InputError(
             f"{stage} needs about {bytes_for(length) / 1e9:.1f} GB for {length:,} residues, and "
             f"{available / 1e9:.1f} GB is free: enough for {fits:,} residues. Use one domain, or free some memory."

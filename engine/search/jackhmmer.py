@@ -102,13 +102,16 @@ def gather(searches: Sequence[JackHmmer], database: Path, e_values: Sequence[flo
             if job.out_of_time:
                 search.census.complete = False
                 continue
-            for e_value in e_values:
-                hits = search.hits(profile, min(e_value, INCLUSION), job)
-                if len(hits.included) + 1 >= ENOUGH_ROWS * len(search.target):
-                    break
+            hits = search.hits(profile, INCLUSION, job)
+            found, enough = list(hits.included), ENOUGH_ROWS * len(search.target)
+            limit = next(
+                (each for each in e_values if sum(hit.evalue <= each for hit in found) + 1 >= enough), INCLUSION
+            )
+            for hit in found:
+                hit.included = hit.evalue <= limit
             places = sorted(search.candidates.found)
-            new = sum(places[int(hit.name)] not in before[search] for hit in hits.included)
-            if new <= _SETTLED * len(hits.included):
+            members = [places[int(hit.name)] for hit in found if hit.included]
+            if len(set(members) - before[search]) <= _SETTLED * len(members):
                 del profiles[search]
             else:
                 profiles[search] = search.next_profile(hits)

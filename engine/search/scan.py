@@ -16,7 +16,7 @@ from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 from engine.runtime.threads import thread_count
 
-AMINO = Alphabet.amino()
+AMINO: Alphabet = Alphabet.amino()
 _LONGEST_RECORD = 100_000  # residues; HMMER aborts past it
 _CHUNK = 1 << 20
 _CANDIDATE_CHANCE = 1e-4  # P-value; ten times as lax as HMMER's last filter
@@ -62,16 +62,17 @@ def _chunks(path: Path, job: Job) -> Iterator[bytes]:
         yield rest
 
 
-def _read(text: bytes) -> DigitalSequenceBlock:
+def _read(text: bytes) -> list[DigitalSequence]:
     with SequenceFile(io.BytesIO(text + b"\n"), "fasta", digital=True, alphabet=AMINO) as file:
-        return file.read_block()
+        block = file.read_block()
+    return list(block)
 
 
 def _parse(chunk: bytes) -> tuple[list[DigitalSequence], int]:
     """The usable records, and how many others there are."""
     chunk = chunk if chunk.isascii() else chunk.decode(errors="replace").encode()
     try:
-        records = list(_read(chunk))
+        records = _read(chunk)
         total = len(records)
     except ValueError:
         parts = [part.partition(b"\n") for part in chunk[1:].split(b"\n>")]
@@ -79,7 +80,7 @@ def _parse(chunk: bytes) -> tuple[list[DigitalSequence], int]:
         usable = b"".join(
             b">%s\n%s\n" % (header.replace(b"\0", b""), body) for header, body in cleaned if body.isalpha()
         )
-        records, total = list(_read(usable)) if usable else [], len(parts)
+        records, total = _read(usable) if usable else [], len(parts)
     kept = [record for record in records if 0 < len(record) <= _LONGEST_RECORD]
     return kept, total - len(kept)
 

@@ -114,7 +114,9 @@ class Additions:
         intro = label(
             "The consensus keeps the long-range contacts that are in the top 5L of all these, by their summed ranks."
         )
-        if prompts.form(self._window, "Consensus", column(intro, *boxes.values())):
+        with prompts.form(self._window, "Consensus", column(intro, *boxes.values())) as accepted:
+            if not accepted:
+                return
             chosen = [results[name] for name, box in boxes.items() if box.isChecked()]
             with prompts.reporting(self._window):
                 if len(chosen) < 2:

@@ -91,10 +91,14 @@ class Documents:
                 self.open(path)
 
     def paste(self) -> None:
-        editor = QPlainTextEdit(placeholderText="A protein sequence, or FASTA records")
-        while prompts.form(self._window, "Paste a sequence", editor, "Open"):
+        text = ""
+        while True:  # text that cannot be used comes back for correction
+            editor = QPlainTextEdit(text, placeholderText="A protein sequence, or FASTA records")
+            with prompts.form(self._window, "Paste a sequence", editor, "Open") as accepted:
+                text = editor.toPlainText().lstrip("\ufeff")
             with prompts.reporting(self._window):
-                self._start(parse_sequences(editor.toPlainText().lstrip("\ufeff").splitlines(), "The pasted text"))
+                if accepted:
+                    self._start(parse_sequences(text.splitlines(), "The pasted text"))
                 return
 
     def open_example(self) -> None:

@@ -9,6 +9,7 @@ from engine.formats.alignments import format_a3m
 from engine.formats.files import write_text
 from engine.formats.structures import format_model
 from engine.formats.tables import format_csv
+from engine.model.target import safe_name
 from engine.pipeline.export import EXPORTS
 from gui.commands.figures import write_figure
 from gui.dialogs import prompts
@@ -71,8 +72,10 @@ class Exports:
         layout = QFormLayout()
         for title, field in (("Figure", which), ("Format", form), ("Resolution", dpi)):
             layout.addRow(title, field)
-        if prompts.form(self._window, "Export a figure", layout, "Export"):
-            name = f"{self._workspace.record.target.id}-{which.currentText().lower().replace(' ', '-')}{form.currentData()}"
+        with prompts.form(self._window, "Export a figure", layout, "Export") as accepted:
+            if not accepted:
+                return
+            name = safe_name(f"{self._workspace.record.target.id}-{which.currentText().lower()}") + form.currentData()
             if path := prompts.choose_destination(self._window, "Export", name):
                 with prompts.reporting(self._window):
                     write_figure(figures[which.currentText()], path, dpi.value())

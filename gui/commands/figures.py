@@ -49,7 +49,7 @@ def _encode(figure: Figure, suffix: str, dpi: int) -> bytes:
         _paint(figure, image)
         image.setDotsPerMeterX(round(dpi / 0.0254))
         image.setDotsPerMeterY(round(dpi / 0.0254))
-        image.save(buffer, "PNG")  # type: ignore[call-overload]
+        image.save(buffer, "PNG")
     return bytes(buffer.data().data())
 
 

@@ -21,11 +21,12 @@ class Runs:
 
     def _language_model_settled(self) -> bool:
         methods = self._workspace.settings.methods
-        if "fusion" not in methods or wait_for(self._window, "Starting", lambda _: downloaded_folder()):
+        if "fusion" not in methods or wait_for(self._window, "Starting", lambda _: bool(downloaded_folder())):
             return True
         answer = prompts.ask(
             self._window,
-            f"fusion needs the ESM-2 language model: one download of {ESM2_650M.size / 1e9:.1f} GB from huggingface.co. "
+            f"fusion needs the ESM-2 language model: "
+            f"one download of {ESM2_650M.size / 1e9:.1f} GB from huggingface.co. "
             "Your sequence is not sent.\n\nfusion-offline needs no download, and is less accurate.",
             ["Download", "Use fusion-offline", "Cancel"],
         )
@@ -73,10 +74,8 @@ class Runs:
         layout = QFormLayout()
         layout.addRow("Residues", residues)
         layout.addRow("Secondary structure", from_file)
-        if not prompts.form(self._window, "Fold", layout, "Fold"):
-            return
-        if not from_file.isChecked():
-            self.fold(residues.text())
-        elif path := prompts.choose_file(self._window, "Secondary structure"):
-            with prompts.reporting(self._window):
+        with prompts.form(self._window, "Fold", layout, "Fold") as accepted, prompts.reporting(self._window):
+            if accepted and not from_file.isChecked():
+                self.fold(residues.text())
+            elif accepted and (path := prompts.choose_file(self._window, "Secondary structure")):
                 self.fold(residues.text(), read_secondary(path, target))

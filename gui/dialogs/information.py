@@ -28,7 +28,7 @@ def show_mapping(parent: QWidget, native: Native, sequence: str) -> None:
         )
     table = TextTable()
     table.show_rows(["Sequence", "Structure", "Residue there"], rows)
-    text = f"Mapped by {native.mapped_by}: {native.resolved.sum()} of {len(sequence)} residues are resolved in {native.structure.name}."
+    text = f"Mapped by {native.mapped_by}: {native.resolved.sum()} of {len(sequence)} residues are resolved."
     _show(parent, "Sequence to structure", text, table)
 
 

@@ -40,8 +40,9 @@ def reporting(parent: QWidget) -> Iterator[None]:
         tell(parent, explain(error))
 
 
-def form(parent: QWidget, title: str, content: QLayout | QWidget, accept: str = "OK") -> bool:
-    """Whether the user accepted. The content's widgets can still be read afterwards."""
+@contextmanager
+def form(parent: QWidget, title: str, content: QLayout | QWidget, accept: str = "OK") -> Iterator[bool]:
+    """Yields whether the user accepted. The content's widgets live until the block ends."""
     dialog = QDialog(parent, windowTitle=title)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
     buttons.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
@@ -49,7 +50,7 @@ def form(parent: QWidget, title: str, content: QLayout | QWidget, accept: str = 
     buttons.rejected.connect(dialog.reject)
     dialog.setLayout(column(content, buttons, margin=12))
     dialog.setMinimumWidth(440)
-    return bool(dialog.exec())
+    yield bool(dialog.exec())
 
 
 def _chosen(dialog: QFileDialog) -> Path | None:

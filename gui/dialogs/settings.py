@@ -51,7 +51,9 @@ def edit_settings(parent: QWidget, workspace: Workspace) -> None:
     for title, field in fields.items():
         field.setObjectName(title)
         layout.addRow(title, field)
-    if prompts.form(parent, "Settings", layout):
+    with prompts.form(parent, "Settings", layout) as accepted:
+        if not accepted:
+            return
         store().setValue("server", server.text().strip())
         search = replace(
             search,

@@ -194,7 +194,7 @@ class Workspace(QObject):
     def select_residues(self, residues: np.ndarray) -> None:
         """With the shown contacts that they take part in."""
         pairs = self.shown_pairs()
-        self.selected_pairs = pairs[np.isin(pairs, residues).any(1)]
+        self.selected_pairs = np.unique(pairs[np.isin(pairs, residues).any(1)], axis=0)
         self.selected_residues = np.union1d(self.selected_pairs, residues)
         self.selection_changed.emit()
 

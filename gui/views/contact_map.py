@@ -26,10 +26,10 @@ _AXIS_WIDTH = 72
 class ContactMapView(View):
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, workspace.display_changed)
-        self.upper = choice(
+        self.above = choice(
             {}, lambda name: workspace.show(upper=name), "Above the diagonal; the other views follow it"
         )
-        self.lower = choice({}, lambda name: workspace.show(lower=name), "Below the diagonal")
+        self.below = choice({}, lambda name: workspace.show(lower=name), "Below the diagonal")
         self.style_choice = choice(map_layers.STYLES, lambda name: workspace.show(style=name))
         self.range = choice(
             RANGE_TITLES, lambda name: workspace.show(range=name), "Short is 6-11 apart, medium 12-23, long 24 or more"
@@ -68,7 +68,7 @@ class ContactMapView(View):
         self.plots.scene().sigMouseMoved.connect(self._hover)
         workspace.selection_changed.connect(self._show_selection)
         self.figures = {"Contact map": self.plots}
-        sources = row("Above", self.upper, "below", self.lower, None, self.style_choice)
+        sources = row("Above", self.above, "below", self.below, None, self.style_choice)
         self.set_content(
             column(sources, row(self.range, self.cutoff, self.slider, self.count), self.plots, self.hover, margin=6)
         )
@@ -99,8 +99,8 @@ class ContactMapView(View):
         assert record is not None
         if self._is_new("controls", record, display.upper, display.lower, display.style, display.range):
             names = {name: name + ("" if each.complete else " (unfinished)") for name, each in record.contacts.items()}
-            fill(self.upper, names or {"": "no prediction yet"}, display.upper)
-            fill(self.lower, names | ({NATIVE: NATIVE} if record.structure else {}), display.lower)
+            fill(self.above, names or {"": "no prediction yet"}, display.upper)
+            fill(self.below, names | ({NATIVE: NATIVE} if record.structure else {}), display.lower)
             fill(self.style_choice, map_layers.STYLES, display.style)
             fill(self.range, RANGE_TITLES, display.range)
         with QSignalBlocker(self.slider):

@@ -55,9 +55,7 @@ class ContactTable(View):
 
     def _user_selected(self) -> None:
         if not self._syncing:
-            rows = [
-                row for span in self.table.selectionModel().selection() for row in range(span.top(), span.bottom() + 1)
-            ]
+            rows = [index.row() for index in self.table.selectionModel().selectedRows()]
             self._syncing = True
             self.workspace.select_pairs(self._pairs[self.model.order[rows]])
             self._syncing = False

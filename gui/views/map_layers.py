@@ -3,14 +3,13 @@
 from typing import NamedTuple
 
 import numpy as np
-from PySide6.QtGui import QColor
 
 from engine.evaluation.false_positives import VERDICTS
 from engine.model.alphabet import GAP, STATES
 from engine.model.contact_map import in_range
 from engine.model.geometry import CONTACT_DISTANCE
 from gui.state.workspace import NATIVE, NO_PAIRS, Study, Workspace
-from gui.theme import GREEN, ORANGE, PINK, RED, theme
+from gui.theme import GREEN, ORANGE, PINK, RED, rgb, theme
 from gui.views.base import Key
 from gui.views.map_items import Group
 
@@ -45,7 +44,7 @@ def pairs_of(workspace: Workspace, source: str) -> np.ndarray:
 
 
 def dots(workspace: Workspace, study: Study) -> Dots:
-    groups, key = [], {}
+    groups, key = [], dict[str, str]()
     for source, step in ((workspace.display.upper, 1), (workspace.display.lower, -1)):
         pairs = pairs_of(workspace, source)
         parts = [(pairs, theme.colours.muted, "native")] if source == NATIVE else by_verdict(study, pairs)
@@ -82,9 +81,7 @@ def shading(workspace: Workspace, study: Study) -> Shading:
         values *= np.isfinite(study.judge.native.distances)
     if display.style != "distance" or display.range != "all":
         values *= in_range(np.abs(offset), display.range)
-    middle = QColor.fromRgb(
-        *((np.array(QColor(colours.paper).getRgb()) + QColor(colours.blue).getRgb()) // 2).tolist()
-    ).name()
+    middle = "#" + bytes(((rgb(colours.paper) + rgb(colours.blue)) // 2).tolist()).hex()
     keys = {
         "heat": [(colours.faint, "0"), (middle, "0.5"), (colours.blue, "1: probability, or share of the top score")],
         "distance": [(colours.blue, "4 Å"), (middle, "12 Å"), (colours.faint, "20 Å or more, or not predicted")],
@@ -97,7 +94,7 @@ def tracks(study: Study) -> dict[str, np.ndarray]:
     """Each track's (L, 4) colours."""
 
     def shades(colour: str, strength: np.ndarray) -> np.ndarray:
-        return np.column_stack([np.tile(QColor(colour).getRgb()[:3], (len(strength), 1)), 255 * strength.clip(0, 1)])
+        return np.column_stack([np.tile(rgb(colour), (len(strength), 1)), 255 * strength.clip(0, 1)])
 
     found = {}
     if local := study.local:

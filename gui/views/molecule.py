@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
 
-from gui.theme import theme
+from gui.theme import rgb, theme
 from gui.views.base import Canvas, Key, paint_key
 from gui.views.cartoon import Pieces
 
@@ -52,12 +52,16 @@ class Molecule(Canvas):
         broadside = np.linalg.norm(along[:, :2], axis=1) / (np.linalg.norm(along, axis=1) + 1e-9)
         light = 0.55 + 0.45 * np.where(ribbon, facing, broadside)
         fog = (0.25 - 0.3 * depth / (self._radius * self._scale())).clip(0, 0.6)[:, None]
-        shades = (pieces.colours * light[:, None] * (1 - fog) + fog * QColor(theme.colours.paper).getRgb()[:3]).astype(
-            int
-        )
+        shades = (pieces.colours * light[:, None] * (1 - fog) + fog * rgb(theme.colours.paper)).astype(int)
         corners = np.concatenate([left, right[:, ::-1]], 1)[..., :2]
         order = np.argsort(depth)
-        columns = ribbon, shades, ends[..., :2].reshape(-1, 4), corners, 2 * pieces.radii * self._scale()
+        columns: tuple[np.ndarray, ...] = (
+            np.asarray(ribbon),
+            shades,
+            ends[..., :2].reshape(-1, 4),
+            corners,
+            2 * pieces.radii * self._scale(),
+        )
         pen = QPen(QColor(), 1, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
         for flat, shade, line, quad, width in zip(*(each[order].tolist() for each in columns), strict=True):
             colour = QColor(*shade)

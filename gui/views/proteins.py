@@ -1,11 +1,12 @@
 """The queue and summary of a project's proteins, and precision against M_eff as in the MULTICOM paper's Figure 2."""
 
+import time
 from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QItemSelectionModel, Qt
+from PySide6.QtCore import QItemSelectionModel, Qt, QTimer
 from PySide6.QtWidgets import QTableView
 
 from engine.model.project import Record
@@ -23,7 +24,8 @@ class ProteinsView(View):
         self, workspace: Workspace, runner: Runner, predict: Callable[[list[int]], None], match: Callable[[], None]
     ) -> None:
         super().__init__(workspace, workspace.edited, workspace.display_changed, runner.changed)
-        self._runner = runner
+        self._runner, self._later = runner, QTimer(self, singleShot=True, interval=20)
+        self._later.timeout.connect(self.invalidate)
         self._judged: WeakKeyDictionary[Record, dict[tuple[str, str], tuple[float, float]]] = WeakKeyDictionary()
         self.model, self.table, self.plots = ArrayModel(), QTableView(sortingEnabled=True), Plots()
         self.table.setModel(self.model)
@@ -57,20 +59,23 @@ class ProteinsView(View):
         allow(self.retry, "" if False in queued else "Select proteins that are not in the queue.")
         allow(self.cancel, "" if True in queued else "Select proteins that are waiting or running.")
 
-    def _precision(self, record: Record, method: str) -> tuple[float, float]:
-        """At top L/5 and top L."""
+    def _precision(self, record: Record, method: str, deadline: float) -> tuple[float, float]:
+        """At top L/5 and top L. Past the deadline it is left for the next redraw, so that the window stays alive."""
         key, known = (method, self.workspace.settings.rounding), self._judged.setdefault(record, {})
         if key not in known:
+            if record.structure and time.monotonic() > deadline:
+                self._later.start()
+                return np.nan, np.nan
             judge = judge_of(record, key[1]) if method in record.contacts else None
             found = judge.precision(record.contacts[method], "long") if judge else {}
             known[key] = found.get("L/5", np.nan), found.get("L", np.nan)
         return known[key]
 
-    def columns(self) -> list[Column]:
+    def columns(self, deadline: float = np.inf) -> list[Column]:
         records, runner = self.workspace.records, self._runner
         method = self.workspace.display.upper or next(iter(self.workspace.settings.methods), "")
         results = [record.contacts.get(method) for record in records]
-        precision = np.array([self._precision(record, method) for record in records]).reshape(-1, 2)
+        precision = np.array([self._precision(record, method, deadline) for record in records]).reshape(-1, 2)
         status = [
             runner.status.get(index, "done" if record.contacts else "new") for index, record in enumerate(records)
         ]
@@ -95,7 +100,7 @@ class ProteinsView(View):
         ]
 
     def redraw(self) -> None:
-        selected, columns = self.selected(), self.columns()
+        selected, columns = self.selected(), self.columns(time.monotonic() + 0.08)
         self.model.show(columns)
         self.table.resizeColumnsToContents()
         flags = QItemSelectionModel.SelectionFlag.Select | QItemSelectionModel.SelectionFlag.Rows

@@ -28,7 +28,7 @@ from gui.dialogs.settings import server_address
 from gui.state.runner import Runner
 from gui.state.workspace import Workspace
 from gui.theme import LIGHT, theme
-from gui.widgets import allow, as_tip, button, choice, column, fill, label, row
+from gui.widgets import Part, TickMenu, allow, as_tip, button, choice, column, fill, label, row
 from resources import EXAMPLE_DATABASE
 
 _ACTIONS = {
@@ -37,7 +37,7 @@ _ACTIONS = {
     "server": "ColabFold's server (online)",
     "manage": "Manage databases…",
 }
-_PRIMARY = f"QPushButton:enabled {{ background: {LIGHT.blue}; color: white; border: none; border-radius: 4px; font-weight: bold; }}"
+_PRIMARY = f"QPushButton:enabled {{ background: {LIGHT.blue}; color: white; border-radius: 4px; font-weight: bold }}"
 
 
 def _heading(text: str) -> QWidget:
@@ -80,21 +80,21 @@ class RunPanel(QScrollArea):
         self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
 
         content = QWidget()
-        steps = [
+        steps: list[Part] = [
             _heading("1  ALIGNMENT"),
             self.source,
             _heading("2  CONTACTS AND MODEL"),
             self.methods,
             row(self.predict, self.fold),
         ]
-        judging = [
+        judging: list[Part] = [
             _heading("3  NATIVE STRUCTURE"),
             self.native,
             row(self.load_native, self.mapping),
             row(self.chain),
             row("Domain", self.domain),
         ]
-        results = [row(self.bar, self.cancel), self.stage, self.outlook, self.notes]
+        results: list[Part] = [row(self.bar, self.cancel), self.stage, self.outlook, self.notes]
         content.setLayout(column(self.protein, self.name, self.details, *steps, *results, *judging, None, margin=10))
         self.setWidget(content)
         self.setMinimumWidth(250)
@@ -112,7 +112,7 @@ class RunPanel(QScrollArea):
         runner.progressed.connect(self._progress)
 
     def _method_menu(self) -> QMenu:
-        menu, group = QMenu(self, toolTipsVisible=True), ""
+        menu, group = TickMenu(self), ""
         for method in METHODS.values():
             if method.group != group:
                 menu.addSection(group := method.group)

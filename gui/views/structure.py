@@ -2,11 +2,11 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox
 
 from engine.model.geometry import CA
 from gui.state.workspace import Workspace
+from gui.theme import rgb
 from gui.views.base import View
 from gui.views.cartoon import pieces
 from gui.views.map_layers import by_verdict
@@ -84,7 +84,7 @@ class StructureView(View):
                     + text
                 )
                 if self.native.isChecked():
-                    grey = np.tile(QColor("#a9b0b8").getRgb()[:3], (length, 1))
+                    grey = np.tile(rgb("#a9b0b8"), (length, 1))
                     parts, key = (
                         pieces(judge.native.backbone, grey, cartoon=False, radius=0.16),
                         [("#a9b0b8", "native")],

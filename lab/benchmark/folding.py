@@ -37,7 +37,7 @@ def _tm_score(case: Case, model: Model) -> float:
 
 
 def _folded(case: Case, contacts: ContactMap | None) -> float:
-    """Only the span of the scored domain is folded. With true contacts, secondary structure is the offline network's."""
+    """The scored domain's span is folded. With true contacts, secondary structure is the offline network's."""
     assert contacts is not None
     scored = np.flatnonzero(case.judge.domain)
     predictor = Predictor(Record(case.target, homologs=case.record.homologs), Settings(), Job())

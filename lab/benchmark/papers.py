@@ -44,6 +44,4 @@ def run(options: Namespace) -> None:
         if (result := case.prediction("construct", not options.cached)) and case.record.homologs:
             m_eff = effective_rows(case.record.homologs.alignment.columns(case.judge.scored), Job())
             points.append([np.log(m_eff), case.judge.precision(result, "long")["L/5"]])
-    print(
-        f"construct's top L/5 against log M_eff, on {len(points)} domains: r = {np.corrcoef(np.array(points).T)[0, 1]:.2f}"
-    )
+    print(f"construct's L/5 on log M_eff, {len(points)} domains: r = {np.corrcoef(np.array(points).T)[0, 1]:.2f}")

@@ -27,7 +27,7 @@ def stitched(length: int, rows: int) -> Alignment:
         assert case.record.homologs is not None
         letters = case.record.homologs.alignment.letters
         first, second = letters[rng.integers(len(letters), size=(2, rows))]
-        block = np.where(rng.random(first.shape) < 0.2, second, first)
+        block = np.array(np.where(rng.random(first.shape) < 0.2, second, first))
         block[0] = letters[0]
         blocks.append(block)
         if sum(each.shape[1] for each in blocks) >= length:

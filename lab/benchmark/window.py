@@ -34,10 +34,8 @@ def _large_record(length: int = 2000, rows: int = 50_000) -> Record:
     """Copies of trypsin in a row, with a noisy prediction and a random alignment."""
     rng, trypsin, index = np.random.default_rng(0), read_structure(EXAMPLE_NATIVE).chains[0], np.arange(length)
     copy, residue = np.divmod(index, len(trypsin.sequence))
-    backbone = trypsin.backbone[residue] + 30 * np.column_stack(np.divmod(copy, 3) + (0 * copy,))[:, None]
-    alignment = Alignment(
-        rng.choice(np.frombuffer(f"{AMINO_ACIDS}".encode(), np.uint8), (rows, length)), ("row",) * rows
-    )
+    backbone = trypsin.backbone[residue] + 30 * np.column_stack([*np.divmod(copy, 3), 0 * copy])[:, None]
+    alignment = Alignment(rng.choice(np.frombuffer(AMINO_ACIDS.encode(), np.uint8), (rows, length)), ("row",) * rows)
     scores = np.exp(-np.linalg.norm(backbone[:, None, 4] - backbone[:, 4], axis=-1) / 20) * rng.uniform(
         0.7, 1, (length, length)
     )

@@ -69,7 +69,7 @@ def diverse_homologs(alignment: Alignment, count: int) -> list[int]:
 def read_family(
     encoder: Encoder, projection: Projection, alignment: Alignment, homologs: int, job: Job
 ) -> tuple[list[Reading], Tensor]:
-    """Readings of the query and of homologs with their gaps filled from it, and (sequences, L) where each has residues."""
+    """Readings of the query and of homologs (gaps filled from it), and (sequences, L) where each has residues."""
     rows = [0, *diverse_homologs(alignment, homologs)]
     present = alignment.codes[rows] != GAP
     present[0] = True

@@ -72,7 +72,8 @@ def _notes(contacts: ContactMap, window: int, language: bool) -> tuple[str, ...]
         source = "the alignment alone, without the language model" if language else "tiles of two stretches"
         notes.append(
             f"The sequence was read in windows: {spans}. No window covered the "
-            f"{uncovered(contacts.length, window).sum() // 2:,} pairs that lie in no single one; they come from {source}."
+            f"{uncovered(contacts.length, window).sum() // 2:,} pairs that lie in no single one; "
+            f"they come from {source}."
         )
     return tuple(notes)
 

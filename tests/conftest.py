@@ -1,0 +1,44 @@
+import os
+import threading
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def own_home(tmp_path_factory, monkeypatch):
+    """No test reads or writes the user's folders, or leaves a thread of the product's behind."""
+    home = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("CONTACTSCOPE_HOME", str(home))
+    yield home
+    assert not [thread for thread in threading.enumerate() if thread.name.startswith("ThreadPoolExecutor")]
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a command in this process: its exit status, standard output and standard error."""
+    from engine.cli.dispatch import run_command
+
+    def command(*arguments):
+        status = run_command([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return command
+
+
+@pytest.fixture
+def files(tmp_path):
+    """A small protein's sequence, alignment and structure, in a folder with an awkward name."""
+    from tests.samples import write_files
+
+    return write_files(tmp_path / "Prüfung 蛋白")
+
+
+@pytest.fixture
+def no_language_model(tmp_path, monkeypatch):
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)

@@ -1,0 +1,98 @@
+"""Stand-ins, on loopback, for ColabFold's server, UniProt's and the model hub."""
+
+import hashlib
+import io
+import json
+import tarfile
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+
+@contextmanager
+def serving(answer):
+    """`answer(request)` gives the status, the body and any headers. Yields the address and the requests seen."""
+    seen = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def respond(self):
+            self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            seen.append(self)
+            status, body, *extra = answer(self)
+            body = json.dumps(body).encode() if isinstance(body, dict) else body
+            self.send_response(status)
+            for name, value in ({"Content-Length": len(body)} | dict(*extra)).items():
+                self.send_header(name, str(value))
+            self.end_headers()
+            if self.command != "HEAD":
+                self.wfile.write(body)
+
+        do_GET = do_POST = do_HEAD = respond
+
+        def log_message(self, *_):
+            pass
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{server.server_port}", seen
+        finally:
+            server.shutdown()
+            thread.join()
+
+
+def tar_gz(members):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
+        for name, text in members.items():
+            entry = tarfile.TarInfo(name)
+            entry.size = len(text)
+            archive.addfile(entry, io.BytesIO(text.encode()))
+    return packed.getvalue()
+
+
+def colabfold(statuses, result):
+    """Answers tickets with the statuses in turn, then repeats the last. A number is a plain-text HTTP error."""
+    statuses = list(statuses)
+
+    def answer(request):
+        if request.path == "/result/download/job1":
+            return 200, result
+        status = statuses.pop(0) if len(statuses) > 1 else statuses[0]
+        if isinstance(status, int):
+            return status, b"bad gateway"
+        return 429 if status == "RATELIMIT" else 200, {"id": "job1", "status": status}
+
+    return answer
+
+
+def uniprot(content, faults=()):
+    """Each download takes the next fault: "cut", "corrupt" or "no ranges"."""
+    faults = list(faults)
+    listing = f"""<metalink xmlns="http://www.metalinker.org/" version="3.0"><files>
+        <file name="other.gz"><size>1</size><verification><hash type="md5">{"0" * 32}</hash></verification></file>
+        <file name="uniprot_sprot.fasta.gz"><size>{len(content)}</size>
+        <verification><hash type="md5">{hashlib.md5(content).hexdigest()}</hash></verification></file>
+        </files></metalink>"""
+
+    def answer(request):
+        if request.path.endswith("RELEASE.metalink"):
+            return 200, listing.encode()
+        fault, rest = faults.pop(0) if faults else "", content[int(request.headers["Range"][6:-1]) :]
+        return {
+            "cut": (206, rest[: len(rest) // 2], {"Content-Length": len(rest)}),
+            "corrupt": (206, rest[::-1]),
+            "no ranges": (200, content),
+            "": (206, rest),
+        }[fault]
+
+    return answer
+
+
+def hub(files):
+    def answer(request):
+        content = files[request.path.rsplit("/", 1)[1]]
+        return 200, content, {"ETag": f'"{hashlib.sha256(content).hexdigest()}"', "X-Repo-Commit": "a" * 40}
+
+    return answer

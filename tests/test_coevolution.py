@@ -1,0 +1,169 @@
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.coevolution import potts
+from engine.coevolution.design import Design
+from engine.coevolution.graphical_lasso import GraphicalLasso
+from engine.coevolution.inverse import negative_inverse_
+from engine.coevolution.psicov import psicov
+from engine.coevolution.statistics import Statistics, diagonal_blocks, pair_frequencies
+from engine.coevolution.weights import sequence_weights
+from engine.model.contact_map import ContactMap
+from engine.pipeline.methods import COEVOLUTION, METHODS
+from engine.runtime.devices import CPU, available_devices
+from engine.runtime.errors import Cancelled
+from engine.runtime.job import Job
+from tests.samples import PLANTED, planted_alignment
+
+NAMES = [name for name, method in METHODS.items() if method.group == COEVOLUTION]
+GPUS = available_devices()[:-1] or [pytest.param("", marks=pytest.mark.skip("there is no GPU"))]
+
+
+@pytest.fixture(scope="module")
+def statistics():
+    return Statistics.of(planted_alignment().codes, Job())
+
+
+def best_pairs(scores):
+    return {(i, j) for i, j in ContactMap.from_matrix("x", scores.matrix).pairs[: len(PLANTED)].tolist()}
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_planted_couplings_are_recovered(statistics, name):
+    scores = METHODS[name].load()(statistics, CPU, Job())
+    assert scores.complete and best_pairs(scores) == PLANTED
+
+
+@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("gpu", GPUS)
+def test_a_gpu_agrees_with_the_cpu(statistics, name, gpu):
+    here, there = (METHODS[name].load()(statistics, device, Job()).matrix for device in (CPU, torch.device(gpu)))
+    np.testing.assert_allclose(there, here, atol=0.02 * np.nanmax(here))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_cancel_stops_a_method_under_way(statistics, name):
+    job = Job(lambda stage, fraction: fraction > 0.2 and job.stop.set())
+    with pytest.raises(Cancelled):
+        METHODS[name].load()(statistics, CPU, job)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_identical_rows_and_empty_columns_give_no_infinities(name):
+    codes = np.tile(planted_alignment().codes[0, :20], (30, 1))
+    codes[:, 3] = 20
+    scores = METHODS[name].load()(Statistics.of(codes, Job()), CPU, Job()).matrix
+    assert np.isfinite(np.delete(np.delete(scores, 3, 0), 3, 1)).all()
+
+
+@given(st.integers(1, 600), st.integers(1, 140), st.booleans())
+def test_weights_equal_a_direct_count(rows, length, gaps_match):
+    letters = np.random.default_rng(rows).choice(np.frombuffer(b"AAAAC-", np.uint8), (rows, length))
+    differ = ((letters[:, None] != letters) | ((letters == ord("-")) & (not gaps_match))).sum(2)
+    np.fill_diagonal(differ, 0)
+    limits = [length // 2 + 1, length // 3 + 1]
+    expected = [1 / (differ < limit).sum(1) for limit in limits]
+    np.testing.assert_allclose(sequence_weights(letters, limits, Job(), gaps_match), expected, rtol=1e-6)
+
+
+def test_weights_out_of_time_are_estimated_and_said_to_be(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    letters, notes = np.arange(4, dtype=np.uint8).repeat(1000)[:, None], []
+    assert sequence_weights(letters, [1], Job(on_note=notes.append, deadline=0)).sum() == pytest.approx(4, rel=0.05)
+    assert "estimated" in notes[0]
+
+
+@pytest.fixture
+def small_design():
+    rng = np.random.default_rng(0)
+    codes, weights = rng.choice([0, 1, 2, 7, 20], (60, 8)).astype(np.uint8), rng.random(60).astype(np.float32)
+    return Design(codes, weights, CPU), torch.eye(21).double()[codes.astype(int)], torch.tensor(weights).double()
+
+
+def test_pair_frequencies_equal_the_dense_product(small_design):
+    design, one_hot, weights = small_design
+    expected = one_hot.flatten(1).T * weights @ one_hot.flatten(1) / weights.sum()
+    np.testing.assert_allclose(pair_frequencies(design, Job()), expected, atol=1e-6)
+
+
+@pytest.mark.parametrize("gaps_are_missing", [False, True])
+def test_the_gradient_matches_finite_differences(small_design, gaps_are_missing):
+    design, one_hot, weights = small_design
+    torch.manual_seed(0)
+    used = (torch.arange(168) % 21 < 20) | (not gaps_are_missing)
+
+    def random_point():
+        couplings = 0.1 * torch.randn(168, 168) * used * used[:, None]
+        diagonal_blocks(couplings, 8).zero_()
+        return torch.randn(8, 21), couplings + couplings.T
+
+    def loss(fields, couplings):
+        logits = fields + ((one_hot - design.frequency).flatten(1) @ couplings).view(60, 8, 21)
+        states = 20 if gaps_are_missing else 21
+        fit = (logits[..., :states].log_softmax(-1) * one_hot[..., :states]).sum((1, 2)) @ weights
+        return float(0.01 * fields.square().sum() + 1.4 * couplings.square().sum() / 2 - fit)
+
+    penalty = potts.Penalty(0.01, torch.zeros(8, 21), torch.full((8, 8), 1.4), gaps_are_missing)
+    (fields, couplings), gradient = random_point(), torch.empty(168, 168)
+    value, field_gradient = potts.objective(design, penalty, fields, couplings, gradient, Job())
+    assert value == pytest.approx(loss(fields.double(), couplings.double()), rel=1e-4)
+    for _ in range(4):
+        along, across = (each.double() for each in random_point())
+        ahead, behind = (loss(fields + step * along, couplings + step * across) for step in (1e-5, -1e-5))
+        assert float((field_gradient * along).sum() + (gradient * across).sum() / 2) == pytest.approx(
+            (ahead - behind) / 2e-5, abs=0.1
+        )
+
+
+def test_the_blocked_inverse():
+    rows = torch.randn(1200, 900, generator=torch.Generator().manual_seed(0))
+    matrix = rows.T @ rows / 1200 + 0.05 * torch.eye(900)
+    np.testing.assert_allclose(negative_inverse_(matrix.clone(), Job()), -matrix.double().inverse(), atol=1e-4)
+
+
+def admm(sample, penalties):
+    """An independent solver of the graphical lasso (Boyd et al. 2011, section 6.5)."""
+    sparse, dual = np.eye(len(sample)), np.zeros_like(sample)
+    for _ in range(1500):
+        values, vectors = np.linalg.eigh(sparse - dual - sample)
+        shifted = vectors * (values + np.sqrt(values**2 + 4)) / 2 @ vectors.T + dual
+        sparse = np.sign(shifted) * np.maximum(np.abs(shifted) - penalties, 0)
+        dual = shifted - sparse
+    return sparse
+
+
+def test_the_graphical_lasso_matches_an_independent_solver_along_a_path():
+    rng, groups = np.random.default_rng(0), np.arange(20) // 2
+    sample = np.corrcoef((rng.normal(size=(200, 20)) @ (np.eye(20) + 0.25 * rng.normal(size=(20, 20)))).T)
+    lasso, forbidden = (
+        GraphicalLasso(sample.astype(np.float32), groups),
+        (groups[:, None] == groups) & ~np.eye(20, dtype=bool),
+    )
+    for penalty in (0.3, 0.05, 0.1):
+        assert lasso.solve(penalty, Job())
+        np.testing.assert_allclose(lasso.precision(), admm(sample, np.where(forbidden, 1e9, penalty)), atol=5e-3)
+
+
+@pytest.mark.parametrize(
+    ("solved", "setting"),
+    [(0, "penalty 0.01, not converged"), (1, "penalty 0.01"), (2, "penalty 0.001"), (99, "density 0.03")],
+)
+def test_each_psicov_fallback_is_reached(statistics, monkeypatch, solved, setting):
+    solve, calls = GraphicalLasso.solve, []
+
+    def solve_until_time_runs_out(lasso, penalty, job):
+        calls.append(penalty)
+        return solve(lasso, penalty, job if len(calls) <= solved else Job(deadline=0))
+
+    monkeypatch.setattr(GraphicalLasso, "solve", solve_until_time_runs_out)
+    scores = psicov(statistics, CPU, Job())
+    assert (scores.parameters["setting"], scores.complete) == (setting, solved == 99)
+    assert solved == 0 or best_pairs(scores) == PLANTED
+
+
+def test_pseudolikelihood_out_of_time_gives_its_best_so_far(statistics):
+    scores = METHODS["ccmpred"].load()(statistics, CPU, Job(deadline=0))
+    assert not scores.complete and best_pairs(scores) == PLANTED

@@ -1,0 +1,152 @@
+import json
+import re
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+import torch
+
+from engine.evaluation.models import score_model
+from engine.folding.backbone import build_chains
+from engine.folding.fold import fold
+from engine.folding.secondary import pair_strands
+from engine.formats.structures import format_model, read_structure
+from engine.model import geometry
+from engine.model.contact_map import ContactMap
+from engine.model.distogram import CENTRES, Distogram, LocalStructure
+from engine.model.geometry import CA, CB, C, N, O
+from engine.model.structure import Model
+from engine.runtime.devices import CPU
+from engine.runtime.job import Job
+from gui.views.cartoon import observed_states
+from tests.samples import CHAIN, SMALL, TRYPSIN, true_contacts
+from tests.test_coevolution import GPUS
+
+SEQUENCE, NATIVE = TRYPSIN.sequence[112:], CHAIN.backbone[112:]  # the second barrel, and the last helix
+
+
+def vague_local():
+    """The native's torsions, weakly held."""
+    angles = geometry.torsions(NATIVE)
+    states = np.array([[state == each for each in "HEC"] for state in observed_states(NATIVE)], float)
+    return LocalStructure(
+        states, np.zeros(len(NATIVE)), np.nan_to_num(0.7 * np.stack([np.cos(angles), np.sin(angles)], -1))
+    )
+
+
+def native_contacts(with_distances):
+    distance = geometry.distance_matrix(NATIVE[:, CB])
+    if not with_distances:
+        return ContactMap.from_matrix("true", np.where(distance < 8, 1.0, np.nan))
+    bins = np.exp(-((distance.clip(max=22)[..., None] - CENTRES) ** 2) / 2)
+    distogram = Distogram(
+        (bins / bins.sum(-1, keepdims=True)).astype(np.float16), np.zeros((*distance.shape, 3), np.float16)
+    )
+    return ContactMap.from_matrix("true", true_contacts(NATIVE).matrix(), distogram=distogram)
+
+
+def assert_sound(backbone, sequence):
+    n, ca, c, o, cb = backbone.transpose(1, 0, 2)
+    for first, second, length in ((n, ca, 1.458), (ca, c, 1.525), (c[:-1], n[1:], 1.329), (c, o, 1.231)):
+        np.testing.assert_allclose(np.linalg.norm(first - second, axis=1), length, atol=0.05)
+    for atoms, degrees in (((n, ca, c), 111.2), ((ca[:-1], c[:-1], n[1:]), 116.2), ((c[:-1], n[1:], ca[1:]), 121.7)):
+        np.testing.assert_allclose(np.degrees(geometry.angle(*atoms)), degrees, atol=6)
+    assert np.abs(np.degrees(geometry.dihedral(ca[:-1], c[:-1], n[1:], ca[1:]))).min() > 155
+    chiral = np.array(list(sequence)) != "G"
+    assert (np.einsum("ij,ij->i", np.cross(n - ca, c - ca), cb - ca)[chiral] > 2).all()  # as in the native: L
+    residue = np.arange(len(backbone)).repeat(5)
+    assert geometry.distance_matrix(backbone.reshape(-1, 3))[np.abs(residue[:, None] - residue) > 1].min() > 2.4
+
+
+@pytest.mark.parametrize("protocol", ["distances", "CONFOLD"])
+def test_a_known_fold_is_recovered_in_the_right_hand_with_sound_geometry(protocol):
+    folding = fold(SEQUENCE, native_contacts(protocol == "distances"), vague_local(), CPU, Job())
+    assert (folding.parameters["protocol"], len(folding.models), folding.notes) == (protocol, 5, ())
+    best = folding.models[0].backbone
+    assert score_model(best, NATIVE).tm_score > (0.85 if protocol == "distances" else 0.65)
+    helix = best[-11:-2, CA]
+    np.testing.assert_allclose(
+        np.degrees(geometry.dihedral(helix[:-3], helix[1:-2], helix[2:-1], helix[3:])), 50, atol=25
+    )
+    for model in folding.models:
+        assert_sound(model.backbone, SEQUENCE)
+
+
+@pytest.mark.parametrize("gpu", GPUS)
+def test_a_gpu_folds_as_well(gpu):
+    folding = fold(SEQUENCE, native_contacts(True), vague_local(), torch.device(gpu), Job())
+    assert score_model(folding.models[0].backbone, NATIVE).tm_score > 0.85
+
+
+def test_a_seed_repeats_a_run_and_a_time_limit_still_leaves_sound_models():
+    runs = [
+        fold(SEQUENCE, native_contacts(True), vague_local(), CPU, Job(deadline=0), slice(70, 100), seed=seed)
+        for seed in (1, 1, 2)
+    ]
+    first, again, other = (each.models[0].backbone for each in runs)
+    assert np.array_equal(first, again) and not np.array_equal(first, other)
+    assert "time limit" in runs[0].notes[0]
+    assert np.abs(np.linalg.norm(first[:-1, C] - first[1:, N], axis=1) - 1.329).max() < 0.1
+
+
+def test_chains_are_built_with_the_torsions_asked_for():
+    angles = np.random.default_rng(0).uniform(-3, 3, (1, 12, 2))
+    np.testing.assert_allclose(geometry.torsions(build_chains(angles)[0])[1:-1], angles[0, 1:-1], atol=1e-6)
+
+
+def test_strands_are_paired_as_they_are_in_a_real_sheet():
+    marked, bonds = pair_strands("".join(observed_states(CHAIN.backbone)), CHAIN.backbone)
+    atoms = CHAIN.backbone.reshape(-1, 3)
+    assert "A" in marked and len(bonds) >= 12 and {(each[0] % 5, each[1] % 5) for each in bonds} == {(N, O)}
+    assert np.median([np.linalg.norm(atoms[each[0]] - atoms[each[1]]) for each in bonds]) < 3.2
+
+
+@pytest.mark.skipif(not shutil.which("TMscore"), reason="TMscore is not installed")
+@pytest.mark.parametrize(("length", "wobble"), [(223, 0.05), (223, 0.25), (120, 0.6), (60, 1.2), (30, 0.3)])
+def test_scores_agree_with_the_tmscore_program(tmp_path, length, wobble):
+    native = CHAIN.backbone[:length]
+    moved = native + np.random.default_rng(length).normal(0, 2 * wobble, (length, 1, 3)).cumsum(0)
+    moved[:5] = np.nan
+    for name, backbone, start in (("model", moved, 5), ("native", native, 0)):
+        model = Model(np.arange(start, length), backbone[start:], np.zeros(length - start), 0)
+        (tmp_path / name).write_text(format_model(model, TRYPSIN.sequence))
+    report = subprocess.run(["TMscore", "model", "native"], cwd=tmp_path, capture_output=True, text=True).stdout
+    tm_score, gdt, rmsd = (
+        float(re.search(rf"{name}\s*=\s*([\d.]+)", report)[1])
+        for name in ("TM-score", "GDT-TS-score", "residues(?==\\s+\\d+\\.)")
+    )
+    own = score_model(moved, native)
+    assert (own.tm_score, own.rmsd) == pytest.approx((tm_score, rmsd), abs=0.01)
+    assert own.gdt_ts == pytest.approx(gdt, abs=0.025)
+    assert 0 < own.lddt < score_model(native, native).lddt == 1
+
+
+def test_the_fold_command_writes_numbered_models_that_evaluate_reads(run, files):
+    command = ["fold", *files.predict[1:], "--method", "fusion-offline", "--residues", "11-40", "--format", "cif"]
+    assert run(*command)[0] == 0
+    chain = read_structure(files.result / "model_5.cif").chains[0]
+    assert (chain.sequence, chain.numbers.tolist()) == (SMALL.sequence[10:40], list(range(11, 41)))
+    report = json.loads(run("evaluate", files.result / "model_1.cif", files.result / "model_1.cif", "--json")[1])
+    assert (report["L"], report["tm_score"], report["rmsd"]) == (30, 1, 0)
+    status, _, said = run(*command, "--seed", 4)
+    assert status == 2 and "--overwrite" in said
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"), [("", "no contacts"), ("1 99 0 8 1", "outside"), ("1 3 0 8 1", "no contact to fold")]
+)
+def test_contacts_that_cannot_be_folded_get_a_message(run, files, rows, cause):
+    (files.folder / "x.rr").write_text(rows)
+    status, _, said = run("fold", files.fasta, "--contacts", files.folder / "x.rr", "--out", files.out)
+    assert status == 2 and cause in said and not list(files.out.glob("*/model*"))
+
+
+def test_contradictory_contacts_give_finite_models_marked_as_poor(run, files):
+    pairs = np.random.default_rng(0).permutation(np.argwhere(np.triu(np.ones((56, 56)), 6)) + 1)
+    (files.folder / "x.rr").write_text("".join(f"{i} {j} 0 8 1\n" for i, j in pairs))
+    (files.folder / "x.ss").write_text("H" * 56)
+    inputs = ["--contacts", files.folder / "x.rr", "--secondary", files.folder / "x.ss"]
+    status, _, said = run("fold", files.fasta, *inputs, "--out", files.out)
+    assert status == 0 and "The models are poor" in said
+    assert np.isfinite(read_structure(files.result / "model_1.pdb").chains[0].backbone).all()

@@ -1,0 +1,128 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.model.alignment import Alignment
+from engine.model.distogram import CONTACT_BINS
+from engine.predictors.fusion import windows
+from engine.predictors.fusion.download import LanguageModel, language_model_folder
+from engine.predictors.fusion.esm import Encoder
+from engine.predictors.fusion.language_features import ATTENTION_CHANNELS, Projection, diverse_homologs
+from engine.predictors.fusion.network import Network
+from engine.predictors.fusion.predict import Language, load_network, predict
+from engine.predictors.weights import WEIGHTS, load_weights
+from engine.runtime.devices import CPU, with_cpu_fallback
+from engine.runtime.errors import ResourceError
+from engine.runtime.job import Job
+from tests.samples import SMALL, mutated, planted_alignment, random_sequence
+from tests.test_coevolution import GPUS
+
+ESM2_8M = LanguageModel(
+    "facebook/esm2_t6_8M_UR50D", 31_384_292, "24c5fa474c48f3b754b86efe752d5f189d2bcd88190fa2270fc92b2ef3034189"
+)
+
+
+@pytest.fixture(scope="module")
+def small_model():
+    try:
+        return language_model_folder(Job(), ESM2_8M)
+    except ResourceError as error:
+        pytest.skip(str(error))
+
+
+def test_the_encoder_agrees_with_the_reference_implementation(small_model):
+    transformers = pytest.importorskip("transformers")
+    reference = transformers.EsmModel.from_pretrained(ESM2_8M.repository, attn_implementation="eager").eval()
+    tokens = transformers.AutoTokenizer.from_pretrained(ESM2_8M.repository)(SMALL.sequence + "X", return_tensors="pt")
+    with torch.no_grad():
+        expected = reference(**tokens, output_attentions=True)
+    # The reference reads its rotary frequencies from the checkpoint, where they are rounded.
+    for precision, tolerance in ((torch.float32, 2e-3), (torch.bfloat16, 0.02), (torch.int8, 0.2)):
+        seen = {}
+        sequences = ["MKVLAAG", SMALL.sequence + "J"]
+        state = Encoder(small_model, CPU, precision).run(
+            sequences, lambda layer, _, maps, seen=seen: seen.update({layer: maps}), Job()
+        )[1]
+        for own, theirs in (
+            (state, expected.last_hidden_state[0, 1:-1]),
+            (seen[5], expected.attentions[5][0, :, 1:-1, 1:-1]),
+        ):
+            assert (own - theirs).norm() / theirs.norm() < tolerance
+
+
+def small_language(folder, device=CPU):
+    """The real plumbing around a small model, with the offline network's weights and a random projection."""
+    torch.manual_seed(0)
+    network = Network(320, ATTENTION_CHANNELS)
+    network.load_state_dict(load_weights("fusion-offline"), strict=False)
+    projection = Projection(torch.randn(6, ATTENTION_CHANNELS, 20) / 5, torch.zeros(ATTENTION_CHANNELS))
+    return Language(Encoder(folder, device, torch.float32), projection, network.eval().to(device))
+
+
+def test_a_long_protein_is_read_in_windows_and_every_pair_gets_an_answer(small_model):
+    alignment, language = planted_alignment(), small_language(small_model)
+    result, offline = (predict(alignment, each, CPU, Job(), window=32) for each in (language, None))
+    far = windows.uncovered(56, 32)
+    assert len(result.pairs) == 50 * 51 // 2 and result.parameters["homologs"] > 0
+    assert f"No window covered the {far.sum() // 2} pairs" in result.notes[-1]
+    np.testing.assert_allclose(result.matrix()[far], offline.matrix()[far], atol=1e-5)
+    assert np.abs(result.matrix() - offline.matrix())[~far].max() > 0.01
+    np.testing.assert_allclose(result.distogram.probabilities.sum(-1, dtype=float), 1, atol=2e-3)
+
+
+@pytest.mark.parametrize("gpu", GPUS)
+def test_a_gpu_agrees_with_the_cpu(small_model, gpu):
+    here, there = (
+        predict(planted_alignment(), small_language(small_model, each), each, Job())
+        for each in (CPU, torch.device(gpu))
+    )
+    np.testing.assert_allclose(there.matrix(), here.matrix(), atol=0.05)
+
+
+@given(st.integers(7, 260), st.integers(16, 102))
+def test_windows_and_tiles_hold_every_pair(length, size):
+    held = np.zeros((length, length), bool)
+    for part in windows.windows(length, size) + windows.tiles(length, size):
+        assert len(part) <= size
+        held[np.ix_(part, part)] = True
+    assert held.all()
+
+
+@pytest.mark.parametrize("sequence", [random_sequence(81, 3), "MKBJOUXZ", "AAAAAAA"])
+def test_a_sequence_alone_gets_a_consistent_prediction(sequence):
+    result = predict(Alignment.from_rows([sequence]), None, CPU, Job())
+    chances = result.distogram.probabilities[..., :CONTACT_BINS].sum(-1, dtype=float)
+    np.testing.assert_allclose(chances[*result.pairs.T], result.scores, atol=2e-3)
+    assert len(result.local.states) == len(sequence)
+    assert ("too weak to trust" in " ".join(result.notes)) == (len(sequence) == 81)
+
+
+def test_homologs_are_diverse_and_cover_the_query():
+    far = mutated(SMALL.sequence, 0.55, 1)
+    rows = [SMALL.sequence, SMALL.sequence, far, far, "-" * 30 + far[30:], mutated(SMALL.sequence, 0.3, 2)]
+    assert sorted(diverse_homologs(Alignment.from_rows(rows), 5)) == [2, 5]
+
+
+def test_a_gpu_out_of_memory_falls_back_and_says_so():
+    def compute(device):
+        if device.type == "cuda":
+            raise torch.OutOfMemoryError("CUDA out of memory")
+        return device
+
+    notes = []
+    assert with_cpu_fallback(compute, torch.device("cuda"), replace(Job(), on_note=notes.append)) == CPU
+    assert "ran on the CPU" in notes[0]
+
+
+def test_the_shipped_weights_fit_the_network_and_their_budgets():
+    assert (
+        load_network("fusion", CPU, 1280).read_attention.in_features
+        == load_weights("attention-projection")["weight"].shape[1]
+    )
+    sizes = {file.stem: file.stat().st_size for file in WEIGHTS.iterdir()}
+    networks = sum(sizes.pop(name) for name in ("fusion", "fusion-offline", "attention-projection"))
+    assert networks < 25e6 and sum(sizes.values()) < 20e6

@@ -1,0 +1,71 @@
+import json
+
+import numpy as np
+import pytest
+
+from engine.model.alignment import Alignment
+from engine.model.contact_map import ContactMap
+from engine.predictors.consensus import cluster, consensus
+from engine.runtime.job import Job
+from tests.samples import PLANTED
+
+PAPERS = ["novel", "construct", "cluster", "epsilon", "decoys"]
+A, B, C, D, E, SHORT = (0, 30), (1, 31), (2, 32), (3, 33), (4, 34), (5, 15)
+
+
+def ranked(name, *pairs):
+    return ContactMap(name, 40, np.array(pairs), np.linspace(0.9, 0.1, len(pairs)))
+
+
+PARTS = {"construct": ranked("construct", SHORT, A, B, C, D), "novel": ranked("novel", E, C, SHORT, A, B)}
+
+
+def test_cluster_is_construct_from_50_sequences_up():
+    result = cluster(Alignment.from_rows(["A" * 40] * 50), PARTS, None, Job())
+    assert result.method == "cluster" and np.array_equal(result.pairs, PARTS["construct"].pairs)
+
+
+def test_cluster_sums_ranks_below_50_sequences():
+    # Common and long-range: A, B, C. Ranks from 5L = 200: construct 200, 199, 198; novel 199, 198, 200.
+    result = cluster(Alignment.from_rows(["A" * 40] * 49), PARTS, None, Job())
+    assert result.pairs.tolist() == [list(A), list(C), list(B)]
+    np.testing.assert_allclose(result.scores, 0.501 + 0.499 * np.array([399, 398, 397]) / 400, rtol=1e-6)
+
+
+def test_a_consensus_puts_exactly_the_top_l_above_one_half():
+    rng = np.random.default_rng(0)
+    shared = rng.random((80, 80))
+    result = consensus([ContactMap.from_matrix("x", shared + 0.2 * rng.random((80, 80))) for _ in range(3)], "all")
+    assert (result.scores > 0.5).sum() == 80 < len(result.scores) <= 400
+    assert (np.diff(result.scores) <= 0).all() and result.separation.min() >= 24
+
+
+def best(folder, name, count):
+    rows = [line.split() for line in (folder / f"{name}.rr").read_text().splitlines() if line[0].isdigit()]
+    return {(int(row[0]) - 1, int(row[1]) - 1) for row in rows[:count]}
+
+
+def test_the_predictors_share_their_inputs_and_only_novel_ignores_coevolution(run, files, monkeypatch):
+    from engine.coevolution import psicov
+
+    calls, real = [], psicov.psicov
+    monkeypatch.setattr(psicov, "psicov", lambda *arguments: calls.append(1) or real(*arguments))
+    assert run(*files.predict, *(f"--method={name}" for name in PAPERS))[0] == 0
+    assert len(calls) == 1
+    found = {name: len(best(files.result, name, 56) & PLANTED) for name in PAPERS}
+    assert min(found["construct"], found["cluster"], found["epsilon"]) >= 4 > found["novel"]
+
+
+@pytest.mark.parametrize(
+    ("hardship", "note"), [("no alignment", "went without psicov"), ("no time", "psicov had at the time limit")]
+)
+def test_they_still_answer_and_say_what_was_missing(run, files, hardship, note):
+    command = (
+        [*files.predict, "--time-limit", 1e-6]
+        if hardship == "no time"
+        else ["predict", files.fasta, "--out", files.out]
+    )
+    assert run(*command, *(f"--method={name}" for name in PAPERS))[0] == 0
+    methods = json.loads((files.result / "run.json").read_text())["methods"]
+    assert all(note in " ".join(methods[name]["notes"]) for name in ("construct", "cluster", "epsilon"))
+    assert all(len(best(files.result, name, 280)) >= 112 for name in PAPERS)

@@ -1,0 +1,100 @@
+import gzip
+import textwrap
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.formats.fasta import BadRecord, parse_sequences, read_one_sequence, read_sequences
+from engine.model.target import format_residues, parse_residues, safe_name
+from engine.runtime.errors import InputError
+from tests.samples import SMALL
+
+SEQUENCE = SMALL.sequence
+NUMBERED = "\n".join(f"{at + 1:>6} {' '.join(textwrap.wrap(SEQUENCE[at : at + 30], 10))}" for at in (0, 30))
+
+
+@given(
+    body=st.sampled_from([SEQUENCE, SEQUENCE.lower(), SEQUENCE + "*", NUMBERED, textwrap.fill(SEQUENCE, 7) + "\n\n"]),
+    header=st.sampled_from([">α-chain Müller\n", "\n; note\n> α-chain\n"]),
+    ending=st.sampled_from(["\n", "\r\n", "\r"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig"]),
+    packed=st.booleans(),
+)
+def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path_factory, body, header, ending, encoding, packed):
+    content, path = (header + body).replace("\n", ending).encode(encoding), tmp_path_factory.mktemp("s") / "x.txt"
+    path.write_bytes(gzip.compress(content) if packed else content)
+    target = read_one_sequence(path)
+    assert (target.id, target.sequence) == ("α-chain", SEQUENCE)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
+def test_other_encodings_keep_the_sequence(tmp_path, encoding):
+    (tmp_path / "x.fa").write_bytes(f">one Müller\r\n{SEQUENCE}\r\n".encode(encoding))
+    assert [(each.id, each.sequence) for each in read_sequences(tmp_path / "x.fa")] == [("one", SEQUENCE)]
+
+
+def test_a_bare_sequence_is_named_after_its_file_and_keeps_unusual_letters(tmp_path):
+    (tmp_path / "mine.txt").write_text("MKBJOUXZLV\nWW")
+    target = read_one_sequence(tmp_path / "mine.txt")
+    assert (target.id, target.sequence) == ("mine", "MKBJOUXZLVWW")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "empty"),
+        (">a\nATGGCGTACGTTAGCNNACGT", "DNA"),
+        (">a\n", "0 residues"),
+        (">a\nMKVLW*AAEEK", "stop"),
+        (">a\n" + "MKVLW" * 7000, "limit of 2,500"),
+        (">a\nMKV-LWAAEE\n>b\nMK--LWAAEE", "alignment"),
+        (">a\nMKVLWAAEE\n" * 10_001, "10,000 records"),
+    ],
+    ids=lambda value: value[:12],
+)
+def test_unusable_input_names_the_file_and_the_cause(tmp_path, text, cause):
+    (tmp_path / "x.fa").write_text(text)
+    with pytest.raises(InputError, match=f"x.fa.*{cause}"):
+        read_one_sequence(tmp_path / "x.fa")
+
+
+def test_a_file_that_unpacks_past_the_limit_or_is_cut_short_is_refused(tmp_path):
+    (tmp_path / "bomb.gz").write_bytes(gzip.compress(b"A" * 10**7) * 300)
+    with pytest.raises(InputError, match="over 64 MB"):
+        read_sequences(tmp_path / "bomb.gz")
+    (tmp_path / "cut.gz").write_bytes(gzip.compress(SEQUENCE.encode())[:-12])
+    with pytest.raises(InputError, match="cut short"):
+        read_sequences(tmp_path / "cut.gz")
+
+
+def test_ids_are_safe_and_unique_and_a_bad_record_stands_alone():
+    headers = ["../x", "X", "sp|P1|A_B more", "=1+1", "con", "<b>x</b>"]
+    entries = parse_sequences([*(line for each in headers for line in (f">{each}", SEQUENCE)), ">short", "MK"], "text")
+    assert [each.id for each in entries] == ["x", "X_2", "sp_P1_A_B", "1_1", "_con", "b_x_b", "short"]
+    assert [isinstance(each, BadRecord) for each in entries] == [False] * 6 + [True]
+
+
+@given(st.text())
+def test_any_text_makes_one_harmless_file_name(text):
+    name = safe_name(text)
+    assert name[0] not in ".-" and not set(name) & set('/\\:*?"<>| \n\0') and len(name.encode()) < 255
+
+
+@given(st.lists(st.text("ACDEKW>*- 1\tx#é", max_size=20), max_size=6))
+def test_any_lines_give_proteins_or_a_message(lines):
+    try:
+        entries = parse_sequences(lines, "text")
+    except InputError as error:
+        assert str(error).startswith("text")
+    else:
+        assert all(
+            isinstance(each, BadRecord) or (each.sequence.isalpha() and each.sequence.isupper()) for each in entries
+        )
+
+
+def test_residue_ranges():
+    assert format_residues(parse_residues(" 2-4, 9 ,7–8", 10)) == "2-4,7-9"
+    for wrong in ("0-3", "5-2", "3-11", "a"):
+        with pytest.raises(InputError, match="1-10"):
+            parse_residues(wrong, 10)
