@@ -11,6 +11,7 @@ from gui.commands.documents import Documents
 from gui.commands.exports import Exports
 from gui.commands.runs import Runs
 from gui.menus import Menus
+from gui.panel.run_panel import RunPanel
 from gui.state import preferences
 from gui.state.runner import Runner
 from gui.state.workspace import Workspace
@@ -22,7 +23,6 @@ from gui.views.contact_table import ContactTable
 from gui.views.evaluation import EvaluationView
 from gui.views.log_panel import LogPanel
 from gui.views.proteins import ProteinsView
-from gui.views.run_panel import RunPanel
 from gui.views.structure import StructureView
 from gui.views.welcome import Welcome
 

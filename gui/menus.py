@@ -149,7 +149,7 @@ class Menus:
             self._need(lambda: window.runner.busy, "Nothing is running."),
         )
         menu.addSeparator()
-        self._add(menu, "Databases…", window.panel.manage_databases)
+        self._add(menu, "Databases…", window.panel.source.manage_databases)
         self._add(menu, "Settings…", lambda: edit_settings(window, workspace), "Ctrl+,")
 
     def _view_menu(self) -> None:

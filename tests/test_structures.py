@@ -37,6 +37,7 @@ FORMS = {
         "ENDMDL",
     ],
     "another chain first": [*(line[:17] + "ALA Z" + line[22:] for line in PDB_LINES[:400]), "TER", *PDB_LINES],
+    "no-break spaces": [line.replace(" ", "\xa0") for line in PDB_LINES],
     "calcium": [*PDB_LINES, "HETATM 9999 CA    CA A 480      10.000  10.000  10.000  1.00 20.00          CA"],
     "negative numbers": [f"{line[:22]}{int(line[22:26]) - 40:4}{line[26:]}" for line in PDB_LINES],
     "mmCIF": gemmi.read_pdb_string("\n".join(line[:66] for line in PDB_LINES))

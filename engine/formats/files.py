@@ -38,7 +38,7 @@ def read_lines(path: Path, megabytes: int) -> Iterator[str]:
         content.seek(0)
         text = io.TextIOWrapper(content, "utf-8", "replace")
         while line := text.readline(1 << 24):
-            yield line.replace("\0", "").lstrip("\ufeff\ufffd").rstrip()
+            yield line.replace("\0", "").replace("\xa0", " ").lstrip("\ufeff\ufffd").rstrip()
 
 
 @contextmanager

@@ -18,7 +18,8 @@ from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 from gui.dialogs import prompts
 from gui.dialogs.waiting import wait_for
-from gui.state.workspace import Study, Workspace
+from gui.state.study import Study
+from gui.state.workspace import Workspace
 from gui.widgets import column, label
 
 

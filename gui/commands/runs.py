@@ -8,7 +8,8 @@ from engine.formats.secondary import read_secondary
 from engine.predictors.fusion.download import ESM2_650M, downloaded_folder
 from gui.dialogs import prompts
 from gui.dialogs.waiting import wait_for
-from gui.state.runner import Prediction, Runner, folding
+from gui.state.runner import Runner
+from gui.state.stages import Prediction, folding
 from gui.state.workspace import Workspace
 
 

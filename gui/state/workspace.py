@@ -1,7 +1,6 @@
 """The open project, what of it is shown, and the one selection that all views share."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +8,9 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from engine.evaluation.contacts import Judge
-from engine.evaluation.false_positives import Explainer
-from engine.evaluation.models import ModelScores
 from engine.model.contact_map import ContactMap
-from engine.model.distogram import LocalStructure
 from engine.model.project import Project, Record, Settings
-from engine.pipeline.evaluate import judge_models, judge_of
+from gui.state.study import Study
 
 NATIVE = "native structure"
 NO_PAIRS = np.zeros((0, 2), int)
@@ -33,46 +29,6 @@ class Display:
     top: float = 1.5
     """Times L."""
     threshold: float = 0.5
-
-
-@dataclass(frozen=True, eq=False)
-class Study:
-    """A record, with what is worked out from it on demand."""
-
-    record: Record
-    rounding: str
-
-    @cached_property
-    def judge(self) -> Judge | None:
-        return judge_of(self.record, self.rounding)
-
-    @cached_property
-    def explainer(self) -> Explainer | None:
-        alignment = self.record.homologs.alignment if self.record.homologs else None
-        return Explainer(self.judge.native, self.record.target.sequence, alignment) if self.judge else None
-
-    @cached_property
-    def model_scores(self) -> list[ModelScores]:
-        return judge_models(self.judge, self.record) if self.judge else []
-
-    @cached_property
-    def precision(self) -> dict[str, dict[str, float]]:
-        """Long-range, by method and top."""
-        return (
-            {name: self.judge.precision(each, "long") for name, each in self.record.contacts.items()}
-            if self.judge
-            else {}
-        )
-
-    @property
-    def local(self) -> LocalStructure | None:
-        return next((each.local for _, each in sorted(self.record.contacts.items()) if each.local), None)
-
-    def prepared(self) -> "Study":
-        """Does the slow work now, on the caller's thread. Raises if the native structure does not fit."""
-        if self.judge:
-            _ = self.judge.contacts("all"), self.explainer, self.model_scores, self.precision
-        return self
 
 
 class Workspace(QObject):

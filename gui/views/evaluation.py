@@ -107,6 +107,7 @@ class EvaluationView(View):
         else:
             self._expected(record.contacts, self.range.currentData())
         header = self.table.horizontalHeader()
+        header.setStretchLastSection(False)
         for section in range(1, header.count()):
             header.setSectionResizeMode(section, header.ResizeMode.Stretch)
         self.table.fit_height(9)

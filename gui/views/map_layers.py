@@ -8,7 +8,8 @@ from engine.evaluation.false_positives import VERDICTS
 from engine.model.alphabet import GAP, STATES
 from engine.model.contact_map import in_range
 from engine.model.geometry import CONTACT_DISTANCE
-from gui.state.workspace import NATIVE, NO_PAIRS, Study, Workspace
+from gui.state.study import Study
+from gui.state.workspace import NATIVE, NO_PAIRS, Workspace
 from gui.theme import GREEN, ORANGE, PINK, RED, rgb, theme
 from gui.views.base import Key
 from gui.views.map_items import Group

@@ -32,9 +32,12 @@ def test_the_example_from_open_to_export(window, user, tmp_path):
     assert window.workspace.record.homologs.alignment.rows > 2.5 * 223
 
     user.will(shutil.copy(EXAMPLE_NATIVE, tmp_path / "mine.pdb.gz"))
-    user.click(window.panel.load_native)
-    assert window.panel.native.text() == "mine.pdb.gz: 223 residues scored"
-    assert window.workspace.study.precision["fusion-offline"]["L/5"] > 80 and "Measured" in window.panel.outlook.text()
+    user.click(window.panel.native.load)
+    assert window.panel.native.summary.text() == "mine.pdb.gz: 223 residues scored"
+    assert (
+        window.workspace.study.precision["fusion-offline"]["L/5"] > 80
+        and "Measured" in window.panel.outcome.outlook.text()
+    )
     assert sum(len(cells) for cells, _ in window.map.marks.dots) > 800
 
     user.menu(window, "CASP RR…", tmp_path / "out")
@@ -47,10 +50,10 @@ def test_cancel_stops_a_run(window, user, qtbot):
     user.click(window.welcome.example)
     tick_methods(window, "psicov")
     user.click(window.panel.predict)
-    qtbot.waitUntil(lambda: window.panel.stage.text() == "alignment…", timeout=60_000)
-    user.click(window.panel.cancel)
+    qtbot.waitUntil(lambda: window.panel.outcome.stage.text() == "alignment…", timeout=60_000)
+    user.click(window.panel.outcome.cancel)
     user.wait(window)
-    assert window.panel.stage.text() == "Cancelled." and window.panel.predict.isEnabled()
+    assert window.panel.outcome.stage.text() == "Cancelled." and window.panel.predict.isEnabled()
     assert not window.workspace.record.contacts and not window.workspace.record.failures
 
 
@@ -92,7 +95,7 @@ def test_paste_align_predict_fold_and_change_the_alignment(window, user, files):
     assert "will be replaced" in user.read[-1] and "ccmpred" in window.workspace.record.contacts
     user.menu(window, "Predict", "Replace")
     user.wait(window)
-    assert not window.workspace.record.contacts and "too few rows" in window.panel.notes.text()
+    assert not window.workspace.record.contacts and "too few rows" in window.panel.outcome.notes.text()
 
 
 def test_a_result_at_the_time_limit_is_marked(window, user, files):
@@ -100,7 +103,9 @@ def test_a_result_at_the_time_limit_is_marked(window, user, files):
     window.workspace.configure(methods=("gremlin",), time_limit=1e-6)
     user.click(window.panel.predict)
     user.wait(window)
-    assert window.map.above.currentText() == "gremlin (unfinished)" and "time limit" in window.panel.notes.text()
+    assert (
+        window.map.above.currentText() == "gremlin (unfinished)" and "time limit" in window.panel.outcome.notes.text()
+    )
 
 
 def test_the_server_gets_nothing_until_the_user_agrees(window, user, files, monkeypatch):

@@ -113,17 +113,17 @@ def test_evaluation_follows_the_rounding_the_domain_and_the_chain(finished, user
     assert view.table.horizontalHeaderItem(3).text() == "Xd"
 
     for text, length in (("1-40", 40), ("1-400", 40)):
-        panel.domain.selectAll()
+        panel.native.domain.selectAll()
         user.will(*["OK"] * (text == "1-400"))
-        qtbot.keyClicks(panel.domain, text)
-        qtbot.keyClick(panel.domain, Qt.Key.Key_Return)
-        assert f"L is {length}" in view.summary.text() and panel.domain.text() == "1-40"
+        qtbot.keyClicks(panel.native.domain, text)
+        qtbot.keyClick(panel.native.domain, Qt.Key.Key_Return)
+        assert f"L is {length}" in view.summary.text() and panel.native.domain.text() == "1-40"
 
     workspace.update(0, structure=Structure("two", (CHAIN, replace(CHAIN, id="B", numbers=CHAIN.numbers + 100))))
-    user.choose(panel.chain, "B")
+    user.choose(panel.native.chain, "B")
     shown = []
     user.will(lambda dialog: (shown.append(dialog.findChild(QTableWidget).item(0, 1).text()), dialog.accept()))
-    user.click(panel.mapping)
+    user.click(panel.native.mapping)
     assert shown == ["B:126"]
     workspace.update(0, structure=None)
     assert "precision to expect" in view.summary.text() and view.table.rowCount() == 1

@@ -1,0 +1,1 @@
+"""The left panel: the steps of a job, from top to bottom."""

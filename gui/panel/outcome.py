@@ -1,0 +1,68 @@
+"""How a run is going, and what the user should know of its result."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPalette
+from PySide6.QtWidgets import (
+    QProgressBar,
+    QSizePolicy,
+    QWidget,
+)
+
+from gui.state.runner import Runner
+from gui.state.workspace import Workspace
+from gui.theme import theme
+from gui.widgets import button, column, label, row
+
+
+class Outcome(QWidget):
+    def __init__(self, workspace: Workspace, runner: Runner) -> None:
+        super().__init__()
+        self._workspace, self._runner = workspace, runner
+        self.cancel, self.bar = button("Cancel", runner.cancel), QProgressBar(textVisible=False)
+        self.stage, self.outlook, self.notes = label(muted=True), label(), label()
+        self.notes.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setLayout(column(row(self.bar, self.cancel), self.stage, self.outlook, self.notes))
+        for signal in (workspace.record_changed, workspace.display_changed, runner.changed, theme.changed):
+            signal.connect(self._refresh)
+        runner.progressed.connect(self._progress)
+
+    def _progress(self, stage: str, fraction: float) -> None:
+        if self._runner.running is not None:
+            many = len(self._workspace.records) > 1
+            self.stage.setText(
+                (f"{self._workspace.records[self._runner.running].target.id}: " if many else "") + f"{stage}…"
+            )
+            self.bar.setRange(0, 1000 if fraction else 0)
+            self.bar.setValue(round(1000 * fraction))
+
+    def _refresh(self) -> None:
+        workspace, runner = self._workspace, self._runner
+        record, contacts = workspace.record, workspace.prediction
+        if record is None:
+            return
+        for control in (self.bar, self.cancel):
+            control.setVisible(runner.busy)
+        lines = []
+        if contacts and contacts.expected_precision:
+            lines.append("Expected: {L/5:.0f}% at top L/5, {L:.0f}% at top L".format_map(contacts.expected_precision))
+        if contacts and workspace.study and workspace.judge:
+            lines.append(
+                "Measured: {L/5:.0f}% at top L/5, {L:.0f}% at top L".format_map(
+                    workspace.study.precision[contacts.method]
+                )
+            )
+        self.outlook.setText(
+            "\n".join([f"Long-range precision of {contacts.method}", *lines]) if contacts and lines else ""
+        )
+        notes = [runner.problems.get(workspace.index, ""), *record.failures.values()]
+        notes += [note for each in (contacts, record.homologs, record.folding) if each for note in each.notes]
+        self.notes.setText("\n\n".join(dict.fromkeys(filter(None, notes))))
+        palette = QPalette()
+        palette.setColor(QPalette.ColorRole.WindowText, QColor(theme.colours.warning))
+        self.notes.setPalette(palette)
+        if not runner.busy:
+            self.stage.setText("Cancelled." if runner.status.get(workspace.index) == "cancelled" else "")
+        for each in (self.outlook, self.notes):
+            each.setVisible(bool(each.text()))
+        self.stage.setVisible(runner.busy or bool(self.stage.text()))

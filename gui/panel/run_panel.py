@@ -1,0 +1,121 @@
+"""The protein, the methods and the buttons that start a run."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import (
+    QComboBox,
+    QFrame,
+    QMenu,
+    QPushButton,
+    QScrollArea,
+    QSizePolicy,
+    QWidget,
+)
+
+from engine.pipeline.methods import METHODS
+from gui.commands.additions import Additions
+from gui.commands.runs import Runs
+from gui.panel.native import NativeControls
+from gui.panel.outcome import Outcome
+from gui.panel.source import SourceChoice
+from gui.state.runner import Runner
+from gui.state.workspace import Workspace
+from gui.theme import LIGHT
+from gui.widgets import Part, TickMenu, allow, as_tip, button, choice, column, fill, label, row
+
+_PRIMARY = f"QPushButton:enabled {{ background: {LIGHT.blue}; color: white; border-radius: 4px; font-weight: bold }}"
+
+
+def _heading(text: str) -> QWidget:
+    heading = label(text, bold=True, muted=True, scale=0.9)
+    heading.setContentsMargins(0, 8, 0, 0)
+    return heading
+
+
+class RunPanel(QScrollArea):
+    def __init__(self, workspace: Workspace, runner: Runner, additions: Additions, runs: Runs) -> None:
+        super().__init__(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
+        self._workspace, self._runner = workspace, runner
+        self.protein = choice({}, lambda _: workspace.show_record(self.protein.currentIndex()), "The protein to show")
+        self.protein.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.name, self.details = label(bold=True, scale=1.2), label(muted=True)
+        self.source, self.outcome = SourceChoice(workspace, additions), Outcome(workspace, runner)
+        self.native = NativeControls(workspace, additions)
+        self.methods, self.method_actions = QPushButton(toolTip="Tick any number of methods"), dict[str, QAction]()
+        self.methods.setMenu(self._method_menu())
+        self.predict = button("Predict", runs.predict, "Align, then predict contacts")
+        self.fold = button("Fold", runs.fold, "Fold the prediction shown")
+        self.predict.setStyleSheet(_PRIMARY)
+        for wide in (self.name, self.details, self.methods):
+            wide.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        for main in (self.predict, self.fold):
+            main.setMinimumHeight(32)
+
+        content = QWidget()
+        parts: list[Part] = [self.protein, self.name, self.details, _heading("1  ALIGNMENT"), self.source]
+        parts += [_heading("2  CONTACTS AND MODEL"), self.methods, row(self.predict, self.fold), self.outcome]
+        content.setLayout(column(*parts, _heading("3  NATIVE STRUCTURE"), self.native, None, margin=10))
+        self.setWidget(content)
+        self.setMinimumWidth(250)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        workspace.replaced.connect(self._list_proteins)
+        workspace.settings_changed.connect(self._show_methods)
+        for signal in (workspace.record_changed, workspace.settings_changed, runner.changed):
+            signal.connect(self._refresh)
+
+    def _method_menu(self) -> QMenu:
+        menu, group = TickMenu(self), ""
+        for method in METHODS.values():
+            if method.group != group:
+                menu.addSection(group := method.group)
+            action = self.method_actions[method.name] = menu.addAction(f"{method.name}\t{method.summary}")
+            action.setCheckable(True)
+            action.triggered.connect(self._choose_methods)
+        return menu
+
+    def _choose_methods(self) -> None:
+        self._workspace.configure(
+            methods=tuple(name for name, action in self.method_actions.items() if action.isChecked())
+        )
+
+    def _list_proteins(self) -> None:
+        fill(self.protein, {record.target.id: record.target.id for record in self._workspace.records}, "")
+        self.protein.setVisible(self.protein.count() > 1)
+
+    def _show_methods(self) -> None:
+        methods = self._workspace.settings.methods
+        self.methods.setText(f"{len(methods)} methods" if len(methods) > 2 else ", ".join(methods) or "Choose methods")
+        for name, action in self.method_actions.items():
+            action.setChecked(name in methods)
+
+    def _refresh(self) -> None:
+        workspace, record, judge, busy = (
+            self._workspace,
+            self._workspace.record,
+            self._workspace.judge,
+            self._runner.busy,
+        )
+        if record is None:
+            return
+        target, found = record.target, record.homologs
+        self.protein.setCurrentIndex(workspace.index)
+        self.name.setText(target.header.split()[0][:60])
+        self.name.setToolTip(as_tip(target.header))
+        depth = (
+            f", {found.alignment.rows:,} rows, M_eff {found.m_eff:,.0f}" if found and found.alignment.rows > 1 else ""
+        )
+        self.details.setText("\n".join([*target.header[:160].split(None, 1)[1:], f"{len(target):,} residues{depth}"]))
+        self.predict.setText("Predict all" if len(workspace.records) > 1 else "Predict")
+        allow(
+            self.predict,
+            "A run is in progress." if busy else "" if workspace.settings.methods else "Choose a method first.",
+        )
+        queued = self._runner.is_queued(workspace.index)
+        allow(
+            self.fold,
+            "This protein is in the queue."
+            if queued
+            else ""
+            if workspace.prediction
+            else "Predict or import contacts first.",
+        )

@@ -1,0 +1,64 @@
+"""What Predict and Fold do to one protein, on the worker thread."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from engine.model.project import Record, Settings
+from engine.model.target import Target
+from engine.pipeline.methods import METHODS
+from engine.runtime.job import Job
+
+if TYPE_CHECKING:
+    from engine.pipeline.homologs import HomologFinder
+
+Stages = Callable[[Record, Job], Iterator[Record]]
+"""Yields the record after each stage."""
+
+
+@dataclass
+class Prediction:
+    """The stages of Predict. One serves a whole batch, so that its proteins share the database scans."""
+
+    settings: Settings
+    targets: list[Target]
+    finder: "HomologFinder | None" = None
+
+    def _aligned(self, record: Record, job: Job) -> Record:
+        from engine.pipeline.homologs import HomologFinder  # slow to import, like all the stages
+
+        old, search = record.homologs, self.settings.search
+        if old and old.complete and record.search == search and not Path(search.alignment).is_file():
+            return record
+        self.finder = self.finder or HomologFinder(self.settings, self.targets)
+        record = self.finder.align(record, job)
+        assert record.homologs is not None
+        if old is None or np.array_equal(old.alignment.letters, record.homologs.alignment.letters):
+            return record
+        own = {name: each for name, each in record.contacts.items() if name not in METHODS}
+        return replace(record, contacts=own, failures={}, folding=None)
+
+    def __call__(self, record: Record, job: Job) -> Iterator[Record]:
+        job.stage("starting")
+        record = self._aligned(record, job)
+        yield record
+        from engine.pipeline.predict import Predictor
+
+        predictor = Predictor(record, self.settings, job)
+        for _ in predictor.run(self.settings.methods):
+            yield predictor.record
+
+
+def folding(settings: Settings, method: str, residues: str, states: str | None) -> Stages:
+    def stages(record: Record, job: Job) -> Iterator[Record]:
+        job.stage("starting")
+        from engine.pipeline.predict import Predictor
+
+        predictor = Predictor(record, settings, job)
+        predictor.fold(record.contacts[method], residues, states)
+        yield predictor.record
+
+    return stages
