@@ -89,12 +89,7 @@ class RunPanel(QScrollArea):
             action.setChecked(name in methods)
 
     def _refresh(self) -> None:
-        workspace, record, judge, busy = (
-            self._workspace,
-            self._workspace.record,
-            self._workspace.judge,
-            self._runner.busy,
-        )
+        workspace, record, busy = self._workspace, self._workspace.record, self._runner.busy
         if record is None:
             return
         target, found = record.target, record.homologs
