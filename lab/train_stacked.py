@@ -40,8 +40,8 @@ def _maxout(tables: Tables, layout: Layout, epochs: float, seed: int) -> Percept
 def _shallow(tables: Tables, layout: Layout, epochs: float, seed: int) -> Perceptron:
     rows, distances = sample(tables, layout, _FAR_SHARE, seed)
     network = Perceptron([rows.shape[1], _METAPSICOV_HIDDEN], dropout=0.1)
-    standardise(network, rows, floor=1.0 if layout.composition else 0.25)
-    train(network, rows, distances < 8, epochs, rate=8e-3, decay=0.15)
+    standardise(network, rows, floor=0.25)
+    train(network, rows, distances < 8, epochs, rate=1e-2, decay=0.1)
     return network
 
 
@@ -74,7 +74,7 @@ def main() -> None:
         )
         for chain, table in tables[part :: options.networks]:
             chances = table.predict(layout, first[-1:], Job())[0]
-            held_out.append((chain, replace(table, maps={"first": first_stage_map(chances)})))
+            held_out.append((chain, replace(table, maps=table.maps | {"first": first_stage_map(chances)})))
     second = [_shallow(held_out, SECOND_STAGE, options.epochs, seed) for seed in range(options.networks)]
 
     alone = mean_precision(valid, lambda table: table.predict(layout, first, Job()).mean(0))

@@ -12,7 +12,7 @@ from engine.predictors.perceptrons import Perceptron, load_group
 from engine.runtime.job import Job
 
 FIRST_STAGE = Layout(9, 5, True, ("psicov", "ccmpred", "mfdca", "mi", "potential"))
-SECOND_STAGE = Layout(11, 0, False, ("first",), patch=11)
+SECOND_STAGE = Layout(11, 0, False, ("first", "ccmpred"), patch=11)
 
 
 def first_stage_map(chances: Tensor) -> Tensor:

@@ -8,11 +8,11 @@ import torch
 
 from engine.model.alignment import Alignment
 from engine.model.contact_map import ContactMap
-from engine.model.distogram import CONTACT_BINS, Distogram, LocalStructure
+from engine.model.distogram import Distogram, LocalStructure
 from engine.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
 from engine.predictors.fusion.download import ESM2_650M, language_model_folder
 from engine.predictors.fusion.esm import Encoder
-from engine.predictors.fusion.language_features import ATTENTION_CHANNELS, Projection, average, read_family
+from engine.predictors.fusion.language_features import ATTENTION_CHANNELS, Projection, Reading, average, read_family
 from engine.predictors.fusion.network import Features, Network
 from engine.predictors.fusion.windows import Blend, Prediction, tiles, uncovered, windows
 from engine.predictors.weights import load_weights
@@ -53,11 +53,23 @@ def run_network(network: Network, features: Features, device: torch.device, job:
 
 
 def _with_language(features: Features, language: Language, alignment: Alignment, job: Job) -> tuple[Features, int]:
-    """Adds the mean reading of the query and its homologs; also returns how many homologs that took."""
-    homologs = int(np.clip(_HOMOLOG_RESIDUES // alignment.length, 2, 12))
-    readings, weights = read_family(language.encoder, language.projection, alignment, homologs, job)
-    mean = average(readings, weights)
-    return features._replace(embedding=mean.embedding, attention=mean.compressed_attention()), len(readings) - 1
+    """Adds the mean reading of the query and its homologs; also returns how many homologs that took.
+
+    The language model knows some members of a family far better than others, so each counts by how sure the network
+    is of the contacts from its reading alone.
+    """
+
+    def including(reading: Reading) -> Features:
+        return features._replace(embedding=reading.embedding, attention=reading.compressed_attention())
+
+    homologs = int(np.clip(_HOMOLOG_RESIDUES // alignment.length, 2, 10))
+    readings, weights = read_family(language.encoder, language.projection, alignment, homologs, job.part(0, 0.85))
+    for number, reading in enumerate(readings if len(readings) > 1 else ()):
+        job.progress(0.85 + 0.15 * number / len(readings))
+        chances = run_network(language.network, including(reading), language.encoder.device, job).contact
+        sureness = np.sort(np.triu(chances, 12), None)[-2 * alignment.length :].mean()
+        weights[number] *= max(float(sureness), 0.01) ** 4
+    return including(average(readings, weights)), len(readings) - 1
 
 
 def _notes(contacts: ContactMap, window: int, language: bool) -> tuple[str, ...]:
@@ -98,7 +110,7 @@ def predict(
     mean = blend.mean()
     contacts = ContactMap.from_matrix(
         name,
-        mean.distance[..., :CONTACT_BINS].sum(-1).clip(0, 1),
+        mean.contact,
         calibrated=True,
         parameters={"rows": len(rows.codes)}
         | ({"language_model": ESM2_650M.repository, "homologs": homologs} if language else {}),

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.model.distogram import CONTACT_BINS
+
 
 class Prediction(NamedTuple):
     """Arrays as in `Distogram` and `LocalStructure`."""
@@ -15,6 +17,11 @@ class Prediction(NamedTuple):
     secondary: np.ndarray
     accessibility: np.ndarray
     torsions: np.ndarray
+
+    @property
+    def contact(self) -> np.ndarray:
+        """(L, L) probabilities."""
+        return self.distance[..., :CONTACT_BINS].sum(-1).clip(0, 1)
 
 
 def windows(length: int, size: int) -> list[np.ndarray]:
