@@ -10,14 +10,17 @@ from engine import __version__
 from engine.pipeline.doctor import LIBRARIES
 from engine.formats.archive import PROJECT_SUFFIX
 
+# Methods and commands are imported by name, and the other two packages import their own parts so.
+hidden = [name for package in ("engine", "pyhmmer", "huggingface_hub") for name in collect_submodules(package)]
+hidden = [name for name in hidden if ".tests" not in name]
+hidden.append("pyhmmer.platform." + {"darwin": "bsd"}.get(sys.platform, sys.platform))
 resources = [(str(root / "resources" / name), f"resources/{name}") for name in ("example", "weights")]
 analysis = Analysis(
     [str(root / "main.py")],
     pathex=[str(root)],
     datas=[*resources, (str(root / "resources" / "icon.png"), "resources")]
     + [entry for name in LIBRARIES for entry in copy_metadata(name)],
-    # Methods and commands are imported by name, and the other two packages import their own parts so.
-    hiddenimports=[name for package in ("engine", "pyhmmer", "huggingface_hub") for name in collect_submodules(package) if ".tests" not in name],
+    hiddenimports=hidden,
     excludes=["tkinter", "readline", "matplotlib", "transformers", "pytest", "hypothesis", "mypy", "IPython", "PIL"],
 )
 analysis.datas = [entry for entry in analysis.datas if not entry[0].startswith(("torch/test", "torch/bin/test"))]

@@ -71,7 +71,7 @@ class _RecordRun:
             self.console.say(f"  {rung.name}: {outcome}")
         found = record.homologs
         self._say(
-            f"alignment from {found.source}: {found.alignment.rows:,} rows, M_eff {found.m_eff:,.0f}", found.notes
+            f"alignment from {found.source}: depth {found.alignment.rows:,}, M_eff {found.m_eff:,.0f}", found.notes
         )
         return record
 
