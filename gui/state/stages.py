@@ -1,7 +1,11 @@
 """What Predict and Fold do to one protein, on the worker thread."""
 
+import ctypes
+import os
+import sys
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,6 +21,14 @@ if TYPE_CHECKING:
 
 Stages = Callable[[Record, Job], Iterator[Record]]
 """Yields the record after each stage."""
+
+
+def _start(job: Job) -> None:
+    """Loads torch's libraries as torch would, but without the GIL: its own import would freeze the window."""
+    job.stage("starting")
+    if sys.platform == "linux" and (torch := find_spec("torch")) and torch.origin:
+        for name, scope in (("libtorch_global_deps.so", os.RTLD_GLOBAL), ("libtorch.so", os.RTLD_LOCAL)):
+            ctypes.CDLL(None).dlopen(os.fsencode(Path(torch.origin).parent / "lib" / name), os.RTLD_NOW | scope)
 
 
 @dataclass
@@ -42,7 +54,7 @@ class Prediction:
         return replace(record, contacts=own, failures={}, folding=None)
 
     def __call__(self, record: Record, job: Job) -> Iterator[Record]:
-        job.stage("starting")
+        _start(job)
         record = self._aligned(record, job)
         yield record
         from engine.pipeline.predict import Predictor
@@ -54,7 +66,7 @@ class Prediction:
 
 def folding(settings: Settings, method: str, residues: str, states: str | None) -> Stages:
     def stages(record: Record, job: Job) -> Iterator[Record]:
-        job.stage("starting")
+        _start(job)
         from engine.pipeline.predict import Predictor
 
         predictor = Predictor(record, settings, job)

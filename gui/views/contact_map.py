@@ -60,7 +60,7 @@ class ContactMapView(View):
         )
         self._drawn: dict[str, object] = {}
 
-        self.box.sigTransformChanged.connect(self._heat.choose_level)
+        self.box.sigTransformChanged.connect(self._heat.follow_view)
         self.box.sigXRangeChanged.connect(lambda _, span: self._tracks.setXRange(*span, padding=0))
         self.box.clicked.connect(self._click)
         self.box.boxed.connect(self._select_box)

@@ -72,11 +72,10 @@ class Heat(pg.ImageItem):
     def __init__(self) -> None:
         super().__init__(axisOrder="row-major")
         self._levels: list[np.ndarray] = []
-        self._level = -1
 
     def show_values(self, values: np.ndarray | None, colours: Sequence[str] = ()) -> None:
         """`values` is (L, L) from -1 to 1, drawn along the colours."""
-        self._levels, self._level = [], -1
+        self._levels = []
         self.setVisible(values is not None)
         if values is None:
             return
@@ -87,17 +86,18 @@ class Heat(pg.ImageItem):
             low, high = quarters.min(0), quarters.max(0)
             self._levels.append(np.where(-low > high, low, high))
         self.setLookupTable(pg.ColorMap(None, colours).getLookupTable(nPts=256))
-        self.choose_level()
+        self.follow_view()
 
-    def choose_level(self) -> None:
+    def follow_view(self) -> None:
+        """Shows the visible part of the finest level that has at most one cell to a pixel."""
         if self._levels:
-            cells = max(1.0, self.getViewBox().viewPixelSize()[0])
+            view, cells = self.getViewBox().viewRect(), max(1.0, self.getViewBox().viewPixelSize()[0])
             level = min(int(np.ceil(np.log2(cells))), len(self._levels) - 1)
-            if level != self._level:
-                self._level, side = level, len(self._levels[level]) << level
-                self.setImage(
-                    self._levels[level].view(np.uint8) + np.uint8(128), levels=(0, 255), rect=(0.5, 0.5, side, side)
-                )
+            values, side = self._levels[level], 1 << level
+            left, top = (int(np.clip(edge / side - 1, 0, len(values) - 1)) for edge in (view.left(), view.top()))
+            part = values[top : top + int(view.height() / side) + 3, left : left + int(view.width() / side) + 3]
+            place = 0.5 + left * side, 0.5 + top * side, part.shape[1] * side, part.shape[0] * side
+            self.setImage(part.view(np.uint8) + np.uint8(128), levels=(0, 255), rect=place)
 
 
 class SelectingBox(pg.ViewBox):
