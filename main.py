@@ -1,5 +1,7 @@
 """Opens the window, or hands a command to `engine.cli`."""
 
+import atexit
+import gc
 import os
 import signal
 import sys
@@ -14,6 +16,9 @@ def main() -> int:
         from gui.application import run_window
 
         return run_window(arguments)
+    # Importing torch makes a great many objects, and searching them for garbage would slow every short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     from engine.cli.dispatch import run_command
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop ends child programs too

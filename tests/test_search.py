@@ -91,7 +91,7 @@ def test_out_of_time_the_search_gives_what_it_has(graded):
 def test_a_batch_shares_its_scans_and_the_cache_follows_the_database(graded, monkeypatch, own_home):
     scans = []
     monkeypatch.setattr(
-        jackhmmer, "scan", lambda path, profiles, job: scans.append(len(profiles)) or scan.scan(path, profiles, job)
+        jackhmmer, "scan", lambda path, profiles, *rest: scans.append(len(profiles)) or scan.scan(path, profiles, *rest)
     )
     settings, targets = Settings(SearchSettings(database=str(graded))), [QUERY, SMALL]
 

@@ -1,5 +1,6 @@
 """JackHMMER on candidates gathered in a few scans, with the E-values of the whole database."""
 
+import io
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from engine.model.alignment import Alignment
 from engine.model.target import Target
 from engine.runtime.job import Job
 from engine.runtime.threads import parallel_map
-from engine.search.scan import AMINO, Candidates, Census, scan
+from engine.search.scan import AMINO, Candidates, Census, Parsed, scan
 
 MAX_ROWS = 50_000
 ENOUGH_ROWS = 2.5  # times L
@@ -26,6 +27,7 @@ class JackHmmer:
         self._query = TextSequence(name="query", sequence=target.sequence).digitize(AMINO)
         self.first_profile: HMM = self._builder().build(self._query, Background(AMINO))[0]
         self._names: list[str] = []
+        self._profiles: dict[int, HMM] = {}
         self._blocks: list[DigitalSequenceBlock] = []
 
     @staticmethod
@@ -58,10 +60,15 @@ class JackHmmer:
         return hits
 
     def next_profile(self, hits: TopHits) -> HMM:
+        """Rungs that find the same hits share the profile, which is slow to calibrate."""
         traces = [Trace.from_sequence(self._query)]
         rows = hits.to_msa(AMINO, [self._query], traces, digitize=True, all_consensus_cols=True)
-        rows.name = "profile"
-        return self._builder().build_msa(rows, Background(AMINO))[0]  # type: ignore[arg-type]
+        rows.name, text = "profile", io.BytesIO()
+        rows.write(text, "a2m")
+        key = hash(tuple(sorted(b"".join(each.splitlines()[1:]) for each in text.getvalue().split(b">"))))
+        if key not in self._profiles:
+            self._profiles[key] = self._builder().build_msa(rows, Background(AMINO))[0]  # type: ignore[arg-type]
+        return self._profiles[key]
 
     def alignment(self, e_value: float, include_weak_hits: bool, job: Job) -> Alignment:
         """One rung. Hits above `INCLUSION` never shape the profile, and join the alignment only on request."""
@@ -91,10 +98,11 @@ def gather(searches: Sequence[JackHmmer], database: Path, e_values: Sequence[flo
     A search follows the loosest rung that it may need, and leaves once a scan brings it almost nothing new.
     """
     profiles = {search: search.first_profile for search in searches}
+    parsed: dict[int, Parsed] = {}
     for number in range(1, _ITERATIONS + 1):
         before = {search: set(search.candidates.found) for search in profiles}
         step = job.part(1 - 0.65 ** (number - 1), 1 - 0.65**number)
-        census = scan(database, [(profile, search.candidates) for search, profile in profiles.items()], step)
+        census = scan(database, [(profile, search.candidates) for search, profile in profiles.items()], parsed, step)
         for search, profile in list(profiles.items()):
             search.take_candidates(
                 census if number == 1 or census.complete else Census(search.census.records, 0, False)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import cast
 
 from pyhmmer.easel import Alphabet, DigitalSequence, DigitalSequenceBlock, SequenceFile
 from pyhmmer.plan7 import HMM, Pipeline
@@ -19,11 +20,14 @@ from engine.runtime.threads import thread_count
 AMINO: Alphabet = Alphabet.amino()
 _LONGEST_RECORD = 100_000  # residues; HMMER aborts past it
 _CHUNK = 1 << 20
+_KEPT_CHUNKS = 200  # stay parsed between scans, since parsing takes longer than searching
 _CANDIDATE_CHANCE = 1e-4  # P-value; ten times as lax as HMMER's last filter
 _MAX_CANDIDATES = 100_000
 
 Place = tuple[int, int]
 """A record's chunk, and its number within it."""
+Parsed = tuple[DigitalSequenceBlock, int]
+"""A chunk's usable records, and how many others it has."""
 
 
 @dataclass
@@ -62,14 +66,13 @@ def _chunks(path: Path, job: Job) -> Iterator[bytes]:
         yield rest
 
 
-def _read(text: bytes) -> list[DigitalSequence]:
+def _read(text: bytes) -> DigitalSequenceBlock:
     with SequenceFile(io.BytesIO(text + b"\n"), "fasta", digital=True, alphabet=AMINO) as file:
         block = file.read_block()
-    return list(block)
+    return cast(DigitalSequenceBlock, block)
 
 
-def _parse(chunk: bytes) -> tuple[list[DigitalSequence], int]:
-    """The usable records, and how many others there are."""
+def _parse(chunk: bytes) -> Parsed:
     chunk = chunk if chunk.isascii() else chunk.decode(errors="replace").encode()
     try:
         records = _read(chunk)
@@ -80,25 +83,31 @@ def _parse(chunk: bytes) -> tuple[list[DigitalSequence], int]:
         usable = b"".join(
             b">%s\n%s\n" % (header.replace(b"\0", b""), body) for header, body in cleaned if body.isalpha()
         )
-        records, total = _read(usable) if usable else [], len(parts)
-    kept = [record for record in records if 0 < len(record) <= _LONGEST_RECORD]
-    return kept, total - len(kept)
+        records, total = _read(usable) if usable else DigitalSequenceBlock(AMINO), len(parts)
+    if not (lengths := list(map(len, records))) or min(lengths) == 0 or max(lengths) > _LONGEST_RECORD:
+        records = DigitalSequenceBlock(AMINO, [record for record in records if 0 < len(record) <= _LONGEST_RECORD])
+    return records, total - len(records)
 
 
-def scan(path: Path, profiles: Sequence[tuple[HMM, Candidates]], job: Job) -> Census:
-    """Adds each profile's new hits to its candidates. Out of time, it stops where it is."""
+def scan(path: Path, profiles: Sequence[tuple[HMM, Candidates]], parsed: dict[int, Parsed], job: Job) -> Census:
+    """Adds each profile's new hits to its candidates. Out of time, it stops where it is.
+
+    `parsed` carries the first chunks from one scan of a database to the next.
+    """
     known: list[dict[int, set[int]]] = [{} for _ in profiles]
     for seen, (_, candidates) in zip(known, profiles, strict=True):
         for number, index in candidates.found:
             seen.setdefault(number, set()).add(index)
 
-    def search(number: int, chunk: bytes) -> tuple[int, int, list[dict[Place, tuple[float, DigitalSequence]]]]:
-        records, skipped = _parse(chunk)
+    def search(
+        number: int, records: DigitalSequenceBlock, skipped: int
+    ) -> tuple[int, int, list[dict[Place, tuple[float, DigitalSequence]]]]:
         results = []
         for seen, (profile, _) in zip(known, profiles, strict=True):
             job.check()
-            old = seen.get(number, ())
-            fresh = DigitalSequenceBlock(AMINO, (each for index, each in enumerate(records) if index not in old))
+            fresh = records.copy() if number in seen else records
+            for index in sorted(seen.get(number, ()), reverse=True):
+                del fresh[index]
             pipeline = Pipeline(AMINO, Z=1, E=_CANDIDATE_CHANCE, F3=_CANDIDATE_CHANCE)
             scores = {hit.name: hit.score for hit in pipeline.search_hmm(profile.copy(), fresh)}
             named = enumerate(records) if scores else ()
@@ -122,7 +131,10 @@ def scan(path: Path, profiles: Sequence[tuple[HMM, Candidates]], job: Job) -> Ce
             if number and job.out_of_time:
                 census.complete = False
                 break
-            pending.append(pool.submit(search, number, chunk))
+            part = parsed.get(number) or _parse(chunk)  # parsing needs the GIL, so it gains nothing from threads
+            if number < _KEPT_CHUNKS:
+                parsed[number] = part
+            pending.append(pool.submit(search, number, *part))
             if len(pending) > 2 * threads:
                 collect(pending.popleft())
         for future in pending:
