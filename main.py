@@ -17,7 +17,7 @@ def main() -> int:
 
         return run_window(arguments)
     # Importing torch makes a great many objects, and searching them for garbage would slow every short run.
-    gc.set_threshold(100_000)
+    gc.set_threshold(20_000)
     atexit.register(gc.freeze)
     from engine.cli.dispatch import run_command
 

@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from pyhmmer.easel import DigitalSequenceBlock, TextSequence
-from pyhmmer.plan7 import HMM, Background, Builder, Pipeline, TopHits, Trace
+from pyhmmer.plan7 import HMM, Background, Builder, TopHits, Trace
 
 from engine.model.alignment import Alignment
 from engine.model.target import Target
 from engine.runtime.job import Job
 from engine.runtime.threads import parallel_map
-from engine.search.scan import AMINO, Candidates, Census, Parsed, scan
+from engine.search.scan import AMINO, Candidates, Census, Parsed, Searcher, scan
 
 MAX_ROWS = 50_000
 ENOUGH_ROWS = 2.5  # times L
@@ -47,11 +47,11 @@ class JackHmmer:
     def hits(self, profile: HMM, e_value: float, job: Job) -> TopHits:
         # Aligning domains is the slow step. A record far short of the threshold by its Forward score need not reach it.
         forward = min(1e-5, 1e3 * e_value / self.census.records)
+        searcher = Searcher(Z=self.census.records, E=e_value, incE=e_value, incdomE=e_value, F3=forward)
 
         def search(block: DigitalSequenceBlock) -> TopHits:
             job.check()
-            pipeline = Pipeline(AMINO, Z=self.census.records, E=e_value, incE=e_value, incdomE=e_value, F3=forward)
-            return pipeline.search_hmm(profile.copy(), block)
+            return searcher(profile, block)
 
         first, *others = parallel_map(search, self._blocks)
         hits = first.merge(*others)

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from pyhmmer.easel import Alphabet, DigitalSequence, DigitalSequenceBlock, SequenceFile
-from pyhmmer.plan7 import HMM, Pipeline
+from pyhmmer.plan7 import HMM, Pipeline, TopHits
 
 from engine.formats.files import open_unpacked
 from engine.runtime.errors import InputError
@@ -47,6 +47,23 @@ class Census:
     records: int = 0
     skipped: int = 0
     complete: bool = True
+
+
+class Searcher:
+    """Lends pipelines to threads. Making one for each search would pile them up: only a full collection frees them."""
+
+    def __init__(self, **options: Any) -> None:
+        self._options, self._idle = options, deque[Pipeline]()
+
+    def __call__(self, profile: HMM, records: DigitalSequenceBlock) -> TopHits:
+        try:
+            pipeline = self._idle.pop()
+        except IndexError:
+            pipeline = Pipeline(AMINO, **self._options)
+        hits = pipeline.search_hmm(profile.copy(), records)
+        pipeline.clear()
+        self._idle.append(pipeline)
+        return hits
 
 
 def _chunks(path: Path, job: Job) -> Iterator[bytes]:
@@ -94,6 +111,7 @@ def scan(path: Path, profiles: Sequence[tuple[HMM, Candidates]], parsed: dict[in
 
     `parsed` carries the first chunks from one scan of a database to the next.
     """
+    searcher = Searcher(Z=1, E=_CANDIDATE_CHANCE, F3=_CANDIDATE_CHANCE)
     known: list[dict[int, set[int]]] = [{} for _ in profiles]
     for seen, (_, candidates) in zip(known, profiles, strict=True):
         for number, index in candidates.found:
@@ -108,8 +126,7 @@ def scan(path: Path, profiles: Sequence[tuple[HMM, Candidates]], parsed: dict[in
             fresh = records.copy() if number in seen else records
             for index in sorted(seen.get(number, ()), reverse=True):
                 del fresh[index]
-            pipeline = Pipeline(AMINO, Z=1, E=_CANDIDATE_CHANCE, F3=_CANDIDATE_CHANCE)
-            scores = {hit.name: hit.score for hit in pipeline.search_hmm(profile.copy(), fresh)}
+            scores = {hit.name: hit.score for hit in searcher(profile, fresh)}
             named = enumerate(records) if scores else ()
             results.append(
                 {(number, index): (scores[each.name], each.copy()) for index, each in named if each.name in scores}
