@@ -123,7 +123,7 @@ def scan(path: Path, profiles: Sequence[tuple[HMM, Candidates]], parsed: dict[in
         results = []
         for seen, (profile, _) in zip(known, profiles, strict=True):
             job.check()
-            fresh = records.copy() if number in seen else records
+            fresh = DigitalSequenceBlock(AMINO, records) if number in seen else records
             for index in sorted(seen.get(number, ()), reverse=True):
                 del fresh[index]
             scores = {hit.name: hit.score for hit in searcher(profile, fresh)}
