@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from engine.model.alphabet import STATES
+from engine.model.alphabet import STATES, state_counts
 
 _ROWS = 4096
 
@@ -39,7 +39,7 @@ class RowBlock:
 
 class Design:
     def __init__(self, codes: np.ndarray, weights: np.ndarray, device: torch.device) -> None:
-        counts = np.stack([np.bincount(column, weights, STATES) for column in codes.T])
+        counts = state_counts(codes, weights)
         commonest = counts.argmax(1)
         self.device, self.length, self.effective = device, codes.shape[1], float(weights.sum())
         self.frequency = torch.from_numpy(counts / self.effective).float().to(device)

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from engine.coevolution.design import Design
 from engine.coevolution.weights import sequence_weights
-from engine.model.alphabet import STATES
+from engine.model.alphabet import STATES, state_counts
 from engine.runtime.job import Job
 
 
@@ -24,7 +24,7 @@ class Statistics:
     @classmethod
     def of(cls, codes: np.ndarray, job: Job) -> "Statistics":
         rows, length = codes.shape
-        counts = np.stack([np.bincount(column, minlength=STATES) for column in codes.T]).astype(float)
+        counts = state_counts(codes).astype(float)
         mean_identity = max((counts * (counts - 1)).sum() / max(rows * (rows - 1) * length, 1), 1e-3)
         limits = {
             "ccmpred": math.ceil(length / 5),

@@ -26,3 +26,8 @@ def encode_letters(letters: np.ndarray) -> np.ndarray:
 
 def encode(sequence: str) -> np.ndarray:
     return encode_letters(np.frombuffer(sequence.encode(), np.uint8))
+
+
+def state_counts(codes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
+    """(L, 21) how often each state occurs in each column of (rows, L) codes, by the rows' weights if given."""
+    return np.stack([np.bincount(column, weights, STATES) for column in codes.T])

@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea
 
 from engine.model.alignment import Alignment
-from engine.model.alphabet import AMINO_ACIDS, GAP, STATES
+from engine.model.alphabet import AMINO_ACIDS, GAP, state_counts
 from gui.state.workspace import Workspace
 from gui.theme import GREEN, LIGHT, ORANGE, PINK, RED, SKY, theme
 
@@ -58,7 +58,7 @@ class AlignmentRows(QAbstractScrollArea):
     def show_alignment(self, alignment: Alignment, order: np.ndarray) -> None:
         self._alignment, self._order = alignment, order
         sample = alignment.codes[:: alignment.rows // 3000 + 1]
-        counts = np.stack([np.bincount(each, minlength=STATES)[:GAP] for each in sample.T])
+        counts = state_counts(sample)[:, :GAP]
         shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
         self._heights = shares * (1 + (shares * np.log(shares + 1e-9)).sum(1, keepdims=True) / np.log(GAP))
         self._fit_scroll_bars()

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.evaluation.false_positives import VERDICTS
-from engine.model.alphabet import GAP, STATES
+from engine.model.alphabet import GAP, state_counts
 from engine.model.contact_map import in_range
 from engine.model.geometry import CONTACT_DISTANCE
 from gui.state.study import Study
@@ -105,7 +105,7 @@ def tracks(study: Study) -> dict[str, np.ndarray]:
         found["exposed"] = shades(theme.colours.blue, 1.3 * local.accessibility)
     if study.record.homologs and (alignment := study.record.homologs.alignment).rows > 1:
         sample = alignment.codes[:: alignment.rows // 2000 + 1]
-        counts = np.stack([np.bincount(column, minlength=STATES)[:GAP] for column in sample.T])
+        counts = state_counts(sample)[:, :GAP]
         found["conserved"] = shades(GREEN, counts.max(1) / np.maximum(counts.sum(1), 1))
         found["depth"] = shades(theme.colours.muted, alignment.depth / alignment.rows)
     return found

@@ -11,7 +11,7 @@ from engine.coevolution.inverse import negative_inverse_
 from engine.coevolution.scores import apc
 from engine.coevolution.weights import sequence_weights
 from engine.model.alignment import Alignment
-from engine.model.alphabet import CHARGE, GAP, HYDROPATHY, STATES, VOLUME
+from engine.model.alphabet import CHARGE, GAP, HYDROPATHY, STATES, VOLUME, state_counts
 from engine.runtime.job import Job
 
 SINGLE_CHANNELS = 2 * STATES + 4
@@ -40,7 +40,7 @@ class WeightedRows:
 
     def profile(self) -> np.ndarray:
         """(L, 21) weighted frequencies."""
-        return np.stack([np.bincount(column, self.weights, STATES) for column in self.codes.T]) / self.weights.sum()
+        return state_counts(self.codes, self.weights) / self.weights.sum()
 
 
 def single_features(rows: WeightedRows) -> Tensor:
