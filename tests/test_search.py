@@ -15,7 +15,7 @@ from engine.model.target import Target
 from engine.pipeline.homologs import HomologFinder
 from engine.runtime.errors import Cancelled, InputError
 from engine.runtime.job import Job
-from engine.search import jackhmmer, ladder, scan
+from engine.search import chunks, gather, ladder, scan
 from engine.search.hhblits import database_files
 from engine.search.ladder import climb
 from tests.samples import SMALL, family_database, mutated, random_sequence
@@ -56,7 +56,7 @@ def test_the_ladder_stops_at_each_rung_that_has_enough(graded, monkeypatch):
 
 
 def test_a_rung_equals_jackhmmer_on_the_whole_database(graded, monkeypatch):
-    monkeypatch.setattr(scan, "_CHUNK", 700)
+    monkeypatch.setattr(chunks, "_CHUNK", 700)
     with pyhmmer.easel.SequenceFile(graded, digital=True, alphabet=scan.AMINO) as file:
         query = pyhmmer.easel.TextSequence(name="q", sequence=QUERY.sequence).digitize(scan.AMINO)
         (result,) = pyhmmer.hmmer.jackhmmer(
@@ -91,7 +91,7 @@ def test_out_of_time_the_search_gives_what_it_has(graded):
 def test_a_batch_shares_its_scans_and_the_cache_follows_the_database(graded, monkeypatch, own_home):
     scans = []
     monkeypatch.setattr(
-        jackhmmer, "scan", lambda path, profiles, *rest: scans.append(len(profiles)) or scan.scan(path, profiles, *rest)
+        gather, "scan", lambda path, profiles, *rest: scans.append(len(profiles)) or scan.scan(path, profiles, *rest)
     )
     settings, targets = Settings(SearchSettings(database=str(graded))), [QUERY, SMALL]
 

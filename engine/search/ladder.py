@@ -14,7 +14,8 @@ from engine.model.target import Target
 from engine.runtime.errors import ResourceError
 from engine.runtime.job import Job
 from engine.search import hhblits
-from engine.search.jackhmmer import ENOUGH_ROWS, MAX_ROWS, JackHmmer, gather
+from engine.search.gather import gather
+from engine.search.jackhmmer import ENOUGH_ROWS, MAX_ROWS, JackHmmer
 
 LADDERS = {
     "full": ((75, 68, 60), (1e-40, 1e-30, 1e-20, 1e-10, 1e-4, 1.0)),
