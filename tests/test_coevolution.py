@@ -10,7 +10,8 @@ from engine.coevolution.graphical_lasso import GraphicalLasso
 from engine.coevolution.inverse import negative_inverse_
 from engine.coevolution.psicov import psicov
 from engine.coevolution.statistics import Statistics, diagonal_blocks, pair_frequencies
-from engine.coevolution.weights import sequence_weights
+from engine.coevolution.weights import effective_rows, sequence_weights
+from engine.model.alignment import Alignment
 from engine.model.contact_map import ContactMap
 from engine.pipeline.methods import COEVOLUTION, METHODS
 from engine.runtime.devices import CPU, available_devices
@@ -138,10 +139,8 @@ def admm(sample, penalties):
 def test_the_graphical_lasso_matches_an_independent_solver_along_a_path():
     rng, groups = np.random.default_rng(0), np.arange(20) // 2
     sample = np.corrcoef((rng.normal(size=(200, 20)) @ (np.eye(20) + 0.25 * rng.normal(size=(20, 20)))).T)
-    lasso, forbidden = (
-        GraphicalLasso(sample.astype(np.float32), groups),
-        (groups[:, None] == groups) & ~np.eye(20, dtype=bool),
-    )
+    lasso = GraphicalLasso(sample.astype(np.float32), groups)
+    forbidden = (groups[:, None] == groups) & ~np.eye(20, dtype=bool)
     for penalty in (0.3, 0.05, 0.1):
         assert lasso.solve(penalty, Job())
         np.testing.assert_allclose(lasso.precision(), admm(sample, np.where(forbidden, 1e9, penalty)), atol=5e-3)
@@ -167,3 +166,16 @@ def test_each_psicov_fallback_is_reached(statistics, monkeypatch, solved, settin
 def test_pseudolikelihood_out_of_time_gives_its_best_so_far(statistics):
     scores = METHODS["ccmpred"].load()(statistics, CPU, Job(deadline=0))
     assert not scores.complete and best_pairs(scores) == PLANTED
+
+
+@pytest.mark.parametrize("gaps_match", [True, False])
+def test_m_eff_from_a_sample_of_the_rows_is_close_and_from_all_is_exact(monkeypatch, gaps_match):
+    rng = np.random.default_rng(0)
+    letters = rng.integers(65, 85, (400, 50), dtype=np.uint8)[(400 * rng.random(3000) ** 3).astype(int)]
+    letters[np.arange(50) < rng.integers(25, size=(3000, 1))] = ord("-")
+    alignment = Alignment(letters, ("",) * 3000)
+    exact = effective_rows(alignment, Job(), gaps_match)
+    monkeypatch.setattr("engine.coevolution.weights._EXACT_ROWS", 100)
+    for sampled, tolerance in ((3000, 1e-5), (1500, 0.06)):
+        monkeypatch.setattr("engine.coevolution.weights._SAMPLED_ROWS", sampled)
+        assert effective_rows(alignment, Job(), gaps_match) == pytest.approx(exact, rel=tolerance)

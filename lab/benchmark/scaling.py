@@ -3,6 +3,7 @@
 import json
 import tempfile
 from argparse import Namespace
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -10,20 +11,23 @@ import numpy as np
 from engine.formats.alignments import format_a3m
 from engine.model.alignment import Alignment
 from lab.benchmark.targets import cases, print_row
-from lab.benchmark.timing import contactscope
+from lab.benchmark.timing import Cost, contactscope
 
 _JOBS = (
     ("ccmpred", 146, 5_000),
     ("ccmpred", 146, 50_000),
     ("ccmpred", 500, 10_000),
+    ("fusion-offline", 146, 50_000),
+    ("fusion-offline", 146, 500_000),
     ("fusion", 1000, 3_000),
+    ("fusion", 2500, 3_000),
 )
 
 
 def stitched(length: int, rows: int) -> Alignment:
     """Deep alignments side by side. Each row mixes two real ones, so that there can be any number."""
     rng, blocks = np.random.default_rng(0), list[np.ndarray]()
-    for case in 2 * cases("deep")[7:]:
+    for case in cycle(cases("deep")[7:]):
         assert case.record.homologs is not None
         letters = case.record.homologs.alignment.letters
         first, second = letters[rng.integers(len(letters), size=(2, rows))]
@@ -33,6 +37,15 @@ def stitched(length: int, rows: int) -> Alignment:
         if sum(each.shape[1] for each in blocks) >= length:
             break
     return Alignment(np.ascontiguousarray(np.hstack(blocks)[:, :length]), tuple(map(str, range(rows))))
+
+
+def _batch(count: int) -> Cost:
+    """What each record costs beyond its methods: reading, naming, locking and writing."""
+    with tempfile.TemporaryDirectory() as name:
+        folder, alignment = Path(name), stitched(146, 20)
+        (folder / "many.fasta").write_text(f">protein\n{alignment.query}\n" * count)
+        (folder / "rows.a3m").write_text(format_a3m(alignment))
+        return contactscope("align", folder / "many.fasta", "--alignment", folder / "rows.a3m")
 
 
 def run(options: Namespace) -> None:
@@ -48,3 +61,7 @@ def run(options: Namespace) -> None:
                 )
                 seconds = json.loads((folder / "long" / "run.json").read_text())["seconds"]
                 print_row(f"{method}, {length:,} x {rows:,}", *cost, seconds[method])
+    if not options.methods:
+        print_row("records", "seconds", "GB")
+        for count in (1_000, 10_000):
+            print_row(f"align, {count:,} records of one name", *_batch(count))
