@@ -16,11 +16,12 @@ from gui.state import preferences
 from gui.state.runner import Runner
 from gui.state.workspace import Workspace
 from gui.views.alignment import AlignmentView
-from gui.views.base import Figure, View
+from gui.views.base import View
 from gui.views.chords import ChordView
 from gui.views.contact_map import ContactMapView
 from gui.views.contact_table import ContactTable
 from gui.views.evaluation import EvaluationView
+from gui.views.figure import Figure
 from gui.views.log_panel import LogPanel
 from gui.views.proteins import ProteinsView
 from gui.views.structure import StructureView
@@ -39,27 +40,19 @@ class MainWindow(QMainWindow):
     def __init__(self) -> None:
         super().__init__(acceptDrops=True)
         workspace = self.workspace = Workspace(preferences.remembered_settings())
-        self.runner, self.additions, self.exports = (
-            Runner(workspace),
-            Additions(self, workspace),
-            Exports(self, workspace),
-        )
-        self.documents, self.runs = (
-            Documents(self, workspace, self.runner, self.additions),
-            Runs(self, workspace, self.runner),
-        )
+        self.runner = Runner(workspace)
+        self.additions = Additions(self, workspace)
+        self.exports = Exports(self, workspace)
+        self.documents = Documents(self, workspace, self.runner, self.additions)
+        self.runs = Runs(self, workspace, self.runner)
 
         self.welcome, self.panel = Welcome(self.documents), RunPanel(workspace, self.runner, self.additions, self.runs)
-        self.map, self.evaluation, self.alignment = (
-            ContactMapView(workspace),
-            EvaluationView(workspace),
-            AlignmentView(workspace),
-        )
-        self.chords, self.structure, self.table = (
-            ChordView(workspace),
-            StructureView(workspace),
-            ContactTable(workspace),
-        )
+        self.map = ContactMapView(workspace)
+        self.evaluation = EvaluationView(workspace)
+        self.alignment = AlignmentView(workspace)
+        self.chords = ChordView(workspace)
+        self.structure = StructureView(workspace)
+        self.table = ContactTable(workspace)
         self.proteins = ProteinsView(workspace, self.runner, self.runs.predict, self.additions.natives_from_folder)
         self.tabs = QTabWidget(documentMode=True)
         titles = "Contact map", "Evaluation", "Alignment", "Chords", "Proteins"

@@ -89,12 +89,10 @@ class Menus:
             self.recent.addAction("No files yet").setEnabled(False)
 
     def _export_menu(self) -> None:
-        window, workspace, exports, menu = (
-            self._window,
-            self._window.workspace,
-            self._window.exports,
-            self._menu("&Export"),
-        )
+        window = self._window
+        workspace = self._window.workspace
+        exports = self._window.exports
+        menu = self._menu("&Export")
         shown = self._need(window.visible_figures, "Open a tab that shows a figure.")
         self._add(menu, "Figure…", lambda: exports.figure(window.visible_figures()), "Ctrl+Shift+E", shown)
         menu.addSeparator()

@@ -97,10 +97,8 @@ def test_each_kind_of_false_positive_is_told_apart():
         CHAIN.backbone + np.subtract(*CHAIN.backbone[other, 4]) + 2,
     )
     sequence = TRYPSIN.sequence + "HH"
-    native, pairs = (
-        map_structure(Structure("dimer", (CHAIN, copy)), sequence),
-        np.array([hit, near, other, far, [5, 224]]),
-    )
+    native = map_structure(Structure("dimer", (CHAIN, copy)), sequence)
+    pairs = np.array([hit, near, other, far, [5, 224]])
     gappy = Alignment.from_rows([sequence, *["-" * 225] * 3])
     names = [[VERDICTS[each] for each in Explainer(native, sequence, rows).verdicts(pairs)] for rows in (None, gappy)]
     assert names[0] == ["contact", "near miss", "between copies", "false", "unresolved"]

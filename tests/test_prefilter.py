@@ -48,7 +48,7 @@ def test_it_passes_what_hmmers_first_filter_passes_and_little_else(length):
     st.lists(
         st.tuples(st.text("ab|>é", min_size=1, max_size=5), st.text("ACDWXUZ", min_size=1, max_size=40)), min_size=1
     ),
-    st.sampled_from(["\n", "\r\n", " \n\n"]),
+    st.sampled_from(["\n", "\r\n", "\r", " \n\n"]),
     st.integers(1, 50),
     st.integers(300, 400),
 )

@@ -8,7 +8,7 @@ from engine.cli.arguments import build_parser
 from engine.cli.console import Console
 from engine.runtime.errors import exit_status, explain
 
-_HANDLERS = {**dict.fromkeys(["predict", "align", "fold"], "batch:run_batch"), "evaluate": "evaluate:evaluate"}
+_BATCH_COMMANDS = ("predict", "align", "fold")
 
 
 def run_command(arguments: Sequence[str]) -> int:
@@ -17,7 +17,8 @@ def run_command(arguments: Sequence[str]) -> int:
         if options.traceback:
             logging.basicConfig()
             logging.getLogger("engine").setLevel(logging.DEBUG)
-        return resolve_name("engine.cli." + _HANDLERS.get(options.command, f"tools:{options.command}"))(options)
+        handler = "batch:run_batch" if options.command in _BATCH_COMMANDS else f"{options.command}:{options.command}"
+        return resolve_name(f"engine.cli.{handler}")(options)
     except KeyboardInterrupt:
         Console().error("Stopped. Finished results are kept; the same command goes on from there.")
         return 1

@@ -31,7 +31,7 @@ def _contact_term(pairs: np.ndarray, bounds: np.ndarray, used: np.ndarray, annea
     return PairPotential(pairs, table, _WEIGHT * used.T, annealer.device)
 
 
-def _ranked(batch: Batch, pairs: np.ndarray, bounds: np.ndarray, used: np.ndarray) -> np.ndarray:
+def _ranked(batch: Batch, pairs: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """Energies that compare across sets: each model's own, less a reward for every listed contact that it has."""
     met = np.exp(-_excess(batch.backbones, pairs, bounds))
     reward = _WEIGHT / (1 + np.arange(len(pairs)) / batch.backbones.shape[1])
@@ -55,11 +55,11 @@ def fold_contacts(
     terms: list[Term] = [_contact_term(pairs, bounds, used, annealer), Distances(elements, annealer.device)]
     batch = annealer.run(np.concatenate(starts), terms, _SEARCH, job.part(0, 0.6))
 
-    best = np.resize(np.argsort(_ranked(batch, pairs, bounds, used))[:3], models)
+    best = np.resize(np.argsort(_ranked(batch, pairs, bounds))[:3], models)
     used = used[best] & (_excess(batch.backbones[best], pairs, bounds) < _UNSATISFIED)
     paired, bonds = pair_strands(states, batch.backbones[best[0]])
     annealer.torsions = state_torsions(paired, coil)
     terms = [_contact_term(pairs, bounds, used, annealer), Distances(elements + bonds, annealer.device)]
     batch = annealer.run(batch.backbones[best], terms, _REFINE, job.part(0.6, 0.8))
     batch = annealer.run(batch.backbones, terms, POLISH, job.part(0.8, 1))
-    return Batch(batch.backbones, _ranked(batch, pairs, bounds, used))
+    return Batch(batch.backbones, _ranked(batch, pairs, bounds))

@@ -1,6 +1,7 @@
 """Sequences: FASTA with one or many records, or a bare sequence."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
@@ -65,13 +66,12 @@ def parse_sequences(lines: Iterable[str], source: str, default_id: str = "sequen
     if sum("-" in text.strip("-") for _, text in found) > len(found) / 3 > 0.5:
         raise InputError(f"{source} looks like an alignment. Give the sequence alone, and this file as its alignment.")
     entries: list[Target | BadRecord] = []
-    taken: set[str] = set()
+    taken, copies = set[str](), Counter[str]()
     for header, text in found:
         name = stem = safe_name(header.split()[0] if header else default_id)
-        copies = 1
         while name.casefold() in taken:
-            copies += 1
-            name = f"{stem}_{copies}"
+            copies[stem.casefold()] += 1
+            name = f"{stem}_{copies[stem.casefold()] + 1}"
         taken.add(name.casefold())
         try:
             entries.append(Target(name, header or name, _clean(text)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from engine.model.distogram import Distogram, LocalStructure
 
-MIN_SEPARATION, LONG_SEPARATION = 6, 24
+MIN_SEPARATION = 6
 RANGES = {"short": (6, 11), "medium": (12, 23), "long": (24, np.inf), "medium+long": (12, np.inf), "all": (6, np.inf)}
 
 

@@ -25,11 +25,9 @@ class Export(NamedTuple):
 
 def _table(record: Record, contacts: ContactMap, rounding: str) -> str:
     """The top 5L."""
-    ranks, sequence, judge = (
-        contacts.ranks("all")[: 5 * contacts.length],
-        record.target.sequence,
-        judge_of(record, rounding),
-    )
+    ranks = contacts.ranks("all")[: 5 * contacts.length]
+    sequence = record.target.sequence
+    judge = judge_of(record, rounding)
     pairs = contacts.pairs[ranks]
     header = ["protein", "method", "i", "residue_i", "j", "residue_j", "score"]
     rows = [

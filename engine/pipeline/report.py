@@ -32,10 +32,8 @@ def _map(contacts: ContactMap, judge: Judge | None) -> str:
         return f'<path fill="{colour}" d="' + "".join(f"M{x} {y}h1v1h-1z" for y, x in pairs.tolist()) + '"/>'
 
     size, pairs = contacts.length, contacts.pairs[contacts.ranks("all")[: 2 * contacts.length]]
-    caption, shapes = (
-        f"The top 2L contacts of {contacts.method}; residue 1 is at the top left.",
-        [squares(pairs, "#0072B2")],
-    )
+    caption = f"The top 2L contacts of {contacts.method}; residue 1 is at the top left."
+    shapes = [squares(pairs, "#0072B2")]
     if judge:
         distance = judge.native.distances[*pairs.T]
         shapes += [

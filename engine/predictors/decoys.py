@@ -28,10 +28,8 @@ def decoys(alignment: Alignment, parts: Mapping[str, ContactMap], device: torch.
     assert local is not None
     if length > _LONGEST:
         raise InputError(f"Decoys are folded for up to {_LONGEST} residues, and this has {length:,}. Use one domain.")
-    potentials, codes = (
-        {name: each.numpy() for name, each in load_weights("potentials").items()},
-        encode(alignment.query),
-    )
+    potentials = {name: each.numpy() for name, each in load_weights("potentials").items()}
+    codes = encode(alignment.query)
     potential = np.pad(potentials["contact"], (0, 1))[np.ix_(codes, codes)]
     annealer = Annealer(alignment.query, predicted_torsions(local), np.random.default_rng(0), device)
     neighbours = np.polyval(potentials["burial"], local.accessibility)

@@ -96,11 +96,8 @@ class PairTable:
         near_i, near_j = i[:, None, None] + around[:, None], j[:, None, None] + around
         inside = ((near_i >= 0) & (near_j < self.length))[..., None]
         for name in layout.maps:
-            features.append(
-                (self.maps[name][near_i.clamp(0, self.length - 1), near_j.clamp(0, self.length - 1)] * inside).flatten(
-                    1
-                )
-            )
+            patch = self.maps[name][near_i.clamp(0, self.length - 1), near_j.clamp(0, self.length - 1)]
+            features.append((patch * inside).flatten(1))
         return torch.cat([each.float() for each in features], 1)
 
     @torch.no_grad()

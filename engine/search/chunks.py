@@ -31,11 +31,11 @@ def read_chunks(path: Path, job: Job) -> Iterator[bytes]:
     """Each starts with “>”. A record too long to hold is cut, but stays too long for HMMER."""
     size = max(1, path.stat().st_size) if path.is_file() else 1
     with open_unpacked(path) as (content, file):
-        rest = content.read(_CHUNK).removeprefix(b"\xef\xbb\xbf")
+        rest = content.read(_CHUNK).replace(b"\r", b"\n").removeprefix(b"\xef\xbb\xbf")
         rest = rest[re.match(rb"(\s+|[#;].*)*", rest).end() :]  # type: ignore[union-attr]
         if not rest.startswith(b">"):
             raise InputError(f"{path} is not a FASTA database: it does not start with “>”. Give a UTF-8 FASTA file.")
-        while block := content.read(_CHUNK):
+        while block := content.read(_CHUNK).replace(b"\r", b"\n"):
             job.progress(file.tell() / size)
             if (cut := block.rfind(b"\n>") + 1) > 0:
                 yield rest + block[:cut]

@@ -59,10 +59,9 @@ def add(path: Path, name: str = "") -> Database:
     if not all(map(Path.exists, hhblits.database_files(location))):
         location, kind = str(path.absolute()), "fasta"
         with open_unpacked(path) as (content, _):
-            if b"\n>" not in b"\n" + content.read(1 << 16).removeprefix(b"\xef\xbb\xbf") or location.endswith(
-                ".ffdata"
-            ):
-                raise InputError(f"{path} is neither FASTA nor a whole HHblits database (_a3m, _hhm and _cs219 files).")
+            start = content.read(1 << 16).removeprefix(b"\xef\xbb\xbf")
+        if b"\n>" not in b"\n" + start or location.endswith(".ffdata"):
+            raise InputError(f"{path} is neither FASTA nor a whole HHblits database (_a3m, _hhm and _cs219 files).")
     entry = Database(name or Path(location).name.split(".")[0], location, kind)
     if databases().get(entry.name, entry) != entry:
         raise InputError(f"There is already a database named {entry.name}. Remove it, or give this one another name.")

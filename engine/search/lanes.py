@@ -9,6 +9,7 @@ from numba.extending import intrinsic, models, register_model
 
 LANES = 64
 FLOOR = -128
+_intrinsic: Any = intrinsic  # its stubs want the typing context passed, which numba does itself
 _VECTOR = ir.VectorType(ir.IntType(8), LANES)
 
 
@@ -28,13 +29,13 @@ def _instruction(name: str, result: ir.Type = _VECTOR) -> Any:
     return generate
 
 
-@intrinsic
-def floor(typing: Any) -> Any:
+@_intrinsic
+def floor(typing_context: Any) -> Any:
     return _LANES(), lambda *_: ir.Constant(_VECTOR, [FLOOR] * LANES)
 
 
-@intrinsic
-def load(typing: Any, array: Any, start: Any) -> Any:
+@_intrinsic
+def load(typing_context: Any, array: Any, start: Any) -> Any:
     """`array[start : start + LANES]` of a flat int8 array, with no check of the bounds."""
 
     def generate(context: Any, builder: ir.IRBuilder, signature: Any, arguments: Any) -> ir.Value:
@@ -44,16 +45,16 @@ def load(typing: Any, array: Any, start: Any) -> Any:
     return _LANES(array, types.intp), generate
 
 
-@intrinsic
-def saturating_add(typing: Any, left: Any, right: Any) -> Any:
+@_intrinsic
+def saturating_add(typing_context: Any, left: Any, right: Any) -> Any:
     return _LANES(left, right), _instruction("sadd.sat")
 
 
-@intrinsic
-def maximum(typing: Any, left: Any, right: Any) -> Any:
+@_intrinsic
+def maximum(typing_context: Any, left: Any, right: Any) -> Any:
     return _LANES(left, right), _instruction("smax")
 
 
-@intrinsic
-def largest(typing: Any, lanes: Any) -> Any:
+@_intrinsic
+def largest(typing_context: Any, lanes: Any) -> Any:
     return types.int8(lanes), _instruction("vector.reduce.smax", ir.IntType(8))

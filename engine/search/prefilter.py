@@ -45,7 +45,8 @@ def ring(scores: np.ndarray) -> np.ndarray:
 
 class Prefilter:
     def __init__(self, profile: HMM) -> None:
-        odds = np.asarray(profile.match_emissions)[1:] / np.asarray(Background(AMINO).residue_frequencies)
+        emissions = np.asarray(profile.match_emissions)[1:]  # type: ignore[attr-defined]
+        odds = emissions / np.asarray(Background(AMINO).residue_frequencies)
         scores = np.zeros((AMINO.Kp, profile.M))  # an ambiguous residue counts for nothing
         scores[: AMINO.K] = np.round(_UNITS * np.log(odds.T.clip(1e-30)))
         self._scores = ring(scores)

@@ -68,9 +68,8 @@ class Additions:
         def match(job: Job) -> None:
             files: dict[str, list[Path]] = {}
             for file in sorted(folder.iterdir()):
-                files.setdefault(safe_name(file.name.removesuffix(".gz").rpartition(".")[0]).casefold(), []).append(
-                    file
-                )
+                stem = safe_name(file.name.removesuffix(".gz").rpartition(".")[0])
+                files.setdefault(stem.casefold(), []).append(file)
             for index, record in enumerate(records):
                 job.progress(index / len(records))
                 name = record.target.id.casefold()

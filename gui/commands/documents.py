@@ -79,10 +79,8 @@ class Documents:
             elif self._workspace.record is None:
                 raise InputError(f"{path.name} holds {kind} data. Open the protein's sequence first, then this file.")
             else:
-                additions = self._additions
-                {"structure": additions.native, "contacts": additions.contacts, "alignment": additions.alignment}[kind](
-                    path
-                )
+                add = self._additions
+                {"structure": add.native, "contacts": add.contacts, "alignment": add.alignment}[kind](path)
 
     def open_all(self, paths: list[Path]) -> None:
         """Sequences first, since the other files add to them."""

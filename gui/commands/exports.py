@@ -16,7 +16,7 @@ from gui.dialogs import prompts
 from gui.dialogs.waiting import wait_for
 from gui.state.workspace import Workspace
 from gui.views.array_table import Column
-from gui.views.base import Figure
+from gui.views.figure import Figure
 from gui.widgets import allow, fill
 
 log = logging.getLogger(__name__)
@@ -61,11 +61,9 @@ class Exports:
 
     def figure(self, figures: dict[str, Figure]) -> None:
         assert self._workspace.record is not None
-        which, form, dpi = (
-            QComboBox(objectName="figure"),
-            QComboBox(objectName="format"),
-            QSpinBox(minimum=72, maximum=1200, value=300, suffix=" dpi"),
-        )
+        which = QComboBox(objectName="figure")
+        form = QComboBox(objectName="format")
+        dpi = QSpinBox(minimum=72, maximum=1200, value=300, suffix=" dpi")
         fill(which, {name: name for name in figures}, "")
         fill(form, {".png": "PNG", ".svg": "SVG", ".pdf": "PDF"}, ".png")
         form.currentIndexChanged.connect(lambda index: allow(dpi, "SVG and PDF have no resolution." if index else ""))

@@ -8,7 +8,7 @@ from PySide6.QtSvg import QSvgGenerator
 
 from engine.formats.files import replacing
 from gui.theme import LIGHT, theme
-from gui.views.base import Figure
+from gui.views.figure import Figure
 
 
 def _paint(figure: Figure, device: QPaintDevice) -> None:

@@ -68,10 +68,8 @@ class Runs:
 
     def fold_with_options(self) -> None:
         target = self._workspace.records[self._workspace.index].target
-        residues, from_file = (
-            QLineEdit(placeholderText=f"1-{len(target)}"),
-            QCheckBox("Read it from a PSIPRED or three-state file"),
-        )
+        residues = QLineEdit(placeholderText=f"1-{len(target)}")
+        from_file = QCheckBox("Read it from a PSIPRED or three-state file")
         layout = QFormLayout()
         layout.addRow("Residues", residues)
         layout.addRow("Secondary structure", from_file)

@@ -1,10 +1,6 @@
 """The native structure, its chain and the domain to score."""
 
-from PySide6.QtWidgets import (
-    QLineEdit,
-    QSizePolicy,
-    QWidget,
-)
+from PySide6.QtWidgets import QLineEdit, QSizePolicy, QWidget
 
 from gui.commands.additions import Additions
 from gui.dialogs.information import show_mapping

@@ -2,11 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
-from PySide6.QtWidgets import (
-    QProgressBar,
-    QSizePolicy,
-    QWidget,
-)
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
 from gui.state.runner import Runner
 from gui.state.workspace import Workspace

@@ -2,15 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import (
-    QComboBox,
-    QFrame,
-    QMenu,
-    QPushButton,
-    QScrollArea,
-    QSizePolicy,
-    QWidget,
-)
+from PySide6.QtWidgets import QComboBox, QFrame, QMenu, QPushButton, QScrollArea, QSizePolicy, QWidget
 
 from engine.pipeline.methods import METHODS
 from gui.commands.additions import Additions
@@ -105,12 +97,5 @@ class RunPanel(QScrollArea):
             self.predict,
             "A run is in progress." if busy else "" if workspace.settings.methods else "Choose a method first.",
         )
-        queued = self._runner.is_queued(workspace.index)
-        allow(
-            self.fold,
-            "This protein is in the queue."
-            if queued
-            else ""
-            if workspace.prediction
-            else "Predict or import contacts first.",
-        )
+        unpredicted = "" if workspace.prediction else "Predict or import contacts first."
+        allow(self.fold, "This protein is in the queue." if self._runner.is_queued(workspace.index) else unpredicted)

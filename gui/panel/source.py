@@ -2,9 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtWidgets import (
-    QComboBox,
-)
+from PySide6.QtWidgets import QComboBox
 
 from engine.runtime.errors import InputError
 from engine.search.databases import databases
@@ -63,10 +61,8 @@ class SourceChoice(QComboBox):
             (name for name in ("alignment", "server", "database", "hhblits_database") if getattr(search, name)), "none"
         )
         path = getattr(search, kind, "")
-        options, current = (
-            {"none": "None: the sequence alone"} | listed,
-            kind if kind in ("none", "server") else f"{kind}:{path}",
-        )
+        options = {"none": "None: the sequence alone"} | listed
+        current = kind if kind in ("none", "server") else f"{kind}:{path}"
         if current not in options | _ACTIONS:
             name = "the example's database" if path == str(EXAMPLE_DATABASE) else Path(path).name
             options["current"], current = name if kind == "alignment" else f"Search {name}", "current"

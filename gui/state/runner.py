@@ -67,11 +67,9 @@ class Runner(QObject):
     def _start_next(self) -> None:
         if self._task is None and self._waiting:
             index = next(iter(self._waiting))
-            stages, record, rounding = (
-                self._waiting.pop(index),
-                self._workspace.records[index],
-                self._workspace.settings.rounding,
-            )
+            stages = self._waiting.pop(index)
+            record = self._workspace.records[index]
+            rounding = self._workspace.settings.rounding
 
             def work(job: Job) -> None:
                 before = record
@@ -98,11 +96,8 @@ class Runner(QObject):
         merged = replace(
             after, contacts=after.contacts | imported, structure=now.structure, chain=now.chain, domain=now.domain
         )
-        unchanged = not imported and (now.structure, now.chain, now.domain) == (
-            after.structure,
-            after.chain,
-            after.domain,
-        )
+        same_native = (now.structure, now.chain, now.domain) == (after.structure, after.chain, after.domain)
+        unchanged = same_native and not imported
         rounding = self._workspace.settings.rounding
         self._workspace.put(
             self.running, study if unchanged and study.rounding == rounding else Study(merged, rounding)

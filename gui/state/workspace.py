@@ -85,10 +85,8 @@ class Workspace(QObject):
         self.study = study or (Study(self.records[self.index], self.settings.rounding) if self.records else None)
         self._ranks.clear()
         names = list(self.record.contacts) if self.record else []
-        has_native, (upper, lower) = (
-            bool(self.record and self.record.structure),
-            (self.display.upper, self.display.lower),
-        )
+        has_native = bool(self.record and self.record.structure)
+        upper, lower = self.display.upper, self.display.lower
         upper = upper if upper in names else next(iter(names), "")
         if has_native and not (had_native and lower in names):
             lower = NATIVE

@@ -13,7 +13,8 @@ from gui.dialogs.waiting import wait_for
 from gui.state.workspace import Workspace
 from gui.theme import theme
 from gui.views.alignment_rows import AlignmentRows
-from gui.views.base import Plots, View, line_pen
+from gui.views.base import View
+from gui.views.figure import Plots, line_pen
 from gui.widgets import TextTable, button, column, label, row
 
 _COVERAGE_ROWS = 1200

@@ -108,11 +108,9 @@ class AlignmentRows(QAbstractScrollArea):
                 )
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        (count, span), first, left = (
-            self._in_view(),
-            self.verticalScrollBar().value(),
-            self.horizontalScrollBar().value(),
-        )
+        count, span = self._in_view()
+        first = self.verticalScrollBar().value()
+        left = self.horizontalScrollBar().value()
         rows = np.append(0, self._order[first + 1 : first + count + 1])  # the query stays on top
         columns, top = range(left, min(left + span + 1, self._alignment.length)), _LOGO + self._height
         with QPainter(self.viewport()) as painter:

@@ -7,7 +7,8 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPainterPath, QPen
 from engine.model.target import runs
 from gui.state.workspace import Workspace
 from gui.theme import ORANGE, PINK, theme
-from gui.views.base import Canvas, View, paint_key
+from gui.views.base import View
+from gui.views.figure import Canvas, paint_key
 from gui.views.map_layers import by_verdict
 from gui.widgets import column
 

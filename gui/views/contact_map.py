@@ -12,7 +12,8 @@ from engine.model.target import runs
 from gui.state.workspace import NATIVE, NO_PAIRS, Workspace
 from gui.theme import theme
 from gui.views import map_layers
-from gui.views.base import Plots, View
+from gui.views.base import View
+from gui.views.figure import Plots
 from gui.views.map_items import Heat, Marks, SelectingBox
 from gui.widgets import allow, choice, column, fill, label, row
 

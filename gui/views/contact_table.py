@@ -64,10 +64,8 @@ class ContactTable(View):
         if self._syncing:
             return
         key = [1 << 16, 1]
-        spans, selection = (
-            runs(np.isin(self._pairs[self.model.order] @ key, self.workspace.selected_pairs @ key)),
-            QItemSelection(),
-        )
+        spans = runs(np.isin(self._pairs[self.model.order] @ key, self.workspace.selected_pairs @ key))
+        selection = QItemSelection()
         for start, stop in spans:
             selection.select(self.model.index(start, 0), self.model.index(stop - 1, self.model.columnCount() - 1))
         self._syncing = True

@@ -6,8 +6,9 @@ from engine.evaluation.contacts import TOPS, Judge
 from engine.model.contact_map import ContactMap
 from gui.state.workspace import Workspace
 from gui.theme import theme
-from gui.views.base import Plots, View, line_pen
+from gui.views.base import View
 from gui.views.contact_map import RANGE_TITLES
+from gui.views.figure import Plots, line_pen
 from gui.widgets import TextTable, allow, choice, column, fill, label, row
 
 _ROUNDINGS = {"up": "L/k rounded up", "nearest": "L/k to nearest", "down": "L/k rounded down"}

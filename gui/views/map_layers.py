@@ -11,7 +11,7 @@ from engine.model.geometry import CONTACT_DISTANCE
 from gui.state.study import Study
 from gui.state.workspace import NATIVE, NO_PAIRS, Workspace
 from gui.theme import GREEN, ORANGE, PINK, RED, rgb, theme
-from gui.views.base import Key
+from gui.views.figure import Key
 from gui.views.map_items import Group
 
 STYLES = {"dots": "Dots", "heat": "Heat map", "distance": "Distances", "difference": "Difference"}

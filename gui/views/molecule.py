@@ -7,8 +7,8 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
 
 from gui.theme import rgb, theme
-from gui.views.base import Canvas, Key, paint_key
 from gui.views.cartoon import Pieces
+from gui.views.figure import Canvas, Key, paint_key
 
 _KEY_HEIGHT = 18
 

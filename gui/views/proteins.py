@@ -5,7 +5,6 @@ from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QItemSelectionModel, Qt, QTimer
 from PySide6.QtWidgets import QTableView
 
@@ -15,7 +14,8 @@ from gui.state.runner import Runner
 from gui.state.workspace import Workspace
 from gui.theme import theme
 from gui.views.array_table import ArrayModel, Column, decimals
-from gui.views.base import Plots, View
+from gui.views.base import View
+from gui.views.figure import Plots
 from gui.widgets import allow, button, column, row, style_table
 
 
@@ -107,31 +107,18 @@ class ProteinsView(View):
         for place in np.flatnonzero(np.isin(self.model.order, selected)).tolist():
             self.table.selectionModel().select(self.model.index(place, 0), flags)
         self._enable()
-        m_eff, expected, measured = (each.values for each in columns[4:7])
+        self._plot_precision(*(each.values for each in columns[4:7]))
+
+    def _plot_precision(self, m_eff: np.ndarray, expected: np.ndarray, measured: np.ndarray) -> None:
         self._plot.clear()
         key = []
-        for values, colour, name in (
-            (expected, theme.colours.muted, "expected"),
-            (measured, theme.colours.blue, "measured"),
-        ):
+        series = {"expected": (expected, theme.colours.muted), "measured": (measured, theme.colours.blue)}
+        for name, (values, colour) in series.items():
             known = np.isfinite(values + m_eff)
             if known.any():
-                self._plot.plot(
-                    m_eff[known],
-                    values[known],
-                    pen=None,
-                    symbol="o",
-                    symbolSize=8,
-                    symbolPen=None,
-                    symbolBrush=pg.mkBrush(colour),
-                )
-                varies = known.sum() > 2 and np.ptp(m_eff[known]) > 0 and np.ptp(values[known]) > 0
-                key.append(
-                    (
-                        colour,
-                        name
-                        + (f" (r = {np.corrcoef(np.log(m_eff[known]), values[known])[0, 1]:.2f})" if varies else ""),
-                    )
-                )
+                x, y = m_eff[known], values[known]
+                self._plot.plot(x, y, pen=None, symbol="o", symbolSize=8, symbolPen=None, symbolBrush=colour)
+                varies = len(x) > 2 and np.ptp(x) > 0 and np.ptp(y) > 0
+                key.append((colour, f"{name} (r = {np.corrcoef(np.log(x), y)[0, 1]:.2f})" if varies else name))
         self._plot.setXRange(0, np.log10(np.nanmax([1000, *m_eff])), padding=0.05)
         self.plots.restyle(key)

@@ -67,10 +67,8 @@ class StructureView(View):
         parts, key = [], []
         if folding:
             model = folding.models[self.rank]
-            backbone, text = (
-                model.on_sequence(length),
-                f"Confidence {model.confidence.mean():.0f}; {model.satisfied:.0f}% of the top L contacts met.",
-            )
+            backbone = model.on_sequence(length)
+            text = f"Confidence {model.confidence.mean():.0f}; {model.satisfied:.0f}% of the top L contacts met."
             if self.colouring.currentData() == "confidence":
                 scale, names = _BY_CONFIDENCE, {0.3: "30", 0.5: "50", 0.7: "70", 0.9: "90"}
                 values[model.positions] = model.confidence / 100
@@ -85,10 +83,8 @@ class StructureView(View):
                 )
                 if self.native.isChecked():
                     grey = np.tile(rgb("#a9b0b8"), (length, 1))
-                    parts, key = (
-                        pieces(judge.native.backbone, grey, cartoon=False, radius=0.16),
-                        [("#a9b0b8", "native")],
-                    )
+                    parts = pieces(judge.native.backbone, grey, cartoon=False, radius=0.16)
+                    key = [("#a9b0b8", "native")]
         else:
             assert judge is not None
             backbone, text = judge.native.backbone, "The native structure. Click Fold to lay a model on it."

@@ -1,0 +1,26 @@
+"""`databases`."""
+
+import sys
+from argparse import Namespace
+
+from engine.cli.console import Console
+from engine.runtime.errors import InputError
+from engine.search import databases as registry
+from engine.search.downloads import current_release
+
+
+def databases(options: Namespace) -> int:
+    console = Console()
+    if options.action == "download":
+        release, folder = current_release(options.name), options.folder or registry.default_folder()
+        console.say(f"{release.name} is {release.size_text}, and goes to {folder}.")
+        if not options.yes and not (sys.stdin.isatty() and input("Download it? [y/N] ").lower().startswith("y")):
+            raise InputError("Nothing was downloaded. Add --yes to start without being asked.")
+        registry.install(release, folder, console.job)
+    elif options.action == "add":
+        registry.add(options.path, options.name)
+    elif options.action == "remove":
+        registry.remove(options.name)
+    listed = [f"{each.name}\t{each.kind}\t{each.size_text}\t{each.path}" for each in registry.databases().values()]
+    print("\n".join(listed) or "No databases. “contactscope databases download swissprot” gets a small one.")
+    return 0

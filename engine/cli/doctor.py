@@ -1,0 +1,11 @@
+"""`doctor`."""
+
+from argparse import Namespace
+
+from engine.pipeline.doctor import diagnosis
+
+
+def doctor(options: Namespace) -> int:
+    for name, value in diagnosis().items():
+        print(f"{name:<14}{value}")
+    return 0

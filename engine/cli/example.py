@@ -1,0 +1,17 @@
+"""`example`."""
+
+import shutil
+from argparse import Namespace
+
+from engine.runtime.errors import InputError
+from resources import EXAMPLE_DATABASE, EXAMPLE_NATIVE, EXAMPLE_SEQUENCE
+
+
+def example(options: Namespace) -> int:
+    options.out.mkdir(parents=True, exist_ok=True)
+    for file in (EXAMPLE_SEQUENCE, EXAMPLE_DATABASE, EXAMPLE_NATIVE):
+        copy = options.out / file.name
+        if copy.exists() and copy.read_bytes() != file.read_bytes():
+            raise InputError(f"{copy} already exists. Choose another folder.")
+        print(shutil.copyfile(file, copy))
+    return 0
