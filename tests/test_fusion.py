@@ -11,9 +11,11 @@ from engine.model.distogram import CONTACT_BINS
 from engine.predictors.fusion import windows
 from engine.predictors.fusion.download import LanguageModel, language_model_folder
 from engine.predictors.fusion.esm import Encoder
+from engine.predictors.fusion.inference import load_network
+from engine.predictors.fusion.language import Language
 from engine.predictors.fusion.language_features import ATTENTION_CHANNELS, Projection, diverse_homologs
 from engine.predictors.fusion.network import Network
-from engine.predictors.fusion.predict import Language, load_network, predict
+from engine.predictors.fusion.predict import predict
 from engine.predictors.weights import WEIGHTS, load_weights
 from engine.runtime.devices import CPU, with_cpu_fallback
 from engine.runtime.errors import ResourceError
@@ -72,6 +74,19 @@ def test_a_long_protein_is_read_in_windows_and_every_pair_gets_an_answer(small_m
     np.testing.assert_allclose(result.matrix()[far], offline.matrix()[far], atol=1e-5)
     assert np.abs(result.matrix() - offline.matrix())[~far].max() > 0.01
     np.testing.assert_allclose(result.distogram.probabilities.sum(-1, dtype=float), 1, atol=2e-3)
+
+
+def test_pieces_are_read_for_want_of_homologs_and_change_only_the_pairs_they_hold(small_model, monkeypatch):
+    query, language = random_sequence(80, 5), small_language(small_model)
+    alignments = [Alignment.from_rows([query, *(mutated(query, 0.4, seed) for seed in range(rows))]) for rows in (1, 2)]
+    in_pieces = [predict(each, language, CPU, Job()) for each in alignments]
+    monkeypatch.setattr("engine.predictors.fusion.language.pieces", lambda _: [])
+    change, with_homologs = (
+        np.abs(result.matrix() - predict(each, language, CPU, Job()).matrix())
+        for result, each in zip(in_pieces, alignments, strict=True)
+    )
+    assert change[:60, :60].max() > 1e-3 and change[:20, 60:].max() < 1e-6 and with_homologs.max() < 1e-6
+    np.testing.assert_allclose(in_pieces[0].distogram.probabilities.sum(-1, dtype=float), 1, atol=2e-3)
 
 
 @pytest.mark.parametrize("gpu", GPUS)

@@ -66,15 +66,12 @@ def diverse_homologs(alignment: Alignment, count: int) -> list[int]:
     return chosen
 
 
-def read_family(
-    encoder: Encoder, projection: Projection, alignment: Alignment, homologs: int, job: Job
-) -> tuple[list[Reading], Tensor]:
-    """Readings of the query and of homologs (gaps filled from it), and (sequences, L) where each has residues."""
+def family(alignment: Alignment, homologs: int) -> tuple[list[str], np.ndarray]:
+    """The query and its homologs, with their gaps filled from it; and (sequences, L) where each has residues."""
     rows = [0, *diverse_homologs(alignment, homologs)]
     present = alignment.codes[rows] != GAP
     present[0] = True
-    sequences = [row.tobytes().decode() for row in np.where(present, alignment.letters[rows], alignment.letters[0])]
-    return read_sequences(encoder, projection, sequences, job), torch.from_numpy(present).float().to(encoder.device)
+    return [row.tobytes().decode() for row in np.where(present, alignment.letters[rows], alignment.letters[0])], present
 
 
 def average(readings: Sequence[Reading], weights: Tensor) -> Reading:

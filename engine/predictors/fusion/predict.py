@@ -1,7 +1,7 @@
 """`fusion` and `fusion-offline`, from an alignment to a contact map."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -10,66 +10,17 @@ from engine.model.alignment import Alignment
 from engine.model.contact_map import ContactMap
 from engine.model.distogram import Distogram, LocalStructure
 from engine.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
-from engine.predictors.fusion.download import ESM2_650M, language_model_folder
-from engine.predictors.fusion.esm import Encoder
-from engine.predictors.fusion.language_features import ATTENTION_CHANNELS, Projection, Reading, average, read_family
-from engine.predictors.fusion.network import Features, Network
-from engine.predictors.fusion.windows import Blend, Prediction, tiles, uncovered, windows
-from engine.predictors.weights import load_weights
-from engine.runtime.devices import encoder_precision, float_precision
+from engine.predictors.fusion.download import ESM2_650M
+from engine.predictors.fusion.inference import load_network, run_network
+from engine.predictors.fusion.language import Language, predict_window
+from engine.predictors.fusion.network import Features
+from engine.predictors.fusion.windows import Blend, taper, tiles, uncovered, windows
 from engine.runtime.job import Job
 from engine.runtime.memory import require_memory
 
 WINDOW = 1022  # the longest sequence that ESM-2 was trained on
 WEAK_PRECISION = 50  # percent expected of the top L/5
-_HOMOLOG_RESIDUES = 2400
 _TILE_WEIGHT = 1e-6  # a tile counts only where no window reaches
-
-
-@dataclass(frozen=True)
-class Language:
-    encoder: Encoder
-    projection: Projection
-    network: Network
-
-
-def load_network(name: str, device: torch.device, embedding_width: int = 0) -> Network:
-    network = Network(embedding_width, ATTENTION_CHANNELS)
-    network.load_state_dict(load_weights(name))
-    return network.eval().to(device)
-
-
-@torch.no_grad()
-def run_network(network: Network, features: Features, device: torch.device, job: Job) -> Prediction:
-    with torch.autocast("cpu", enabled=float_precision(device) == torch.bfloat16):
-        output = network(Features._make(None if part is None else part.to(device) for part in features), job)
-    parts = [
-        output.distance.float().softmax(-1),
-        output.orientation[..., :3],
-        output.secondary.softmax(-1),
-        *output[3:],
-    ]
-    return Prediction(*(part.float().cpu().numpy() for part in parts))
-
-
-def _with_language(features: Features, language: Language, alignment: Alignment, job: Job) -> tuple[Features, int]:
-    """Adds the mean reading of the query and its homologs; also returns how many homologs that took.
-
-    The language model knows some members of a family far better than others, so each counts by how sure the network
-    is of the contacts from its reading alone.
-    """
-
-    def including(reading: Reading) -> Features:
-        return features._replace(embedding=reading.embedding, attention=reading.compressed_attention())
-
-    homologs = int(np.clip(_HOMOLOG_RESIDUES // alignment.length, 2, 10))
-    readings, weights = read_family(language.encoder, language.projection, alignment, homologs, job.part(0, 0.85))
-    for number, reading in enumerate(readings if len(readings) > 1 else ()):
-        job.progress(0.85 + 0.15 * number / len(readings))
-        chances = run_network(language.network, including(reading), language.encoder.device, job).contact
-        sureness = np.sort(np.triu(chances, 12), None)[-2 * alignment.length :].mean()
-        weights[number] *= max(float(sureness), 0.01) ** 4
-    return including(average(readings, weights)), len(readings) - 1
 
 
 def _notes(contacts: ContactMap, window: int, language: bool) -> tuple[str, ...]:
@@ -95,18 +46,19 @@ def predict(
 ) -> ContactMap:
     length, name = alignment.length, "fusion" if language else "fusion-offline"
     require_memory(name, length, lambda size: 5e8 + 2600 * min(size, window) ** 2 + 260 * size**2)
-    rows, offline = WeightedRows.of(alignment, job.part(0, 0.03)), load_network("fusion-offline", device)
+    rows = WeightedRows.of(alignment, job.part(0, 0.03))
     parts = [(each, 1.0) for each in windows(length, window)] + [(each, _TILE_WEIGHT) for each in tiles(length, window)]
     blend, homologs = Blend(length), 0
     for number, (positions, weight) in enumerate(parts):
         step = job.part(0.03, 1).part(number / len(parts), (number + 1) / len(parts))
-        columns, network = rows.columns(positions), offline
+        columns = rows.columns(positions)
         pair = pair_features(columns, step.part(0, 0.2 if language else 0.8))
         features = Features(torch.from_numpy(positions), single_features(columns), pair)
         if language and weight != _TILE_WEIGHT:
-            features, homologs = _with_language(features, language, alignment.columns(positions), step.part(0.2, 0.95))
-            network = language.network
-        blend.add(positions, run_network(network, features, device, step), weight)
+            part, homologs = predict_window(language, features, alignment.columns(positions), step.part(0.2, 1))
+        else:
+            part = run_network(load_network("fusion-offline", device), features, device, step)
+        blend.add(positions, part, weight * taper(len(positions)))
     mean = blend.mean()
     contacts = ContactMap.from_matrix(
         name,
@@ -120,14 +72,8 @@ def predict(
     return replace(contacts, notes=_notes(contacts, window, language is not None))
 
 
-def load_language(device: torch.device, job: Job) -> Language:
-    encoder = Encoder(language_model_folder(job), device, encoder_precision(device))
-    projection = Projection(**load_weights("attention-projection"))
-    return Language(encoder, projection, load_network("fusion", device, encoder.width))
-
-
 def fusion(alignment: Alignment, parts: Mapping[str, ContactMap], device: torch.device, job: Job) -> ContactMap:
-    return predict(alignment, load_language(device, job), device, job)
+    return predict(alignment, Language.load(device, job), device, job)
 
 
 def fusion_offline(alignment: Alignment, parts: Mapping[str, ContactMap], device: torch.device, job: Job) -> ContactMap:

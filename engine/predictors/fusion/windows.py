@@ -1,4 +1,4 @@
-"""Covers a long protein's pairs with stretches that the networks can take, and blends their predictions."""
+"""Cuts a protein into stretches for the networks, and blends their predictions."""
 
 import math
 from itertools import combinations
@@ -44,6 +44,18 @@ def tiles(length: int, size: int) -> list[np.ndarray]:
     return [np.concatenate(pair) for pair in combinations(parts, 2) if mask[np.ix_(*pair)].any()]
 
 
+def pieces(length: int) -> list[slice]:
+    """Overlapping stretches at up to three scales, so that any domain is nearly alone in one."""
+    eighths = [(0, 6), (2, 8), (0, 4), (2, 6), (4, 8)] if length >= 70 else []
+    eighths += [(start, start + 2) for start in range(7)] if length >= 400 else []
+    return [slice(length * start // 8, length * stop // 8) for start, stop in eighths]
+
+
+def taper(length: int) -> np.ndarray:
+    """(L,) weights by which residues near the ends count least."""
+    return np.minimum(np.arange(length, 0, -1), np.arange(length) + 1)
+
+
 class Blend:
     """A weighted mean of predictions for parts of a sequence."""
 
@@ -51,9 +63,9 @@ class Blend:
         self._sums: list[np.ndarray] = []
         self._pair_weight, self._single_weight = np.zeros((length, length), np.float32), np.zeros(length, np.float32)
 
-    def add(self, positions: np.ndarray, part: Prediction, weight: float) -> None:
-        """Residues near the part's ends count least."""
-        single = weight * np.minimum(np.arange(len(positions), 0, -1), np.arange(len(positions)) + 1).astype(np.float32)
+    def add(self, positions: np.ndarray, part: Prediction, weights: np.ndarray) -> None:
+        """A pair counts by the lesser of its residues' weights."""
+        single = weights.astype(np.float32)
         pair, block = np.minimum.outer(single, single), np.ix_(positions, positions)
         if not self._sums:
             shapes = [self._pair_weight.shape + each.shape[2:] for each in part[:2]]
