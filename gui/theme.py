@@ -45,7 +45,7 @@ class _Theme(QObject):
         self.changed.emit()
 
     def apply(self, name: str) -> None:
-        """ "light", "dark" or "system"."""
+        """`name` is light, dark or system."""
         system_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         colours = DARK if name == "dark" or (name == "system" and system_dark) else LIGHT
         role, palette = QPalette.ColorRole, QPalette(QColor(colours.window), QColor(colours.window))
@@ -63,6 +63,9 @@ class _Theme(QObject):
         for each in (role.Text, role.WindowText, role.ButtonText):
             palette.setColor(QPalette.ColorGroup.Disabled, each, QColor("#8c949d"))
         QApplication.setPalette(palette)
+        if colours is DARK:  # Qt outlines a tick box with a darker shade of the window, which is lost in the dark
+            palette.setColor(role.Window, QColor(colours.ink))
+        QApplication.setPalette(palette, "QCheckBox")
         self.draw_with(colours)
 
 

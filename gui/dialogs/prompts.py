@@ -45,11 +45,12 @@ def form(parent: QWidget, title: str, content: QLayout | QWidget, accept: str = 
     """Yields whether the user accepted. The content's widgets live until the block ends."""
     dialog = QDialog(parent, windowTitle=title)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-    buttons.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole).setDefault(True)
+    accepting = buttons.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
     dialog.setLayout(column(content, buttons, margin=12))
     dialog.setMinimumWidth(440)
+    accepting.setDefault(True)  # counts only once the button is in the dialog
     yield bool(dialog.exec())
 
 

@@ -3,6 +3,7 @@ import sys
 
 from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QSpinBox
 
 from engine.formats.archive import read_archive, write_archive
 from engine.model.project import Project, SearchSettings, Settings
@@ -101,3 +102,14 @@ def test_the_crash_dialog_names_the_log(window, user, monkeypatch):
     user.will("OK")
     report_crash(ValueError, ValueError("<b>odd</b>"), None)
     assert str(log_file()) in user.read[0] and "<b>odd</b>" in window.log.toPlainText()
+
+
+def test_enter_accepts_a_form(window, user, qtbot):
+    def type_seed(dialog):
+        seed = dialog.findChild(QSpinBox, "Seed for folding")
+        seed.setFocus()
+        seed.setValue(7)
+        qtbot.keyClick(seed, Qt.Key.Key_Return)
+
+    user.menu(window, "Settings…", type_seed)
+    assert window.workspace.settings.seed == 7
