@@ -73,6 +73,7 @@ def test_a_long_protein_s_file_keeps_2l_long_range_pairs(tmp_path):
         "9 G 30 A 0.9 7.5\n3 V 40 L 0.1 24.4",
         "i j d1 d2 p\n3\t40\t0\t8\t24,4\n\n9\t30\t0\t8\t7,5\nEND",
         "i,j,p\n3,40,24.4\n9,30,7.5",
+        "MODEL  1\n3    40   0   8   24.4\n9    30   0   8   7.5\nENDMDL\nMODEL  2\n1 20 0 8 50\nENDMDL\nEND",
     ],
 )
 def test_other_programs_lists(tmp_path, text):

@@ -23,9 +23,10 @@ def _split(path: Path) -> tuple[str, list[tuple[int, list[str]]]]:
     """The header's sequence, and the first model's rows with their line numbers."""
     sequence, rows = "", list[tuple[int, list[str]]]()
     for number, line in enumerate(map(str.strip, read_lines(path, 200)), 1):
-        if line.upper() == "END" and rows:
+        ends = line.upper() in ("END", "ENDMDL")
+        if ends and rows:
             break
-        if not line or _KEYWORD.match(line) or line.upper() == "END":
+        if not line or _KEYWORD.match(line) or ends:
             continue
         fields = line.split() if re.search(r"\s", line) and ", " not in line else re.split(r"\s*,\s*", line)
         if not rows and re.fullmatch(r"[A-Za-z]+\*?", line):
