@@ -65,7 +65,7 @@ class _Theme(QObject):
         QApplication.setPalette(palette)
         if colours is DARK:  # Qt outlines a tick box with a darker shade of the window, which is lost in the dark
             palette.setColor(role.Window, QColor(colours.ink))
-        QApplication.setPalette(palette, "QCheckBox")
+        QApplication.setPalette(palette, "QCheckBox")  # type: ignore[arg-type]
         self.draw_with(colours)
 
 

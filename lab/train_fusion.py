@@ -1,4 +1,4 @@
-"""Trains `fusion-offline`, or `fusion` starting from it. Resumable: run the same command again."""
+"""Trains one network; `fusion` and `fusion-large` each start from the one before. Resumable."""
 
 import argparse
 import time
@@ -16,19 +16,19 @@ from engine.predictors.fusion.network import Features, Network, Output
 from engine.predictors.weights import WEIGHTS, load_weights
 from engine.runtime.devices import choose_device, float_precision
 from engine.runtime.job import Job
-from lab.chains import CACHE, family_weights, top_precision
+from engine.runtime.threads import parallel_map
+from lab.chains import CACHE, top_precision
 from lab.fusion_cache import Example, examples, save, unpack
 from lab.fusion_loss import loss
+from lab.fusion_sampling import RECIPES, Draw, sampling_odds, step_draws
 from lab.muon import Muon
 
 DEVICE = choose_device("auto")
 PRECISION = float_precision(DEVICE)
-_PAIRS_A_STEP = 30_000
-_STRIDE = 8  # crops come in few sizes, so that oneDNN reuses its kernels
 
 
 def features_of(example: Example, crop: np.ndarray, variant: int | None, language: bool) -> Features:
-    """`variant` picks the whole alignment (0), its subsample (-1) or the sequence alone (None)."""
+    """The arguments are those of a `Draw`."""
     index = torch.from_numpy(crop)
 
     def cropped(packed: torch.Tensor) -> torch.Tensor:
@@ -45,15 +45,6 @@ def features_of(example: Example, crop: np.ndarray, variant: int | None, languag
         embedding, attention = torch.load(example.file("language"), mmap=True)
         parts += [embedding[index].to(PRECISION), cropped(attention)]
     return Features(*(part.to(DEVICE) for part in parts))
-
-
-def _crop(length: int, size: int, rng: np.random.Generator) -> np.ndarray:
-    """One stretch, or two with a gap between, so that distant pairs are seen too."""
-    size = min(size, length // _STRIDE * _STRIDE)
-    first, second = np.sort(rng.integers(length - size + 1, size=2))
-    if second - first < 16 or rng.random() < 0.6:
-        return np.arange(size) + rng.choice([first, second])
-    return np.arange(size) + np.where(np.arange(size) < size // 2, first, second)
 
 
 def run(network: torch.nn.Module, features: Features) -> Output:
@@ -92,27 +83,20 @@ def _optimisers(network: Network, weight_decay: float) -> list[torch.optim.Optim
     ]
 
 
-def _sampling_odds(train: list[Example], language: bool) -> np.ndarray:
-    """Users bring deeper alignments than most training chains have, so deep ones come up more often."""
-    effective = np.array([torch.load(each.file("alignment"), mmap=True)[0][2] for each in train])
-    odds = family_weights([each.chain for each in train]) * np.array([len(each) for each in train]) ** 0.5
-    odds *= (effective + 5).clip(max=1000) ** (0.15 if language else 0.5)
-    return odds / odds.sum()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=["fusion", "fusion-offline"])
+    parser.add_argument("name", choices=RECIPES)
     parser.add_argument("--steps", type=int, required=True)
-    parser.add_argument("--rate", type=float, default=3e-3)
+    parser.add_argument("--rate", type=float, help="default: the recipe's")
     parser.add_argument("--weight-decay", type=float, default=0.1)
     options = parser.parse_args()
-    language, checkpoint = options.name == "fusion", CACHE / f"{options.name}.checkpoint"
+    recipe, checkpoint = RECIPES[options.name], CACHE / f"{options.name}.checkpoint"
+    language, rate = options.name != "fusion-offline", options.rate or recipe.rate
 
     torch.manual_seed(0)
-    network = Network(1280, ATTENTION_CHANNELS) if language else Network()
-    if language:
-        network.load_state_dict(load_weights("fusion-offline"), strict=False)
+    network = Network(1280, ATTENTION_CHANNELS, large=options.name == "fusion-large") if language else Network()
+    if recipe.start:
+        network.load_state_dict(load_weights(recipe.start), strict=False)
     network.to(DEVICE)
     averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.98))
     optimisers = _optimisers(network, options.weight_decay)
@@ -124,31 +108,31 @@ def main() -> None:
             part.load_state_dict(state)
 
     train = [each for each in examples("train") if not language or each.file("language").exists()]
-    odds, losses, began = _sampling_odds(train, language), [], time.process_time()
+    odds, losses, began = sampling_odds(train, recipe), list[float](), time.perf_counter()
+
+    def learn(draw: Draw) -> float:
+        example, crop, variant = draw
+        output = run(network, features_of(example, crop, variant, language))
+        value = loss(output, example.chain, crop + example.span.start)
+        value.backward()
+        return value.item() * 1e4 / len(crop) ** 2
+
+    torch.set_num_threads(1)  # crops are too small to split, so each core takes its own
     for step in range(done + 1, options.steps + 1):
-        rng, share, pairs = np.random.default_rng([step, language]), step / options.steps, 0
+        rng, share = np.random.default_rng([step, list(RECIPES).index(options.name)]), step / options.steps
         network.train()
-        while pairs < _PAIRS_A_STEP:
-            example = train[rng.choice(len(train), p=odds)]
-            crop = _crop(len(example), 128 if share < 0.75 else 208, rng)
-            variant = (0, -1, None)[rng.choice(3, p=[0.7, 0.2, 0.1] if language else [0.8, 0.17, 0.03])]
-            value = loss(
-                run(network, features_of(example, crop, variant, language)), example.chain, crop + example.span.start
-            )
-            value.backward()
-            pairs += len(crop) ** 2
-            losses.append(value.item() * 1e4 / len(crop) ** 2)
-        torch.nn.utils.clip_grad_norm_(network.parameters(), 5)
+        losses += parallel_map(learn, step_draws(train, odds, recipe, share, rng))
+        torch.nn.utils.clip_grad_norm_(network.parameters(), 8)
         for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = options.rate * min(step / 50, 1, 0.02 + (1 - share) / 0.7)
+            optimiser.param_groups[0]["lr"] = rate * min(step / 50, 1, 0.02 + (1 - share) / 0.7)
             optimiser.step()
             optimiser.zero_grad()
         if step % 5 == 0:
             averaged.update_parameters(network)
         if step % 100 == 0 or step == options.steps:
             save((step, [part.state_dict() for part in stateful]), checkpoint)
-            print(f"step {step}, {time.process_time() - began:.0f} s: loss {np.mean(losses[-500:]):.3f}", flush=True)
-        if step % 1000 == 0 or step == options.steps:
+            print(f"step {step}, {time.perf_counter() - began:.0f} s: loss {np.mean(losses[-500:]):.3f}", flush=True)
+        if step % 500 == 0 or step == options.steps:
             print(validate(averaged, language), flush=True)
     weights = {name: tensor.half().contiguous() for name, tensor in averaged.module.state_dict().items()}
     save_file(weights, WEIGHTS / f"{options.name}.safetensors")

@@ -59,10 +59,11 @@ def test_the_encoder_agrees_with_the_reference_implementation(small_model):
 def small_language(folder, device=CPU):
     """The real plumbing around a small model, with the offline network's weights and a random projection."""
     torch.manual_seed(0)
-    network = Network(320, ATTENTION_CHANNELS)
-    network.load_state_dict(load_weights("fusion-offline"), strict=False)
+    networks = [Network(320, ATTENTION_CHANNELS, large).eval().to(device) for large in (False, True)]
+    for network in networks:
+        network.load_state_dict(load_weights("fusion-offline"), strict=False)
     projection = Projection(torch.randn(6, ATTENTION_CHANNELS, 20) / 5, torch.zeros(ATTENTION_CHANNELS))
-    return Language(Encoder(folder, device, torch.float32), projection, network.eval().to(device))
+    return Language(Encoder(folder, device, torch.float32), projection, *networks)
 
 
 def test_a_long_protein_is_read_in_windows_and_every_pair_gets_an_answer(small_model):
@@ -87,6 +88,19 @@ def test_pieces_are_read_for_want_of_homologs_and_change_only_the_pairs_they_hol
     )
     assert change[:60, :60].max() > 1e-3 and change[:20, 60:].max() < 1e-6 and with_homologs.max() < 1e-6
     np.testing.assert_allclose(in_pieces[0].distogram.probabilities.sum(-1, dtype=float), 1, atol=2e-3)
+
+
+def test_the_large_network_counts_only_where_the_small_one_is_sure(small_model, monkeypatch):
+    language = small_language(small_model)
+
+    def chances(sureness, **networks):
+        monkeypatch.setattr("engine.predictors.fusion.language._sureness", lambda _: sureness)
+        return predict(Alignment.from_rows([SMALL.sequence]), replace(language, **networks), CPU, Job()).matrix()
+
+    small, large = chances(1, large=language.small), chances(1, small=language.large)
+    assert np.abs(small - large).max() > 0.01
+    np.testing.assert_allclose(chances(0.1), small, atol=1e-5)
+    np.testing.assert_allclose(chances(0.9), 0.3 * small + 0.7 * large, atol=1e-5)
 
 
 @pytest.mark.parametrize("gpu", GPUS)
@@ -134,10 +148,9 @@ def test_a_gpu_out_of_memory_falls_back_and_says_so():
 
 
 def test_the_shipped_weights_fit_the_network_and_their_budgets():
-    assert (
-        load_network("fusion", CPU, 1280).read_attention.in_features
-        == load_weights("attention-projection")["weight"].shape[1]
-    )
+    channels = load_weights("attention-projection")["weight"].shape[1]
+    for name in ("fusion", "fusion-large"):
+        assert load_network(name, CPU, 1280).read_attention.in_features == channels
     sizes = {file.stem: file.stat().st_size for file in WEIGHTS.iterdir()}
-    networks = sum(sizes.pop(name) for name in ("fusion", "fusion-offline", "attention-projection"))
+    networks = sum(sizes.pop(name) for name in ("fusion", "fusion-large", "fusion-offline", "attention-projection"))
     assert networks < 25e6 and sum(sizes.values()) < 20e6

@@ -15,7 +15,7 @@ from engine.model.contact_map import ContactMap
 from engine.model.project import Record, SearchSettings, Settings
 from engine.model.target import Target, parse_residues
 from engine.pipeline.homologs import HomologFinder
-from engine.pipeline.methods import COEVOLUTION, METHODS
+from engine.pipeline.methods import METHODS
 from engine.pipeline.predict import Predictor
 from engine.predictors.weights import WEIGHTS
 from engine.runtime.job import Job
@@ -25,8 +25,7 @@ from lab.chains import CACHE, DATA
 @cache
 def version(method: str) -> str:
     """Changes with the weights that a method depends on. After a change to the code, delete the cache."""
-    file = WEIGHTS / f"{method}.safetensors"
-    own = file.read_bytes() if METHODS[method].group != COEVOLUTION and file.exists() else b""
+    own = b"".join(file.read_bytes() for file in sorted(WEIGHTS.glob(f"{method}*.safetensors")))
     return hashlib.sha256(own + "".join(map(version, METHODS[method].uses)).encode()).hexdigest()[:8]
 
 

@@ -19,6 +19,7 @@ from engine.runtime.job import Job
 
 _HOMOLOG_RESIDUES = 2400
 _FEWEST_HOMOLOGS = 2
+_LARGE_SURENESS, _LARGE_SHARE = (0.2, 0.6), (0.0, 0.7)  # the share grows with the small network's sureness
 _PIECE_WEIGHT = 0.5  # of a piece that is as sure as the whole
 _RAMP = 20  # residues over which a piece fades in from a cut end
 
@@ -27,22 +28,37 @@ _RAMP = 20  # residues over which a piece fades in from a cut end
 class Language:
     encoder: Encoder
     projection: Projection
-    network: Network
+    small: Network
+    large: Network
 
     @classmethod
     def load(cls, device: torch.device, job: Job) -> "Language":
         encoder = Encoder(language_model_folder(job), device, encoder_precision(device))
         projection = Projection(**load_weights("attention-projection"))
-        return cls(encoder, projection, load_network("fusion", device, encoder.width))
+        small, large = (load_network(name, device, encoder.width) for name in ("fusion", "fusion-large"))
+        return cls(encoder, projection, small, large)
 
-    def run(self, features: Features, reading: Reading, job: Job) -> Prediction:
+    def run(self, network: Network, features: Features, reading: Reading, job: Job) -> Prediction:
         features = features._replace(embedding=reading.embedding, attention=reading.compressed_attention())
-        return run_network(self.network, features, self.encoder.device, job)
+        return run_network(network, features, self.encoder.device, job)
+
+    def predict(self, features: Features, reading: Reading, job: Job) -> Prediction:
+        """The large network makes more of strong evidence, but reads too much into weak."""
+        first = self.run(self.small, features, reading, job)
+        share = float(np.interp(_sureness(first.contact), _LARGE_SURENESS, _LARGE_SHARE))
+        if share:
+            for own, other in zip(first, self.run(self.large, features, reading, job), strict=True):
+                own += share * (other - own)
+        return first
+
+
+def _sureness(chances: np.ndarray) -> float:
+    """The mean of the best 2L of (L, L) chances of contact."""
+    return float(np.sort(np.triu(chances, 12), None)[-2 * len(chances) :].mean())
 
 
 def _trust(chances: np.ndarray) -> float:
-    """Grows steeply with the best 2L of (L, L) chances of contact."""
-    return float(np.sort(np.triu(chances, 12), None)[-2 * len(chances) :].mean() + 0.02) ** 4
+    return (_sureness(chances) + 0.02) ** 4
 
 
 def _from_family(
@@ -52,8 +68,8 @@ def _from_family(
     weights = torch.from_numpy(present).float().to(language.encoder.device)
     for number, reading in enumerate(readings if len(readings) > 1 else ()):
         job.progress(number / (len(readings) + 1))
-        weights[number] *= _trust(language.run(features, reading, job).contact)
-    return language.run(features, average(readings, weights), job)
+        weights[number] *= _trust(language.run(language.small, features, reading, job).contact)
+    return language.predict(features, average(readings, weights), job)
 
 
 def _with_pieces(
@@ -66,7 +82,7 @@ def _with_pieces(
     for number, (span, reading) in enumerate(readings):
         job.progress(number / len(readings))
         own = Features(features.positions[span], features.single[span], features.pair[span, span])
-        part, positions = language.run(own, reading, job), np.arange(length)[span]
+        part, positions = language.predict(own, reading, job), np.arange(length)[span]
         cuts = [end for end in (span.start - 1, span.stop) if 0 <= end < length]
         ramp = np.abs(positions[:, None] - cuts).min(1).clip(max=_RAMP) / _RAMP
         blend.add(positions, part, ramp * _PIECE_WEIGHT * _trust(part.contact) / _trust(chances[span, span]))
