@@ -19,6 +19,7 @@ _JOBS = (
     ("ccmpred", 500, 10_000),
     ("fusion-offline", 146, 50_000),
     ("fusion-offline", 146, 500_000),
+    ("fusion", 1000, 1),
     ("fusion", 1000, 3_000),
     ("fusion", 2500, 3_000),
 )
