@@ -16,6 +16,7 @@ AMINO: Alphabet = Alphabet.amino()
 _LONGEST_RECORD = 100_000  # residues; HMMER aborts past it
 _CHUNK = 1 << 20
 _IGNORED, _ODD = 64, 128
+_NAME = re.compile(rb">[ \t]*([^\s\0]*)")
 
 
 def _code(character: str) -> int:
@@ -79,7 +80,7 @@ class Chunk:
         return len(self.starts)
 
     def name(self, index: int) -> str:
-        word = re.compile(rb">[ \t]*([^\s\0]*)").match(self._text, self._heads[index])[1]  # type: ignore[index]
+        word = _NAME.match(self._text, self._heads[index])[1]  # type: ignore[index]
         return word.decode(errors="replace") or "unnamed"
 
     def residues(self, index: int) -> bytes:

@@ -38,18 +38,19 @@ class Language:
         small, large = (load_network(name, device, encoder.width) for name in ("fusion", "fusion-large"))
         return cls(encoder, projection, small, large)
 
-    def run(self, network: Network, features: Features, reading: Reading, job: Job) -> Prediction:
-        features = features._replace(embedding=reading.embedding, attention=reading.compressed_attention())
-        return run_network(network, features, self.encoder.device, job)
-
     def predict(self, features: Features, reading: Reading, job: Job) -> Prediction:
         """The large network makes more of strong evidence, but reads too much into weak."""
-        first = self.run(self.small, features, reading, job)
+        features, device = _including(features, reading), self.encoder.device
+        first = run_network(self.small, features, device, job)
         share = float(np.interp(_sureness(first.contact), _LARGE_SURENESS, _LARGE_SHARE))
         if share:
-            for own, other in zip(first, self.run(self.large, features, reading, job), strict=True):
+            for own, other in zip(first, run_network(self.large, features, device, job), strict=True):
                 own += share * (other - own)
         return first
+
+
+def _including(features: Features, reading: Reading) -> Features:
+    return features._replace(embedding=reading.embedding, attention=reading.compressed_attention())
 
 
 def _sureness(chances: np.ndarray) -> float:
@@ -68,7 +69,8 @@ def _from_family(
     weights = torch.from_numpy(present).float().to(language.encoder.device)
     for number, reading in enumerate(readings if len(readings) > 1 else ()):
         job.progress(number / (len(readings) + 1))
-        weights[number] *= _trust(language.run(language.small, features, reading, job).contact)
+        own = run_network(language.small, _including(features, reading), language.encoder.device, job)
+        weights[number] *= _trust(own.contact)
     return language.predict(features, average(readings, weights), job)
 
 

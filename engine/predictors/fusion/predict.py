@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 import torch
@@ -49,6 +50,7 @@ def predict(
     rows = WeightedRows.of(alignment, job.part(0, 0.03))
     parts = [(each, 1.0) for each in windows(length, window)] + [(each, _TILE_WEIGHT) for each in tiles(length, window)]
     blend, homologs = Blend(length), 0
+    offline = cache(partial(load_network, "fusion-offline", device))  # fusion needs it only for tiles
     for number, (positions, weight) in enumerate(parts):
         step = job.part(0.03, 1).part(number / len(parts), (number + 1) / len(parts))
         columns = rows.columns(positions)
@@ -57,7 +59,7 @@ def predict(
         if language and weight != _TILE_WEIGHT:
             part, homologs = predict_window(language, features, alignment.columns(positions), step.part(0.2, 1))
         else:
-            part = run_network(load_network("fusion-offline", device), features, device, step)
+            part = run_network(offline(), features, device, step)
         blend.add(positions, part, weight * taper(len(positions)))
     mean = blend.mean()
     contacts = ContactMap.from_matrix(
