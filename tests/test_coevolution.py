@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.coevolution import potts
-from engine.coevolution.design import Design
 from engine.coevolution.graphical_lasso import GraphicalLasso
 from engine.coevolution.inverse import negative_inverse_
+from engine.coevolution.one_hot import OneHotAlignment
 from engine.coevolution.psicov import psicov
 from engine.coevolution.statistics import Statistics, diagonal_blocks, pair_frequencies
 from engine.coevolution.weights import effective_rows, sequence_weights
@@ -41,8 +41,8 @@ def test_planted_couplings_are_recovered(statistics, name):
 @pytest.mark.parametrize("name", NAMES)
 @pytest.mark.parametrize("gpu", GPUS)
 def test_a_gpu_agrees_with_the_cpu(statistics, name, gpu):
-    here, there = (METHODS[name].load()(statistics, device, Job()).matrix for device in (CPU, torch.device(gpu)))
-    np.testing.assert_allclose(there, here, atol=0.02 * np.nanmax(here))
+    on_cpu, on_gpu = (METHODS[name].load()(statistics, device, Job()).matrix for device in (CPU, torch.device(gpu)))
+    np.testing.assert_allclose(on_gpu, on_cpu, atol=0.02 * np.nanmax(on_cpu))
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -78,21 +78,23 @@ def test_weights_out_of_time_are_estimated_and_said_to_be(monkeypatch):
 
 
 @pytest.fixture
-def small_design():
+def small_alignment():
+    """Returns 60 rows of 8 columns as a OneHotAlignment, as a dense (60, 8, 21) array, and their weights."""
     rng = np.random.default_rng(0)
     codes, weights = rng.choice([0, 1, 2, 7, 20], (60, 8)).astype(np.uint8), rng.random(60).astype(np.float32)
-    return Design(codes, weights, CPU), torch.eye(21).double()[codes.astype(int)], torch.tensor(weights).double()
+    dense = torch.eye(21).double()[codes.astype(int)]
+    return OneHotAlignment(codes, weights, CPU), dense, torch.tensor(weights).double()
 
 
-def test_pair_frequencies_equal_the_dense_product(small_design):
-    design, one_hot, weights = small_design
-    expected = one_hot.flatten(1).T * weights @ one_hot.flatten(1) / weights.sum()
-    np.testing.assert_allclose(pair_frequencies(design, Job()), expected, atol=1e-6)
+def test_pair_frequencies_equal_the_dense_product(small_alignment):
+    sparse, dense, weights = small_alignment
+    expected = dense.flatten(1).T * weights @ dense.flatten(1) / weights.sum()
+    np.testing.assert_allclose(pair_frequencies(sparse, Job()), expected, atol=1e-6)
 
 
 @pytest.mark.parametrize("gaps_are_missing", [False, True])
-def test_the_gradient_matches_finite_differences(small_design, gaps_are_missing):
-    design, one_hot, weights = small_design
+def test_the_gradient_matches_finite_differences(small_alignment, gaps_are_missing):
+    sparse, dense, weights = small_alignment
     torch.manual_seed(0)
     used = (torch.arange(168) % 21 < 20) | (not gaps_are_missing)
 
@@ -102,21 +104,22 @@ def test_the_gradient_matches_finite_differences(small_design, gaps_are_missing)
         return torch.randn(8, 21), couplings + couplings.T
 
     def loss(fields, couplings):
-        logits = fields + ((one_hot - design.frequency).flatten(1) @ couplings).view(60, 8, 21)
+        logits = fields + ((dense - sparse.frequencies).flatten(1) @ couplings).view(60, 8, 21)
         states = 20 if gaps_are_missing else 21
-        fit = (logits[..., :states].log_softmax(-1) * one_hot[..., :states]).sum((1, 2)) @ weights
+        fit = (logits[..., :states].log_softmax(-1) * dense[..., :states]).sum((1, 2)) @ weights
         return float(0.01 * fields.square().sum() + 1.4 * couplings.square().sum() / 2 - fit)
 
     penalty = potts.Penalty(0.01, torch.zeros(8, 21), torch.full((8, 8), 1.4), gaps_are_missing)
-    (fields, couplings), gradient = random_point(), torch.empty(168, 168)
-    value, field_gradient = potts.objective(design, penalty, fields, couplings, gradient, Job())
+    fields, couplings = random_point()
+    gradient = torch.empty(168, 168)
+    value, field_gradient = potts.objective(sparse, penalty, fields, couplings, gradient, Job())
     assert value == pytest.approx(loss(fields.double(), couplings.double()), rel=1e-4)
     for _ in range(4):
-        along, across = (each.double() for each in random_point())
-        ahead, behind = (loss(fields + step * along, couplings + step * across) for step in (1e-5, -1e-5))
-        assert float((field_gradient * along).sum() + (gradient * across).sum() / 2) == pytest.approx(
-            (ahead - behind) / 2e-5, abs=0.1
-        )
+        field_direction, coupling_direction = (part.double() for part in random_point())
+        ahead = loss(fields + 1e-5 * field_direction, couplings + 1e-5 * coupling_direction)
+        behind = loss(fields - 1e-5 * field_direction, couplings - 1e-5 * coupling_direction)
+        derivative = (field_gradient * field_direction).sum() + (gradient * coupling_direction).sum() / 2
+        assert float(derivative) == pytest.approx((ahead - behind) / 2e-5, abs=0.1)
 
 
 def test_the_blocked_inverse():

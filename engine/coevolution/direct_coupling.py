@@ -2,46 +2,63 @@
 
 import numpy as np
 import torch
+from torch import Tensor
 from torch.nn import functional as F
 
-from engine.coevolution.design import Design
 from engine.coevolution.inverse import negative_inverse_
+from engine.coevolution.one_hot import OneHotAlignment
 from engine.coevolution.scores import Scores, apc, centred_norm
 from engine.coevolution.statistics import Statistics, diagonal_blocks, pair_frequencies, reduce_blocks
 from engine.model.alphabet import GAP, STATES
 from engine.runtime.job import Job
 
-_MAX_GAPS = 0.9
+_MAX_GAP_FRACTION = 0.9
+_MFDCA_PSEUDOCOUNT = 0.5
+_GAUSSDCA_PSEUDOCOUNT = 0.8
 
 
-def _couplings(design: Design, pseudocount: float, job: Job) -> torch.Tensor:
-    """(20 L, 20 L), with the gap as the reference state. `pseudocount` is the uniform distribution's share."""
-    length = design.length
-    single = (1 - pseudocount) * design.frequency[:, :GAP] + pseudocount / STATES
-    pairs = pair_frequencies(design, job.part(0, 0.3)).view(length, STATES, length, STATES)[:, :GAP, :, :GAP]
-    pairs = pairs.reshape(length * GAP, -1).mul_(1 - pseudocount).add_(pseudocount / STATES**2)
-    diagonal_blocks(pairs, length).copy_(single.diag_embed())
-    return negative_inverse_(pairs.addr_(single.flatten(), single.flatten(), alpha=-1), job.part(0.3, 1))
+def _couplings(one_hot: OneHotAlignment, pseudocount: float, job: Job) -> Tensor:
+    """Returns the (20 L, 20 L) couplings, with the gap as the reference state.
+
+    `pseudocount` is the share of each frequency that comes from the uniform distribution.
+    """
+    length = one_hot.length
+    singles = (1 - pseudocount) * one_hot.frequencies[:, :GAP] + pseudocount / STATES
+    pairs = pair_frequencies(one_hot, job.part(0, 0.3)).view(length, STATES, length, STATES)
+    pairs = pairs[:, :GAP, :, :GAP].reshape(length * GAP, -1)
+    pairs.mul_(1 - pseudocount).add_(pseudocount / STATES**2)
+    diagonal_blocks(pairs, length).copy_(singles.diag_embed())
+    covariance = pairs.addr_(singles.flatten(), singles.flatten(), alpha=-1)
+    return negative_inverse_(covariance, job.part(0.3, 1))
+
+
+def _norm_with_gap_state(blocks: Tensor) -> Tensor:
+    """Returns the centred norms of (i, 20, j, 20) couplings, once the gap's couplings of zero are put back."""
+    return centred_norm(F.pad(blocks, (0, 1, 0, 0, 0, 1)))
 
 
 def mfdca(statistics: Statistics, device: torch.device, job: Job) -> Scores:
-    """Morcos et al. (2011), with the corrected norm and the defaults of Kaján et al. (2014)."""
+    """Returns mean-field DCA scores (Morcos et al. 2011), with the corrected norm and defaults of Kaján et al. (2014).
+
+    Columns that are nearly all gaps are left out, and score NaN.
+    """
+    codes = statistics.codes
     weights = statistics.weights["freecontact"]
-    kept = np.flatnonzero(
-        np.array([weights[column == GAP].sum() for column in statistics.codes.T]) <= _MAX_GAPS * weights.sum()
-    )
-    scores = np.full((statistics.codes.shape[1],) * 2, np.nan, np.float32)
-    if len(kept) > 1:
-        couplings = _couplings(Design(statistics.codes[:, kept], weights, device), 0.5, job)
-        norms = reduce_blocks(couplings, len(kept), lambda blocks: centred_norm(F.pad(blocks, (0, 1, 0, 0, 0, 1))))
-        scores[np.ix_(kept, kept)] = apc(norms)
-    return Scores(scores, {"identity": 0.7, "pseudocount": 0.5, "max_column_gaps": _MAX_GAPS})
+    gap_weights = np.array([weights[column == GAP].sum() for column in codes.T])
+    kept_columns = np.flatnonzero(gap_weights <= _MAX_GAP_FRACTION * weights.sum())
+    length = codes.shape[1]
+    scores = np.full((length, length), np.nan, np.float32)
+    if len(kept_columns) > 1:
+        couplings = _couplings(OneHotAlignment(codes[:, kept_columns], weights, device), _MFDCA_PSEUDOCOUNT, job)
+        norms = reduce_blocks(couplings, len(kept_columns), _norm_with_gap_state)
+        scores[np.ix_(kept_columns, kept_columns)] = apc(norms)
+    return Scores(scores, {"identity": 0.7, "pseudocount": _MFDCA_PSEUDOCOUNT, "max_column_gaps": _MAX_GAP_FRACTION})
 
 
 def gaussdca(statistics: Statistics, device: torch.device, job: Job) -> Scores:
-    """Baldassi et al. (2014), with the Frobenius norm."""
-    kept = (statistics.codes == GAP).mean(1) <= _MAX_GAPS
-    kept[0] = True
-    design = Design(statistics.codes[kept], statistics.weights["gaussdca"][kept], device)
-    norms = reduce_blocks(_couplings(design, 0.8, job), design.length, centred_norm)
-    return Scores(apc(norms), {"pseudocount": 0.8, "max_row_gaps": _MAX_GAPS})
+    """Returns GaussDCA scores (Baldassi et al. 2014), by the Frobenius norm. Rows of nearly all gaps are left out."""
+    kept_rows = (statistics.codes == GAP).mean(1) <= _MAX_GAP_FRACTION
+    kept_rows[0] = True  # the query
+    one_hot = OneHotAlignment(statistics.codes[kept_rows], statistics.weights["gaussdca"][kept_rows], device)
+    norms = reduce_blocks(_couplings(one_hot, _GAUSSDCA_PSEUDOCOUNT, job), one_hot.length, centred_norm)
+    return Scores(apc(norms), {"pseudocount": _GAUSSDCA_PSEUDOCOUNT, "max_row_gaps": _MAX_GAP_FRACTION})

@@ -5,21 +5,27 @@ from torch import Tensor
 
 from engine.runtime.job import Job
 
-_BLOCK = 384
+_BLOCK_SIZE = 384
 
 
 def negative_inverse_(matrix: Tensor, job: Job) -> Tensor:
-    """Minus the inverse of a positive definite matrix, by the block sweep operator on its lower triangle."""
-    blocks = [slice(start, min(start + _BLOCK, len(matrix))) for start in range(0, len(matrix), _BLOCK)]
+    """Returns minus the inverse of a positive definite (n, n) matrix, which it overwrites.
+
+    The block sweep operator works on the lower triangle alone, which is mirrored at the end.
+    """
+    size = len(matrix)
+    blocks = [slice(start, min(start + _BLOCK_SIZE, size)) for start in range(0, size, _BLOCK_SIZE)]
     for number, pivot in enumerate(blocks):
         job.progress(number / len(blocks))
-        column = torch.cat([matrix[pivot, : pivot.start].T, matrix[pivot.start :, pivot]])
-        inverse = torch.linalg.inv(column[pivot].cpu().double()).to(matrix)
-        scaled = column @ inverse
+        before, onwards = slice(0, pivot.start), slice(pivot.start, size)
+        pivot_columns = torch.cat([matrix[pivot, before].T, matrix[onwards, pivot]])
+        pivot_inverse = torch.linalg.inv(pivot_columns[pivot].cpu().double()).to(matrix)
+        swept_columns = pivot_columns @ pivot_inverse
         for rows in blocks:
-            matrix[rows, : rows.stop].addmm_(scaled[rows], column[: rows.stop].T, alpha=-1)
-        scaled[pivot] = -inverse
-        matrix[pivot.start :, pivot], matrix[pivot, : pivot.start] = scaled[pivot.start :], scaled[: pivot.start].T
+            matrix[rows, : rows.stop].addmm_(swept_columns[rows], pivot_columns[: rows.stop].T, alpha=-1)
+        swept_columns[pivot] = -pivot_inverse
+        matrix[onwards, pivot] = swept_columns[onwards]
+        matrix[pivot, before] = swept_columns[before].T
     for rows in blocks:
         matrix[: rows.start, rows] = matrix[rows, : rows.start].T
     return matrix

@@ -8,18 +8,25 @@ from engine.coevolution.statistics import Statistics, pair_frequencies, reduce_b
 from engine.model.alphabet import GAP
 from engine.runtime.job import Job
 
+_TINY_FREQUENCY = 1e-12  # keeps the logarithm finite
+
+
+def _information(blocks: Tensor) -> Tensor:
+    """Returns the (i, j) mutual information of (i, 21, j, 21) pair frequencies, without their gaps."""
+    joint = blocks[:, :GAP, :, :GAP] + _TINY_FREQUENCY
+    marginal_i = joint.sum(3, keepdim=True)
+    marginal_j = joint.sum(1, keepdim=True)
+    ungapped_share = joint.sum((1, 3), keepdim=True)
+    independent = marginal_j / ungapped_share * marginal_i
+    return (joint * (joint / independent).log()).sum((1, 3))
+
 
 def mi(statistics: Statistics, device: torch.device, job: Job) -> Scores:
-    """In nats, over the rows that have a residue in both columns, times those rows' share."""
-
-    def information(blocks: Tensor) -> Tensor:
-        joint = blocks[:, :GAP, :, :GAP] + 1e-12
-        independent = joint.sum(1, keepdim=True) / joint.sum((1, 3), keepdim=True) * joint.sum(3, keepdim=True)
-        return (joint * (joint / independent).log()).sum((1, 3))
-
-    design = statistics.design("psicov", device)
-    return Scores(reduce_blocks(pair_frequencies(design, job), design.length, information), {})
+    """Returns mutual information in nats, over the rows with a residue in both columns, times those rows' share."""
+    one_hot = statistics.one_hot("psicov", device)
+    return Scores(reduce_blocks(pair_frequencies(one_hot, job), one_hot.length, _information), {})
 
 
 def mi_apc(statistics: Statistics, device: torch.device, job: Job) -> Scores:
+    """Returns mutual information after the average product correction."""
     return Scores(apc(mi(statistics, device, job).matrix), {})

@@ -1,163 +1,229 @@
-"""Fits a Potts model with symmetric couplings by maximising its pseudolikelihood."""
+"""Fits a Potts model with symmetric couplings by maximising its pseudolikelihood.
+
+Fields are (L, 21) and couplings (21 L, 21 L). The couplings are so large that they are always changed in place.
+"""
 
 from typing import NamedTuple
 
 import torch
 from torch import Tensor
 
-from engine.coevolution.design import Design
+from engine.coevolution.one_hot import OneHotAlignment
 from engine.coevolution.statistics import diagonal_blocks, pair_frequencies
 from engine.model.alphabet import GAP, STATES
 from engine.runtime.job import Job
 
 MAX_STEPS = 100
-_TOLERANCE = 2e-3
-_STIFF_DIRECTIONS = 24
-_STEP, _MOMENTUM = 0.6, 0.4
+_TOLERANCE = 2e-3  # one step's fall in the loss, as a share of the whole fall so far
+_LEARNING_RATE = 0.6
+_MOMENTUM = 0.4
+_OVERSHOOT = 1e-6  # a relative rise in the loss that is more than rounding
+_RATE_DECAY = 0.7  # after each overshoot
+_INITIAL_PSEUDOCOUNT = 0.1  # sequences, for the fields to start from
+_MODES = 24  # principal components that the preconditioner treats apart
+_POWER_ITERATIONS = 4
+_IMPOSSIBLE_LOGIT = -1e4
+_MIN_PROBABILITY = 1e-30
+_TRANSPOSE_ROWS = 256
 
 
 class Penalty(NamedTuple):
+    """The L2 regularisation of a Potts model."""
+
     field: float
-    """On each field's squared distance from `centre`."""
-    centre: Tensor
+    """Weight on each field's squared distance from `field_centre`."""
+    field_centre: Tensor
     """(L, 21)"""
     pair: Tensor
-    """(L, L) on each pair of columns' squared couplings."""
+    """(L, L) weight on each pair of columns' squared couplings."""
     gaps_are_missing: bool = False
+    """Whether gaps are missing data, and not a 21st state."""
 
 
 def _add_transpose_(matrix: Tensor) -> None:
-    for start in range(0, len(matrix), 256):
-        rows, before = slice(start, start + 256), slice(0, start + 256)
-        both = matrix[rows, before] + matrix[before, rows].T.contiguous()
-        matrix[rows, before], matrix[before, rows] = both, both.T
+    """Adds a square matrix's transpose to it, a band at a time so that no second matrix is needed."""
+    for start in range(0, len(matrix), _TRANSPOSE_ROWS):
+        rows = slice(start, start + _TRANSPOSE_ROWS)
+        columns = slice(0, rows.stop)
+        band = matrix[rows, columns] + matrix[columns, rows].T.contiguous()
+        matrix[rows, columns] = band
+        matrix[columns, rows] = band.T
 
 
-def _blocks(matrix: Tensor, length: int) -> Tensor:
+def _as_blocks(matrix: Tensor, length: int) -> Tensor:
     return matrix.view(length, STATES, length, STATES)
 
 
-def _drop_unused_(matrix: Tensor, length: int, penalty: Penalty) -> None:
+def _zero_unused_(matrix: Tensor, length: int, penalty: Penalty) -> None:
+    """Zeroes the couplings that the model lacks: a column's with itself, and the gap's if gaps are missing data."""
     diagonal_blocks(matrix, length).zero_()
     if penalty.gaps_are_missing:
-        _blocks(matrix, length)[:, GAP] = 0
-        _blocks(matrix, length)[..., GAP] = 0
+        _as_blocks(matrix, length)[:, GAP] = 0
+        _as_blocks(matrix, length)[..., GAP] = 0
 
 
 def objective(
-    design: Design, penalty: Penalty, fields: Tensor, couplings: Tensor, gradient: Tensor, job: Job
+    one_hot: OneHotAlignment, penalty: Penalty, fields: Tensor, couplings: Tensor, gradient: Tensor, job: Job
 ) -> tuple[float, Tensor]:
-    """The penalised negative log pseudolikelihood and its gradient in the fields; fills `gradient` for the couplings.
+    """Returns the penalised negative log pseudolikelihood, and its (L, 21) gradient in the fields.
 
-    Couplings act on centred one-hot rows, so the fields hardly move as they grow.
+    The gradient in the couplings is written into `gradient`. Couplings act on one-hot rows less their mean, so that
+    the fields hardly need to move as the couplings grow.
     """
-    length, mean = design.length, design.frequency.flatten()
-    offsets = fields.flatten() + couplings[design.commonest].sum(0) - mean @ couplings
+    length = one_hot.length
+    mean = one_hot.frequencies.flatten()
+    consensus_logits = fields.flatten() + couplings[one_hot.consensus_states].sum(0) - mean @ couplings
     if penalty.gaps_are_missing:
-        offsets[GAP::STATES] = -1e4
-    losses, totals = [], []
-    for columns, states in design.tiles():
+        consensus_logits[GAP::STATES] = _IMPOSSIBLE_LOGIT
+
+    losses = []
+    field_gradients = []
+    for columns, states in one_hot.tiles():
         job.check()
-        table = couplings[:, states].view(length, STATES, -1) - couplings[design.commonest, states][:, None]
-        table, product = table.flatten(0, 1).half(), torch.zeros_like(couplings[:, states])
-        total = torch.zeros_like(offsets[states])
-        for block in design.blocks:
+        # What each state adds to this tile's logits, where it replaces its column's consensus.
+        table = couplings[:, states].view(length, STATES, -1) - couplings[one_hot.consensus_states, states][:, None]
+        table = table.flatten(0, 1).half()
+        tile_gradient = torch.zeros_like(couplings[:, states])
+        residual_sum = torch.zeros_like(consensus_logits[states])
+        for block in one_hot.blocks:
             codes = block.codes[:, columns, None].long()
             weights = block.weights[:, None, None].expand_as(codes)
             if penalty.gaps_are_missing:
                 weights = weights * (codes != GAP)
-            residual = (block.times(table) + offsets[states]).view(len(codes), -1, STATES).softmax(-1)
-            losses.append(-(residual.gather(2, codes).clamp_min(1e-30).log() * weights).sum())
-            residual = residual.mul_(weights).scatter_add_(2, codes, -weights).flatten(1)
-            product += block.transposed_times(residual.half())
-            total += residual.sum(0)
-        gradient[:, states] = design.fill_commonest(product, total).addr_(mean, total, alpha=-1)
-        totals.append(total)
+            logits = block.times(table) + consensus_logits[states]
+            probabilities = logits.view(len(codes), -1, STATES).softmax(-1)
+            log_likelihoods = probabilities.gather(2, codes).clamp_min(_MIN_PROBABILITY).log()
+            losses.append(-(log_likelihoods * weights).sum())
+            # Each row's weight times (predicted - observed).
+            residuals = probabilities.mul_(weights).scatter_add_(2, codes, -weights).flatten(1)
+            tile_gradient += block.transposed_times(residuals.half())
+            residual_sum += residuals.sum(0)
+        one_hot.fill_consensus_(tile_gradient, residual_sum)
+        gradient[:, states] = tile_gradient.addr_(mean, residual_sum, alpha=-1)
+        field_gradients.append(residual_sum)
     _add_transpose_(gradient)
-    strength = penalty.pair.repeat_interleave(STATES, 1)[:, None]
-    gradient.view(length, STATES, -1).addcmul_(couplings.view(length, STATES, -1), strength, value=2)
-    _drop_unused_(gradient, length, penalty)
-    squares = torch.linalg.vector_norm(_blocks(couplings, length), dim=3).square().sum(1)
-    losses += [(squares * penalty.pair).sum() / 2, penalty.field * (fields - penalty.centre).square().sum()]
-    field_gradient = torch.cat(totals).view_as(fields) + 2 * penalty.field * (fields - penalty.centre)
+
+    pair_weights = penalty.pair.repeat_interleave(STATES, 1)[:, None]
+    gradient.view(length, STATES, -1).addcmul_(couplings.view(length, STATES, -1), pair_weights, value=2)
+    _zero_unused_(gradient, length, penalty)
+    squared_norms = torch.linalg.vector_norm(_as_blocks(couplings, length), dim=3).square().sum(1)
+    losses.append((squared_norms * penalty.pair).sum() / 2)  # the matrix holds each pair twice
+
+    field_offsets = fields - penalty.field_centre
+    losses.append(penalty.field * field_offsets.square().sum())
+    field_gradient = torch.cat(field_gradients).view_as(fields) + 2 * penalty.field * field_offsets
     return float(torch.stack(losses).cpu().double().sum()), field_gradient
 
 
-class _Preconditioner:
-    """An estimate of the inverse Hessian: diagonal, but for the alignment's main modes (clades, runs of gaps).
+def _principal_modes(covariance: Tensor) -> tuple[Tensor, Tensor]:
+    """Returns the largest eigenvalues, (modes,), and their eigenvectors, (21 L, modes), by subspace iteration."""
+    basis = torch.randn(len(covariance), _MODES, generator=torch.Generator().manual_seed(0))
+    for _ in range(_POWER_ITERATIONS):
+        basis = torch.linalg.qr((covariance @ basis.to(covariance)).cpu()).Q
+    basis = basis.to(covariance)
+    eigenvalues, rotation = torch.linalg.eigh((basis.T @ covariance @ basis).cpu())
+    return eigenvalues.to(covariance).clamp_min(0), basis @ rotation.to(covariance)
 
-    Those few modes are what makes plain gradient steps slow.
+
+class _Preconditioner:
+    """An estimate of the inverse Hessian: diagonal, but for the alignment's principal modes (clades, runs of gaps).
+
+    The loss curves far more steeply along those few modes, which is what makes plain gradient steps slow.
     """
 
-    def __init__(self, design: Design, penalty: Penalty, job: Job) -> None:
-        mean, effective = design.frequency.flatten(), design.effective
-        covariance = pair_frequencies(design, job).addr_(mean, mean, alpha=-1)
+    def __init__(self, one_hot: OneHotAlignment, penalty: Penalty, job: Job) -> None:
+        m_eff = one_hot.m_eff
+        mean = one_hot.frequencies.flatten()
+        variance = mean * (1 - mean)
+        covariance = pair_frequencies(one_hot, job).addr_(mean, mean, alpha=-1)
         if penalty.gaps_are_missing:
-            covariance[GAP::STATES], covariance[:, GAP::STATES] = 0, 0
-        modes = torch.randn(len(mean), _STIFF_DIRECTIONS, generator=torch.Generator().manual_seed(0))
-        for _ in range(4):
-            modes = torch.linalg.qr((covariance @ modes.to(mean)).cpu()).Q
-        modes = modes.to(mean)
-        values, rotation = (each.to(mean) for each in torch.linalg.eigh((modes.T @ covariance @ modes).cpu()))
-        self.modes, values, variance = modes @ rotation, values.clamp_min(0), mean * (1 - mean)
-        overlap, ridge = variance @ self.modes.square(), 2 * float(penalty.pair.mean())
-        self.across = 1 / (effective * (values[:, None] + overlap[:, None]) * variance + ridge)
-        self.among = 1 / (effective * (torch.outer(values, overlap) + torch.outer(overlap, values)) + ridge)
-        self.diagonal = torch.outer(2 * effective * variance, variance, out=covariance)
-        _blocks(self.diagonal, design.length).add_(2 * penalty.pair[:, None, :, None])
-        self.fields = 1 / (2 * effective * design.frequency + 2 * penalty.field + 1)
+            covariance[GAP::STATES] = 0
+            covariance[:, GAP::STATES] = 0
+        eigenvalues, self.modes = _principal_modes(covariance)
+        mode_variance = variance @ self.modes.square()  # along each mode, were the states independent
+        ridge = 2 * float(penalty.pair.mean())
 
-    def _add_(self, matrix: Tensor, rows: Tensor) -> None:
-        """matrix += modes @ rows, and its transpose."""
+        self.mode_state_scale = 1 / (m_eff * (eigenvalues[:, None] + mode_variance[:, None]) * variance + ridge)
+        """(modes, 21 L) inverse curvature of the couplings between a mode and a state."""
+        mode_mode_curvature = torch.outer(eigenvalues, mode_variance) + torch.outer(mode_variance, eigenvalues)
+        self.mode_mode_scale = 1 / (m_eff * mode_mode_curvature + ridge)
+        """(modes, modes) inverse curvature of the couplings between two modes."""
+        self.coupling_curvature = torch.outer(2 * m_eff * variance, variance, out=covariance)
+        """(21 L, 21 L) the Hessian's diagonal, in the memory that the covariance had."""
+        _as_blocks(self.coupling_curvature, one_hot.length).add_(2 * penalty.pair[:, None, :, None])
+        self.field_scale = 1 / (2 * m_eff * one_hot.frequencies + 2 * penalty.field + 1)
+        """(L, 21) inverse curvature of the fields."""
+
+    def _add_along_modes_(self, matrix: Tensor, rows: Tensor) -> None:
+        """Adds `modes @ rows`, and its transpose, to the matrix."""
         matrix.addmm_(torch.cat([self.modes, rows.T], 1), torch.cat([rows, self.modes.T]))
 
-    def _split(self, matrix: Tensor) -> tuple[Tensor, Tensor]:
-        """The parts with a mode on one side only, and on both."""
+    def _project(self, matrix: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns a symmetric matrix's parts with a mode on one side, (modes, 21 L), and on both, (modes, modes)."""
         rows = self.modes.T @ matrix
-        among = rows @ self.modes
-        return rows - among @ self.modes.T, among
+        mode_mode = rows @ self.modes
+        return rows - mode_mode @ self.modes.T, mode_mode
 
     def apply_(self, gradient: Tensor) -> None:
-        across, among = self._split(gradient)
-        self._add_(gradient, -across - among @ self.modes.T / 2)
-        leaked_across, leaked_among = self._split(gradient.div_(self.diagonal))
-        across = across * self.across
-        across -= across @ self.modes @ self.modes.T
-        self._add_(gradient, across - leaked_across + (among * self.among - leaked_among) @ self.modes.T / 2)
+        """Multiplies the couplings' gradient by the inverse Hessian, in place."""
+        # Take the modes out, and scale the rest by the diagonal. That leaks a little back into the modes.
+        mode_state, mode_mode = self._project(gradient)
+        self._add_along_modes_(gradient, -mode_state - mode_mode @ self.modes.T / 2)
+        gradient.div_(self.coupling_curvature)
+        leaked_mode_state, leaked_mode_mode = self._project(gradient)
+
+        # Replace what leaked by the modes' own parts, each scaled by its curvature.
+        mode_state = mode_state * self.mode_state_scale
+        mode_state -= mode_state @ self.modes @ self.modes.T
+        mode_mode_change = mode_mode * self.mode_mode_scale - leaked_mode_mode
+        self._add_along_modes_(gradient, mode_state - leaked_mode_state + mode_mode_change @ self.modes.T / 2)
 
 
-class Fit(NamedTuple):
+class PottsFit(NamedTuple):
+    """A fitted model's couplings, and how the fit ended."""
+
     couplings: Tensor
     """(21 L, 21 L)"""
     steps: int
     complete: bool
+    """False if time ran out first."""
 
 
-def fit(design: Design, penalty: Penalty, job: Job) -> Fit:
-    """Preconditioned steps with momentum, until one adds under `_TOLERANCE` of the gain so far."""
-    preconditioner = _Preconditioner(design, penalty, job.part(0, 0.1))
-    fields = (design.frequency + 0.1 / design.effective).log()
+def _has_converged(losses: list[float]) -> bool:
+    """Returns whether the last two steps gained, on average, no more than `_TOLERANCE` of the whole gain."""
+    return len(losses) > 2 and losses[-3] - losses[-1] <= 2 * _TOLERANCE * (losses[0] - losses[-1])
+
+
+def fit(one_hot: OneHotAlignment, penalty: Penalty, job: Job) -> PottsFit:
+    """Returns the couplings that minimise `objective`, found by preconditioned gradient descent with momentum."""
+    preconditioner = _Preconditioner(one_hot, penalty, job.part(0, 0.1))
+    fields = (one_hot.frequencies + _INITIAL_PSEUDOCOUNT / one_hot.m_eff).log()
     fields -= fields.mean(1, keepdim=True)
-    couplings, velocity, gradient = (torch.zeros_like(preconditioner.diagonal) for _ in range(3))
-    field_velocity, rate = torch.zeros_like(fields), _STEP
+    field_velocity = torch.zeros_like(fields)
+    couplings = torch.zeros_like(preconditioner.coupling_curvature)
+    velocity = torch.zeros_like(couplings)
+    gradient = torch.zeros_like(couplings)
+    rate = _LEARNING_RATE
     losses: list[float] = []
     for step in range(1, MAX_STEPS + 1):
-        job.progress(1 - 0.9 * 0.85**step)
-        loss, field_gradient = objective(design, penalty, fields, couplings, gradient, job)
-        if losses and loss > losses[-1] + 1e-6 * abs(loss):  # overshot: go half way back, and on more gently
+        job.progress(1 - 0.9 * 0.85**step)  # the number of steps is not known ahead
+        loss, field_gradient = objective(one_hot, penalty, fields, couplings, gradient, job)
+        if losses and loss > losses[-1] + _OVERSHOOT * abs(loss):
+            # The last step overshot: take half of it back, and go on with shorter steps.
             couplings -= velocity.mul_(0.5)
             fields -= field_velocity.mul_(0.5)
-            rate *= 0.7
-            if job.out_of_time:
-                return Fit(couplings, step, False)
-            continue
-        losses.append(loss)
-        preconditioner.apply_(gradient)
-        _drop_unused_(gradient, design.length, penalty)
-        couplings += velocity.lerp_(gradient.mul_(-rate / (1 - _MOMENTUM)), 1 - _MOMENTUM)
-        fields += field_velocity.mul_(_MOMENTUM).sub_(field_gradient * preconditioner.fields, alpha=rate)
-        if len(losses) > 2 and losses[-3] - loss <= 2 * _TOLERANCE * (losses[0] - loss):
-            break
+            rate *= _RATE_DECAY
+        else:
+            losses.append(loss)
+            preconditioner.apply_(gradient)
+            _zero_unused_(gradient, one_hot.length, penalty)
+            # For both: velocity = momentum * velocity - rate * gradient.
+            velocity.lerp_(gradient.mul_(-rate / (1 - _MOMENTUM)), 1 - _MOMENTUM)
+            field_velocity.mul_(_MOMENTUM).sub_(field_gradient * preconditioner.field_scale, alpha=rate)
+            couplings += velocity
+            fields += field_velocity
+            if _has_converged(losses):
+                break
         if job.out_of_time:
-            return Fit(couplings, step, False)
-    return Fit(couplings, step, True)
+            return PottsFit(couplings, step, complete=False)
+    return PottsFit(couplings, step, complete=True)

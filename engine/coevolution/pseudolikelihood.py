@@ -4,42 +4,54 @@ from typing import Any
 
 import torch
 
-from engine.coevolution.design import Design
+from engine.coevolution.one_hot import OneHotAlignment
 from engine.coevolution.potts import Penalty, fit
 from engine.coevolution.scores import Scores, apc, centred_norm
 from engine.coevolution.statistics import Statistics, reduce_blocks
 from engine.model.alphabet import GAP
 from engine.runtime.job import Job
 
-_FIELD = 0.01
-_PAIR = 0.2  # times L - 1
+_LAMBDA_SINGLE = 0.01
+_LAMBDA_PAIR_FACTOR = 0.2  # times L - 1
 _PRIOR_WEIGHT = 0.1
+_PRIOR_SCALE = 1.5  # a pair's prior probability of contact is this over its sequence separation
+_MIN_PRIOR = 0.01
 
 
-def _scores(design: Design, penalty: Penalty, parameters: dict[str, Any], job: Job) -> Scores:
-    result = fit(design, penalty, job)
-    norms = reduce_blocks(result.couplings, design.length, lambda blocks: centred_norm(blocks[:, :GAP, :, :GAP]))
-    shared = {"identity": 0.8, "lambda_single": _FIELD, "lambda_pair": _PAIR * (design.length - 1)}
-    return Scores(apc(norms), shared | parameters | {"steps": result.steps}, result.complete)
+def _lambda_pair(length: int) -> float:
+    return _LAMBDA_PAIR_FACTOR * (length - 1)
+
+
+def _fit_and_score(one_hot: OneHotAlignment, penalty: Penalty, parameters: dict[str, Any], job: Job) -> Scores:
+    """Returns the corrected norms of a fitted model's couplings between amino acids."""
+    model = fit(one_hot, penalty, job)
+    norms = reduce_blocks(model.couplings, one_hot.length, lambda blocks: centred_norm(blocks[:, :GAP, :, :GAP]))
+    shared = {"identity": 0.8, "lambda_single": _LAMBDA_SINGLE, "lambda_pair": _lambda_pair(one_hot.length)}
+    return Scores(apc(norms), shared | parameters | {"steps": model.steps}, model.complete)
 
 
 def ccmpred(statistics: Statistics, device: torch.device, job: Job) -> Scores:
-    """Seemayer et al. (2014): the gap is a 21st state, and all pairs are penalised alike."""
-    design = statistics.design("ccmpred", device)
-    pair = torch.full((design.length, design.length), _PAIR * (design.length - 1), device=device)
-    return _scores(design, Penalty(_FIELD, torch.zeros_like(design.frequency), pair), {}, job)
+    """Returns CCMpred scores (Seemayer et al. 2014): the gap is a 21st state, and all pairs are penalised alike."""
+    one_hot = statistics.one_hot("ccmpred", device)
+    length = one_hot.length
+    pair_penalty = torch.full((length, length), _lambda_pair(length), device=device)
+    penalty = Penalty(_LAMBDA_SINGLE, torch.zeros_like(one_hot.frequencies), pair_penalty)
+    return _fit_and_score(one_hot, penalty, {}, job)
 
 
 def gremlin(statistics: Statistics, device: torch.device, job: Job) -> Scores:
-    """Kamisetty et al. (2013): a pair's penalty grows with minus the log of its prior chance of contact.
+    """Returns GREMLIN scores (Kamisetty et al. 2013): a pair that is less likely to be in contact is penalised more.
 
-    The prior is that of sequence separation. Gaps are missing data, and fields are drawn to the profile.
+    The prior is that of sequence separation. Gaps are missing data, and the fields are drawn towards the profile.
     """
-    design = statistics.design("ccmpred", device)
-    index = torch.arange(design.length, device=device)
-    prior = (1.5 / (index[:, None] - index).abs()).clamp(0.01, 1)
-    factor = 1 - _PRIOR_WEIGHT * prior.log()
-    centre = (design.frequency + 1 / design.effective).log()
-    pair = _PAIR * (design.length - 1) * factor / factor.mean()
-    penalty = Penalty(_FIELD, centre - centre.mean(1, keepdim=True), pair, gaps_are_missing=True)
-    return _scores(design, penalty, {"prior_weight": _PRIOR_WEIGHT}, job)
+    one_hot = statistics.one_hot("ccmpred", device)
+    positions = torch.arange(one_hot.length, device=device)
+    separation = (positions[:, None] - positions).abs()
+    prior = (_PRIOR_SCALE / separation).clamp(_MIN_PRIOR, 1)
+    prior_factor = 1 - _PRIOR_WEIGHT * prior.log()
+    pair_penalty = _lambda_pair(one_hot.length) * prior_factor / prior_factor.mean()
+
+    log_profile = (one_hot.frequencies + 1 / one_hot.m_eff).log()
+    field_centre = log_profile - log_profile.mean(1, keepdim=True)
+    penalty = Penalty(_LAMBDA_SINGLE, field_centre, pair_penalty, gaps_are_missing=True)
+    return _fit_and_score(one_hot, penalty, {"prior_weight": _PRIOR_WEIGHT}, job)

@@ -7,17 +7,25 @@ from torch import Tensor
 
 
 class Scores(NamedTuple):
+    """What a coevolution method returns."""
+
     matrix: np.ndarray
-    """(L, L)"""
+    """(L, L); a higher score is a likelier contact."""
     parameters: dict[str, Any]
+    """The settings that were used, for the record of the run."""
     complete: bool = True
+    """False if time ran out, and these are the best scores so far."""
 
 
 def apc(scores: np.ndarray) -> np.ndarray:
-    """Average product correction of an (L, L) matrix (Dunn et al. 2008). The diagonal is left out, and is 0."""
+    """Returns (L, L) scores after the average product correction (Dunn et al. 2008), which ignores the diagonal.
+
+    The result's diagonal is 0.
+    """
+    length = len(scores)
     scores = scores.copy()
     np.fill_diagonal(scores, 0)
-    totals, length = scores.sum(0), len(scores)
+    totals = scores.sum(0)
     if totals.sum() > 0:
         scores -= np.outer(totals, totals) / totals.sum() * length / (length - 1)
         np.fill_diagonal(scores, 0)
@@ -25,6 +33,7 @@ def apc(scores: np.ndarray) -> np.ndarray:
 
 
 def centred_norm(blocks: Tensor) -> Tensor:
-    """Frobenius norms of (i, a, j, b) blocks once their rows and columns sum to zero."""
+    """Returns the (i, j) Frobenius norms of (i, states, j, states) couplings, in the zero-sum gauge."""
     blocks = blocks - blocks.mean(1, keepdim=True)
-    return (blocks - blocks.mean(3, keepdim=True)).square().sum((1, 3)).sqrt()
+    blocks = blocks - blocks.mean(3, keepdim=True)
+    return blocks.square().sum((1, 3)).sqrt()

@@ -1,4 +1,4 @@
-"""What the coevolution methods share: one pass for all their weights, and pair frequencies."""
+"""What the coevolution methods share: sequence weights, pair frequencies, and views of (21 L, 21 L) matrices."""
 
 import math
 from collections.abc import Callable
@@ -8,59 +8,78 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from engine.coevolution.design import Design
+from engine.coevolution.one_hot import OneHotAlignment
 from engine.coevolution.weights import sequence_weights
 from engine.model.alphabet import STATES, state_counts
 from engine.runtime.job import Job
 
+_ADAPTIVE_THRESHOLD = 0.1216  # over the mean identity: the share of mismatches at which GaussDCA and PSICOV cluster
+_MIN_MEAN_IDENTITY = 1e-3
+_REDUCED_COLUMNS = 8  # at a time, which keeps the temporary arrays small
+
+
+def _mean_identity(codes: np.ndarray) -> float:
+    """Returns the share of columns in which two rows agree, averaged over all pairs of rows."""
+    rows, length = codes.shape
+    counts = state_counts(codes).astype(float)
+    matches = (counts * (counts - 1)).sum()
+    comparisons = rows * (rows - 1) * length
+    return matches / max(comparisons, 1)
+
 
 @dataclass(frozen=True, eq=False)
 class Statistics:
+    """An encoded alignment with its sequence weights: the input of every coevolution method."""
+
     codes: np.ndarray
-    """(rows, L)"""
+    """(rows, L) states 0-20."""
     weights: dict[str, np.ndarray]
-    """(rows,) under each program's own rule."""
+    """(rows,) weights, by the name of the program whose rule gave them."""
 
     @classmethod
     def of(cls, codes: np.ndarray, job: Job) -> "Statistics":
-        rows, length = codes.shape
-        counts = state_counts(codes).astype(float)
-        mean_identity = max((counts * (counts - 1)).sum() / max(rows * (rows - 1) * length, 1), 1e-3)
-        limits = {
-            "ccmpred": math.ceil(length / 5),
-            "freecontact": length * 3 // 10 + 1,
-            "gaussdca": max(1, int(length * min(0.5, 0.1216 / mean_identity))),
-            "psicov": max(1, int(length * min(0.6, 0.1216 / mean_identity))),
+        """Returns (rows, L) codes with their weights under every program's rule, from one pass over pairs of rows."""
+        length = codes.shape[1]
+        adaptive_share = _ADAPTIVE_THRESHOLD / max(_mean_identity(codes), _MIN_MEAN_IDENTITY)
+        mismatch_limits = {
+            "ccmpred": math.ceil(length / 5),  # over 80% identity
+            "freecontact": length * 3 // 10 + 1,  # at least 70% identity
+            "gaussdca": max(1, int(length * min(0.5, adaptive_share))),
+            "psicov": max(1, int(length * min(0.6, adaptive_share))),
         }
-        return cls(codes, dict(zip(limits, sequence_weights(codes, list(limits.values()), job), strict=True)))
+        weights = sequence_weights(codes, list(mismatch_limits.values()), job)
+        return cls(codes, dict(zip(mismatch_limits, weights, strict=True)))
 
-    def design(self, rule: str, device: torch.device) -> Design:
-        return Design(self.codes, self.weights[rule], device)
+    def one_hot(self, weighting: str, device: torch.device) -> OneHotAlignment:
+        """Returns the alignment on a device, under the weights that `weighting` names."""
+        return OneHotAlignment(self.codes, self.weights[weighting], device)
 
 
-def pair_frequencies(design: Design, job: Job) -> Tensor:
-    """(21 L, 21 L) weighted."""
-    size = design.length * STATES
-    frequencies = torch.empty(size, size, device=design.device)
-    for columns, states in design.tiles():
-        job.progress(columns.start / design.length)
-        product = torch.zeros_like(frequencies[:, states])
-        for block in design.blocks:
+def pair_frequencies(one_hot: OneHotAlignment, job: Job) -> Tensor:
+    """Returns the (21 L, 21 L) weighted frequency with which each two states occur in one row."""
+    size = one_hot.length * STATES
+    frequencies = torch.empty(size, size, device=one_hot.device)
+    for columns, states in one_hot.tiles():
+        job.progress(columns.start / one_hot.length)
+        tile = torch.zeros_like(frequencies[:, states])
+        for block in one_hot.blocks:
             codes = block.codes[:, columns, None].long()
-            shares = (block.weights / design.effective)[:, None, None].expand_as(codes)
-            table = product.new_zeros(*codes.shape[:2], STATES).scatter_(2, codes, shares)
-            product += block.transposed_times(table.flatten(1))
-        frequencies[states] = design.fill_commonest(product, design.frequency[columns].flatten()).T
-    return frequencies.clamp_min_(0)
+            row_shares = (block.weights / one_hot.m_eff)[:, None, None].expand_as(codes)
+            weighted_rows = tile.new_zeros(*codes.shape[:2], STATES).scatter_(2, codes, row_shares)
+            tile += block.transposed_times(weighted_rows.flatten(1))
+        frequencies[states] = one_hot.fill_consensus_(tile, one_hot.frequencies[columns].flatten()).T
+    return frequencies.clamp_min_(0)  # the consensus states' are differences, which rounding can take below 0
 
 
 def diagonal_blocks(matrix: Tensor, length: int) -> Tensor:
-    """A view, (L, states, states), of each column's block with itself."""
+    """Returns a writable view, (L, states, states), of each column's block with itself."""
     states = len(matrix) // length
-    return matrix.view(length, states, length, states).diagonal(dim1=0, dim2=2).permute(2, 0, 1)
+    blocks = matrix.view(length, states, length, states)
+    return blocks.diagonal(dim1=0, dim2=2).permute(2, 0, 1)
 
 
 def reduce_blocks(matrix: Tensor, length: int, reduce: Callable[[Tensor], Tensor]) -> np.ndarray:
-    """(L, L) from a function that turns (i, states, L, states) into (i, L)."""
+    """Returns (L, L) values, one for each pair of columns. `reduce` turns (i, states, L, states) into (i, L)."""
     states = len(matrix) // length
-    return torch.cat([reduce(rows) for rows in matrix.view(length, states, length, states).split(8)]).cpu().numpy()
+    blocks = matrix.view(length, states, length, states)
+    return torch.cat([reduce(band) for band in blocks.split(_REDUCED_COLUMNS)]).cpu().numpy()
