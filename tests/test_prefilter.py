@@ -8,9 +8,9 @@ from pyhmmer.plan7 import Pipeline
 from engine.model.target import Target
 from engine.runtime.job import Job
 from engine.search import chunks
-from engine.search.chunks import AMINO, Chunk, numbered, read_chunks
+from engine.search.chunks import AMINO, Chunk, numbered_sequence, read_chunks
 from engine.search.jackhmmer import JackHmmer
-from engine.search.prefilter import Prefilter, best_diagonals, ring
+from engine.search.prefilter import Prefilter, best_diagonals, circular_scores
 from tests.samples import mutated, random_sequence
 
 
@@ -27,7 +27,7 @@ def test_the_vector_kernel_equals_the_plain_recurrence(columns):
             sums[1:] = np.maximum(sums[:-1] + scores[code], 0)
             best = max(best, sums.max())
         expected.append(min(best, 255))
-    assert best_diagonals(ring(scores), codes, starts, lengths).tolist() == expected
+    assert best_diagonals(circular_scores(scores), codes, starts, lengths).tolist() == expected
 
 
 @pytest.mark.parametrize("length", [30, 200])
@@ -35,13 +35,17 @@ def test_it_passes_what_hmmers_first_filter_passes_and_little_else(length):
     query = random_sequence(length, 1)
     sequences = [random_sequence(20 + seed % 500, seed + 2) for seed in range(1500)]
     sequences += [mutated(query, 0.8, seed) for seed in range(40)]
-    chunk = Chunk("".join(f">s\n{each}\n" for each in sequences).encode())
+    chunk = Chunk("".join(f">s\n{sequence}\n" for sequence in sequences).encode())
     profile = JackHmmer(Target("query", "", query)).first_profile
-    records = DigitalSequenceBlock(AMINO, [numbered(index, chunk.residues(index)) for index in range(len(chunk))])
+    records = DigitalSequenceBlock(
+        AMINO, [numbered_sequence(index, chunk.residues(index)) for index in range(len(chunk))]
+    )
     only_first_filter = Pipeline(AMINO, bias_filter=False, F2=1, F3=1, E=1e9)
-    theirs = {int(hit.name) for hit in only_first_filter.search_hmm(profile, records)}
-    ours = set(Prefilter(profile).passing(chunk))
-    assert len(theirs) > 15 and theirs <= ours and len(ours) < 2.5 * len(theirs)
+    passed_by_hmmer = {int(hit.name) for hit in only_first_filter.search_hmm(profile, records)}
+    passed = set(Prefilter(profile).passing(chunk))
+    assert len(passed_by_hmmer) > 15
+    assert passed_by_hmmer <= passed
+    assert len(passed) < 2.5 * len(passed_by_hmmer)
 
 
 @given(
@@ -59,7 +63,7 @@ def test_records_survive_any_wrapping_and_chunking(tmp_path_factory, records, en
     file = tmp_path_factory.getbasetemp() / "wrapped.fasta"
     file.write_bytes((ending.join(lines) + "*").encode())
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(chunks, "_CHUNK", size)
+        patch.setattr(chunks, "_CHUNK_BYTES", size)
         parts = list(map(Chunk, read_chunks(file, Job())))
     found = [(part.name(index), AMINO.decode(part.residues(index))) for part in parts for index in range(len(part))]
     assert found == records

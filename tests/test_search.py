@@ -56,7 +56,7 @@ def test_the_ladder_stops_at_each_rung_that_has_enough(graded, monkeypatch):
 
 
 def test_a_rung_equals_jackhmmer_on_the_whole_database(graded, monkeypatch):
-    monkeypatch.setattr(chunks, "_CHUNK", 700)
+    monkeypatch.setattr(chunks, "_CHUNK_BYTES", 700)
     with pyhmmer.easel.SequenceFile(graded, digital=True, alphabet=scan.AMINO) as file:
         query = pyhmmer.easel.TextSequence(name="q", sequence=QUERY.sequence).digitize(scan.AMINO)
         (result,) = pyhmmer.hmmer.jackhmmer(

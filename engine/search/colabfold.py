@@ -6,7 +6,7 @@ import os
 import tarfile
 import time
 import zlib
-from typing import Any
+from typing import NamedTuple
 from urllib.error import HTTPError
 from urllib.parse import quote, urlencode
 
@@ -20,29 +20,50 @@ from engine.search.web import NETWORK_ERRORS, request
 POLL_SECONDS = 7.0
 _ATTEMPTS = 5
 _JOB_SECONDS = 3600  # the server ends jobs after an hour
-_MEMBERS = ("uniref.a3m", "bfd.mgnify30.metaeuk30.smag30.a3m")
+_UNIREF_FILE = "uniref.a3m"
+_ENVIRONMENTAL_FILE = "bfd.mgnify30.metaeuk30.smag30.a3m"
 _MAX_BYTES = 500_000_000
+_READ_BYTES = 1 << 18
 _REMEDY = "Try again later, or search a database on this computer."
+_FAILURES = {
+    "ERROR": "could not align this sequence",
+    "MAINTENANCE": "is down for maintenance",
+    "RATELIMIT": "is limiting requests from your address",
+    "UNKNOWN": "keeps losing the job",
+    "PENDING": "did not finish within the time limit",
+    "RUNNING": "did not finish within the time limit",
+}
+"""What to tell the user, by a ticket's last status."""
+
+
+class _Ticket(NamedTuple):
+    """The server's report on a search."""
+
+    status: str
+    id: str
+    """Quoted for use in a URL."""
 
 
 def _fetch(url: str, data: bytes | None, job: Job) -> bytes:
-    """Retries with growing pauses. A JSON status is an answer, whatever its HTTP code."""
+    """Returns a response's body, retrying with growing pauses. A JSON status is an answer, whatever its HTTP code."""
     for attempt in range(_ATTEMPTS):
         job.sleep(attempt * POLL_SECONDS)
         try:
             with request(url, data, contact=os.environ.get("CONTACTSCOPE_CONTACT", "")) as response:
                 body = bytearray()
-                while (block := response.read(1 << 18)) and len(body) <= _MAX_BYTES:
+                while (block := response.read(_READ_BYTES)) and len(body) <= _MAX_BYTES:
                     job.check()
                     body += block
-                if not response.length or len(body) > _MAX_BYTES:
+                bytes_missing = response.length
+                if not bytes_missing or len(body) > _MAX_BYTES:
                     return bytes(body)
                 cause = "its answer was cut short"
         except HTTPError as error:
             text = error.read(1000)
             if b'"status"' in text:
                 return text
-            cause = f"HTTP {error.code} {' '.join(text.decode(errors='replace').split())[:100]}"
+            message = " ".join(text.decode(errors="replace").split())
+            cause = f"HTTP {error.code} {message[:100]}"
         except NETWORK_ERRORS as error:
             cause = str(getattr(error, "reason", error))
         if job.out_of_time:
@@ -50,51 +71,55 @@ def _fetch(url: str, data: bytes | None, job: Job) -> bytes:
     raise ResourceError(f"The alignment server at {url} could not be used ({cause}). {_REMEDY}")
 
 
-def _ticket(url: str, data: bytes | None, job: Job) -> dict[str, Any]:
+def _fetch_ticket(url: str, data: bytes | None, job: Job) -> _Ticket:
     body = _fetch(url, data, job)
     try:
         ticket = json.loads(body)
-        return {"status": ticket["status"], "id": quote(str(ticket.get("id", "")), safe="")}
+        return _Ticket(ticket["status"], quote(str(ticket.get("id", "")), safe=""))
     except (ValueError, KeyError, TypeError) as error:
         raise ResourceError(f"{url} does not answer as a ColabFold server does. Check the address.") from error
 
 
-def _finished_ticket(target: Target, server: str, job: Job) -> str:
+def _submit_and_wait(target: Target, server: str, job: Job) -> str:
+    """Returns the id of a finished search. One that the server turns away or loses is submitted again."""
     form = urlencode({"q": f">101\n{target.sequence}\n", "mode": "env"}).encode()
     deadline = min(job.deadline, time.monotonic() + _JOB_SECONDS)
     for attempt in range(_ATTEMPTS):
         job.sleep(2 * attempt * POLL_SECONDS)
-        ticket = submitted = _ticket(f"{server}/ticket/msa", form, job)
-        while ticket["status"] in ("PENDING", "RUNNING") and time.monotonic() < deadline:
-            job.progress(0.1 if ticket["status"] == "PENDING" else 0.5)
+        ticket = _fetch_ticket(f"{server}/ticket/msa", form, job)
+        search_id = ticket.id
+        while ticket.status in ("PENDING", "RUNNING") and time.monotonic() < deadline:
+            job.progress(0.1 if ticket.status == "PENDING" else 0.5)
             job.sleep(POLL_SECONDS)
-            ticket = _ticket(f"{server}/ticket/{submitted['id']}", None, job)
-        if ticket["status"] == "COMPLETE":
-            return submitted["id"]
-        if ticket["status"] not in ("RATELIMIT", "UNKNOWN") or time.monotonic() >= deadline:
+            ticket = _fetch_ticket(f"{server}/ticket/{search_id}", None, job)
+        if ticket.status == "COMPLETE":
+            return search_id
+        if ticket.status not in ("RATELIMIT", "UNKNOWN") or time.monotonic() >= deadline:
             break
-    cause = {
-        "ERROR": "could not align this sequence",
-        "MAINTENANCE": "is down for maintenance",
-        "RATELIMIT": "is limiting requests from your address",
-        "UNKNOWN": "keeps losing the job",
-        **dict.fromkeys(["PENDING", "RUNNING"], "did not finish within the time limit"),
-    }.get(ticket["status"], f"answered “{ticket['status']}”")
+    cause = _FAILURES.get(ticket.status, f"answered “{ticket.status}”")
     raise ResourceError(f"The alignment server at {server} {cause}. {_REMEDY}")
 
 
-def search_server(target: Target, server: str, job: Job) -> Alignment:
-    server = server.rstrip("/")
-    packed = _fetch(f"{server}/result/download/{_finished_ticket(target, server, job)}", None, job)
+def _unpack_a3m(packed: bytes) -> str:
+    """Returns the A3M text in the server's tar.gz: the UniRef rows, then any environmental ones."""
     texts = {}
+    with tarfile.open(fileobj=io.BytesIO(packed), mode="r:gz") as archive:
+        for member in archive:
+            if member.offset_data + member.size > _MAX_BYTES:
+                raise tarfile.TarError("too large")
+            wanted = member.name in (_UNIREF_FILE, _ENVIRONMENTAL_FILE) and member.isfile()
+            if wanted and (content := archive.extractfile(member)):
+                texts[member.name] = content.read().decode(errors="replace").replace("\0", "")
+    return texts[_UNIREF_FILE] + "\n" + texts.get(_ENVIRONMENTAL_FILE, "")
+
+
+def search_server(target: Target, server: str, job: Job) -> Alignment:
+    """Returns the alignment that the ColabFold server at this address makes for the target."""
+    server = server.rstrip("/")
+    search_id = _submit_and_wait(target, server, job)
+    packed = _fetch(f"{server}/result/download/{search_id}", None, job)
     try:
-        with tarfile.open(fileobj=io.BytesIO(packed), mode="r:gz") as archive:
-            for member in archive:
-                if member.offset_data + member.size > _MAX_BYTES:
-                    raise tarfile.TarError("too large")
-                if member.name in _MEMBERS and member.isfile() and (content := archive.extractfile(member)):
-                    texts[member.name] = content.read().decode(errors="replace").replace("\0", "")
-        text = texts[_MEMBERS[0]] + "\n" + texts.get(_MEMBERS[1], "")
+        text = _unpack_a3m(packed)
     except (tarfile.TarError, EOFError, OSError, zlib.error, KeyError) as error:
         raise ResourceError(f"The alignment server at {server} sent a damaged result. {_REMEDY}") from error
     return parse_alignment(text.splitlines(), target, "The server's result")

@@ -11,29 +11,38 @@ from engine.runtime.job import Job
 from engine.search import hhblits
 from engine.search.downloads import Release, download
 
+_LOCK_SECONDS = 10
+_SNIFFED_BYTES = 1 << 16  # a FASTA file must have a header within these
+_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+
 
 @dataclass(frozen=True)
 class Database:
+    """An entry in the user's list of databases."""
+
     name: str
     path: str
     kind: str
-    """"fasta" or "hhblits"."""
+    """Either "fasta" or "hhblits"."""
     downloaded: bool = False
     """Only a downloaded database's file is deleted with its entry."""
 
     @property
     def size_text(self) -> str:
+        """Returns the size on disk, as “12.3 MB”, or “missing”."""
         files = hhblits.database_files(self.path) if self.kind == "hhblits" else [Path(self.path)]
-        return (
-            f"{sum(file.stat().st_size for file in files) / 1e6:,.1f} MB" if all(map(Path.exists, files)) else "missing"
-        )
+        if not all(file.exists() for file in files):
+            return "missing"
+        return f"{sum(file.stat().st_size for file in files) / 1e6:,.1f} MB"
 
 
 def default_folder() -> Path:
+    """Returns the folder that downloads go to, unless the user chooses another."""
     return data_folder() / "databases"
 
 
 def databases() -> dict[str, Database]:
+    """Returns the listed databases by name."""
     file = data_folder() / "databases.json"
     try:
         return {entry["name"]: Database(**entry) for entry in json.loads(file.read_bytes())} if file.exists() else {}
@@ -41,49 +50,59 @@ def databases() -> dict[str, Database]:
         raise InputError(f"{file} is damaged. Delete it, and add your databases again.") from error
 
 
-def _change(name: str, entry: Database | None) -> None:
-    with exclusive(data_folder(), wait=10):
-        entries = [asdict(each) for each in (databases() | {name: entry}).values() if each]
+def _set_entry(name: str, entry: Database | None) -> None:
+    """Saves the list with this entry under the name, or without the name if the entry is None."""
+    with exclusive(data_folder(), wait=_LOCK_SECONDS):
+        updated = databases() | {name: entry}
+        entries = [asdict(database) for database in updated.values() if database]
         write_text(data_folder() / "databases.json", json.dumps(entries, indent=1))
 
 
 def locate(name_or_path: str) -> str:
-    """A listed database's path, unless a file has that name."""
-    listed = None if not name_or_path or Path(name_or_path).exists() else databases().get(name_or_path)
+    """Returns the path of the listed database with this name. An existing path or an unlisted name is unchanged."""
+    if not name_or_path or Path(name_or_path).exists():
+        return name_or_path
+    listed = databases().get(name_or_path)
     return listed.path if listed else name_or_path
 
 
 def add(path: Path, name: str = "") -> Database:
-    """Lists the user's own FASTA or HHblits database where it lies."""
-    location, kind = hhblits.database_prefix(str(path.absolute())), "hhblits"
-    if not all(map(Path.exists, hhblits.database_files(location))):
+    """Lists the user's own FASTA or HHblits database, without copying it, and returns its entry."""
+    prefix = hhblits.database_prefix(str(path.absolute()))
+    if all(file.exists() for file in hhblits.database_files(prefix)):
+        location, kind = prefix, "hhblits"
+    else:
         location, kind = str(path.absolute()), "fasta"
         with open_unpacked(path) as (content, _):
-            start = content.read(1 << 16).removeprefix(b"\xef\xbb\xbf")
-        if b"\n>" not in b"\n" + start or location.endswith(".ffdata"):
+            start = content.read(_SNIFFED_BYTES).removeprefix(_BYTE_ORDER_MARK)
+        has_header = start.startswith(b">") or b"\n>" in start
+        if not has_header or location.endswith(".ffdata"):
             raise InputError(f"{path} is neither FASTA nor a whole HHblits database (_a3m, _hhm and _cs219 files).")
     entry = Database(name or Path(location).name.split(".")[0], location, kind)
     if databases().get(entry.name, entry) != entry:
         raise InputError(f"There is already a database named {entry.name}. Remove it, or give this one another name.")
-    _change(entry.name, entry)
+    _set_entry(entry.name, entry)
     return entry
 
 
 def install(release: Release, folder: Path, job: Job) -> Database:
-    file, old = folder.absolute() / release.url.rsplit("/", 1)[1], databases().get(release.name)
-    if old and Path(old.path) != file:
-        raise InputError(f"There is already a database named {release.name}, at {old.path}. Remove it first.")
-    if file.exists() and not (old and old.downloaded):
+    """Downloads a release into the folder, lists it, and returns its entry."""
+    file = folder.absolute() / release.file_name
+    listed = databases().get(release.name)
+    if listed and Path(listed.path) != file:
+        raise InputError(f"There is already a database named {release.name}, at {listed.path}. Remove it first.")
+    if file.exists() and not (listed and listed.downloaded):
         raise InputError(f"{file} already exists. Add it as a database, or choose another folder.")
     entry = Database(release.name, str(download(release, file.parent, job)), "fasta", downloaded=True)
-    _change(entry.name, entry)
+    _set_entry(entry.name, entry)
     return entry
 
 
 def remove(name: str) -> None:
+    """Takes a database off the list, and deletes its file if ContactScope downloaded it."""
     entry = databases().get(name)
     if entry is None:
         raise InputError(f"There is no database named {name}. “contactscope databases list” shows them.")
-    _change(name, None)
+    _set_entry(name, None)
     if entry.downloaded:
         Path(entry.path).unlink(missing_ok=True)

@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 import shutil
+from http import HTTPStatus
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -18,50 +19,64 @@ CATALOGUE = {
     "uniref50": "uniref/uniref50/uniref50.fasta.gz",
     "uniref90": "uniref/uniref90/uniref90.fasta.gz",
 }
+"""Each database's path on UniProt's server."""
 _UNIPROT = "https://ftp.uniprot.org/pub/databases/uniprot"
-_BLOCK = 1 << 18
+_NETWORK_READ_BYTES = 1 << 18
+_DISK_READ_BYTES = 1 << 22
+_MAX_METALINK_BYTES = 1 << 22
 
 
 class Release(NamedTuple):
+    """One version of a database that can be downloaded."""
+
     name: str
     url: str
     size: int
+    """In bytes."""
     md5: str
 
     @property
+    def file_name(self) -> str:
+        """Returns the last part of the URL."""
+        return self.url.rsplit("/", 1)[1]
+
+    @property
     def size_text(self) -> str:
+        """Returns the size, as “1.2 GB” or “12.3 MB”."""
         return f"{self.size / 1e9:.1f} GB" if self.size >= 1e9 else f"{self.size / 1e6:.1f} MB"
 
 
 def current_release(name: str) -> Release:
-    """From the metalink file beside the database."""
+    """Returns the newest release of a database in `CATALOGUE`, from the metalink file beside it on the server."""
     url = f"{os.environ.get('CONTACTSCOPE_UNIPROT', _UNIPROT)}/{CATALOGUE[name]}"
     folder, file_name = url.rsplit("/", 1)
     try:
         with request(f"{folder}/RELEASE.metalink") as response:
-            listing = ElementTree.fromstring(response.read(1 << 22))
+            listing = ElementTree.fromstring(response.read(_MAX_METALINK_BYTES))
     except (*NETWORK_ERRORS, ElementTree.ParseError) as error:
         raise ResourceError(f"{folder} could not be read ({error}). Check the connection and try again.") from error
     entry = f".//{{*}}file[@name='{file_name}']"
-    size, md5 = (listing.findtext(entry + path, "").strip() for path in ("/{*}size", "//{*}hash[@type='md5']"))
+    size = listing.findtext(entry + "/{*}size", "").strip()
+    md5 = listing.findtext(entry + "//{*}hash[@type='md5']", "").strip()
     if not size.isdigit() or not re.fullmatch("[0-9a-f]{32}", md5):
         raise ResourceError(f"{folder} lists no size and MD5 for {file_name}. Download it yourself, and add the file.")
     return Release(name, url, int(size), md5)
 
 
 def _receive(release: Release, partial: Path, job: Job) -> None:
-    have = partial.stat().st_size
-    if shutil.disk_usage(partial.parent).free < release.size - have:
+    """Appends the rest of the release to the partial file, or starts it afresh if the server cannot resume."""
+    received = partial.stat().st_size
+    if shutil.disk_usage(partial.parent).free < release.size - received:
         raise ResourceError(
             f"{partial.parent} lacks the {release.size_text} that {release.name} needs. Choose another folder."
         )
     remedy = "What has arrived is kept: start the download again to go on from there."
     try:
         with (
-            request(release.url, headers={"Range": f"bytes={have}-"}) as response,
-            open(partial, "ab" if response.status == 206 else "wb") as file,
+            request(release.url, headers={"Range": f"bytes={received}-"}) as response,
+            open(partial, "ab" if response.status == HTTPStatus.PARTIAL_CONTENT else "wb") as file,
         ):
-            while file.tell() <= release.size and (block := response.read1(_BLOCK)):
+            while file.tell() <= release.size and (block := response.read1(_NETWORK_READ_BYTES)):
                 file.write(block)
                 job.progress(file.tell() / release.size)
     except NETWORK_ERRORS as error:
@@ -70,8 +85,18 @@ def _receive(release: Release, partial: Path, job: Job) -> None:
         raise ResourceError(f"The download of {release.name} was interrupted. {remedy}")
 
 
+def _md5(file: Path, size: int, job: Job) -> str:
+    digest = hashlib.md5(usedforsecurity=False)
+    with open(file, "rb") as content:
+        while block := content.read(_DISK_READ_BYTES):
+            digest.update(block)
+            job.progress(content.tell() / size)
+    return digest.hexdigest()
+
+
 def download(release: Release, folder: Path, job: Job) -> Path:
-    file = folder / release.url.rsplit("/", 1)[1]
+    """Downloads a release into the folder, resuming an earlier attempt, and returns the checked file."""
+    file = folder / release.file_name
     partial = folder / f"{file.name}.{release.md5}.part"
     with exclusive(folder):
         for outdated in set(folder.glob(f"{file.name}.*.part")) - {partial}:
@@ -79,12 +104,7 @@ def download(release: Release, folder: Path, job: Job) -> Path:
         partial.touch()
         if partial.stat().st_size < release.size:
             _receive(release, partial, job.stage(f"downloading {release.name}"))
-        digest, job = hashlib.md5(usedforsecurity=False), job.stage(f"checking {release.name}")
-        with open(partial, "rb") as content:
-            while block := content.read(16 * _BLOCK):
-                digest.update(block)
-                job.progress(content.tell() / release.size)
-        if digest.hexdigest() != release.md5:
+        if _md5(partial, release.size, job.stage(f"checking {release.name}")) != release.md5:
             partial.unlink()
             raise ResourceError(
                 f"The download of {release.name} fails its checksum, and was removed. Download it again."

@@ -18,20 +18,23 @@ from engine.runtime.job import Job
 from engine.runtime.threads import thread_count
 
 _FLAGS = ["-n", "3", "-maxfilt", "500000", "-diff", "inf", "-e", "0.001", "-id", "99", "-v", "1"]
-_PARTS = [f"_{part}.{kind}" for part in ("a3m", "hhm", "cs219") for kind in ("ffdata", "ffindex")]
+_FILE_SUFFIXES = [f"_{part}.{kind}" for part in ("a3m", "hhm", "cs219") for kind in ("ffdata", "ffindex")]
+_POLL_SECONDS = 0.05
+_QUOTED_CHARACTERS = 200  # from the end of the log, when HHblits fails
 
 
 def database_prefix(path: str) -> str:
-    """The name that HHblits wants, given it or any of the database's files."""
+    """Returns the path that HHblits takes for a database, given that path or any of the database's files."""
     return re.sub(r"_(a3m|hhm|cs219)\.ff(data|index)$", "", path)
 
 
 def database_files(path: str) -> list[Path]:
-    return [Path(database_prefix(path) + part) for part in _PARTS]
+    """Returns the six files that make up a database, whether or not they exist."""
+    return [Path(database_prefix(path) + suffix) for suffix in _FILE_SUFFIXES]
 
 
 def why_unavailable(settings: SearchSettings) -> str:
-    """Empty if HHblits can run."""
+    """Returns the reason that HHblits cannot run, or an empty string if it can."""
     if not settings.hhblits_database:
         return "no HHblits database was chosen"
     if not shutil.which(settings.hhblits):
@@ -40,17 +43,19 @@ def why_unavailable(settings: SearchSettings) -> str:
     return f"{missing[0]} is missing" if missing else ""
 
 
-def _end(process: psutil.Popen) -> None:
-    """The program may be a wrapper script, so its children go too."""
+def _kill_tree(process: psutil.Popen) -> None:
+    """Kills a process and its children, since the program may be a wrapper script."""
     with suppress(psutil.NoSuchProcess):
-        for each in [*process.children(recursive=True), process]:
-            each.kill()
+        for member in [*process.children(recursive=True), process]:
+            member.kill()
     process.wait()
 
 
 def hhblits(target: Target, settings: SearchSettings, coverage: int, job: Job) -> Alignment:
+    """Returns HHblits's alignment of the hits that cover at least `coverage` percent of the target."""
     with tempfile.TemporaryDirectory(prefix="contactscope-") as folder, tempfile.TemporaryFile() as log:
-        query, result = Path(folder, "query.fasta"), Path(folder, "result.a3m")
+        query = Path(folder, "query.fasta")
+        result = Path(folder, "result.a3m")
         query.write_text(f">query\n{target.sequence}\n")
         database = Path(database_prefix(settings.hhblits_database)).absolute()
         command = [settings.hhblits, "-i", query, "-d", database, "-oa3m", result, "-o", Path(folder, "result.hhr")]
@@ -58,13 +63,13 @@ def hhblits(target: Target, settings: SearchSettings, coverage: int, job: Job) -
         process = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:
             while process.poll() is None:
-                job.sleep(0.05)
+                job.sleep(_POLL_SECONDS)
                 if job.out_of_time:
                     raise ResourceError("HHblits was stopped at the time limit")
         finally:
-            _end(process)
+            _kill_tree(process)
         if process.returncode or not result.exists():
             log.seek(0)
-            said = " ".join(log.read().decode(errors="replace").split())[-200:]
-            raise ResourceError(f"HHblits failed with status {process.returncode}: {said}")
+            output = " ".join(log.read().decode(errors="replace").split())[-_QUOTED_CHARACTERS:]
+            raise ResourceError(f"HHblits failed with status {process.returncode}: {output}")
         return read_alignment(result, target)

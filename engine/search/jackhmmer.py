@@ -1,87 +1,122 @@
 """JackHMMER on candidates gathered in a few scans, with the E-values of the whole database."""
 
 from pyhmmer.easel import DigitalSequenceBlock, TextSequence
-from pyhmmer.plan7 import HMM, Background, Builder, TopHits, Trace
+from pyhmmer.plan7 import HMM, Background, Builder, Domain, TopHits, Trace
 
 from engine.model.alignment import Alignment
 from engine.model.target import Target
 from engine.runtime.job import Job
 from engine.runtime.threads import parallel_map
-from engine.search.chunks import AMINO, numbered
-from engine.search.scan import Candidates, Census, Searcher
+from engine.search.chunks import AMINO, numbered_sequence
+from engine.search.scan import Candidates, DatabaseCounts, PipelinePool, RecordLocation
 
 MAX_ROWS = 50_000
 ENOUGH_ROWS = 2.5  # times L
-INCLUSION = 1e-3  # HMMER's own limit on what joins a profile
+INCLUSION = 1e-3  # HMMER's own E-value for joining a profile
 ITERATIONS = 5
-_BLOCK = 48
+_BLOCK_RECORDS = 48  # that a thread searches between checks for Cancel
+_FORWARD_P_VALUE = 1e-5  # HMMER's own for its Forward filter
+_FORWARD_MARGIN = 1e3  # the factor by which a Forward score's E-value may miss the threshold
+
+
+def _builder() -> Builder:
+    """Returns a profile builder whose match states are the query's columns."""
+    return Builder(AMINO, architecture="hand")
+
+
+def _aligned_row(domain: Domain, length: int) -> str:
+    """Returns a matched domain as a row in the query's `length` columns, without its insertions."""
+    match = domain.alignment
+    columns = zip(match.hmm_sequence, match.target_sequence, strict=True)
+    letters = "".join(letter for consensus, letter in columns if consensus != ".")
+    leading_gaps = "-" * (match.hmm_from - 1)
+    return (leading_gaps + letters.upper()).ljust(length, "-")
 
 
 class JackHmmer:
+    """One target's iterative profile search. `gather` fills its candidates, and every rung then searches only those."""
+
     def __init__(self, target: Target) -> None:
-        self.target, self.candidates, self.census = target, Candidates(), Census()
-        self._query = TextSequence(name="query", sequence=target.sequence).digitize(AMINO)
-        self.first_profile: HMM = self._builder().build(self._query, Background(AMINO))[0]
-        self.places: list[tuple[int, int]] = []
+        self.target = target
+        self.candidates: Candidates = {}
+        self.database_counts = DatabaseCounts()
+        self.locations: list[RecordLocation] = []
         """Where each candidate is in the database; a hit's name is an index into this."""
-        self._profiles: dict[int, HMM] = {}
+        self._query = TextSequence(name="query", sequence=target.sequence).digitize(AMINO)
+        self.first_profile: HMM = _builder().build(self._query, Background(AMINO))[0]
+        """The profile of the query alone."""
+        self._cached_profiles: dict[int, HMM] = {}
         self._blocks: list[DigitalSequenceBlock] = []
 
-    @staticmethod
-    def _builder() -> Builder:
-        return Builder(AMINO, architecture="hand")
-
-    def take_candidates(self, census: Census) -> None:
-        self.census, self.places = census, sorted(self.candidates)
-        records = [numbered(number, self.candidates[place].residues) for number, place in enumerate(self.places)]
-        self._blocks = [
-            DigitalSequenceBlock(AMINO, records[at : at + _BLOCK]) for at in range(0, len(records) or 1, _BLOCK)
+    def index_candidates(self, database_counts: DatabaseCounts) -> None:
+        """Makes the present candidates the records that `hits` searches, with E-values for a database of this size."""
+        self.database_counts = database_counts
+        self.locations = sorted(self.candidates)
+        records = [
+            numbered_sequence(number, self.candidates[location].residues)
+            for number, location in enumerate(self.locations)
         ]
+        starts = range(0, max(1, len(records)), _BLOCK_RECORDS)  # `hits` needs a block, even an empty one
+        self._blocks = [DigitalSequenceBlock(AMINO, records[start : start + _BLOCK_RECORDS]) for start in starts]
 
     def hits(self, profile: HMM, e_value: float, job: Job) -> TopHits:
-        # Aligning domains is the slow step. A record far short of the threshold by its Forward score need not reach it.
-        forward = min(1e-5, 1e3 * e_value / self.census.records)
-        searcher = Searcher(Z=self.census.records, E=e_value, incE=e_value, incdomE=e_value, F3=forward)
+        """Returns the candidates that match the profile within the E-value. The best `MAX_ROWS` are included."""
+        records = self.database_counts.records
+        # Aligning domains is the slow step, so records that score far short of the threshold are dropped before it.
+        forward_p_value = min(_FORWARD_P_VALUE, _FORWARD_MARGIN * e_value / records)
+        pipelines = PipelinePool(Z=records, E=e_value, incE=e_value, incdomE=e_value, F3=forward_p_value)
 
-        def search(block: DigitalSequenceBlock) -> TopHits:
+        def search_block(block: DigitalSequenceBlock) -> TopHits:
             job.check()
-            return searcher(profile, block)
+            return pipelines.search(profile, block)
 
-        first, *others = parallel_map(search, self._blocks)
+        first, *others = parallel_map(search_block, self._blocks)
         hits = first.merge(*others)
         for hit in list(hits.included)[MAX_ROWS:]:
             hit.included = False
         return hits
 
     def next_profile(self, hits: TopHits) -> HMM:
-        """Rungs that find the same hits share the profile, which is slow to calibrate."""
-        matches = ((hit.name, domain.alignment) for hit in hits.included for domain in hit.domains.included)
-        key = hash(frozenset((self.places[int(name)], each.hmm_from, each.target_sequence) for name, each in matches))
-        if key not in self._profiles:
+        """Returns the profile of the query and the included hits.
+
+        Profiles are cached, since they are slow to calibrate and rungs often find the same hits.
+        """
+        matches = frozenset(
+            (self.locations[int(hit.name)], domain.alignment.hmm_from, domain.alignment.target_sequence)
+            for hit in hits.included
+            for domain in hit.domains.included
+        )
+        key = hash(matches)
+        if key not in self._cached_profiles:
             traces = [Trace.from_sequence(self._query)]
-            rows = hits.to_msa(AMINO, [self._query], traces, digitize=True, all_consensus_cols=True)
-            rows.name = "profile"
-            self._profiles[key] = self._builder().build_msa(rows, Background(AMINO))[0]  # type: ignore[arg-type]
-        return self._profiles[key]
+            msa = hits.to_msa(AMINO, [self._query], traces, digitize=True, all_consensus_cols=True)
+            msa.name = "profile"
+            self._cached_profiles[key] = _builder().build_msa(msa, Background(AMINO))[0]  # type: ignore[arg-type]
+        return self._cached_profiles[key]
 
     def alignment(self, e_value: float, include_weak_hits: bool, job: Job) -> Alignment:
-        """One rung. Hits above `INCLUSION` never shape the profile, and join the alignment only on request."""
-        profile, members = self.first_profile, set[str]()
+        """Returns one rung's alignment: the query, and a row for each domain found by iterating at this E-value.
+
+        Hits weaker than `INCLUSION` never shape the profile, and join the alignment only on request.
+        """
+        profile = self.first_profile
+        previous_members: set[str] = set()
         for iteration in range(1, ITERATIONS + 1):
             job.progress(iteration / (ITERATIONS + 1))
             hits = self.hits(profile, min(e_value, INCLUSION), job)
-            before, members = members, {hit.name for hit in hits.included}
-            if members <= before or iteration == ITERATIONS or job.out_of_time:
+            members = {hit.name for hit in hits.included}
+            if members <= previous_members or iteration == ITERATIONS or job.out_of_time:
                 break
             profile = self.next_profile(hits)
+            previous_members = members
         if include_weak_hits and e_value > INCLUSION:
             hits = self.hits(profile, e_value, job)
-        rows, names = [self.target.sequence], [self.target.id]
+
+        rows = [self.target.sequence]
+        names = [self.target.id]
         for hit in hits.included:
-            name = self.candidates[self.places[int(hit.name)]].name
-            for match in (domain.alignment for domain in hit.domains.included):
-                letters = zip(match.hmm_sequence, match.target_sequence, strict=True)
-                row = "-" * (match.hmm_from - 1) + "".join(letter for column, letter in letters if column != ".")
-                rows.append(row.upper().ljust(len(self.target), "-"))
-                names.append(f"{name}/{match.target_from}-{match.target_to}")
+            candidate = self.candidates[self.locations[int(hit.name)]]
+            for domain in hit.domains.included:
+                rows.append(_aligned_row(domain, len(self.target)))
+                names.append(f"{candidate.name}/{domain.alignment.target_from}-{domain.alignment.target_to}")
         return Alignment.from_rows(rows[:MAX_ROWS], names[:MAX_ROWS])

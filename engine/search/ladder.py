@@ -25,24 +25,31 @@ LADDERS = {
 
 
 @dataclass
-class _Climb:
+class _LadderState:
+    """One target's progress up the ladder."""
+
     target: Target
     rungs: list[Rung] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     best: tuple[Rung, Alignment] | None = None
+    """The deepest rung so far, and its alignment."""
     complete: bool = True
+    """False once a rung has failed, or time has run out."""
 
     @property
-    def done(self) -> bool:
+    def deep_enough(self) -> bool:
+        """Returns whether a rung has given 2.5L rows."""
         return self.best is not None and self.best[0].rows >= ENOUGH_ROWS * len(self.target)
 
-    def step(self, name: str, search: Callable[[Job], Alignment], unavailable: str, job: Job) -> None:
-        if self.done:
+    def try_rung(self, name: str, search: Callable[[Job], Alignment], skip_reason: str, job: Job) -> None:
+        """Runs a search and records its rung, or records why it was skipped. Does nothing once deep enough."""
+        if self.deep_enough:
             return
-        if not unavailable and self.best and job.out_of_time:
-            unavailable, self.complete = "the time limit was reached", False
-        if unavailable:
-            self.rungs.append(Rung(name, skipped=unavailable))
+        if not skip_reason and self.best and job.out_of_time:
+            skip_reason = "the time limit was reached"
+            self.complete = False
+        if skip_reason:
+            self.rungs.append(Rung(name, skipped=skip_reason))
             return
         try:
             alignment = search(job.part(0, 0.9))
@@ -51,52 +58,68 @@ class _Climb:
             self.complete = False
             return
         alignment = alignment.take(np.arange(min(alignment.rows, MAX_ROWS)))
-        rung = Rung(name, alignment.rows, effective_rows(alignment, job.part(0.9, 1)), tuple(alignment.depth.tolist()))
+        m_eff = effective_rows(alignment, job.part(0.9, 1))
+        rung = Rung(name, alignment.rows, m_eff, tuple(alignment.depth.tolist()))
         self.rungs.append(rung)
         if self.best is None or rung.rows >= self.best[0].rows:
             self.best = rung, alignment
 
     def result(self) -> Homologs:
+        """Returns the deepest alignment, with the record of every rung. Raises `ResourceError` if none could run."""
         if self.best is None:
             raise ResourceError(f"No search could run for {self.target.id}: {self.rungs[0].skipped}.")
         rung, alignment = self.best
-        if not self.done:
+        if not self.deep_enough:
             self.notes.append(f"No rung reached 2.5L rows; the deepest, {rung.name}, has {rung.rows:,}.")
         if not self.complete:
             self.notes.append("The search was cut short, by the time limit or a failed rung. This is the best so far.")
         return Homologs(alignment, rung.m_eff, rung.name, tuple(self.rungs), tuple(self.notes), self.complete)
 
 
-def climb(targets: Sequence[Target], settings: SearchSettings, job: Job) -> list[Homologs]:
-    """The targets share the scans of the FASTA database."""
-    coverages, e_values = LADDERS[settings.ladder]
-    climbs, no_hhblits = [_Climb(target) for target in targets], hhblits.why_unavailable(settings)
-    for each in climbs:
-        if no_hhblits and settings.hhblits_database:
-            each.notes.append(f"The HHblits rungs were skipped: {no_hhblits}.")
-        for coverage in coverages:
-            search = partial(hhblits.hhblits, each.target, settings, coverage)
-            each.step(f"HHblits, coverage {coverage}%", search, no_hhblits, job.part(0, 0))
+def _format_e_value(e_value: float) -> str:
+    """Returns an E-value in its shortest form: 1e-20, 1e-4 or 1."""
+    return f"{e_value:.0e}".replace("1e+00", "1").replace("e-0", "e-")
 
-    remaining = [(each, JackHmmer(each.target)) for each in climbs if not each.done]
+
+def _climb_jackhmmer(
+    state: _LadderState, jackhmmer: JackHmmer, e_values: Sequence[float], settings: SearchSettings, job: Job
+) -> None:
+    """Tries one target's JackHMMER rungs, on the candidates already gathered."""
+    skip_reason = "" if settings.database else "no FASTA database was chosen"
+    for number, e_value in enumerate(e_values):
+        search = partial(jackhmmer.alignment, e_value, settings.include_weak_hits)
+        rung_job = job.part(number / len(e_values), (number + 1) / len(e_values))
+        state.try_rung(f"JackHMMER, E {_format_e_value(e_value)}", search, skip_reason, rung_job)
+    counts = jackhmmer.database_counts
+    state.complete &= counts.complete and not job.out_of_time
+    if counts.skipped:
+        state.notes.append(
+            f"{counts.skipped:,} database records were skipped: empty, over 100,000 residues, "
+            "or with characters that are not amino acids."
+        )
+
+
+def climb(targets: Sequence[Target], settings: SearchSettings, job: Job) -> list[Homologs]:
+    """Returns each target's homologs, from the first rung that gives 2.5L rows or else from the deepest.
+
+    The HHblits rungs come first. The targets that need more then share the scans of the FASTA database.
+    """
+    coverages, e_values = LADDERS[settings.ladder]
+    states = [_LadderState(target) for target in targets]
+
+    why_no_hhblits = hhblits.why_unavailable(settings)
+    for state in states:
+        if why_no_hhblits and settings.hhblits_database:
+            state.notes.append(f"The HHblits rungs were skipped: {why_no_hhblits}.")
+        for coverage in coverages:
+            search = partial(hhblits.hhblits, state.target, settings, coverage)
+            state.try_rung(f"HHblits, coverage {coverage}%", search, why_no_hhblits, job.part(0, 0))
+
+    remaining = [(state, JackHmmer(state.target)) for state in states if not state.deep_enough]
     if remaining and settings.database:
         gather([jackhmmer for _, jackhmmer in remaining], Path(settings.database), e_values, job.part(0, 0.8))
-    rest = job.part(0.8, 1)
-    for number, (each, jackhmmer) in enumerate(remaining):
-        own = rest.part(number / len(remaining), (number + 1) / len(remaining))
-        for rank, e_value in enumerate(e_values):
-            search = partial(jackhmmer.alignment, e_value, settings.include_weak_hits)
-            step = own.part(rank / len(e_values), (rank + 1) / len(e_values))
-            each.step(
-                f"JackHMMER, E {e_value:.0e}".replace("1e+00", "1").replace("e-0", "e-"),
-                search,
-                "" if settings.database else "no FASTA database was chosen",
-                step,
-            )
-        each.complete &= jackhmmer.census.complete and not job.out_of_time
-        if jackhmmer.census.skipped:
-            each.notes.append(
-                f"{jackhmmer.census.skipped:,} database records were skipped: empty, over 100,000 residues, "
-                "or with characters that are not amino acids."
-            )
-    return [each.result() for each in climbs]
+    rungs_job = job.part(0.8, 1)
+    for number, (state, jackhmmer) in enumerate(remaining):
+        target_job = rungs_job.part(number / len(remaining), (number + 1) / len(remaining))
+        _climb_jackhmmer(state, jackhmmer, e_values, settings, target_job)
+    return [state.result() for state in states]

@@ -1,4 +1,7 @@
-"""HMMER's first filter, the best ungapped match (Eddy 2011, PLoS Comput Biol 7:e1002195), on a whole chunk at once."""
+"""HMMER's first filter, the best ungapped match (Eddy 2011, PLoS Comput Biol 7:e1002195), on a whole chunk at once.
+
+Scores are whole numbers of thirds of a bit, as they are in HMMER's filter.
+"""
 
 import math
 
@@ -6,59 +9,81 @@ import numba
 import numpy as np
 from pyhmmer.plan7 import HMM, Background
 
+from engine.search import simd
 from engine.search.chunks import AMINO, Chunk
-from engine.search.lanes import FLOOR, LANES, floor, largest, load, maximum, saturating_add
+from engine.search.simd import INT8_MAX, INT8_MIN, LANES
 
-_CHANCE = 0.02  # HMMER's P-value for this filter
-_UNITS = 3 / math.log(2)  # thirds of a bit in a nat
-_SLACK = 1  # units; covers rounding that differs from HMMER's
+_P_VALUE = 0.02  # HMMER's own for this filter
+_UNITS_PER_BIT = 3
+_UNITS_PER_NAT = _UNITS_PER_BIT / math.log(2)
+_EXIT_COST = _UNITS_PER_BIT  # of leaving the match for the flank, which has probability 1/2
+_FLANK_LOOP_COST = 3 * _UNITS_PER_NAT  # HMMER's constant for all the flanking residues
+_ROUNDING_SLACK = 1  # covers rounding that differs from HMMER's
+_MIN_ODDS = 1e-30
+_SEAM_COLUMNS = 2  # two of the lowest scores take any sum back to zero
 
 
 @numba.njit(nogil=True, cache=True)
 def best_diagonals(scores: np.ndarray, codes: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
-    """Each record's best sum of scores along a stretch of one diagonal, up to 255. `scores` is from `ring`."""
-    width, flat = scores.shape[1], scores.ravel()
-    period, found = width - LANES, np.empty(len(starts), np.int64)
-    for record in range(len(starts)):
-        residues, best = codes[starts[record] : starts[record] + lengths[record]], floor()
-        for band in range(0, period, LANES):
-            column, sums, done = band, floor(), 0
-            while done < len(residues):
-                lap = residues[done : done + period - column]
-                for step in range(len(lap)):
-                    sums = saturating_add(sums, load(flat, lap[step] * width + column + step))
-                    best = maximum(best, sums)
-                column, done = 0, done + len(lap)
-        found[record] = largest(best) - FLOOR
-    return found
+    """Returns (records,) each record's best ungapped match score, up to 255. `scores` is from `circular_scores`.
 
-
-def ring(scores: np.ndarray) -> np.ndarray:
-    """(codes, columns) scores bent into a ring, so that every lane always has a diagonal to follow.
-
-    Two lowest scores at the seam end any match, and the first columns are repeated after it.
+    Each SIMD lane follows one diagonal. Sums are held less 128, so that saturation keeps them from falling below zero.
     """
-    period = math.ceil((scores.shape[1] + 2) / LANES) * LANES
-    padded = np.pad(scores.clip(FLOOR, 127), ((0, 0), (0, period - scores.shape[1])), constant_values=FLOOR)
+    width = scores.shape[1]
+    period = width - LANES
+    flat_scores = scores.ravel()
+    best_scores = np.empty(len(starts), np.int64)
+    for record in range(len(starts)):
+        residues = codes[starts[record] : starts[record] + lengths[record]]
+        best = simd.lowest()
+        for first_diagonal in range(0, period, LANES):
+            column = first_diagonal
+            sums = simd.lowest()
+            done = 0
+            while done < len(residues):
+                lap = residues[done : done + period - column]  # until the columns wrap round
+                for step in range(len(lap)):
+                    sums = simd.saturating_add(sums, simd.load(flat_scores, lap[step] * width + column + step))
+                    best = simd.maximum(best, sums)
+                column = 0
+                done += len(lap)
+        best_scores[record] = simd.largest_lane(best) - INT8_MIN
+    return best_scores
+
+
+def circular_scores(scores: np.ndarray) -> np.ndarray:
+    """Returns (codes, columns) match scores laid out for `best_diagonals`, as (codes, period + LANES) int8.
+
+    The columns wrap round, so that every lane always has a diagonal to follow. A seam of lowest scores ends any match
+    at the last column, and the first columns are repeated after it so that a vector can be loaded across it.
+    """
+    columns = scores.shape[1]
+    period = math.ceil((columns + _SEAM_COLUMNS) / LANES) * LANES
+    padded = np.pad(scores.clip(INT8_MIN, INT8_MAX), ((0, 0), (0, period - columns)), constant_values=INT8_MIN)
     return np.ascontiguousarray(np.hstack([padded, padded[:, :LANES]]), np.int8)
 
 
 class Prefilter:
+    """Picks out the records whose best ungapped match to a profile is good enough for a full search."""
+
     def __init__(self, profile: HMM) -> None:
         emissions = np.asarray(profile.match_emissions)[1:]  # type: ignore[attr-defined]
         odds = emissions / np.asarray(Background(AMINO).residue_frequencies)
-        scores = np.zeros((AMINO.Kp, profile.M))  # an ambiguous residue counts for nothing
-        scores[: AMINO.K] = np.round(_UNITS * np.log(odds.T.clip(1e-30)))
-        self._scores = ring(scores)
-        location, slope = np.asarray(profile.evalue_parameters.as_vector())[:2]  # of the Gumbel; `m_mu` raises in 0.12
-        bits = location - math.log(-math.log1p(-_CHANCE)) / slope
-        entry_and_exit = round(_UNITS * math.log(profile.M * (profile.M + 1) / 2)) + 3
-        self._threshold = 3 * bits + entry_and_exit + 3 * _UNITS - _SLACK
+        scores = np.zeros((AMINO.Kp, profile.M))  # an ambiguous residue scores 0
+        scores[: AMINO.K] = np.round(_UNITS_PER_NAT * np.log(odds.T.clip(_MIN_ODDS)))
+        self._scores = circular_scores(scores)
+
+        # Read from the vector, since `m_mu` raises in pyhmmer 0.12.
+        gumbel_mu, gumbel_lambda = np.asarray(profile.evalue_parameters.as_vector())[:2]
+        threshold_bits = gumbel_mu - math.log(-math.log1p(-_P_VALUE)) / gumbel_lambda
+        entry_cost = round(_UNITS_PER_NAT * math.log(profile.M * (profile.M + 1) / 2))
+        transition_cost = entry_cost + _EXIT_COST
+        self._threshold = _UNITS_PER_BIT * threshold_bits + transition_cost + _FLANK_LOOP_COST - _ROUNDING_SLACK
 
     def passing(self, chunk: Chunk) -> list[int]:
-        """The records that HMMER would look at further."""
+        """Returns the indices of the records that HMMER would look at further."""
         lengths = chunk.lengths
-        flanks = 2 * np.round(_UNITS * np.log((lengths + 3) / 3))
-        null_model = -_UNITS * (lengths * np.log1p(1 / lengths) + np.log1p(lengths))
-        best = best_diagonals(self._scores, chunk.codes, chunk.starts, lengths)
-        return np.flatnonzero(best >= self._threshold + flanks + null_model).tolist()
+        flank_cost = 2 * np.round(_UNITS_PER_NAT * np.log((lengths + 3) / 3))
+        null_score = -_UNITS_PER_NAT * (lengths * np.log1p(1 / lengths) + np.log1p(lengths))
+        best_scores = best_diagonals(self._scores, chunk.codes, chunk.starts, lengths)
+        return np.flatnonzero(best_scores >= self._threshold + flank_cost + null_score).tolist()

@@ -13,39 +13,52 @@ from pyhmmer.plan7 import HMM, Pipeline, TopHits
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 from engine.runtime.threads import thread_count
-from engine.search.chunks import AMINO, Chunk, numbered, read_chunks
+from engine.search.chunks import AMINO, Chunk, numbered_sequence, read_chunks
 from engine.search.prefilter import Prefilter
 
-_CANDIDATE_CHANCE = 1e-4  # P-value; ten times as lax as HMMER's last filter
+_CANDIDATE_P_VALUE = 1e-4  # ten times as lax as HMMER's last filter
 _MAX_CANDIDATES = 100_000
+_PRUNE_FACTOR = 1.2  # candidates may overrun their limit by this much, so that they are seldom sorted
+_QUEUED_CHUNKS_PER_THREAD = 4
 
 
 class Candidate(NamedTuple):
     """A record that might be a homolog."""
 
     score: float
+    """In bits."""
     name: str
     residues: bytes
+    """In HMMER's codes."""
 
 
-Candidates = dict[tuple[int, int], Candidate]
-"""By the record's chunk, and its number within it."""
+RecordLocation = tuple[int, int]
+"""The number of a record's chunk, and the record's index within it."""
+Candidates = dict[RecordLocation, Candidate]
 
 
 @dataclass
-class Census:
+class DatabaseCounts:
+    """How many of a database's records a scan searched, and how many it could not."""
+
     records: int = 0
     skipped: int = 0
     complete: bool = True
+    """False if time ran out."""
 
 
-class Searcher:
-    """Lends pipelines to threads. Making one for each search would pile them up: only a full collection frees them."""
+class PipelinePool:
+    """HMMER pipelines with the same options, which threads take turns to use.
+
+    Making one for each search would pile them up, since only a full garbage collection frees them.
+    """
 
     def __init__(self, **options: Any) -> None:
-        self._options, self._idle = options, deque[Pipeline]()
+        self._options = options
+        self._idle: deque[Pipeline] = deque()
 
-    def __call__(self, profile: HMM, records: DigitalSequenceBlock) -> TopHits:
+    def search(self, profile: HMM, records: DigitalSequenceBlock) -> TopHits:
+        """Returns the profile's hits among the records. Several threads may call it at once."""
         try:
             pipeline = self._idle.pop()
         except IndexError:
@@ -56,52 +69,57 @@ class Searcher:
         return hits
 
 
-def _keep_best(candidates: Candidates) -> None:
-    if len(candidates) > 1.2 * _MAX_CANDIDATES:
-        for place in sorted(candidates, key=lambda place: candidates[place].score)[:-_MAX_CANDIDATES]:
-            del candidates[place]
+def _prune(candidates: Candidates) -> None:
+    """Deletes all but the best-scoring `_MAX_CANDIDATES`, once there are well over that many."""
+    if len(candidates) > _PRUNE_FACTOR * _MAX_CANDIDATES:
+        worst_first = sorted(candidates, key=lambda location: candidates[location].score)
+        for location in worst_first[:-_MAX_CANDIDATES]:
+            del candidates[location]
 
 
-def scan(path: Path, profiles: Sequence[tuple[HMM, Candidates]], job: Job) -> Census:
-    """Adds each profile's new hits to its candidates. Out of time, it stops where it is."""
-    searcher = Searcher(Z=1, E=_CANDIDATE_CHANCE, F3=_CANDIDATE_CHANCE)
+def scan(path: Path, profiles: Sequence[tuple[HMM, Candidates]], job: Job) -> DatabaseCounts:
+    """Adds each profile's new hits to its candidates, and returns the counts of the records read.
+
+    If time runs out, it stops where it is.
+    """
+    pipelines = PipelinePool(Z=1, E=_CANDIDATE_P_VALUE, F3=_CANDIDATE_P_VALUE)  # with Z = 1, E-values are P-values
     prefilters = [Prefilter(profile) for profile, _ in profiles]
-    census, threads = Census(), thread_count()
+    counts = DatabaseCounts()
+    threads = thread_count()
 
-    def search(number: int, text: bytes) -> tuple[Chunk, list[Candidates]]:
-        chunk, results = Chunk(text), []
+    def search_chunk(chunk_number: int, text: bytes) -> tuple[Chunk, list[Candidates]]:
+        chunk = Chunk(text)
+        found_by_profile = []
         for prefilter, (profile, known) in zip(prefilters, profiles, strict=True):
             job.check()
-            fresh = [index for index in prefilter.passing(chunk) if (number, index) not in known]
-            records = DigitalSequenceBlock(AMINO, [numbered(index, chunk.residues(index)) for index in fresh])
-            scores = {int(hit.name): hit.score for hit in searcher(profile, records)}
-            results.append(
-                {
-                    (number, index): Candidate(scores[index], chunk.name(index), chunk.residues(index))
-                    for index in scores
-                }
-            )
-        return chunk, results
+            unseen = [index for index in prefilter.passing(chunk) if (chunk_number, index) not in known]
+            records = DigitalSequenceBlock(AMINO, [numbered_sequence(index, chunk.residues(index)) for index in unseen])
+            found: Candidates = {}
+            for hit in pipelines.search(profile, records):
+                index = int(hit.name)
+                found[chunk_number, index] = Candidate(hit.score, chunk.name(index), chunk.residues(index))
+            found_by_profile.append(found)
+        return chunk, found_by_profile
 
     def collect(future: Future) -> None:
-        chunk, results = future.result()
-        census.records += len(chunk)
-        census.skipped += chunk.skipped
-        for (_, candidates), hits in zip(profiles, results, strict=True):
-            candidates.update(hits)
-            _keep_best(candidates)
+        chunk, found_by_profile = future.result()
+        counts.records += len(chunk)
+        counts.skipped += chunk.skipped
+        for (_, candidates), found in zip(profiles, found_by_profile, strict=True):
+            candidates.update(found)
+            _prune(candidates)
 
-    with ThreadPoolExecutor(threads) as pool:
+    with ThreadPoolExecutor(threads) as executor:
         pending: deque[Future] = deque()
-        for number, text in enumerate(read_chunks(path, job)):
-            if number and job.out_of_time:
-                census.complete = False
+        for chunk_number, text in enumerate(read_chunks(path, job)):
+            if chunk_number > 0 and job.out_of_time:
+                counts.complete = False
                 break
-            pending.append(pool.submit(search, number, text))
-            if len(pending) > 4 * threads:
+            pending.append(executor.submit(search_chunk, chunk_number, text))
+            if len(pending) > _QUEUED_CHUNKS_PER_THREAD * threads:
                 collect(pending.popleft())
         for future in pending:
             collect(future)
-    if not census.records:
+    if not counts.records:
         raise InputError(f"{path} has no protein sequences that can be searched. Give a protein FASTA file.")
-    return census
+    return counts
