@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Atom(NamedTuple):
+    """An atom, as the structure's file names it."""
+
     chain: str
     residue: str
     """Its number, with any insertion code."""
@@ -13,6 +15,8 @@ class Atom(NamedTuple):
 
 
 class Link(NamedTuple):
+    """A line to draw between two atoms."""
+
     first: Atom
     second: Atom
     group: str
@@ -23,14 +27,17 @@ _COLOURS = {"predicted": "0072B2", "correct": "0072B2", "wrong": "D55E00"}
 _OPENING = "# Contacts from ContactScope. Open {} first, then run this script."
 
 
-def _plain(text: str) -> str:
+def _sanitised(text: str) -> str:
+    """Returns only the letters, digits and hyphens, so that a name from a file cannot become a command."""
     return re.sub(r"[^A-Za-z0-9-]", "", text)
 
 
 def format_pymol(links: Sequence[Link], structure: str) -> str:
+    """Returns a PyMOL script that draws the links. Its first line tells the user to open `structure`."""
+
     def select(atom: Atom) -> str:
-        residue = _plain(atom.residue).replace("-", "\\-")
-        return f'first (chain "{_plain(atom.chain)}" and resi {residue} and name {atom.name})'
+        residue = _sanitised(atom.residue).replace("-", "\\-")
+        return f'first (chain "{_sanitised(atom.chain)}" and resi {residue} and name {atom.name})'
 
     lines = [_OPENING.format(structure), "show cartoon"]
     lines += [f"distance contacts_{link.group}, {select(link.first)}, {select(link.second)}" for link in links]
@@ -40,13 +47,14 @@ def format_pymol(links: Sequence[Link], structure: str) -> str:
 
 
 def format_chimerax(links: Sequence[Link], structure: str) -> str:
+    """Returns a ChimeraX script that draws the links. Its first line tells the user to open `structure`."""
+
     def select(atom: Atom) -> str:
-        chain = f"/{_plain(atom.chain)}" if _plain(atom.chain) else ""
-        return f"#1{chain}:{_plain(atom.residue)}@{atom.name}"
+        chain = f"/{_sanitised(atom.chain)}" if _sanitised(atom.chain) else ""
+        return f"#1{chain}:{_sanitised(atom.residue)}@{atom.name}"
 
     lines = [_OPENING.format(structure), "cartoon #1", "show #1@CA,CB atoms"]
     for link in links:
-        lines.append(
-            f"pbond {select(link.first)} {select(link.second)} name {link.group} color #{_COLOURS[link.group]} dashes 0"
-        )
+        atoms = f"{select(link.first)} {select(link.second)}"
+        lines.append(f"pbond {atoms} name {link.group} color #{_COLOURS[link.group]} dashes 0")
     return "\n".join([*lines, ""])

@@ -2,17 +2,26 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterable, Sequence
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+_BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not read UTF-8
 
 
 def _cell(value: object) -> object:
-    """Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Returns a value as it is written. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
     if isinstance(value, float):
-        return "" if value != value else f"{value:.6g}"
-    return f"'{value}" if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")) else value
+        return "" if math.isnan(value) else f"{value:.6g}"
+    if isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS):
+        return f"'{value}"
+    return value
 
 
 def format_csv(rows: Iterable[Sequence[object]]) -> str:
+    """Returns the rows as CSV text. Floats have six significant figures, and NaN is an empty cell."""
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows([_cell(value) for value in row] for row in rows)
-    return "\ufeff" + text.getvalue()  # without the mark, Excel does not read UTF-8
+    writer = csv.writer(text, lineterminator="\n")
+    for row in rows:
+        writer.writerow([_cell(value) for value in row])
+    return _BYTE_ORDER_MARK + text.getvalue()

@@ -14,58 +14,69 @@ DASH = ord("-")
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
+    """Named sequences of equal length, with dashes for gaps and no insertions."""
+
     letters: np.ndarray
     """(rows, L) ASCII bytes. The query is the first row."""
     names: tuple[str, ...]
 
     @classmethod
     def from_rows(cls, rows: Sequence[str], names: Sequence[str] | None = None) -> "Alignment":
+        """Returns the alignment of equally long strings. Without names, they are called row_1, row_2 and so on."""
         letters = np.frombuffer("".join(rows).encode(), np.uint8).reshape(len(rows), -1)
-        return cls(letters, tuple(names or (f"row_{number}" for number in range(1, len(rows) + 1))))
+        names = names or [f"row_{number}" for number in range(1, len(rows) + 1)]
+        return cls(letters, tuple(names))
 
     @property
     def rows(self) -> int:
+        """Returns the number of sequences, the query among them."""
         return self.letters.shape[0]
 
     @property
     def length(self) -> int:
+        """Returns the number of columns, L."""
         return self.letters.shape[1]
 
     @property
     def query(self) -> str:
+        """Returns the first row."""
         return self.row(0)
 
     def row(self, index: int) -> str:
+        """Returns one row, with its gaps."""
         return self.letters[index].tobytes().decode()
 
     @cached_property
     def codes(self) -> np.ndarray:
-        """(rows, L) states 0-20."""
+        """Returns (rows, L) states 0-20."""
         return encode_letters(self.letters)
 
     @cached_property
     def depth(self) -> np.ndarray:
-        """(L,) rows that have a residue in each column."""
+        """Returns (L,) the number of rows that have a residue in each column."""
         return (self.letters != DASH).sum(0)
 
     @cached_property
     def coverage(self) -> np.ndarray:
-        """(rows,) share of the query that each row covers."""
+        """Returns (rows,) the share of the query that each row covers."""
         return (self.letters != DASH).mean(1)
 
     @cached_property
     def identity(self) -> np.ndarray:
-        """(rows,) share of each row's residues that equal the query's."""
-        return (self.letters == self.letters[0]).mean(1) / np.maximum(self.coverage, 1e-9)
+        """Returns (rows,) the share of each row's residues that equal the query's."""
+        matching_share = (self.letters == self.letters[0]).mean(1)
+        return matching_share / np.maximum(self.coverage, 1e-9)
 
     def take(self, rows: np.ndarray) -> "Alignment":
+        """Returns the alignment of the rows with these indices, in their order."""
         return Alignment(self.letters[rows], tuple(self.names[row] for row in rows))
 
     def columns(self, columns: slice | np.ndarray) -> "Alignment":
+        """Returns the alignment of these columns, with every row."""
         return Alignment(np.ascontiguousarray(self.letters[:, columns]), self.names)
 
     def filtered(self, min_coverage: float, min_identity: float) -> "Alignment":
-        """The query, and the rows that reach both shares."""
+        """Returns the query and the rows that reach both thresholds, which are from 0 to 1."""
         if not min_coverage and not min_identity:
             return self
         keep = (self.coverage >= min_coverage) & (self.identity >= min_identity)

@@ -20,14 +20,15 @@ CHARGE = np.array([(letter in "KR") - (letter in "DE") for letter in AMINO_ACIDS
 
 
 def encode_letters(letters: np.ndarray) -> np.ndarray:
-    """ASCII bytes of any shape to codes 0-20."""
+    """Returns the codes 0-20 of upper-case ASCII bytes, in the same shape."""
     return _CODES[letters]
 
 
 def encode(sequence: str) -> np.ndarray:
+    """Returns (L,) the codes 0-20 of an upper-case sequence."""
     return encode_letters(np.frombuffer(sequence.encode(), np.uint8))
 
 
 def state_counts(codes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
-    """(L, 21) how often each state occurs in each column of (rows, L) codes, by the rows' weights if given."""
+    """Returns (L, 21) the count of each state in each column of (rows, L) codes, by the rows' weights if given."""
     return np.stack([np.bincount(column, weights, STATES) for column in codes.T])

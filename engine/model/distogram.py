@@ -10,26 +10,34 @@ EDGES = np.concatenate([np.arange(4, 8, 0.5), np.arange(8, 21)])
 """Bounds between the bins of CB-CB distance, in ångströms. The first and last bins are open."""
 BINS = len(EDGES) + 1
 CENTRES = np.concatenate([[3.8], (EDGES[1:] + EDGES[:-1]) / 2, [22]])
+"""The distance that stands for each bin, in ångströms."""
 CONTACT_BINS = int((EDGES <= CONTACT_DISTANCE).sum())
+"""How many of the first bins are contacts."""
 ORIENTED_DISTANCE = 14.0
-"""Orientations are those to expect of a pair closer than this."""
+"""Predicted orientations assume that the pair is closer than this, in ångströms."""
 SECONDARY_STATES = "HEC"
 
 
 @dataclass(frozen=True, eq=False)
 class Distogram:
+    """The predicted distribution of distances, and the orientation, of every pair of residues."""
+
     probabilities: np.ndarray
     """(L, L, BINS) float16."""
     orientations: np.ndarray
     """(L, L, 3) float16: the expected unit vector from i's CB to j's, in i's frame."""
 
     def expected_distance(self) -> np.ndarray:
-        """(L, L) ångströms; 22 stands for anything past 20."""
-        return np.stack([row.astype(np.float32) @ CENTRES.astype(np.float32) for row in self.probabilities])
+        """Returns (L, L) mean CB-CB distances in ångströms; 22 stands for anything past 20."""
+        centres = CENTRES.astype(np.float32)
+        # A row at a time, to avoid a float32 copy of all the probabilities.
+        return np.stack([row.astype(np.float32) @ centres for row in self.probabilities])
 
 
 @dataclass(frozen=True, eq=False)
 class LocalStructure:
+    """The predicted secondary structure, burial and backbone torsions of every residue."""
+
     secondary: np.ndarray
     """(L, 3) probabilities of helix, strand and coil."""
     accessibility: np.ndarray
@@ -39,4 +47,5 @@ class LocalStructure:
 
     @property
     def states(self) -> str:
+        """Returns each residue's likeliest secondary structure, as a string of H, E and C."""
         return "".join(SECONDARY_STATES[state] for state in self.secondary.argmax(1))

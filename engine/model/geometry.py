@@ -7,32 +7,45 @@ N, CA, C, O, CB = range(5)  # noqa: E741
 CONTACT_DISTANCE = 8.0
 CB_COEFFICIENTS = (-0.5827, 0.5680, -0.5407)
 """An L-amino acid's CB from CA, as multiples of (CA - N) x (C - CA), CA - N and C - CA."""
+_MAX_PEPTIDE_BOND = 2  # a longer C-N distance is a chain break
+_LDDT_RADIUS = 15
+_LDDT_TOLERANCES = (0.5, 1, 2, 4)
 
 
 def distance_matrix(points: np.ndarray) -> np.ndarray:
-    """(L, 3) to (L, L); NaN where a point is."""
+    """Returns the (L, L) distances between (L, 3) points; NaN for a point that is NaN."""
     return np.sqrt(sum((axis[:, None] - axis[None]) ** 2 for axis in points.T))
 
 
 def ideal_cb(backbone: np.ndarray) -> np.ndarray:
-    from_n, to_c = backbone[..., CA, :] - backbone[..., N, :], backbone[..., C, :] - backbone[..., CA, :]
-    normal, along_n, along_c = CB_COEFFICIENTS
-    return backbone[..., CA, :] + normal * np.cross(from_n, to_c) + along_n * from_n + along_c * to_c
+    """Returns (..., L, 3) where each residue's CB would be with ideal geometry, from its N, CA and C."""
+    n_to_ca = backbone[..., CA, :] - backbone[..., N, :]
+    ca_to_c = backbone[..., C, :] - backbone[..., CA, :]
+    along_normal, along_n, along_c = CB_COEFFICIENTS
+    return backbone[..., CA, :] + along_normal * np.cross(n_to_ca, ca_to_c) + along_n * n_to_ca + along_c * ca_to_c
 
 
 def angle(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
-    return np.arctan2(np.linalg.norm(np.cross(a - b, c - b), axis=-1), ((a - b) * (c - b)).sum(-1))
+    """Returns the angle a-b-c, from 0 to pi, for points (..., 3)."""
+    to_a, to_c = a - b, c - b
+    scaled_sine = np.linalg.norm(np.cross(to_a, to_c), axis=-1)
+    scaled_cosine = (to_a * to_c).sum(-1)
+    return np.arctan2(scaled_sine, scaled_cosine)
 
 
 def dihedral(a: np.ndarray, b: np.ndarray, c: np.ndarray, d: np.ndarray) -> np.ndarray:
-    before, after = np.cross(b - a, c - b), np.cross(c - b, d - c)
-    return np.arctan2(np.linalg.norm(c - b, axis=-1) * ((b - a) * after).sum(-1), (before * after).sum(-1))
+    """Returns the torsion a-b-c-d, from -pi to pi, for points (..., 3)."""
+    normal_abc = np.cross(b - a, c - b)
+    normal_bcd = np.cross(c - b, d - c)
+    scaled_sine = np.linalg.norm(c - b, axis=-1) * ((b - a) * normal_bcd).sum(-1)
+    scaled_cosine = (normal_abc * normal_bcd).sum(-1)
+    return np.arctan2(scaled_sine, scaled_cosine)
 
 
 def torsions(backbone: np.ndarray) -> np.ndarray:
-    """Phi and psi of one backbone, (L, 2); NaN at the ends and across chain breaks."""
+    """Returns (L, 2) phi and psi of one backbone; NaN at the ends and across chain breaks."""
     n, ca, c = backbone[:, N], backbone[:, CA], backbone[:, C]
-    bonded = np.linalg.norm(n[1:] - c[:-1], axis=-1) < 2
+    bonded = np.linalg.norm(n[1:] - c[:-1], axis=-1) < _MAX_PEPTIDE_BOND
     angles = np.full((len(backbone), 2), np.nan)
     angles[1:, 0] = np.where(bonded, dihedral(c[:-1], n[1:], ca[1:], c[1:]), np.nan)
     angles[:-1, 1] = np.where(bonded, dihedral(n[:-1], ca[:-1], c[:-1], n[1:]), np.nan)
@@ -40,7 +53,7 @@ def torsions(backbone: np.ndarray) -> np.ndarray:
 
 
 def frames(backbone: np.ndarray) -> np.ndarray:
-    """(L, 3, 3) orthonormal axes of each residue, one a row: along CA-CB, towards N, and their normal."""
+    """Returns (L, 3, 3) orthonormal axes for each residue, one a row: along CA-CB, towards N, and their normal."""
     side = ideal_cb(backbone) - backbone[:, CA]
     normal = np.cross(side, backbone[:, N] - backbone[:, CA])
     axes = np.stack([side, np.cross(normal, side), normal], 1)
@@ -48,16 +61,26 @@ def frames(backbone: np.ndarray) -> np.ndarray:
 
 
 def superpose(moving: np.ndarray, fixed: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Kabsch, for points (..., n, 3) and weights (..., n): `moving @ rotation + shift` is closest to `fixed`."""
+    """Returns the rotation, (..., 3, 3), and shift, (..., 1, 3), that take `moving` closest to `fixed` (Kabsch).
+
+    Points are (..., n, 3) and weights (..., n). Apply the result as `moving @ rotation + shift`.
+    """
     weights = (weights / weights.sum(-1, keepdims=True))[..., None, :]
-    from_centre, to_centre = weights @ moving, weights @ fixed
-    left, _, right = np.linalg.svd((weights * moving.mT) @ fixed - from_centre.mT @ to_centre)
-    left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]
-    return left @ right, to_centre - from_centre @ left @ right
+    moving_centre = weights @ moving
+    fixed_centre = weights @ fixed
+    covariance = (weights * moving.mT) @ fixed - moving_centre.mT @ fixed_centre
+    left, _, right = np.linalg.svd(covariance)
+    left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]  # a rotation, never a reflection
+    return left @ right, fixed_centre - moving_centre @ left @ right
 
 
 def lddt(points: np.ndarray, reference: np.ndarray) -> np.ndarray:
-    """(n,) each point's share of distances within 15 Å that are kept to 0.5, 1, 2 and 4 Å (Mariani et al. 2013)."""
-    true = distance_matrix(reference)
-    near, error = (true < 15) & (true > 0), np.abs(distance_matrix(points) - true)
-    return sum(((error < bound) & near).sum(1) for bound in (0.5, 1, 2, 4)) / np.maximum(4 * near.sum(1), 1)
+    """Returns (n,) the lDDT of each of (n, 3) points, from 0 to 1 (Mariani et al. 2013).
+
+    It is the share of a point's distances under 15 Å that match the reference's, averaged over four tolerances.
+    """
+    true_distances = distance_matrix(reference)
+    neighbours = (true_distances < _LDDT_RADIUS) & (true_distances > 0)
+    errors = np.abs(distance_matrix(points) - true_distances)
+    preserved = sum(((errors < tolerance) & neighbours).sum(1) for tolerance in _LDDT_TOLERANCES)
+    return preserved / np.maximum(len(_LDDT_TOLERANCES) * neighbours.sum(1), 1)

@@ -5,24 +5,37 @@ from Bio.Align import PairwiseAligner
 
 from engine.model.alphabet import GAP, encode
 
+_MIN_IDENTITY = 0.85
+
 
 def align(sequence: str, other: str) -> np.ndarray:
-    """(len(other),) each residue's position in `sequence`, or -1. Overhangs and long gaps are cheap."""
+    """Returns (len(other),) each residue's position in `sequence`, or -1. Overhangs and long gaps are cheap."""
     aligner = PairwiseAligner(mode="global", match_score=2, mismatch_score=-1.5, wildcard="X")
-    aligner.open_gap_score, aligner.extend_gap_score, aligner.end_gap_score = -8, -0.1, 0
-    own, theirs = aligner.align(sequence, other)[0].indices
-    return own[theirs >= 0]
+    aligner.open_gap_score = -8
+    aligner.extend_gap_score = -0.1
+    aligner.end_gap_score = 0
+    in_sequence, in_other = aligner.align(sequence, other)[0].indices
+    return in_sequence[in_other >= 0]
 
 
 def agreement(sequence: str, other: str, positions: np.ndarray) -> tuple[int, int]:
-    """How many placed residues are the same, and how many differ. Unusual residues count as neither."""
-    own, theirs = encode(sequence)[positions[positions >= 0]], encode(other)[positions >= 0]
-    usual = (own != GAP) & (theirs != GAP)
-    return int((usual & (own == theirs)).sum()), int((usual & (own != theirs)).sum())
+    """Returns how many aligned residues are identical, and how many differ. Non-standard ones count as neither.
+
+    `positions` is from `align`.
+    """
+    aligned = positions >= 0
+    codes = encode(sequence)[positions[aligned]]
+    other_codes = encode(other)[aligned]
+    standard = (codes != GAP) & (other_codes != GAP)
+    identical = codes == other_codes
+    return int((standard & identical).sum()), int((standard & ~identical).sum())
 
 
 def same_protein(sequence: str, other: str, positions: np.ndarray) -> bool:
-    """Allows tags, missing parts and a few mutations; not a homolog."""
+    """Returns whether two aligned sequences are one protein: with tags, missing parts or mutations, but no homolog."""
     same, different = agreement(sequence, other, positions)
     shorter = min(len(sequence), len(other))
-    return same >= max(min(0.5 * shorter, 50), min(12, 0.7 * len(sequence))) and same >= 0.85 * (same + different)
+    enough_overlap = same >= min(0.5 * shorter, 50)
+    more_than_chance = same >= min(12, 0.7 * len(sequence))
+    nearly_identical = same >= _MIN_IDENTITY * (same + different)
+    return enough_overlap and more_than_chance and nearly_identical

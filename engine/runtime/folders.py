@@ -11,17 +11,22 @@ from engine.runtime.errors import ResourceError
 
 
 def data_folder() -> Path:
-    return Path(os.environ.get("CONTACTSCOPE_HOME") or appdirs.user_data_dir("contactscope", False))
+    """Returns the folder for the user's databases and other lasting files: CONTACTSCOPE_HOME, if it is set."""
+    return Path(os.environ.get("CONTACTSCOPE_HOME") or appdirs.user_data_dir("contactscope", appauthor=False))
 
 
 def cache_folder() -> Path:
+    """Returns the folder for files that can be made again."""
     home = os.environ.get("CONTACTSCOPE_HOME")
-    return Path(home, "cache") if home else Path(appdirs.user_cache_dir("contactscope", False))
+    return Path(home, "cache") if home else Path(appdirs.user_cache_dir("contactscope", appauthor=False))
 
 
 @contextmanager
 def exclusive(folder: Path, wait: float = 0) -> Iterator[None]:
-    """Creates the folder and keeps other ContactScopes out of it. The system ends the lock if this process dies."""
+    """Creates the folder and locks other ContactScope processes out of it for the length of the block.
+
+    Raises `ResourceError` if the lock is not free within `wait` seconds. The system frees it if this process dies.
+    """
     from filelock import FileLock, Timeout  # slow to import
 
     folder.mkdir(parents=True, exist_ok=True)

@@ -12,15 +12,17 @@ Output = TypeVar("Output")
 
 
 def thread_count() -> int:
-    """OMP_NUM_THREADS if set, as torch reads it too; else the cores that the system or scheduler allows."""
+    """Returns OMP_NUM_THREADS if it is set, since torch obeys it too; else the cores that this process may use."""
     requested = os.environ.get("OMP_NUM_THREADS", "")
     if requested.isdigit() and int(requested) > 0:
         return int(requested)
     process = psutil.Process()
-    return len(process.cpu_affinity()) if hasattr(process, "cpu_affinity") else os.cpu_count() or 1
+    if hasattr(process, "cpu_affinity"):  # not on macOS
+        return len(process.cpu_affinity())
+    return os.cpu_count() or 1
 
 
 def parallel_map(function: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
-    """Results in order. The first exception drops the items not yet started."""
+    """Returns `function` of each item, in order, computed on threads. An exception drops the items not yet started."""
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(function, items))
