@@ -22,30 +22,40 @@ TEST_PROGRAMS = ("hhsuite", "tm-align")
 _COMPILE_KERNELS = "from engine.pipeline.warm_up import compile_kernels; compile_kernels()"
 
 
+def _installed_system_packages() -> set[str]:
+    """Returns the names of the installed Debian packages, and the names that they provide."""
+    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Provides}\n"]
+    listing = subprocess.run(query, capture_output=True, text=True).stdout.replace(",", " ")
+    return {name for line in listing.splitlines() if line.startswith("installed ") for name in line.split()}
+
+
+def _apt_install(packages: list[str]) -> bool:
+    """Installs Debian packages if that needs no password. Returns whether it succeeded."""
+    as_root = [] if os.geteuid() == 0 else ["sudo", "--non-interactive"]
+    apt = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
+    if not shutil.which(apt[0]) or subprocess.run([*as_root, "true"], capture_output=True).returncode != 0:
+        return False
+    subprocess.run([*apt, "update"])
+    return subprocess.run([*apt, "install", "-y", *packages], stdout=subprocess.DEVNULL).returncode == 0
+
+
 def install_system_packages(wanted: tuple[str, ...]) -> None:
-    """On Debian and its relatives. Without the right to install, prints the line to run."""
+    """Installs the missing packages on Debian and its relatives. If it cannot, it prints the command to run."""
     if not shutil.which("apt-get"):
         return
-    query = ["dpkg-query", "--show", "--showformat=${db:Status-Status} ${Package} ${Provides}\n"]
-    listing = subprocess.run(query, capture_output=True, text=True).stdout.replace(",", " ").splitlines()
-    present = {name for line in listing if line.startswith("installed ") for name in line.split()}
-    if missing := [name for name in wanted if name not in present]:
-        as_root = [] if os.geteuid() == 0 else ["sudo", "--non-interactive"]
-        apt = [*as_root, "env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-qq"]
-        allowed = shutil.which(apt[0]) and not subprocess.run([*as_root, "true"], capture_output=True).returncode
-        if allowed:
-            subprocess.run([*apt, "update"])
-        if not allowed or subprocess.run([*apt, "install", "-y", *missing], stdout=subprocess.DEVNULL).returncode:
-            print(
-                f"Some system packages are missing. Run:\n  sudo apt-get install {shlex.join(missing)}", file=sys.stderr
-            )
+    installed = _installed_system_packages()
+    missing = [name for name in wanted if name not in installed]
+    if missing and not _apt_install(missing):
+        print(f"Some system packages are missing. Run:\n  sudo apt-get install {shlex.join(missing)}", file=sys.stderr)
 
 
 def install_python_packages(for_developers: bool) -> None:
-    """Once for each version of pyproject.toml."""
-    wanted = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + f"{ROOT}{TORCH}".encode()).hexdigest()
-    stamps = [ENVIRONMENT / name for name in ("installed-dev", "installed")[: 1 if for_developers else 2]]
-    if any(stamp.exists() and stamp.read_text() == wanted for stamp in stamps):
+    """Makes the virtual environment and installs the libraries, once for each version of pyproject.toml."""
+    fingerprint = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + f"{ROOT}{TORCH}".encode()).hexdigest()
+    developer_stamp = ENVIRONMENT / "installed-dev"
+    stamp = developer_stamp if for_developers else ENVIRONMENT / "installed"
+    # A developer's installation serves a user too.
+    if any(file.exists() and file.read_text() == fingerprint for file in (developer_stamp, stamp)):
         return
     print(f"Installing ContactScope's libraries in {ENVIRONMENT}. This happens once.", file=sys.stderr)
     if subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT]).returncode:
@@ -54,10 +64,11 @@ def install_python_packages(for_developers: bool) -> None:
     if subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", TORCH, "--editable", project], cwd=ROOT).returncode:
         sys.exit("The libraries could not be installed. Check the connection, and run this command again.")
     subprocess.run([PYTHON, "-c", _COMPILE_KERNELS], cwd=ROOT, check=True)
-    stamps[-1].write_text(wanted)
+    stamp.write_text(fingerprint)
 
 
 def main(arguments: list[str]) -> int:
+    """Sets up the checkout, does what the arguments ask, and returns the exit status."""
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("ContactScope needs Python 3.11 or later.")
     for_developers = arguments[:1] in (["--test"], ["--setup"])
@@ -66,7 +77,9 @@ def main(arguments: list[str]) -> int:
     install_python_packages(for_developers)
     if arguments[:1] == ["--test"]:
         return subprocess.run([PYTHON, "-m", "pytest", *arguments[1:]], cwd=ROOT).returncode
-    return 0 if for_developers else subprocess.run([PYTHON, ROOT / "main.py", *arguments]).returncode
+    if for_developers:
+        return 0
+    return subprocess.run([PYTHON, ROOT / "main.py", *arguments]).returncode
 
 
 if __name__ == "__main__":
