@@ -23,9 +23,11 @@ from PySide6.QtWidgets import (
 
 Part = QWidget | QLayout | str | None
 """In a row or column, text is a label and None is stretch."""
+_USUAL_TIP = "usual_tip"  # the Qt property that keeps a control's tooltip while it is disabled
 
 
 def label(text: str = "", *, muted: bool = False, bold: bool = False, scale: float = 1, wrap: bool = True) -> QLabel:
+    """Returns a plain-text label. `scale` multiplies the font's size."""
     widget = QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=wrap)
     font = widget.font()
     font.setBold(bold)
@@ -37,13 +39,14 @@ def label(text: str = "", *, muted: bool = False, bold: bool = False, scale: flo
 
 
 def button(text: str, action: Callable[[], object], tip: str = "") -> QPushButton:
+    """Returns a button that calls `action` with no arguments."""
     widget = QPushButton(text, toolTip=tip)
     widget.clicked.connect(lambda: action())
     return widget
 
 
 def choice(options: dict[str, str], chosen: Callable[[str], object], tip: str = "") -> QComboBox:
-    """`options` gives each value's title. Only the user's own choices call `chosen`."""
+    """Returns a drop-down list of `options`, which are titles by value. Only the user's own choices call `chosen`."""
     box = QComboBox(toolTip=tip, sizeAdjustPolicy=QComboBox.SizeAdjustPolicy.AdjustToContents)
     fill(box, options, "")
     box.activated.connect(lambda: chosen(box.currentData()))
@@ -51,6 +54,7 @@ def choice(options: dict[str, str], chosen: Callable[[str], object], tip: str = 
 
 
 def fill(box: QComboBox, options: dict[str, str], current: str) -> None:
+    """Replaces a drop-down list's options and selects `current`, or else the first, without emitting signals."""
     with QSignalBlocker(box):
         box.clear()
         for value, title in options.items():
@@ -59,18 +63,19 @@ def fill(box: QComboBox, options: dict[str, str], current: str) -> None:
 
 
 def as_tip(text: str) -> str:
+    """Returns a tooltip that shows the text literally, even if it looks like HTML."""
     return f"<qt>{escape(text)}</qt>"
 
 
 def allow(control: QWidget | QAction, why_not: str) -> None:
-    """Enables the control, or disables it and lets its tooltip say why."""
-    if control.property("own_tip") is None:
-        control.setProperty("own_tip", control.toolTip())
+    """Enables the control if `why_not` is empty; otherwise disables it, with the reason as its tooltip."""
+    if control.property(_USUAL_TIP) is None:
+        control.setProperty(_USUAL_TIP, control.toolTip())
     control.setEnabled(not why_not)
-    control.setToolTip(why_not or control.property("own_tip"))
+    control.setToolTip(why_not or control.property(_USUAL_TIP))
 
 
-def _box(layout: QBoxLayout, parts: Iterable[Part], margin: int) -> QBoxLayout:
+def _filled_layout(layout: QBoxLayout, parts: Iterable[Part], margin: int) -> QBoxLayout:
     layout.setContentsMargins(margin, margin, margin, margin)
     for part in parts:
         if part is None:
@@ -83,14 +88,17 @@ def _box(layout: QBoxLayout, parts: Iterable[Part], margin: int) -> QBoxLayout:
 
 
 def row(*parts: Part, margin: int = 0) -> QBoxLayout:
-    return _box(QHBoxLayout(), parts, margin)
+    """Returns a layout of the parts from left to right."""
+    return _filled_layout(QHBoxLayout(), parts, margin)
 
 
 def column(*parts: Part, margin: int = 0) -> QBoxLayout:
-    return _box(QVBoxLayout(), parts, margin)
+    """Returns a layout of the parts from top to bottom."""
+    return _filled_layout(QVBoxLayout(), parts, margin)
 
 
 def style_table(table: QTableView) -> None:
+    """Makes a table compact, striped and read-only, with selection by rows."""
     table.verticalHeader().hide()
     table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 6)
     table.setShowGrid(False)
@@ -102,7 +110,7 @@ def style_table(table: QTableView) -> None:
 
 
 class TickMenu(QMenu):
-    """Stays open while the user ticks its entries."""
+    """A menu that stays open while the user ticks its entries."""
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if (action := self.actionAt(event.position().toPoint())) and action.isCheckable():
@@ -119,20 +127,22 @@ class TextTable(QTableWidget):
         style_table(self)
 
     def show_rows(self, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
+        """Replaces the table's content. All columns but the first are centred."""
         self.clear()
         self.setColumnCount(len(header))
         self.setRowCount(len(rows))
         self.setHorizontalHeaderLabels(list(header))
-        for number, cells in enumerate(rows):
-            for place, text in enumerate(cells):
+        for row_number, cells in enumerate(rows):
+            for column_number, text in enumerate(cells):
                 item = QTableWidgetItem(text)
                 item.setToolTip(as_tip(text))
-                if place:
+                if column_number > 0:
                     item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
-                self.setItem(number, place, item)
+                self.setItem(row_number, column_number, item)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         self.horizontalHeader().setStretchLastSection(True)
 
     def fit_height(self, most_rows: int) -> None:
-        rows = min(self.rowCount(), most_rows) * self.verticalHeader().defaultSectionSize()
-        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows + 4)
+        """Fixes the table's height to show all its rows, up to `most_rows`."""
+        rows_height = min(self.rowCount(), most_rows) * self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows_height + 4)

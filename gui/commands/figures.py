@@ -10,6 +10,8 @@ from engine.formats.files import replacing
 from gui.theme import LIGHT, theme
 from gui.views.figure import Figure
 
+_METRES_PER_INCH = 0.0254
+
 
 def _paint(figure: Figure, device: QPaintDevice) -> None:
     font = figure.font()
@@ -19,46 +21,55 @@ def _paint(figure: Figure, device: QPaintDevice) -> None:
         figure.paint_figure(painter)
 
 
+def _write_svg(figure: Figure, buffer: QBuffer) -> None:
+    svg = QSvgGenerator()
+    svg.setOutputDevice(buffer)
+    svg.setResolution(figure.logicalDpiX())
+    svg.setSize(figure.size())
+    svg.setViewBox(figure.rect())
+    _paint(figure, svg)
+
+
+def _write_pdf(figure: Figure, buffer: QBuffer) -> None:
+    inches = QSizeF(figure.size()) / figure.logicalDpiX()
+    pdf = QPdfWriter(buffer)
+    pdf.setResolution(figure.logicalDpiX())
+    pdf.setPageSize(QPageSize(inches, QPageSize.Unit.Inch, matchPolicy=QPageSize.SizeMatchPolicy.ExactMatch))
+    pdf.setPageMargins(QMarginsF())
+    _paint(figure, pdf)
+
+
+def _write_png(figure: Figure, buffer: QBuffer, dpi: int) -> None:
+    magnification = dpi / figure.logicalDpiX()
+    image = QImage(figure.size() * magnification, QImage.Format.Format_RGB32)
+    image.fill("white")
+    image.setDevicePixelRatio(magnification)
+    _paint(figure, image)
+    image.setDotsPerMeterX(round(dpi / _METRES_PER_INCH))
+    image.setDotsPerMeterY(round(dpi / _METRES_PER_INCH))
+    image.save(buffer, "PNG")
+
+
 def _encode(figure: Figure, suffix: str, dpi: int) -> bytes:
-    """The figure keeps the size in inches that it has on screen."""
-    buffer, screen_dpi = QBuffer(), figure.logicalDpiX()
+    """Returns the content of a file with this suffix."""
+    buffer = QBuffer()
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     if suffix == ".svg":
-        svg = QSvgGenerator()
-        svg.setOutputDevice(buffer)
-        svg.setResolution(screen_dpi)
-        svg.setSize(figure.size())
-        svg.setViewBox(figure.rect())
-        _paint(figure, svg)
+        _write_svg(figure, buffer)
     elif suffix == ".pdf":
-        pdf = QPdfWriter(buffer)
-        pdf.setResolution(screen_dpi)
-        pdf.setPageSize(
-            QPageSize(
-                QSizeF(figure.size()) / screen_dpi,
-                QPageSize.Unit.Inch,
-                matchPolicy=QPageSize.SizeMatchPolicy.ExactMatch,
-            )
-        )
-        pdf.setPageMargins(QMarginsF())
-        _paint(figure, pdf)
+        _write_pdf(figure, buffer)
     else:
-        image = QImage(figure.size() * (dpi / screen_dpi), QImage.Format.Format_RGB32)
-        image.fill("white")
-        image.setDevicePixelRatio(dpi / screen_dpi)
-        _paint(figure, image)
-        image.setDotsPerMeterX(round(dpi / 0.0254))
-        image.setDotsPerMeterY(round(dpi / 0.0254))
-        image.save(buffer, "PNG")
+        _write_png(figure, buffer, dpi)
     return bytes(buffer.data().data())
 
 
 def write_figure(figure: Figure, path: Path, dpi: int = 300) -> None:
-    shown = theme.colours
+    """Writes the figure in the format of the path's suffix, at its size in inches on screen. `dpi` is for PNG."""
+    screen_colours = theme.colours
     theme.draw_with(LIGHT)
     try:
         content = _encode(figure, path.suffix.lower(), dpi)
     finally:
-        theme.draw_with(shown)
+        theme.draw_with(screen_colours)
     with replacing(path) as temporary:
         temporary.write_bytes(content)

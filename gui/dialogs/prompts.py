@@ -15,25 +15,27 @@ from gui.widgets import column
 def ask(
     parent: QWidget | None, text: str, answers: Sequence[str], icon: QMessageBox.Icon = QMessageBox.Icon.Question
 ) -> str:
-    """The first answer is the default, and the last is what closing the box means."""
+    """Returns the answer that the user picks. The first is the default, and closing the box means the last."""
     box = QMessageBox(icon, "ContactScope", text, parent=parent)
     box.setTextFormat(Qt.TextFormat.PlainText)
     buttons = [box.addButton(answer, QMessageBox.ButtonRole.ActionRole) for answer in answers]
     box.setDefaultButton(buttons[0])
     box.setEscapeButton(buttons[-1])
     box.exec()
-    return next(
-        (answer for answer, each in zip(answers, buttons, strict=True) if each is box.clickedButton()), answers[-1]
-    )
+    for answer, answer_button in zip(answers, buttons, strict=True):
+        if answer_button is box.clickedButton():
+            return answer
+    return answers[-1]
 
 
 def tell(parent: QWidget | None, text: str) -> None:
+    """Shows a warning, and waits for OK."""
     ask(parent, text, ["OK"], QMessageBox.Icon.Warning)
 
 
 @contextmanager
 def reporting(parent: QWidget) -> Iterator[None]:
-    """Shows a failure that the user can mend, and carries on."""
+    """Catches a failure in the block that the user can mend, and shows it in a message box."""
     try:
         yield
     except (UserFacingError, OSError) as error:
@@ -42,19 +44,20 @@ def reporting(parent: QWidget) -> Iterator[None]:
 
 @contextmanager
 def form(parent: QWidget, title: str, content: QLayout | QWidget, accept: str = "OK") -> Iterator[bool]:
-    """Yields whether the user accepted. The content's widgets live until the block ends."""
+    """Shows the content in a dialog, and yields whether the user accepted. Its widgets live until the block ends."""
     dialog = QDialog(parent, windowTitle=title)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
-    accepting = buttons.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole)
+    accept_button = buttons.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole)
     buttons.accepted.connect(dialog.accept)
     buttons.rejected.connect(dialog.reject)
     dialog.setLayout(column(content, buttons, margin=12))
     dialog.setMinimumWidth(440)
-    accepting.setDefault(True)  # counts only once the button is in the dialog
+    accept_button.setDefault(True)  # counts only once the button is in the dialog
     yield bool(dialog.exec())
 
 
-def _chosen(dialog: QFileDialog) -> Path | None:
+def _chosen_path(dialog: QFileDialog) -> Path | None:
+    """Runs a file dialog from the folder last used. Returns the path chosen, or None."""
     dialog.setDirectory(str(store().value("folder", str(Path.home()))))
     if not dialog.exec():
         return None
@@ -63,18 +66,23 @@ def _chosen(dialog: QFileDialog) -> Path | None:
 
 
 def choose_file(parent: QWidget, title: str) -> Path | None:
-    return _chosen(QFileDialog(parent, title, fileMode=QFileDialog.FileMode.ExistingFile))
+    """Returns the existing file that the user picks, or None on Cancel."""
+    return _chosen_path(QFileDialog(parent, title, fileMode=QFileDialog.FileMode.ExistingFile))
 
 
 def choose_folder(parent: QWidget, title: str) -> Path | None:
-    return _chosen(QFileDialog(parent, title, fileMode=QFileDialog.FileMode.Directory))
+    """Returns the folder that the user picks, or None on Cancel."""
+    return _chosen_path(QFileDialog(parent, title, fileMode=QFileDialog.FileMode.Directory))
 
 
 def choose_destination(parent: QWidget, title: str, name: str) -> Path | None:
-    """The dialog adds the suffix itself, so that its question about overwriting is about the right file."""
+    """Returns the path that the user picks to save to, or None on Cancel. `name` is the suggested file name.
+
+    The dialog adds the suffix itself, so that its question about overwriting is about the right file.
+    """
     suffix = Path(name).suffix
     dialog = QFileDialog(
         parent, title, filter=f"*{suffix}", acceptMode=QFileDialog.AcceptMode.AcceptSave, defaultSuffix=suffix
     )
     dialog.selectFile(name)
-    return _chosen(dialog)
+    return _chosen_path(dialog)

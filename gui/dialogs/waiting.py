@@ -12,42 +12,46 @@ from gui.state.tasks import Task
 from gui.widgets import button, column, label, row
 
 Output = TypeVar("Output")
-_PATIENCE = 400  # milliseconds before a dialog appears
+_DIALOG_DELAY_MS = 400  # quicker work shows no dialog
+_BAR_STEPS = 1000
 
 
-class _Progress(QDialog):
+class _ProgressDialog(QDialog):
     def __init__(self, parent: QWidget, title: str, task: Task, cancellable: bool) -> None:
         super().__init__(parent, windowTitle="ContactScope")
-        self._task, self._cancellable = task, cancellable
-        self._text, self._bar = label(f"{title}…"), QProgressBar(maximum=0, minimumWidth=320)
-        self.setLayout(
-            column(self._text, self._bar, row(None, button("Cancel", self.reject)) if cancellable else None, margin=12)
-        )
-        task.progressed.connect(self._show)
+        self._task = task
+        self._cancellable = cancellable
+        self._text = label(f"{title}…")
+        self._bar = QProgressBar(maximum=0, minimumWidth=320)
+        buttons = row(None, button("Cancel", self.reject)) if cancellable else None
+        self.setLayout(column(self._text, self._bar, buttons, margin=12))
+        task.progressed.connect(self._show_progress)
         task.finished.connect(self.accept)
 
-    def _show(self, stage: str, fraction: float) -> None:
+    def _show_progress(self, stage: str, fraction: float) -> None:
         if stage:
             self._text.setText(f"{stage[0].upper()}{stage[1:]}…")
-        self._bar.setMaximum(1000)
-        self._bar.setValue(round(1000 * fraction))
+        self._bar.setMaximum(_BAR_STEPS)
+        self._bar.setValue(round(_BAR_STEPS * fraction))
 
     def reject(self) -> None:
-        """The dialog stays until the work has ended."""
+        """Asks the work to stop, if it may be cancelled. The dialog stays until the work has ended."""
         if self._cancellable:
             self._task.cancel()
 
 
 def wait_for(parent: QWidget, title: str, work: Callable[[Job], Output], cancellable: bool = False) -> Output | None:
-    """Runs the work on a thread and raises what it raises. None if the user cancelled."""
-    task, loop = Task(work), QEventLoop()
-    dialog, timer = _Progress(parent, title, task, cancellable), QTimer(singleShot=True)
+    """Runs the work on a thread, and returns its result or raises its error. Returns None if the user cancelled."""
+    task = Task(work)
+    loop = QEventLoop()
+    dialog = _ProgressDialog(parent, title, task, cancellable)
+    timer = QTimer(singleShot=True)
     ended: list[bool] = []
     dialog.accepted.connect(lambda: ended.append(True))
     dialog.accepted.connect(loop.quit)
     timer.timeout.connect(loop.quit)
     task.start()
-    timer.start(_PATIENCE)
+    timer.start(_DIALOG_DELAY_MS)
     loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
     if not ended:
         dialog.exec()

@@ -8,33 +8,39 @@ from PySide6.QtCore import QThread, Signal
 
 from engine.runtime.job import Job
 
-_STACK = 16 << 20  # the default on macOS is too small for numba's compiler
+_STACK_BYTES = 16 << 20  # the default on macOS is too small for numba's compiler
+_REPORT_SECONDS = 0.05  # between signals of one stage's progress, so that they do not flood the window
 
 
 class Task(QThread):
-    """Runs one function. Once it has finished, `result` or `error` holds the outcome."""
+    """A thread that runs one function. Once it has finished, `result` or `error` holds the outcome."""
 
     progressed = Signal(str, float)
     noted = Signal(str)
 
     def __init__(self, work: Callable[[Job], Any]) -> None:
         super().__init__()
-        self.setStackSize(_STACK)
-        self._work, self._reported = work, ("", 0.0)
+        self.setStackSize(_STACK_BYTES)
+        self._work = work
+        self._reported_stage = ""
+        self._reported_time = 0.0
         self.job = Job(self._progress, self.noted.emit)
         self.result: Any = None
         self.error: Exception | None = None
 
     def _progress(self, stage: str, fraction: float) -> None:
-        if stage != self._reported[0] or time.monotonic() > self._reported[1] + 0.05:
-            self._reported = stage, time.monotonic()
+        if stage != self._reported_stage or time.monotonic() > self._reported_time + _REPORT_SECONDS:
+            self._reported_stage = stage
+            self._reported_time = time.monotonic()
             self.progressed.emit(stage, fraction)
 
     def run(self) -> None:
+        """Does the work, on the new thread."""
         try:
             self.result = self._work(self.job)
         except Exception as error:
             self.error = error
 
     def cancel(self) -> None:
+        """Asks the work to stop at its next check, and returns at once."""
         self.job.stop.set()

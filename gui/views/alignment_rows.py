@@ -21,53 +21,74 @@ from engine.model.alphabet import AMINO_ACIDS, GAP, state_counts
 from gui.state.workspace import Workspace
 from gui.theme import GREEN, LIGHT, ORANGE, PINK, RED, SKY, theme
 
-_CLASSES = {"AVILMC": SKY, "FWY": LIGHT.blue, "KRH": RED, "DE": PINK, "STNQ": GREEN, "GP": ORANGE}
-_COLOURS = [QColor(next(colour for group, colour in _CLASSES.items() if letter in group)) for letter in AMINO_ACIDS]
-_TINTS = np.array([(each.red(), each.green(), each.blue(), 70) for each in _COLOURS] + [(0, 0, 0, 0)], np.uint8)
-_LOGO, _NAMES = 54, 130  # pixels
+_CLASS_COLOURS = {"AVILMC": SKY, "FWY": LIGHT.blue, "KRH": RED, "DE": PINK, "STNQ": GREEN, "GP": ORANGE}
+_LETTER_COLOURS = {letter: colour for letters, colour in _CLASS_COLOURS.items() for letter in letters}
+_COLOURS = [QColor(_LETTER_COLOURS[letter]) for letter in AMINO_ACIDS]
+_TINT_ALPHA = 70
+_TINTS = np.array(
+    [(colour.red(), colour.green(), colour.blue(), _TINT_ALPHA) for colour in _COLOURS] + [(0, 0, 0, 0)], np.uint8
+)
+"""(21, 4) the RGBA background of each state; a gap's is clear."""
+_LOGO_HEIGHT = 54  # pixels
+_NAMES_WIDTH = 130  # pixels
+_LOGO_ROWS = 3000  # at most this many, evenly spaced, make the logo
+_RULER_STEP = 10  # columns between the numbers under the logo
+_SCROLL_MARGIN = 5  # columns shown before a selection that is scrolled to
+
+
+def _logo_heights(alignment: Alignment) -> np.ndarray:
+    """Returns (L, 20) letter heights: each frequency times its column's information content, scaled to 0-1."""
+    sample = alignment.codes[:: alignment.rows // _LOGO_ROWS + 1]
+    counts = state_counts(sample)[:, :GAP]
+    frequencies = counts / np.maximum(counts.sum(1, keepdims=True), 1)
+    entropy = -(frequencies * np.log(frequencies + 1e-9)).sum(1, keepdims=True)
+    return frequencies * (1 - entropy / np.log(len(AMINO_ACIDS)))
 
 
 class AlignmentRows(QAbstractScrollArea):
+    """A scrolling view of an alignment, in which a click selects a column."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
-        self._workspace, self._alignment, self._order = workspace, Alignment.from_rows(["-"]), np.zeros(1, int)
+        self._workspace = workspace
+        self._alignment = Alignment.from_rows(["-"])
+        self._order = np.zeros(1, int)
         self._font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         self.viewport().setFont(self._font)
         metrics = self.viewport().fontMetrics()
-        self._width, self._height = metrics.horizontalAdvance("W") + 3, metrics.height()
-        self._font.setLetterSpacing(
-            self._font.SpacingType.AbsoluteSpacing, self._width - QFontMetricsF(self._font).horizontalAdvance("W")
-        )
+        self._cell_width = metrics.horizontalAdvance("W") + 3
+        self._cell_height = metrics.height()
+        # Spaced so that a row drawn as one string puts a letter in each cell.
+        spacing = self._cell_width - QFontMetricsF(self._font).horizontalAdvance("W")
+        self._font.setLetterSpacing(self._font.SpacingType.AbsoluteSpacing, spacing)
         self._glyphs = [self._glyph(letter) for letter in AMINO_ACIDS]
         self.setToolTip("Click a column to select its contacts")
         workspace.selection_changed.connect(self._follow_selection)
 
     def _glyph(self, letter: str) -> QPainterPath:
-        """The letter, stretched to fill a unit square."""
-        path, font = QPainterPath(), self.viewport().font()
+        """Returns the letter's outline, stretched to fill a unit square."""
+        font = self.viewport().font()
         font.setBold(True)
+        path = QPainterPath()
         path.addText(0, 0, font, letter)
         box = path.boundingRect()
-        return (
-            QTransform()
-            .scale(1 / max(box.width(), 1), 1 / max(box.height(), 1))
-            .translate(-box.left(), -box.top())
-            .map(path)
-        )
+        to_unit_square = QTransform().scale(1 / max(box.width(), 1), 1 / max(box.height(), 1))
+        return to_unit_square.translate(-box.left(), -box.top()).map(path)
 
     def show_alignment(self, alignment: Alignment, order: np.ndarray) -> None:
-        self._alignment, self._order = alignment, order
-        sample = alignment.codes[:: alignment.rows // 3000 + 1]
-        counts = state_counts(sample)[:, :GAP]
-        shares = counts / np.maximum(counts.sum(1, keepdims=True), 1)
-        self._heights = shares * (1 + (shares * np.log(shares + 1e-9)).sum(1, keepdims=True) / np.log(GAP))
+        """Shows the alignment with its rows in `order`, (rows,) indices. The query takes the place of the first."""
+        self._alignment = alignment
+        self._order = order
+        self._logo_heights = _logo_heights(alignment)
         self._fit_scroll_bars()
         self.viewport().update()
 
     def _in_view(self) -> tuple[int, int]:
-        """How many rows and columns fit."""
+        """Returns how many rows and columns fit."""
         size = self.viewport().size()
-        return max(1, (size.height() - _LOGO) // self._height - 1), max(1, (size.width() - _NAMES) // self._width)
+        rows = (size.height() - _LOGO_HEIGHT) // self._cell_height - 1  # the ruler takes one
+        columns = (size.width() - _NAMES_WIDTH) // self._cell_width
+        return max(1, rows), max(1, columns)
 
     def _fit_scroll_bars(self) -> None:
         bars = self.verticalScrollBar(), self.horizontalScrollBar()
@@ -79,62 +100,77 @@ class AlignmentRows(QAbstractScrollArea):
         self._fit_scroll_bars()
 
     def _follow_selection(self) -> None:
-        selected, bar = self._workspace.selected_residues, self.horizontalScrollBar()
-        if len(selected) and not ((selected >= bar.value()) & (selected < bar.value() + bar.pageStep())).any():
-            bar.setValue(int(selected[0]) - 5)
+        selected = self._workspace.selected_residues
+        bar = self.horizontalScrollBar()
+        in_view = (selected >= bar.value()) & (selected < bar.value() + bar.pageStep())
+        if len(selected) and not in_view.any():
+            bar.setValue(int(selected[0]) - _SCROLL_MARGIN)
         self.viewport().update()
 
+    def _column_left(self, position: int) -> int:
+        """Returns the x of a column's left edge, in the viewport's pixels."""
+        return _NAMES_WIDTH + (position - self.horizontalScrollBar().value()) * self._cell_width
+
     def column_centre(self, position: int) -> QPointF:
-        return QPointF(_NAMES + (position - self.horizontalScrollBar().value() + 0.5) * self._width, _LOGO)
+        """Returns the middle of a column at the foot of the logo, in the viewport's pixels."""
+        return QPointF(self._column_left(position) + self._cell_width / 2, _LOGO_HEIGHT)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        position = self.horizontalScrollBar().value() + int((event.position().x() - _NAMES) // self._width)
-        if event.position().x() >= _NAMES and position < self._alignment.length:
+        x = event.position().x() - _NAMES_WIDTH
+        position = self.horizontalScrollBar().value() + int(x // self._cell_width)
+        if x >= 0 and position < self._alignment.length:
             self._workspace.select_residues(np.array([position]))
 
+    def _paint_cells(self, painter: QPainter, rows: np.ndarray, columns: range, top: int) -> None:
+        """Paints the residues' tints, as an image with a pixel for each, and outlines the selected columns."""
+        tints = np.ascontiguousarray(_TINTS[self._alignment.codes[rows, columns.start : columns.stop]])
+        image = QImage(tints.data, len(columns), len(rows), 4 * len(columns), QImage.Format.Format_RGBA8888)
+        height = len(rows) * self._cell_height
+        painter.drawImage(QRectF(_NAMES_WIDTH, top, len(columns) * self._cell_width, height), image)
+        painter.setPen(QColor(theme.colours.ink))
+        for position in set(self._workspace.selected_residues.tolist()).intersection(columns):
+            painter.drawRect(QRectF(self._column_left(position), 1, self._cell_width, top + height))
+
+    def _paint_text(self, painter: QPainter, rows: np.ndarray, columns: range, top: int) -> None:
+        """Paints the rows' letters, and then their names."""
+        painter.setFont(self._font)
+        painter.setPen(QColor(theme.colours.ink))
+        baselines = (top + painter.fontMetrics().ascent() + self._cell_height * np.arange(len(rows))).tolist()
+        for baseline, row in zip(baselines, rows, strict=True):
+            letters = self._alignment.row(row)[columns.start : columns.stop]
+            painter.drawText(QPointF(_NAMES_WIDTH + 1.5, baseline), letters)
+        painter.setFont(self.font())
+        painter.setPen(QColor(theme.colours.muted))
+        for baseline, row in zip(baselines, rows, strict=True):
+            name = self._alignment.names[row][:60]  # more than fits; a very long name is slow to measure
+            name = painter.fontMetrics().elidedText(name, Qt.TextElideMode.ElideRight, _NAMES_WIDTH - 10)
+            painter.drawText(QPointF(4, baseline), name)
+
     def _paint_logo(self, painter: QPainter, columns: range) -> None:
-        for place, position in enumerate(columns):
-            x, bottom, heights = _NAMES + place * self._width, float(_LOGO), self._heights[position] * (_LOGO - 4)
-            for code in np.argsort(heights)[np.sort(heights) > 1]:
-                bottom -= heights[code]
-                painter.fillPath(
-                    QTransform(self._width - 1, 0, 0, heights[code], x, bottom).map(self._glyphs[code]), _COLOURS[code]
-                )
-            if position % 10 == 9:
-                painter.drawText(
-                    QRectF(x - 20, _LOGO, 40 + self._width, self._height),
-                    Qt.AlignmentFlag.AlignCenter,
-                    str(position + 1),
-                )
+        """Paints each column's stack of letters, tallest on top, and the ruler under them."""
+        for position in columns:
+            x = self._column_left(position)
+            heights = self._logo_heights[position] * (_LOGO_HEIGHT - 4)
+            y = float(_LOGO_HEIGHT)
+            shortest_first = np.argsort(heights)
+            for code in shortest_first[heights[shortest_first] > 1]:
+                y -= heights[code]
+                placement = QTransform(self._cell_width - 1, 0, 0, heights[code], x, y)
+                painter.fillPath(placement.map(self._glyphs[code]), _COLOURS[code])
+            if (position + 1) % _RULER_STEP == 0:
+                box = QRectF(x - 20, _LOGO_HEIGHT, 40 + self._cell_width, self._cell_height)
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, str(position + 1))
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        count, span = self._in_view()
-        first = self.verticalScrollBar().value()
-        left = self.horizontalScrollBar().value()
-        rows = np.append(0, self._order[first + 1 : first + count + 1])  # the query stays on top
-        columns, top = range(left, min(left + span + 1, self._alignment.length)), _LOGO + self._height
+        row_count, column_count = self._in_view()
+        first_row = self.verticalScrollBar().value()
+        first_column = self.horizontalScrollBar().value()
+        rows = np.append(0, self._order[first_row + 1 : first_row + row_count + 1])  # the query stays on top
+        columns = range(first_column, min(first_column + column_count + 1, self._alignment.length))
+        top = _LOGO_HEIGHT + self._cell_height
         with QPainter(self.viewport()) as painter:
             painter.fillRect(self.viewport().rect(), QColor(theme.colours.paper))
-            tints = np.ascontiguousarray(_TINTS[self._alignment.codes[rows, columns.start : columns.stop]])
-            image = QImage(tints.data, len(columns), len(rows), 4 * len(columns), QImage.Format.Format_RGBA8888)
-            painter.drawImage(QRectF(_NAMES, top, len(columns) * self._width, len(rows) * self._height), image)
-            painter.setPen(QColor(theme.colours.ink))
-            for position in set(self._workspace.selected_residues.tolist()).intersection(columns):
-                painter.drawRect(
-                    QRectF(_NAMES + (position - left) * self._width, 1, self._width, top + len(rows) * self._height)
-                )
-            painter.setFont(self._font)
-            baselines = top + painter.fontMetrics().ascent() + self._height * np.arange(len(rows))
-            for baseline, index in zip(baselines.tolist(), rows, strict=True):
-                painter.drawText(
-                    QPointF(_NAMES + 1.5, baseline), self._alignment.row(index)[columns.start : columns.stop]
-                )
-            painter.setFont(self.font())
-            painter.setPen(QColor(theme.colours.muted))
-            for baseline, index in zip(baselines.tolist(), rows, strict=True):
-                name = painter.fontMetrics().elidedText(
-                    self._alignment.names[index][:60], Qt.TextElideMode.ElideRight, _NAMES - 10
-                )
-                painter.drawText(QPointF(4, baseline), name)
+            self._paint_cells(painter, rows, columns, top)
+            self._paint_text(painter, rows, columns, top)
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_logo(painter, columns)

@@ -11,38 +11,51 @@ from gui.widgets import label
 
 
 class View(QWidget):
-    """Shows its content, or the next step to take if there is nothing to show yet."""
+    """A view that shows its content, or the next step to take if there is nothing to show yet.
+
+    It is redrawn when the record or the theme changes, and on any of the given signals.
+    """
 
     def __init__(self, workspace: Workspace, *signals: SignalInstance) -> None:
         super().__init__()
-        self.workspace, self._stale = workspace, True
-        self._content, self._hint = QWidget(), label(muted=True, scale=1.1)
+        self.workspace = workspace
+        self._stale = True
+        self._content = QWidget()
+        self._hint = label(muted=True, scale=1.1)
         self._hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._hint.setMargin(24)
         self._pages = QStackedLayout(self)
         self._pages.addWidget(self._hint)
         self._pages.addWidget(self._content)
         self.figures: dict[str, Figure] = {}
+        """The figures that can be exported, by name."""
         for signal in (workspace.record_changed, theme.changed, *signals):
             signal.connect(self.invalidate)
 
     def set_content(self, layout: QLayout) -> None:
+        """Sets the widgets to show once nothing is missing."""
         self._content.setLayout(layout)
 
     def missing(self) -> str:
-        """What the user must do first, or empty."""
+        """Returns what the user must do before there is anything to show, or an empty string."""
         return ""
 
     def redraw(self) -> None:
+        """Updates the content from the workspace. Called only while the view is visible and nothing is missing."""
         raise NotImplementedError
 
     def invalidate(self) -> None:
+        """Redraws the view now if it is visible, and otherwise when it is next shown."""
         self._stale = not self.isVisible()
-        if not self._stale:
-            self._hint.setText(self.missing())
-            self._pages.setCurrentWidget(self._hint if self._hint.text() else self._content)
-            if not self._hint.text():
-                self.redraw()
+        if self._stale:
+            return
+        hint = self.missing()
+        self._hint.setText(hint)
+        if hint:
+            self._pages.setCurrentWidget(self._hint)
+        else:
+            self._pages.setCurrentWidget(self._content)
+            self.redraw()
 
     def showEvent(self, event: QShowEvent) -> None:
         if self._stale:

@@ -7,6 +7,8 @@ from PySide6.QtWidgets import QPlainTextEdit
 
 
 class LogPanel(QPlainTextEdit):
+    """A read-only text box that shows what the `gui` loggers write."""
+
     logged = Signal(str)
     """Carries messages from any thread."""
 
@@ -24,4 +26,5 @@ class LogPanel(QPlainTextEdit):
         logging.getLogger("gui").addHandler(self._handler)
 
     def detach(self) -> None:
+        """Stops receiving messages. Call it before the widget is destroyed."""
         logging.getLogger("gui").removeHandler(self._handler)

@@ -12,6 +12,9 @@ from gui.theme import theme
 
 Group = tuple[np.ndarray, str]
 """(count, 2) cells as (row, column), and their colour."""
+_MAX_ROUND_MARKS = 1500  # more are drawn as squares, which is far quicker
+_ZOOMED_IN = 0.8  # cells to a pixel; below it, dots are round and larger
+_COARSEST_CELLS = 200  # a side of the heat map's coarsest level has at most this many
 
 
 class Marks(pg.GraphicsObject):
@@ -22,24 +25,29 @@ class Marks(pg.GraphicsObject):
         self.length = 1
         self.dots: Sequence[Group] = ()
         self.unresolved: Sequence[tuple[int, int]] = ()
+        """Runs of residues, as (start, stop)."""
         self.selected = np.zeros((0, 2), int)
+        """(count, 2) cells."""
         self._squares = pg.Qt.internals.PrimitiveArray(QRectF, 4)
 
     def resize(self, length: int) -> None:
+        """Sets the number of residues along each side."""
         self.prepareGeometryChange()
         self.length = length
 
     def boundingRect(self) -> QRectF:
+        """Returns the whole map's square."""
         return QRectF(0.5, 0.5, self.length, self.length)
 
-    def _draw(self, painter: QPainter, cells: np.ndarray, size: float, round_: bool) -> None:
+    def _draw_marks(self, painter: QPainter, cells: np.ndarray, size: float, prefer_round: bool) -> None:
+        """Draws a mark, `size` cells wide, on each of the cells that are in view."""
         view = self.getViewBox().viewRect().adjusted(-size, -size, size, size)
         y, x = cells.T + 1.0
         inside = (x > view.left()) & (x < view.right()) & (y > view.top()) & (y < view.bottom())
         corners = np.column_stack([x[inside], y[inside]]) - size / 2
-        round_ = round_ and len(corners) < 1500
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing, round_)
-        if round_:
+        is_round = prefer_round and len(corners) < _MAX_ROUND_MARKS
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing, is_round)
+        if is_round:
             for left, top in corners.tolist():
                 painter.drawEllipse(QRectF(left, top, size, size))
         elif len(corners):
@@ -48,7 +56,9 @@ class Marks(pg.GraphicsObject):
             painter.drawRects(*self._squares.drawargs())
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        pixel, grey = self.getViewBox().viewPixelSize()[0], QColor(theme.colours.muted)
+        """Paints the bands, the frame and the diagonal, then the dots, then the selection."""
+        pixel = self.getViewBox().viewPixelSize()[0]  # its width, in cells
+        grey = QColor(theme.colours.muted)
         grey.setAlpha(45)
         for start, stop in self.unresolved:
             painter.fillRect(QRectF(start + 0.5, 0.5, stop - start, self.length), grey)
@@ -57,56 +67,75 @@ class Marks(pg.GraphicsObject):
         painter.drawRect(self.boundingRect())
         painter.drawLine(QLineF(0.5, 0.5, self.length + 0.5, self.length + 0.5))
         painter.setPen(Qt.PenStyle.NoPen)
-        size = max(0.95, (3.6 if pixel < 0.8 else 2) * pixel)
+        zoomed_in = pixel < _ZOOMED_IN
+        size = max(0.95, (3.6 if zoomed_in else 2) * pixel)
         for cells, colour in self.dots:
             painter.setBrush(QColor(colour))
-            self._draw(painter, cells, size, pixel < 0.8)
+            self._draw_marks(painter, cells, size, prefer_round=zoomed_in)
         painter.setBrush(Qt.BrushStyle.NoBrush)
-        painter.setPen(QPen(QColor(theme.colours.ink), 1.2 * pixel if len(self.selected) < 1500 else 0))
-        self._draw(painter, self.selected, size + 3 * pixel, True)
+        ring_width = 1.2 * pixel if len(self.selected) < _MAX_ROUND_MARKS else 0  # 0 is Qt's quick hairline
+        painter.setPen(QPen(QColor(theme.colours.ink), ring_width))
+        self._draw_marks(painter, self.selected, size + 3 * pixel, prefer_round=True)
+
+
+def _halved(cells: np.ndarray) -> np.ndarray:
+    """Returns a square matrix at half the resolution, keeping the value of largest magnitude in each 2 x 2 block."""
+    cells = np.pad(cells, (0, len(cells) % 2), "edge")
+    quarters = np.stack([cells[row::2, column::2] for row in (0, 1) for column in (0, 1)])
+    low, high = quarters.min(0), quarters.max(0)
+    return np.where(-low > high, low, high)
 
 
 class Heat(pg.ImageItem):
-    """Zoomed out, each pixel shows the strongest cell under it, so that no contact drops out of sight."""
+    """A heat map. Zoomed out, each pixel shows the strongest cell under it, so that no contact drops out of sight."""
 
     def __init__(self) -> None:
         super().__init__(axisOrder="row-major")
         self._levels: list[np.ndarray] = []
+        """The values as int8, at full resolution and then at each half of it."""
 
     def show_values(self, values: np.ndarray | None, colours: Sequence[str] = ()) -> None:
-        """`values` is (L, L) from -1 to 1, drawn along the colours."""
+        """Shows (L, L) values from -1 to 1 on a gradient through the colours. None hides the map."""
         self._levels = []
         self.setVisible(values is not None)
         if values is None:
             return
         self._levels = [(values * 127).astype(np.int8)]
-        while len(self._levels[-1]) > 200:
-            cells = np.pad(self._levels[-1], (0, len(self._levels[-1]) % 2), "edge")
-            quarters = np.stack([cells[row::2, column::2] for row in (0, 1) for column in (0, 1)])
-            low, high = quarters.min(0), quarters.max(0)
-            self._levels.append(np.where(-low > high, low, high))
+        while len(self._levels[-1]) > _COARSEST_CELLS:
+            self._levels.append(_halved(self._levels[-1]))
         self.setLookupTable(pg.ColorMap(None, colours).getLookupTable(nPts=256))
         self.follow_view()
 
     def follow_view(self) -> None:
         """Shows the visible part of the finest level that has at most one cell to a pixel."""
-        if self._levels:
-            view, cells = self.getViewBox().viewRect(), max(1.0, self.getViewBox().viewPixelSize()[0])
-            level = min(int(np.ceil(np.log2(cells))), len(self._levels) - 1)
-            values, side = self._levels[level], 1 << level
-            left, top = (int(np.clip(edge / side - 1, 0, len(values) - 1)) for edge in (view.left(), view.top()))
-            part = values[top : top + int(view.height() / side) + 3, left : left + int(view.width() / side) + 3]
-            place = 0.5 + left * side, 0.5 + top * side, part.shape[1] * side, part.shape[0] * side
-            self.setImage(part.view(np.uint8) + np.uint8(128), levels=(0, 255), rect=place)
+        if not self._levels:
+            return
+        view = self.getViewBox().viewRect()
+        cells_per_pixel = max(1.0, self.getViewBox().viewPixelSize()[0])
+        level = min(int(np.ceil(np.log2(cells_per_pixel))), len(self._levels) - 1)
+        values = self._levels[level]
+        cell_size = 2**level  # in residues
+        # With a cell or two to spare on every side.
+        left = int(np.clip(view.left() / cell_size - 1, 0, len(values) - 1))
+        top = int(np.clip(view.top() / cell_size - 1, 0, len(values) - 1))
+        right = left + int(view.width() / cell_size) + 3
+        bottom = top + int(view.height() / cell_size) + 3
+        visible = values[top:bottom, left:right]
+        rows, columns = visible.shape
+        area = 0.5 + left * cell_size, 0.5 + top * cell_size, columns * cell_size, rows * cell_size
+        colour_indices = visible.view(np.uint8) + np.uint8(128)  # -128 to 127 becomes 0 to 255
+        self.setImage(colour_indices, levels=(0, 255), rect=area)
 
 
 class SelectingBox(pg.ViewBox):
-    """Dragging pans and the wheel zooms; dragging with Shift or the right button draws a box."""
+    """The map's viewport. Dragging pans and the wheel zooms; dragging with Shift or the right button draws a box."""
 
     clicked = Signal(float, float, bool)
     """Row, column, and whether to add to the selection."""
     boxed = Signal(QRectF)
+    """The box, in columns and rows counted from 0."""
     reset = Signal()
+    """A double click."""
 
     def mouseClickEvent(self, event: Any) -> None:
         event.accept()
@@ -114,12 +143,12 @@ class SelectingBox(pg.ViewBox):
         if event.double():
             self.reset.emit()
         else:
-            self.clicked.emit(
-                point.y() - 1, point.x() - 1, bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
-            )
+            add_to_selection = bool(event.modifiers() & Qt.KeyboardModifier.ControlModifier)
+            self.clicked.emit(point.y() - 1, point.x() - 1, add_to_selection)
 
     def mouseDragEvent(self, event: Any, axis: int | None = None) -> None:
-        if not (event.modifiers() & Qt.KeyboardModifier.ShiftModifier or event.button() == Qt.MouseButton.RightButton):
+        shift_held = event.modifiers() & Qt.KeyboardModifier.ShiftModifier
+        if not (shift_held or event.button() == Qt.MouseButton.RightButton):
             self.rbScaleBox.hide()
             super().mouseDragEvent(event, axis)
             return

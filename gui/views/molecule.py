@@ -10,10 +10,25 @@ from gui.theme import rgb, theme
 from gui.views.cartoon import Pieces
 from gui.views.figure import Canvas, Key, paint_key
 
+# In pixels.
 _KEY_HEIGHT = 18
+_LINK_WIDTH = 2.4
+_LINK_OUTLINE_WIDTH = 4.2
+_DRAG_PER_RADIAN = 100
+_CLICK_SLACK = 4  # a press and a release this far apart are a drag
+_PICK_RADIUS = 16
+
+_LIGHT_DIRECTION = (-0.3, -0.4, 0.87)  # from the upper left, in front
+_AMBIENT_LIGHT = 0.55
+_DIRECT_LIGHT = 0.45
+_FITTED_PERCENTILE = 97  # of the residues fit the view, so that a loose tail does not shrink the rest
+_MIN_ZOOM = 0.3
+_MAX_ZOOM = 12
 
 
 class Molecule(Canvas):
+    """A rotatable picture of a backbone, with lines between chosen residues."""
+
     picked = Signal(int)
     """A residue's position, or -1 for the background."""
 
@@ -21,86 +36,108 @@ class Molecule(Canvas):
         super().__init__()
         self.setMinimumSize(200, 160)
         self.setToolTip("Drag rotates, the wheel zooms, and a click selects a residue's contacts")
-        self.rotation, self.zoom = np.eye(3), 1.0
-        self.trace, self._centre, self._radius = np.zeros((0, 3)), np.zeros(3), 1.0
+        self.rotation = np.eye(3)
+        self.zoom = 1.0
+        self.trace = np.zeros((0, 3))
+        self._centre = np.zeros(3)
+        self._radius = 1.0
         self.links: list[tuple[np.ndarray, str]] = []
         """(count, 2) pairs of residues to join, and their colour."""
         self._pieces: Pieces | None = None
         self._key: Key = ()
-        self._pressed = self._last = QPointF()
+        self._pressed_at = self._dragged_to = QPointF()
 
     def show_pieces(self, parts: Sequence[Pieces], trace: np.ndarray, key: Key) -> None:
-        """`trace` is (L, 3): where each residue is picked and joined, NaN if it is absent."""
+        """Shows these pieces, centred and scaled to fit.
+
+        `trace` is (L, 3): where each residue is picked and joined, NaN if it is absent.
+        """
         self._pieces = Pieces(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
-        self.trace, self._key, self._centre = trace, key, np.nanmean(trace, 0)
-        self._radius = float(np.nanpercentile(np.linalg.norm(trace - self._centre, axis=1), 97)) + 2
+        self.trace = trace
+        self._key = key
+        self._centre = np.nanmean(trace, 0)
+        from_centre = np.linalg.norm(trace - self._centre, axis=1)
+        self._radius = float(np.nanpercentile(from_centre, _FITTED_PERCENTILE)) + 2
         self.update()
 
-    def _scale(self) -> float:
+    def _pixels_per_angstrom(self) -> float:
         return self.zoom * min(self.width(), self.height() - _KEY_HEIGHT) / 2 / self._radius
 
     def project(self, points: np.ndarray) -> np.ndarray:
-        """To pixels across and down, and pixels towards the viewer."""
+        """Returns (..., 3) points in pixels: across, down, and towards the viewer."""
         middle = [self.width() / 2, (self.height() - _KEY_HEIGHT) / 2, 0]
-        return (points - self._centre) @ self.rotation * self._scale() * [1, -1, 1] + middle
+        return (points - self._centre) @ self.rotation * self._pixels_per_angstrom() * [1, -1, 1] + middle
+
+    def _shades(self, pieces: Pieces, ends: np.ndarray, edge: np.ndarray) -> np.ndarray:
+        """Returns (n, 3) each piece's RGB, lit by its direction and faded by its depth.
+
+        `ends` and `edge` are the projected middles and edges of the pieces, (n, 2, 3).
+        """
+        along = ends[:, 1] - ends[:, 0]
+        normal = np.cross(along, edge[:, 0] - ends[:, 0])
+        ribbon_light = np.abs(normal @ _LIGHT_DIRECTION) / (np.linalg.norm(normal, axis=1) + 1e-9)
+        tube_light = np.linalg.norm(along[:, :2], axis=1) / (np.linalg.norm(along, axis=1) + 1e-9)
+        light = _AMBIENT_LIGHT + _DIRECT_LIGHT * np.where(pieces.is_ribbon, ribbon_light, tube_light)
+        nearness = ends[..., 2].mean(1)
+        fog = (0.25 - 0.3 * nearness / (self._radius * self._pixels_per_angstrom())).clip(0, 0.6)[:, None]
+        return (pieces.colours * light[:, None] * (1 - fog) + fog * rgb(theme.colours.paper)).astype(int)
 
     def _draw_pieces(self, painter: QPainter, pieces: Pieces) -> None:
-        ends, left, right = (self.project(pieces.ends + sign * pieces.sides) for sign in (0, 1, -1))
-        ribbon, along, depth = pieces.sides.any((1, 2)), ends[:, 1] - ends[:, 0], ends[..., 2].mean(1)
-        normal = np.cross(along, left[:, 0] - ends[:, 0])
-        facing = np.abs(normal @ [-0.3, -0.4, 0.87]) / (np.linalg.norm(normal, axis=1) + 1e-9)
-        broadside = np.linalg.norm(along[:, :2], axis=1) / (np.linalg.norm(along, axis=1) + 1e-9)
-        light = 0.55 + 0.45 * np.where(ribbon, facing, broadside)
-        fog = (0.25 - 0.3 * depth / (self._radius * self._scale())).clip(0, 0.6)[:, None]
-        shades = (pieces.colours * light[:, None] * (1 - fog) + fog * rgb(theme.colours.paper)).astype(int)
-        corners = np.concatenate([left, right[:, ::-1]], 1)[..., :2]
-        order = np.argsort(depth)
-        columns: tuple[np.ndarray, ...] = (
-            np.asarray(ribbon),
-            shades,
-            ends[..., :2].reshape(-1, 4),
-            corners,
-            2 * pieces.radii * self._scale(),
-        )
+        """Draws ribbons as quadrilaterals and tubes as thick lines, from the back to the front."""
+        ends = self.project(pieces.ends)
+        left = self.project(pieces.ends + pieces.sides)
+        right = self.project(pieces.ends - pieces.sides)
+        # Python lists are far quicker than arrays to read one item at a time.
+        is_ribbon = pieces.is_ribbon.tolist()
+        shades = self._shades(pieces, ends, left).tolist()
+        ribbon_corners = np.concatenate([left, right[:, ::-1]], 1)[..., :2].tolist()
+        tube_lines = ends[..., :2].reshape(-1, 4).tolist()
+        tube_widths = (2 * pieces.radii * self._pixels_per_angstrom()).tolist()
+        back_to_front = np.argsort(ends[..., 2].mean(1)).tolist()
+
         pen = QPen(QColor(), 1, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
-        for flat, shade, line, quad, width in zip(*(each[order].tolist() for each in columns), strict=True):
-            colour = QColor(*shade)
+        for piece in back_to_front:
+            colour = QColor(*shades[piece])
             pen.setColor(colour)
-            pen.setWidthF(1 if flat else width)
+            pen.setWidthF(1 if is_ribbon[piece] else tube_widths[piece])
             painter.setPen(pen)
-            if flat:
+            if is_ribbon[piece]:
                 painter.setBrush(colour)
-                painter.drawPolygon([QPointF(*corner) for corner in quad])
+                painter.drawPolygon([QPointF(*corner) for corner in ribbon_corners[piece]])
             else:
-                painter.drawLine(QLineF(*line))
+                painter.drawLine(QLineF(*tube_lines[piece]))
 
     def draw(self, painter: QPainter) -> None:
+        """Draws the backbone, the links over it, and the legend."""
         if self._pieces:
             self._draw_pieces(painter, self._pieces)
         points = self.project(self.trace)[:, :2]
         for pairs, colour in self.links:
-            lines = [QLineF(*each) for each in points[pairs].reshape(-1, 4).tolist() if np.isfinite(each).all()]
-            for name, width in ((theme.colours.ink, 4.2), (colour, 2.4)):
-                painter.setPen(QPen(QColor(name), width, c=Qt.PenCapStyle.RoundCap))
+            lines = [QLineF(*ends) for ends in points[pairs].reshape(-1, 4).tolist() if np.isfinite(ends).all()]
+            for pen_colour, width in ((theme.colours.ink, _LINK_OUTLINE_WIDTH), (colour, _LINK_WIDTH)):
+                painter.setPen(QPen(QColor(pen_colour), width, c=Qt.PenCapStyle.RoundCap))
                 for line in lines:
                     painter.drawLine(line)
         paint_key(painter, QRectF(self.rect()), self._key)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._pressed = self._last = event.position()
+        self._pressed_at = self._dragged_to = event.position()
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        moved, self._last = (event.position() - self._last) / 100, event.position()
-        (cos_x, cos_y), (sin_x, sin_y) = np.cos(moved.toTuple()), np.sin(moved.toTuple())
-        sideways = np.array([[cos_x, 0, -sin_x], [0, 1, 0], [sin_x, 0, cos_x]])
-        self.rotation = self.rotation @ sideways @ np.array([[1, 0, 0], [0, cos_y, sin_y], [0, -sin_y, cos_y]])
+        angles = ((event.position() - self._dragged_to) / _DRAG_PER_RADIAN).toTuple()
+        self._dragged_to = event.position()
+        cos_x, cos_y = np.cos(angles)
+        sin_x, sin_y = np.sin(angles)
+        yaw = np.array([[cos_x, 0, -sin_x], [0, 1, 0], [sin_x, 0, cos_x]])
+        pitch = np.array([[1, 0, 0], [0, cos_y, sin_y], [0, -sin_y, cos_y]])
+        self.rotation = self.rotation @ yaw @ pitch
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        if (event.position() - self._pressed).manhattanLength() < 4:
-            apart = np.linalg.norm(self.project(self.trace)[:, :2] - event.position().toTuple(), axis=1)
-            self.picked.emit(int(np.nanargmin(apart)) if np.nanmin(apart) < 16 else -1)
+        if (event.position() - self._pressed_at).manhattanLength() < _CLICK_SLACK:
+            distances = np.linalg.norm(self.project(self.trace)[:, :2] - event.position().toTuple(), axis=1)
+            self.picked.emit(int(np.nanargmin(distances)) if np.nanmin(distances) < _PICK_RADIUS else -1)
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self.zoom = float(np.clip(self.zoom * 1.001 ** event.angleDelta().y(), 0.3, 12))
+        self.zoom = float(np.clip(self.zoom * 1.001 ** event.angleDelta().y(), _MIN_ZOOM, _MAX_ZOOM))
         self.update()
