@@ -3,28 +3,43 @@
 import numpy as np
 from safetensors.numpy import save_file
 
-from engine.folding.knowledge import touching
+from engine.folding.statistical_potential import soft_contact
 from engine.model.alphabet import GAP, STATES, encode
+from engine.model.contact_map import MIN_SEPARATION
 from engine.model.geometry import CB, CONTACT_DISTANCE, distance_matrix
 from engine.predictors.weights import WEIGHTS
-from lab.chains import chains, one_per_family
+from lab.chains import Chain, chains, one_per_family
+
+
+def _contact_log_odds(members: list[Chain]) -> np.ndarray:
+    """Returns (20, 20) log ratios of the contacts observed between amino acids to those expected by chance."""
+    observed = np.zeros((STATES, STATES))
+    expected = np.zeros((STATES, STATES))
+    for chain in members:
+        distance = distance_matrix(chain.backbone[:, CB])
+        one_hot = np.eye(STATES)[encode(chain.sequence)]
+        pairs = np.triu(np.isfinite(distance), MIN_SEPARATION)
+        contacts = pairs & (distance < CONTACT_DISTANCE)
+        observed += one_hot.T @ contacts @ one_hot
+        expected += one_hot.T @ pairs @ one_hot * contacts.sum() / max(1, pairs.sum())
+    return np.log((observed + observed.T)[:GAP, :GAP] / (expected + expected.T)[:GAP, :GAP])
+
+
+def _burial_curve(members: list[Chain]) -> np.ndarray:
+    """Returns the coefficients of a quadratic from a residue's accessibility to its sum of `soft_contact`."""
+    accessibility = np.concatenate([chain.accessibility.clip(0, 1) for chain in members])
+    squared_distances = (distance_matrix(chain.backbone[:, CB]) ** 2 for chain in members)
+    neighbours = np.concatenate([np.nansum(soft_contact(squared), 1) for squared in squared_distances])
+    known = np.isfinite(accessibility) & (neighbours > 0)
+    return np.polyfit(accessibility[known], neighbours[known], 2)
 
 
 def main() -> None:
-    observed, expected, burial = np.zeros((STATES, STATES)), np.zeros((STATES, STATES)), []
-    for chain in one_per_family(chains("train")):
-        distance, residues = distance_matrix(chain.backbone[:, CB]), np.eye(STATES)[encode(chain.sequence)]
-        pairs = np.triu(np.isfinite(distance), 6)
-        contacts = pairs & (distance < CONTACT_DISTANCE)
-        observed += residues.T @ contacts @ residues
-        expected += residues.T @ pairs @ residues * contacts.sum() / max(1, pairs.sum())
-        burial.append([chain.accessibility.clip(0, 1), np.nansum(touching(distance**2), 1)])
-    accessibility, neighbours = np.concatenate(burial, 1)
-    known = np.isfinite(accessibility) & (neighbours > 0)
-    contact = np.log((observed + observed.T)[:GAP, :GAP] / (expected + expected.T)[:GAP, :GAP])
-    curve = np.polyfit(accessibility[known], neighbours[known], 2)
+    """Writes the `potentials` weights file."""
+    members = one_per_family(chains("train"))
+    potentials = {"contact": _contact_log_odds(members), "burial": _burial_curve(members)}
     save_file(
-        {"contact": contact.astype(np.float32), "burial": curve.astype(np.float32)}, WEIGHTS / "potentials.safetensors"
+        {key: values.astype(np.float32) for key, values in potentials.items()}, WEIGHTS / "potentials.safetensors"
     )
 
 

@@ -81,7 +81,7 @@ def test_a_gpu_folds_as_well(gpu):
 
 def test_a_seed_repeats_a_run_and_a_time_limit_still_leaves_sound_models():
     runs = [
-        fold(SEQUENCE, native_contacts(True), vague_local(), CPU, Job(deadline=0), slice(70, 100), seed=seed)
+        fold(SEQUENCE, native_contacts(True), vague_local(), CPU, Job(deadline=0), residues=slice(70, 100), seed=seed)
         for seed in (1, 1, 2)
     ]
     first, again, other = (each.models[0].backbone for each in runs)
@@ -98,8 +98,9 @@ def test_chains_are_built_with_the_torsions_asked_for():
 def test_strands_are_paired_as_they_are_in_a_real_sheet():
     marked, bonds = pair_strands("".join(observed_states(CHAIN.backbone)), CHAIN.backbone)
     atoms = CHAIN.backbone.reshape(-1, 3)
-    assert "A" in marked and len(bonds) >= 12 and {(each[0] % 5, each[1] % 5) for each in bonds} == {(N, O)}
-    assert np.median([np.linalg.norm(atoms[each[0]] - atoms[each[1]]) for each in bonds]) < 3.2
+    assert "A" in marked and len(bonds) >= 12
+    assert {(bond.first_atom % 5, bond.second_atom % 5) for bond in bonds} == {(N, O)}
+    assert np.median([np.linalg.norm(atoms[bond.first_atom] - atoms[bond.second_atom]) for bond in bonds]) < 3.2
 
 
 @pytest.mark.skipif(not shutil.which("TMscore"), reason="TMscore is not installed")

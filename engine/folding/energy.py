@@ -1,121 +1,175 @@
 """Energy terms. Each maps a batch of backbones to (models,) energies."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from scipy.spatial import KDTree
 from torch import Tensor
 
-from engine.folding.backbone import ANGLES, BONDS, Atoms, cross, norm, unit
+from engine.folding.backbone import ANGLES, ATOMS_PER_RESIDUE, BONDS, Atoms, cross, norm, unit
 from engine.model.alphabet import VOLUME, encode
 from engine.model.geometry import CB, N, O
 
 Term = Callable[[Atoms], Tensor]
-GRID = np.arange(0, 24.1, 0.5)
-"""The distances at which a pair potential is given. Its last slope goes on for ever."""
-_OMEGA = 0.25  # the peptide plane's stiffness, relative to a bond's
+_GRID_STEP = 0.5
+GRID = np.arange(0, 24.1, _GRID_STEP)
+"""The distances, in ångströms, at which a pair potential is tabulated. Past the end, its last slope continues."""
+_PEPTIDE_STIFFNESS = 0.25  # of the peptide plane, relative to a bond's
+_OMEGAS = slice(1, None, 3)  # the main chain's dihedrals run psi, omega, phi, psi, ...
+
+# For clashes, in ångströms.
+_RADII = [1.6, 2.05, 1.75, 1.55, 0]  # N, CA, C and O; CB's depends on the residue
+_UNKNOWN_CB_RADIUS = 2
+_MAX_CB_RADIUS = 2.35
+_HYDROGEN_BOND_DISTANCE = 2.7
+_NEIGHBOUR_CUTOFF = 5.2
+_MODEL_SPACING = 1e4  # puts the models far apart, so that one tree serves them all
+_TURN_SEPARATION = 4  # residues this close in sequence pack more tightly,
+_TURN_SCALE = 0.92  # by this factor
 
 
-def tensor(values: np.ndarray, device: torch.device) -> Tensor:
+def to_tensor(values: np.ndarray, device: torch.device) -> Tensor:
+    """Returns a copy on the device: float32 for floats and booleans, int64 for integers."""
     return torch.tensor(values, dtype=torch.float32 if values.dtype.kind in "fb" else torch.long, device=device)
 
 
-def between(points: Tensor, pairs: Tensor) -> Tensor:
-    """(3, pairs, models) vectors from the first to the second of each of (2, pairs)."""
+def pair_vectors(points: Tensor, pairs: Tensor) -> Tensor:
+    """Returns (3, count, models) vectors from the first to the second point of each of (2, count) pairs."""
     return points.index_select(1, pairs[1]) - points.index_select(1, pairs[0])
 
 
-class Geometry:
-    """Bond lengths, bond angles and flat peptides, times `stiffness`; and the torsion restraints."""
+class BackboneGeometry:
+    """Strain in bond lengths, bond angles and peptide planes, times `stiffness`; plus the torsion restraints."""
 
     def __init__(self, torsions: np.ndarray, device: torch.device) -> None:
-        """`torsions` is (L, 2, 2): the (cos, sin) wanted of phi and psi, times the restraint's weight."""
+        """`torsions` is (L, 2, 2): the target (cos, sin) of phi and psi, times the restraint's weight."""
         length = len(torsions)
         self.stiffness = 1.0
-        self._bonds = tensor(np.tile(BONDS, length)[:-1, None], device)
-        self._bends = tensor(np.tile(-np.cos(ANGLES), length)[:-2, None], device)
-        wanted = np.concatenate([torsions, np.zeros((length, 1, 2))], 1).reshape(-1, 2)[1:-2]
-        self._cos, self._sin = tensor(wanted.T[..., None], device)
-        self._ideal = float(np.linalg.norm(wanted, axis=1).sum())
+        self._bond_lengths = to_tensor(np.tile(BONDS, length)[:-1, None], device)
+        self._bend_cosines = to_tensor(np.tile(-np.cos(ANGLES), length)[:-2, None], device)
+        with_free_omega = np.concatenate([torsions, np.zeros((length, 1, 2))], 1)
+        targets = with_free_omega.reshape(-1, 2)[1:-2]  # the first phi and the last psi and omega do not exist
+        self._target_cos, self._target_sin = to_tensor(targets.T[..., None], device)
+        self._best_agreement = float(np.linalg.norm(targets, axis=1).sum())
 
     def __call__(self, atoms: Atoms) -> Tensor:
         bonds = atoms.chain[:, 1:] - atoms.chain[:, :-1]
         lengths = norm(bonds)
-        along = bonds / lengths
-        before, after = along[:, :-1], along[:, 1:]
-        planes = unit(cross(before, after))
-        cos = (planes[:, :-1] * planes[:, 1:]).sum(0)
-        sin = (cross(planes[:, :-1], planes[:, 1:]) * along[:, 1:-1]).sum(0)
-        strain = (lengths - self._bonds).square().sum(0) + ((before * after).sum(0) - self._bends).square().sum(0)
-        strain = strain + _OMEGA * (1 + cos[1::3]).sum(0)
-        return self.stiffness * strain + self._ideal - (cos * self._cos + sin * self._sin).sum(0)
+        directions = bonds / lengths
+        incoming, outgoing = directions[:, :-1], directions[:, 1:]
+        normals = unit(cross(incoming, outgoing))
+        dihedral_cos = (normals[:, :-1] * normals[:, 1:]).sum(0)
+        dihedral_sin = (cross(normals[:, :-1], normals[:, 1:]) * directions[:, 1:-1]).sum(0)
+
+        bond_strain = (lengths - self._bond_lengths).square().sum(0)
+        angle_strain = ((incoming * outgoing).sum(0) - self._bend_cosines).square().sum(0)
+        peptide_strain = _PEPTIDE_STIFFNESS * (1 + dihedral_cos[_OMEGAS]).sum(0)
+        strain = bond_strain + angle_strain + peptide_strain
+        agreement = (dihedral_cos * self._target_cos + dihedral_sin * self._target_sin).sum(0)
+        return self.stiffness * strain + self._best_agreement - agreement
 
 
 class Clashes:
-    """Atoms of residues that are not neighbours keep their distance. CB is swollen to stand for the side chain."""
+    """The squared overlap of atoms in residues that are not adjacent, times `stiffness`.
+
+    CB is enlarged to stand for the whole side chain.
+    """
 
     def __init__(self, sequence: str) -> None:
         self.stiffness = 1.0
-        self._radii = np.tile([1.6, 2.05, 1.75, 1.55, 0], (len(sequence), 1))
-        self._radii[:, CB] = np.append(1.45 + VOLUME / 170, 2)[encode(sequence)].clip(max=2.35)
-        self._radii = self._radii.ravel()
+        cb_radii = np.append(1.45 + VOLUME / 170, _UNKNOWN_CB_RADIUS).clip(max=_MAX_CB_RADIUS)
+        radii = np.tile(_RADII, (len(sequence), 1))
+        radii[:, CB] = cb_radii[encode(sequence)]
+        self._radii = radii.ravel()
 
     def find_neighbours(self, atoms: Atoms) -> None:
-        """Lists the pairs that could touch before the next call."""
+        """Renews the list of atom pairs that are near enough to clash soon. Energies count only those pairs."""
         points = atoms.all.detach().cpu().numpy()
         models = points.shape[2]
-        apart = points + 1e4 * np.arange(models)
-        pairs = KDTree(apart.reshape(3, -1).T).query_pairs(5.2, output_type="ndarray").T
+        spaced = points + _MODEL_SPACING * np.arange(models)
+        tree = KDTree(spaced.reshape(3, -1).T)  # a point's index is atom * models + model
+        pairs = tree.query_pairs(_NEIGHBOUR_CUTOFF, output_type="ndarray").T
+
         first, second = pairs // models
-        separation = second // 5 - first // 5
-        reach = self._radii[first] + self._radii[second]
-        reach[np.isin(first % 5 + 5 * (second % 5), [N + 5 * O, O + 5 * N])] = 2.7  # a hydrogen bond
-        reach[separation <= 4] *= 0.92
-        keep = separation >= 2
-        self._pairs, self._reach = tensor(pairs[:, keep], atoms.all.device), tensor(reach[keep], atoms.all.device)
-        self._model = self._pairs[0] % models
+        first_residue, first_kind = np.divmod(first, ATOMS_PER_RESIDUE)
+        second_residue, second_kind = np.divmod(second, ATOMS_PER_RESIDUE)
+        separation = second_residue - first_residue
+        can_bond = ((first_kind == N) & (second_kind == O)) | ((first_kind == O) & (second_kind == N))
+        min_distance = self._radii[first] + self._radii[second]
+        min_distance[can_bond] = _HYDROGEN_BOND_DISTANCE
+        min_distance[separation <= _TURN_SEPARATION] *= _TURN_SCALE
+
+        not_adjacent = separation >= 2
+        self._pairs = to_tensor(pairs[:, not_adjacent], atoms.all.device)
+        self._min_distance = to_tensor(min_distance[not_adjacent], atoms.all.device)
+        self._model_of_pair = self._pairs[0] % models
 
     def __call__(self, atoms: Atoms) -> Tensor:
-        overlap = (self._reach - norm(between(atoms.all.flatten(1), self._pairs))).relu()
-        return self.stiffness * overlap.new_zeros(atoms.all.shape[2]).index_add(0, self._model, overlap.square())
+        distance = norm(pair_vectors(atoms.all.flatten(1), self._pairs))
+        overlap = (self._min_distance - distance).relu()
+        models = atoms.all.shape[2]
+        return self.stiffness * overlap.new_zeros(models).index_add(0, self._model_of_pair, overlap.square())
 
 
 class PairPotential:
-    """Any function of CB-CB distance, one for each listed pair."""
+    """A tabulated function of CB-CB distance for each listed pair, interpolated linearly."""
 
     def __init__(self, pairs: np.ndarray, table: np.ndarray, weights: np.ndarray, device: torch.device) -> None:
         """`pairs` is (count, 2), `table` (count, len(GRID)), and `weights` broadcasts to (count, models)."""
-        self._pairs, self._weights = tensor(pairs.T, device), tensor(weights, device)
-        self._values, self._slopes = tensor(table[:, :-1], device), tensor(np.diff(table), device)
+        self._pairs = to_tensor(pairs.T, device)
+        self._weights = to_tensor(weights, device)
+        self._values = to_tensor(table[:, :-1], device)
+        self._slopes = to_tensor(np.diff(table), device)
 
     def __call__(self, atoms: Atoms) -> Tensor:
-        place = norm(between(atoms.cb, self._pairs)) / GRID[1]
-        cell = place.detach().long().clamp(0, len(GRID) - 2)
-        return ((self._values.gather(1, cell) + self._slopes.gather(1, cell) * (place - cell)) * self._weights).sum(0)
+        grid_position = norm(pair_vectors(atoms.cb, self._pairs)) / _GRID_STEP
+        cell = grid_position.detach().long().clamp(0, len(GRID) - 2)
+        energies = self._values.gather(1, cell) + self._slopes.gather(1, cell) * (grid_position - cell)
+        return (energies * self._weights).sum(0)
 
 
-class Orientations:
-    """Each listed pair's second residue lies in a given direction from its first."""
+class OrientationRestraints:
+    """Rewards each listed pair whose second CB lies in a given direction from its first."""
 
     def __init__(self, pairs: np.ndarray, directions: np.ndarray, device: torch.device) -> None:
-        """`directions` is (count, 3) in the first residue's frame; a vector's length is its weight."""
-        self._pairs, self._directions = tensor(pairs.T, device), tensor(directions.T[:, None, :, None], device)
+        """`pairs` is (count, 2). `directions` is (count, 3) in the first residue's frame; a length is a weight."""
+        self._pairs = to_tensor(pairs.T, device)
+        self._directions = to_tensor(directions.T[:, None, :, None], device)
 
     def __call__(self, atoms: Atoms) -> Tensor:
-        wanted = (atoms.frames.index_select(2, self._pairs[0]) * self._directions).sum(0)
-        return -(wanted * unit(between(atoms.cb, self._pairs))).sum((0, 1))
+        frames = atoms.frames.index_select(2, self._pairs[0])
+        target = (frames * self._directions).sum(0)
+        actual = unit(pair_vectors(atoms.cb, self._pairs))
+        return -(target * actual).sum((0, 1))
 
 
-class Distances:
-    """Atoms at given distances, within a tolerance. The penalty starts square and ends linear."""
+class Restraint(NamedTuple):
+    """A distance between two atoms, which are indices into `Atoms.all`."""
 
-    def __init__(self, restraints: list[tuple[int, int, float, float, float]], device: torch.device) -> None:
-        """Each restraint is two indices into `Atoms.all`, the distance, its tolerance and a weight."""
-        table = np.array(restraints, float).reshape(-1, 5).T
-        self._pairs = tensor(table[:2].astype(int), device)
-        self._distance, self._tolerance, self._weight = tensor(table[2:, :, None], device)
+    first_atom: int
+    second_atom: int
+    distance: float
+    """Ångströms."""
+    tolerance: float
+    """Ångströms either way that cost nothing."""
+    weight: float
+
+
+class DistanceRestraints:
+    """Penalises distances outside their tolerance: quadratically at first, then linearly."""
+
+    def __init__(self, restraints: Sequence[Restraint], device: torch.device) -> None:
+        columns = np.array(restraints, float).reshape(-1, len(Restraint._fields)).T
+        first_atom, second_atom, distance, tolerance, weight = columns
+        self._pairs = to_tensor(np.stack([first_atom, second_atom]).astype(int), device)
+        self._distance = to_tensor(distance[:, None], device)
+        self._tolerance = to_tensor(tolerance[:, None], device)
+        self._weight = to_tensor(weight[:, None], device)
 
     def __call__(self, atoms: Atoms) -> Tensor:
-        excess = ((norm(between(atoms.all, self._pairs)) - self._distance).abs() - self._tolerance).relu()
-        return (self._weight * ((1 + excess.square()).sqrt() - 1)).sum(0)
+        error = norm(pair_vectors(atoms.all, self._pairs)) - self._distance
+        excess = (error.abs() - self._tolerance).relu()
+        penalty = (1 + excess.square()).sqrt() - 1
+        return (self._weight * penalty).sum(0)

@@ -5,61 +5,84 @@ import math
 import numpy as np
 
 from engine.folding.embedding import embed
-from engine.folding.energy import GRID, Distances, PairPotential, Term
+from engine.folding.energy import GRID, DistanceRestraints, PairPotential, Term
 from engine.folding.optimiser import POLISH, Annealer, Batch, Schedule
 from engine.folding.secondary import element_restraints, pair_strands, state_torsions
 from engine.model.geometry import CB
 from engine.runtime.job import Job
 
 CONTACT_SETS = (0.8, 1, 2, 3, 4)  # times L
-_STARTS = 2  # for each set, each in both hands
-_SEARCH = Schedule(350, (0.7, 0.12), (3, 25), (0.03, 2), noise=0.2)
-_REFINE = Schedule(300, (0.4, 0.08), (8, 60), (0.5, 6), noise=0.2)
+_STARTS_PER_SET = 2  # each gives a chain and its mirror image
+_SURVIVORS = 3  # of the first stage; the final models are refined from copies of them
+_SEARCH = Schedule(350, step_size=(0.7, 0.12), bond_stiffness=(3, 25), clash_stiffness=(0.03, 2), noise=0.2)
+_REFINE = Schedule(300, step_size=(0.4, 0.08), bond_stiffness=(8, 60), clash_stiffness=(0.5, 6), noise=0.2)
+_CONTACT_WEIGHT = 2.0
+
+# In ångströms.
 _LOWER_BOUND = 3.5
-_UNSATISFIED = 2.0  # ångströms past its bound, for a contact to be dropped
-_WEIGHT = 2.0
+_PENALTY_MARGIN = 0.5  # inside its upper bound, where a contact's penalty begins
+_START_MARGIN = 1  # inside its upper bound, where a contact is put in a starting model
+_MAX_VIOLATION = 2.0  # past its upper bound, for a contact to be dropped from the second stage
 
 
-def _excess(backbones: np.ndarray, pairs: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """(models, pairs) ångströms past each upper bound."""
-    return (np.linalg.norm(backbones[:, pairs[:, 0], CB] - backbones[:, pairs[:, 1], CB], axis=-1) - bounds).clip(0)
+def _violations(backbones: np.ndarray, pairs: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Returns (models, pairs) ångströms past each upper bound; 0 within it."""
+    i, j = pairs.T
+    distances = np.linalg.norm(backbones[:, i, CB] - backbones[:, j, CB], axis=-1)
+    return (distances - bounds).clip(0)
 
 
 def _contact_term(pairs: np.ndarray, bounds: np.ndarray, used: np.ndarray, annealer: Annealer) -> Term:
-    """Flat between the bounds. `used` is (models, pairs)."""
-    table = np.hypot(1, np.maximum(GRID - (bounds[:, None] - 0.5), _LOWER_BOUND - GRID).clip(0)) - 1
-    return PairPotential(pairs, table, _WEIGHT * used.T, annealer.device)
+    """Returns a penalty that is flat between the bounds. `used` is a (models, pairs) mask of each model's contacts."""
+    too_far = GRID - (bounds[:, None] - _PENALTY_MARGIN)
+    too_near = _LOWER_BOUND - GRID
+    excess = np.maximum(too_far, too_near).clip(0)
+    table = np.hypot(1, excess) - 1  # quadratic at first, then linear
+    return PairPotential(pairs, table, _CONTACT_WEIGHT * used.T, annealer.device)
 
 
-def _ranked(batch: Batch, pairs: np.ndarray, bounds: np.ndarray) -> np.ndarray:
-    """Energies that compare across sets: each model's own, less a reward for every listed contact that it has."""
-    met = np.exp(-_excess(batch.backbones, pairs, bounds))
-    reward = _WEIGHT / (1 + np.arange(len(pairs)) / batch.backbones.shape[1])
-    return batch.energies - met @ reward
+def _ranking_energies(batch: Batch, pairs: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Returns (models,) energies less a reward for each satisfied contact, the larger the better its rank.
+
+    Without the reward, the models with the fewest restraints would have the lowest energies.
+    """
+    length = batch.backbones.shape[1]
+    satisfaction = np.exp(-_violations(batch.backbones, pairs, bounds))
+    reward = _CONTACT_WEIGHT / (1 + np.arange(len(pairs)) / length)
+    return batch.energies - satisfaction @ reward
 
 
 def fold_contacts(
     pairs: np.ndarray, bounds: np.ndarray, states: str, annealer: Annealer, models: int, job: Job
 ) -> Batch:
-    """`pairs` is best first. The annealer's torsions serve for the coil."""
-    coil, length = annealer.torsions, len(states)
-    sizes = np.repeat([math.ceil(share * length) for share in CONTACT_SETS], _STARTS)
-    pairs, bounds = pairs[: sizes[-1]], bounds[: sizes[-1]]
-    annealer.torsions = state_torsions(states, coil)
-    starts = []
-    for size in sizes:
-        job.check()
-        starts.append(embed(pairs[:size], bounds[:size] - 1, annealer.torsions, annealer.rng))
-    used = np.arange(len(pairs)) < sizes.repeat(2)[:, None]
+    """Returns `models` backbones with their ranking energies, unsorted.
+
+    `pairs` is (count, 2), best first, and `bounds` their upper bounds in ångströms. `states` has H, E or C for each
+    residue. The annealer's torsion restraints are kept for the coil, and replaced in helices and strands.
+    """
+    coil_torsions = annealer.torsions
+    set_sizes = np.repeat([math.ceil(share * len(states)) for share in CONTACT_SETS], _STARTS_PER_SET)
+    pairs, bounds = pairs[: set_sizes.max()], bounds[: set_sizes.max()]
     elements = element_restraints(states)
-    terms: list[Term] = [_contact_term(pairs, bounds, used, annealer), Distances(elements, annealer.device)]
+
+    # First stage: fold every contact set.
+    annealer.torsions = state_torsions(states, coil_torsions)
+    starts = []
+    for size in set_sizes:
+        job.check()
+        starts.append(embed(pairs[:size], bounds[:size] - _START_MARGIN, annealer.torsions, annealer.rng))
+    size_by_model = set_sizes.repeat(2)  # `embed` returns two chains
+    used = np.arange(len(pairs)) < size_by_model[:, None]
+    terms: list[Term] = [_contact_term(pairs, bounds, used, annealer), DistanceRestraints(elements, annealer.device)]
     batch = annealer.run(np.concatenate(starts), terms, _SEARCH, job.part(0, 0.6))
 
-    best = np.resize(np.argsort(_ranked(batch, pairs, bounds))[:3], models)
-    used = used[best] & (_excess(batch.backbones[best], pairs, bounds) < _UNSATISFIED)
-    paired, bonds = pair_strands(states, batch.backbones[best[0]])
-    annealer.torsions = state_torsions(paired, coil)
-    terms = [_contact_term(pairs, bounds, used, annealer), Distances(elements + bonds, annealer.device)]
-    batch = annealer.run(batch.backbones[best], terms, _REFINE, job.part(0.6, 0.8))
+    # Second stage: refine the best without the contacts that they violate, and with the best one's strands paired.
+    ranking = np.argsort(_ranking_energies(batch, pairs, bounds))
+    survivors = np.resize(ranking[:_SURVIVORS], models)
+    used = used[survivors] & (_violations(batch.backbones[survivors], pairs, bounds) < _MAX_VIOLATION)
+    paired_states, sheet_bonds = pair_strands(states, batch.backbones[ranking[0]])
+    annealer.torsions = state_torsions(paired_states, coil_torsions)
+    terms = [_contact_term(pairs, bounds, used, annealer), DistanceRestraints(elements + sheet_bonds, annealer.device)]
+    batch = annealer.run(batch.backbones[survivors], terms, _REFINE, job.part(0.6, 0.8))
     batch = annealer.run(batch.backbones, terms, POLISH, job.part(0.8, 1))
-    return Batch(batch.backbones, _ranked(batch, pairs, bounds))
+    return Batch(batch.backbones, _ranking_energies(batch, pairs, bounds))

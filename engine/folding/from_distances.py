@@ -5,69 +5,105 @@ import torch
 from scipy.ndimage import gaussian_filter1d
 
 from engine.folding.embedding import embed
-from engine.folding.energy import GRID, Orientations, PairPotential, Term
+from engine.folding.energy import GRID, OrientationRestraints, PairPotential, Term
 from engine.folding.optimiser import POLISH, Annealer, Batch, Schedule
 from engine.model.distogram import CENTRES, EDGES, ORIENTED_DISTANCE, Distogram
 from engine.model.geometry import CB, distance_matrix
 from engine.runtime.job import Job
 
-_STARTS = 4  # each in both hands
-_SEARCH = Schedule(250, (0.6, 0.15), (3, 20), (0.03, 1.5), noise=0.15)
-_REFINE = Schedule(200, (0.35, 0.08), (8, 60), (0.5, 6), noise=0.15)
-_PAIRS_A_RESIDUE, _ORIENTED_A_RESIDUE = 55, 16
-_DISTANCE_WEIGHT, _ORIENTATION_WEIGHT = 0.5, 0.5
-_WIDTHS = np.diff(EDGES, prepend=3)
+_STARTS = 4  # each gives a chain and its mirror image
+_SURVIVORS = 3  # of the search; the final models are refined from copies of them
+_SEARCH = Schedule(250, step_size=(0.6, 0.15), bond_stiffness=(3, 20), clash_stiffness=(0.03, 1.5), noise=0.15)
+_REFINE = Schedule(200, step_size=(0.35, 0.08), bond_stiffness=(8, 60), clash_stiffness=(0.5, 6), noise=0.15)
+_MAX_START_DISTANCE = 16  # ångströms; pairs expected to be nearer shape the starting models
+_START_MIN_SEPARATION = 3
+_RESTRAINT_MIN_SEPARATION = 2
+
+_CLOSED_BINS = slice(None, -1)  # all but the last, which holds every distance past 20 Å
+_BIN_WIDTHS = np.diff(EDGES, prepend=3)
+_DISTANCES_PER_RESIDUE = 55
+_MIN_IN_RANGE_PROBABILITY = 0.15
+_REFERENCE_EXPONENT = 1.2  # in any compact chain, the density of distances rises by this power
+_PULL = 0.06  # energy for each ångström past `_PULL_FROM`, for a pair that is certain to be in range
+_PULL_FROM = 14
+_DISTANCE_WEIGHT = 0.5
+
+_ORIENTATIONS_PER_RESIDUE = 16
+_MIN_NEAR_PROBABILITY = 0.5
+_MAX_MEAN_LENGTH = 0.95  # of a predicted unit vector; this bounds its restraint's weight
+_ORIENTATION_WEIGHT = 0.5
+
+_LDDT_RADIUS = 15
+_LDDT_TOLERANCES = (0.5, 1, 2, 4)
 
 
-def _best(chances: np.ndarray, least: float, count: int) -> np.ndarray:
-    """(pairs, 2) at most `count` of an (L, L) matrix's pairs above `least`."""
-    pairs = np.argwhere(chances > least)
-    return pairs[np.sort(np.argsort(-chances[*pairs.T])[:count])]
+def _top_pairs(scores: np.ndarray, threshold: float, count: int) -> np.ndarray:
+    """Returns (pairs, 2) indices, in row order, of the `count` highest of (L, L) scores above the threshold."""
+    pairs = np.argwhere(scores > threshold)
+    best = np.argsort(-scores[*pairs.T])[:count]
+    return pairs[np.sort(best)]
 
 
 def _distance_term(distogram: Distogram, device: torch.device) -> Term:
-    """Minus the log odds of each distance, against the rise that any compact chain shows."""
-    within = 1 - distogram.probabilities[..., -1].astype(np.float32)
-    pairs = _best(np.triu(within, 2), 0.15, _PAIRS_A_RESIDUE * len(within))
-    density = distogram.probabilities[*pairs.T, :-1] / _WIDTHS
-    energy = -np.log((density + 5e-4) / CENTRES[:-1] ** 1.2)
-    spread = np.stack([np.interp(GRID, CENTRES[:-1], unit) for unit in np.eye(len(_WIDTHS))])
-    table = gaussian_filter1d((energy - energy[:, -1:]) @ spread, 0.7, axis=1, mode="nearest")
-    table += 0.06 * within[*pairs.T, None] ** 4 * GRID.clip(14)  # sure pairs pull from afar
+    """Returns a potential of minus the log odds of each distance, against the density in any compact chain."""
+    in_range = 1 - distogram.probabilities[..., -1].astype(np.float32)  # the probability of being within 20 Å
+    candidates = np.triu(in_range, _RESTRAINT_MIN_SEPARATION)
+    pairs = _top_pairs(candidates, _MIN_IN_RANGE_PROBABILITY, _DISTANCES_PER_RESIDUE * len(in_range))
+    i, j = pairs.T
+
+    centres = CENTRES[_CLOSED_BINS]
+    density = distogram.probabilities[i, j, _CLOSED_BINS] / _BIN_WIDTHS
+    energy = -np.log((density + 5e-4) / centres**_REFERENCE_EXPONENT)
+    energy = energy - energy[:, -1:]  # zero at the end of the range
+    bins_to_grid = np.stack([np.interp(GRID, centres, one_hot) for one_hot in np.eye(len(centres))])
+    table = gaussian_filter1d(energy @ bins_to_grid, sigma=0.7, axis=1, mode="nearest")
+
+    # The table is flat past 20 Å, so a slope is added that draws confident pairs together from any distance.
+    table += _PULL * in_range[i, j, None] ** 4 * GRID.clip(_PULL_FROM)
     return PairPotential(pairs, table, np.array(_DISTANCE_WEIGHT), device)
 
 
 def _orientation_term(distogram: Distogram, device: torch.device) -> Term:
+    """Returns restraints on the directions between pairs that are likely to be near, weighted by their certainty."""
     near = distogram.probabilities[..., CENTRES < ORIENTED_DISTANCE].sum(-1, dtype=np.float32)
-    near = np.triu(near, 2) + np.tril(near, -2)
-    certainty = np.linalg.norm(distogram.orientations.astype(np.float32), axis=-1).clip(0, 0.95)
-    weight = near**2 * (3 - certainty**2) / (1 - certainty**2)
-    pairs = _best(weight * (near > 0.5), 0, _ORIENTED_A_RESIDUE * len(near))
-    return Orientations(pairs, _ORIENTATION_WEIGHT * distogram.orientations[*pairs.T] * weight[*pairs.T, None], device)
+    near = np.triu(near, _RESTRAINT_MIN_SEPARATION) + np.tril(near, -_RESTRAINT_MIN_SEPARATION)
+    mean_length = np.linalg.norm(distogram.orientations.astype(np.float32), axis=-1).clip(0, _MAX_MEAN_LENGTH)
+
+    # A mean vector of length r has a von Mises-Fisher concentration of about r (3 - r^2) / (1 - r^2).
+    weight = near**2 * (3 - mean_length**2) / (1 - mean_length**2)
+    pairs = _top_pairs(weight * (near > _MIN_NEAR_PROBABILITY), 0, _ORIENTATIONS_PER_RESIDUE * len(near))
+    i, j = pairs.T
+    directions = _ORIENTATION_WEIGHT * distogram.orientations[i, j] * weight[i, j, None]
+    return OrientationRestraints(pairs, directions, device)
 
 
 def fold_distances(distogram: Distogram, annealer: Annealer, models: int, job: Job) -> Batch:
-    """The energy chooses the hand: torsions and orientations fit only one of the two."""
+    """Returns `models` backbones with their energies, unsorted.
+
+    The search starts from both mirror images. Torsions and orientations fit only one, so the energy picks it.
+    """
     expected = distogram.expected_distance()
-    edges = np.argwhere(np.triu(expected < 16, 3))
+    near_pairs = np.argwhere(np.triu(expected < _MAX_START_DISTANCE, _START_MIN_SEPARATION))
     starts = []
     for _ in range(_STARTS):
         job.check()
-        starts.append(embed(edges, expected[*edges.T], annealer.torsions, annealer.rng))
+        starts.append(embed(near_pairs, expected[*near_pairs.T], annealer.torsions, annealer.rng))
     terms = [_distance_term(distogram, annealer.device), _orientation_term(distogram, annealer.device)]
     batch = annealer.run(np.concatenate(starts), terms, _SEARCH, job.part(0, 0.45))
-    survivors = np.resize(np.argsort(batch.energies)[:3], models)
+    survivors = np.resize(np.argsort(batch.energies)[:_SURVIVORS], models)
     batch = annealer.run(batch.backbones[survivors], terms, _REFINE, job.part(0.45, 0.7))
     return annealer.run(batch.backbones, terms, POLISH, job.part(0.7, 1))
 
 
 def expected_lddt(distogram: Distogram, backbone: np.ndarray) -> np.ndarray:
-    """(L,) each residue's lDDT on CB, were the truth drawn from the predicted distributions."""
+    """Returns each residue's expected CB lDDT, (L,) from 0 to 1, if the true distances follow the distogram."""
     scores = np.zeros(len(backbone))
-    counted = CENTRES < 15
+    counted_bins = CENTRES < _LDDT_RADIUS
     for residue, distances in enumerate(distance_matrix(backbone[:, CB])):
-        chances = distogram.probabilities[residue][:, counted].astype(np.float32)
-        chances[residue] = 0
-        error = np.abs(distances[:, None] - CENTRES[counted])
-        scores[residue] = sum(chances[error < bound].sum() for bound in (0.5, 1, 2, 4)) / max(4 * chances.sum(), 1e-6)
+        probabilities = distogram.probabilities[residue][:, counted_bins].astype(np.float32)
+        probabilities[residue] = 0
+        error = np.abs(distances[:, None] - CENTRES[counted_bins])
+        preserved = sum(probabilities[error < tolerance].sum() for tolerance in _LDDT_TOLERANCES)
+        total = len(_LDDT_TOLERANCES) * probabilities.sum()
+        scores[residue] = preserved / max(total, 1e-6)
     return scores

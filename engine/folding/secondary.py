@@ -1,15 +1,15 @@
 """Restraints from secondary structure, with the figures of CONFOLD (Adhikari et al. 2015)."""
 
 from itertools import combinations, product
+from typing import NamedTuple
 
 import numpy as np
 
+from engine.folding.backbone import ATOMS_PER_RESIDUE
+from engine.folding.energy import Restraint
 from engine.model.distogram import LocalStructure
 from engine.model.geometry import CA, N, O, distance_matrix
 from engine.model.target import runs
-
-Restraint = tuple[int, int, float, float, float]
-"""As `energy.Distances` takes them."""
 
 # Phi, psi and their standard deviations in degrees; P and A are paired strands, parallel and antiparallel.
 _TORSIONS = {
@@ -18,85 +18,137 @@ _TORSIONS = {
     "P": (-115.00, 130.96, 20.31, 16.66),
     "A": (-120.89, 136.91, 21.98, 17.39),
 }
-_TOLERANCE = 0.4  # standard deviations
 _WEIGHT = 5.0  # relative to a contact
-_PAIRED_DISTANCE = 7.0
+_MAX_MEAN_LENGTH = 0.97  # of a predicted (cos, sin); this bounds its restraint's weight
+_MIN_RUNGS = 3
+_MAX_OVERHANG = 2  # residues by which the shorter of two paired strands may pass an end of the longer
+
+# In ångströms.
+_HELIX_BOND = 2.99  # N to O
+_PARALLEL_BOND = 2.93
+_ANTIPARALLEL_BOND = 2.92
+_BOND_TOLERANCE = 0.4 * 0.16  # 0.4 standard deviations
+_HELIX_CA_DISTANCES = {3: 5.13, 4: 6.16, 5: 8.63}  # by sequence separation
+_HELIX_CA_TOLERANCE = 0.15
+_STRAND_O_DISTANCE = 4.57  # between consecutive residues
+_STRAND_O_TOLERANCE = 0.12
+_MAX_PAIRED_DISTANCE = 7.0
+
+
+class _Ladder(NamedTuple):
+    """One way to pair two strands. Ladders sort by their mean distance."""
+
+    mean_distance: float
+    """Between the rungs' CA atoms, in ångströms."""
+    parallel: bool
+    rungs: list[tuple[int, int]]
+    """The residues that face each other."""
 
 
 def predicted_torsions(local: LocalStructure) -> np.ndarray:
-    """(L, 2, 2) von Mises restraints that have the predicted mean vectors."""
-    certainty = np.linalg.norm(local.torsions, axis=-1, keepdims=True).clip(0, 0.97)
-    return local.torsions * (2 - certainty**2) / (1 - certainty**2)
+    """Returns (L, 2, 2) von Mises restraints on phi and psi: the predicted (cos, sin), scaled to their concentration.
+
+    A mean vector of length r has a concentration of about r (2 - r^2) / (1 - r^2).
+    """
+    mean_length = np.linalg.norm(local.torsions, axis=-1, keepdims=True).clip(0, _MAX_MEAN_LENGTH)
+    return local.torsions * (2 - mean_length**2) / (1 - mean_length**2)
 
 
 def state_torsions(states: str, coil: np.ndarray) -> np.ndarray:
-    """(L, 2, 2) restraints of helices and strands, and those of `coil` elsewhere."""
+    """Returns (L, 2, 2) restraints on phi and psi: the typical angles in helices and strands, and `coil` elsewhere."""
     torsions = coil.copy()
     for position, state in enumerate(states):
         if state in _TORSIONS:
-            angles, spreads = np.radians(_TORSIONS[state]).reshape(2, 2)
-            torsions[position] = np.column_stack([np.cos(angles), np.sin(angles)]) * _WEIGHT / 2 / spreads[:, None]
+            angles, deviations = np.radians(_TORSIONS[state]).reshape(2, 2)
+            directions = np.column_stack([np.cos(angles), np.sin(angles)])
+            torsions[position] = directions * _WEIGHT / 2 / deviations[:, None]
     return torsions
 
 
 def _segments(states: str, state: str) -> list[tuple[int, int]]:
+    """Returns the start and stop of each run of one state."""
     return runs(np.array(list(states)) == state)
 
 
+def _atom(residue: int, kind: int) -> int:
+    """Returns an atom's index in `Atoms.all`."""
+    return ATOMS_PER_RESIDUE * residue + kind
+
+
 def _hydrogen_bond(donor: int, acceptor: int, distance: float) -> Restraint:
-    return 5 * donor + N, 5 * acceptor + O, distance, _TOLERANCE * 0.16, _WEIGHT
+    return Restraint(_atom(donor, N), _atom(acceptor, O), distance, _BOND_TOLERANCE, _WEIGHT)
 
 
 def element_restraints(states: str) -> list[Restraint]:
-    """Distances and hydrogen bonds within each helix and strand."""
-    restraints: list[Restraint] = []
+    """Returns the distances and hydrogen bonds that hold each helix and each strand in shape."""
+    restraints = []
     for start, stop in _segments(states, "H"):
-        restraints += [_hydrogen_bond(i + 4, i, 2.99) for i in range(start, stop - 4)]
-        for step, distance in ((3, 5.13), (4, 6.16), (5, 8.63)):
-            restraints += [
-                (5 * i + CA, 5 * (i + step) + CA, distance, 0.15, _WEIGHT) for i in range(start, stop - step)
-            ]
+        for i in range(start, stop - 4):
+            restraints.append(_hydrogen_bond(i + 4, i, _HELIX_BOND))
+        for step, distance in _HELIX_CA_DISTANCES.items():
+            for i in range(start, stop - step):
+                restraints.append(Restraint(_atom(i, CA), _atom(i + step, CA), distance, _HELIX_CA_TOLERANCE, _WEIGHT))
     for start, stop in _segments(states, "E"):
-        restraints += [(5 * i + O, 5 * i + 5 + O, 4.57, 0.12, _WEIGHT) for i in range(start, stop - 1)]
+        for i in range(start, stop - 1):
+            restraints.append(Restraint(_atom(i, O), _atom(i + 1, O), _STRAND_O_DISTANCE, _STRAND_O_TOLERANCE, _WEIGHT))
     return restraints
 
 
-def _ladder_bonds(ladder: list[tuple[int, int]], parallel: bool, backbone: np.ndarray) -> list[tuple[int, int]]:
-    """(donor, acceptor) residues. Every second rung is bonded; the model tells which."""
-    options = []
-    for rungs in (ladder[::2], ladder[1::2]):
-        bonds = [bond for i, j in rungs for bond in ([(i, j - 1), (j + 1, i)] if parallel else [(i, j), (j, i)])]
-        options.append([bond for bond in bonds if max(bond) < len(backbone)])
-    return min(options, key=lambda bonds: np.mean([np.linalg.norm(backbone[d, N] - backbone[a, O]) for d, a in bonds]))
+def _closest_ladder(first: range, second: range, ca_distances: np.ndarray) -> _Ladder:
+    """Returns the direction and register in which two strands lie closest."""
+    length_difference = len(second) - len(first)
+    shifts = range(min(0, length_difference) - _MAX_OVERHANG, max(0, length_difference) + _MAX_OVERHANG + 1)
+    ladders = []
+    for parallel, shift in product((False, True), shifts):
+        partners = second if parallel else second[::-1]
+        rungs = [(i, partners[k + shift]) for k, i in enumerate(first) if 0 <= k + shift < len(partners)]
+        if len(rungs) >= _MIN_RUNGS:
+            mean_distance = float(np.mean([ca_distances[rung] for rung in rungs]))
+            ladders.append(_Ladder(mean_distance, parallel, rungs))
+    return min(ladders)
+
+
+def _ladder_bonds(ladder: _Ladder, backbone: np.ndarray) -> list[tuple[int, int]]:
+    """Returns a ladder's hydrogen bonds, as (donor, acceptor) residues.
+
+    Only every second rung is bonded. Of the even and the odd rungs, those whose bonds are shorter in the model win.
+    """
+
+    def bonds_of(rungs: list[tuple[int, int]]) -> list[tuple[int, int]]:
+        bonds = []
+        for i, j in rungs:
+            bonds += [(i, j - 1), (j + 1, i)] if ladder.parallel else [(i, j), (j, i)]
+        return [bond for bond in bonds if max(bond) < len(backbone)]
+
+    def mean_length(bonds: list[tuple[int, int]]) -> float:
+        return float(np.mean([np.linalg.norm(backbone[donor, N] - backbone[acceptor, O]) for donor, acceptor in bonds]))
+
+    return min(bonds_of(ladder.rungs[::2]), bonds_of(ladder.rungs[1::2]), key=mean_length)
 
 
 def pair_strands(states: str, backbone: np.ndarray) -> tuple[str, list[Restraint]]:
-    """Pairs the strands that a model has side by side: the states with P and A marked, and the hydrogen bonds."""
-    distance = distance_matrix(backbone[:, CA])
-    strands = [range(start, stop) for start, stop in _segments(states, "E") if stop - start >= 3]
-    candidates = []
-    for first, second in combinations(strands, 2):
-        ladders = []
-        slack = len(second) - len(first)
-        for parallel, shift in product((False, True), range(min(0, slack) - 2, max(0, slack) + 3)):
-            partners = second if parallel else second[::-1]
-            ladder = [(i, partners[k + shift]) for k, i in enumerate(first) if 0 <= k + shift < len(partners)]
-            if len(ladder) >= 3:
-                ladders.append((float(np.mean([distance[rung] for rung in ladder])), parallel, ladder))
-        candidates.append(min(ladders))
-    marked, restraints = list(states), []
+    """Pairs the strands that lie side by side in an (L, 5, 3) model, closest first.
+
+    Returns the states with paired residues marked P (parallel) or A (antiparallel), and the hydrogen bonds.
+    """
+    ca_distances = distance_matrix(backbone[:, CA])
+    strands = [range(start, stop) for start, stop in _segments(states, "E") if stop - start >= _MIN_RUNGS]
+    ladders = [_closest_ladder(first, second, ca_distances) for first, second in combinations(strands, 2)]
+    marked = list(states)
+    restraints = []
     donors: set[int] = set()
     acceptors: set[int] = set()
-    for mean, parallel, ladder in sorted(candidates):
-        if mean > _PAIRED_DISTANCE:
+    for ladder in sorted(ladders):
+        if ladder.mean_distance > _MAX_PAIRED_DISTANCE:
             break
-        bonds = _ladder_bonds(ladder, parallel, backbone)
+        bonds = _ladder_bonds(ladder, backbone)
         if any(donor in donors or acceptor in acceptors for donor, acceptor in bonds):
             continue
+        bond_length = _PARALLEL_BOND if ladder.parallel else _ANTIPARALLEL_BOND
         for donor, acceptor in bonds:
             donors.add(donor)
             acceptors.add(acceptor)
-            restraints.append(_hydrogen_bond(donor, acceptor, 2.93 if parallel else 2.92))
-        for position in np.ravel(ladder):
-            marked[position] = "P" if parallel else "A"
+            restraints.append(_hydrogen_bond(donor, acceptor, bond_length))
+        for position in np.ravel(ladder.rungs):
+            marked[position] = "P" if ladder.parallel else "A"
     return "".join(marked), restraints

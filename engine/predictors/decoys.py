@@ -6,10 +6,10 @@ import numpy as np
 import torch
 
 from engine.folding.embedding import sample_chains
-from engine.folding.energy import Distances, Term
-from engine.folding.knowledge import Knowledge
+from engine.folding.energy import DistanceRestraints, Term
 from engine.folding.optimiser import Annealer, Schedule
 from engine.folding.secondary import element_restraints, predicted_torsions
+from engine.folding.statistical_potential import StatisticalPotential
 from engine.model.alignment import Alignment
 from engine.model.alphabet import encode
 from engine.model.contact_map import ContactMap
@@ -18,31 +18,39 @@ from engine.predictors.weights import load_weights
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 
-_LONGEST = 600
+_MAX_LENGTH = 600
 _DECOYS = 24
-_COLLAPSE = Schedule(110, (1.0, 0.2), (3, 10), (0.1, 1), noise=0.1)
+_COLLAPSE = Schedule(110, step_size=(1.0, 0.2), bond_stiffness=(3, 10), clash_stiffness=(0.1, 1), noise=0.1)
 
 
 def decoys(alignment: Alignment, parts: Mapping[str, ContactMap], device: torch.device, job: Job) -> ContactMap:
-    local, length = parts["fusion-offline"].local, alignment.length
-    assert local is not None
-    if length > _LONGEST:
-        raise InputError(f"Decoys are folded for up to {_LONGEST} residues, and this has {length:,}. Use one domain.")
-    potentials = {name: each.numpy() for name, each in load_weights("potentials").items()}
-    codes = encode(alignment.query)
-    potential = np.pad(potentials["contact"], (0, 1))[np.ix_(codes, codes)]
-    annealer = Annealer(alignment.query, predicted_torsions(local), np.random.default_rng(0), device)
-    neighbours = np.polyval(potentials["burial"], local.accessibility)
-    terms: list[Term] = [
-        Knowledge(potential, neighbours, local, device),
-        Distances(element_restraints(local.states), device),
-    ]
-    batch = annealer.run(sample_chains(annealer.torsions, _DECOYS, annealer.rng), terms, _COLLAPSE, job)
+    """Returns each pair's Boltzmann-weighted share of the decoys in which it is in contact.
 
-    weights = np.exp((batch.energies.min() - batch.energies) / (2 * batch.energies.std() + 1e-6))
-    touches = sum(
-        weight * (distance_matrix(each[:, CB]) < CONTACT_DISTANCE)
-        for weight, each in zip(weights, batch.backbones, strict=True)
+    The decoys are folded from `fusion-offline`'s local structure and a statistical potential, without its contacts.
+    """
+    local = parts["fusion-offline"].local
+    assert local is not None
+    if alignment.length > _MAX_LENGTH:
+        raise InputError(
+            f"Decoys are folded for up to {_MAX_LENGTH} residues, and this has {alignment.length:,}. Use one domain."
+        )
+    potentials = load_weights("potentials")
+    log_odds = np.pad(potentials["contact"].numpy(), (0, 1))  # zeros for an unknown residue
+    codes = encode(alignment.query)
+    expected_neighbours = np.polyval(potentials["burial"].numpy(), local.accessibility)
+    terms: list[Term] = [
+        StatisticalPotential(log_odds[np.ix_(codes, codes)], expected_neighbours, local, device),
+        DistanceRestraints(element_restraints(local.states), device),
+    ]
+    annealer = Annealer(alignment.query, predicted_torsions(local), np.random.default_rng(0), device)
+    starts = sample_chains(annealer.torsions, _DECOYS, annealer.rng)
+    batch = annealer.run(starts, terms, _COLLAPSE, job)
+
+    temperature = 2 * batch.energies.std() + 1e-6
+    weights = np.exp((batch.energies.min() - batch.energies) / temperature)
+    weighted_contacts = sum(
+        weight * (distance_matrix(backbone[:, CB]) < CONTACT_DISTANCE)
+        for weight, backbone in zip(weights, batch.backbones, strict=True)
     )
-    scores = (touches / weights.sum()).clip(0, 1)
+    scores = (weighted_contacts / weights.sum()).clip(0, 1)
     return ContactMap.from_matrix("decoys", scores, parameters={"decoys": _DECOYS}, complete=annealer.complete)
