@@ -13,6 +13,7 @@ import appdirs
 import numpy as np
 
 from engine.model.alignment import Alignment
+from engine.model.contact_map import RANGES
 from engine.model.geometry import CB, CONTACT_DISTANCE, distance_matrix
 
 DATA = Path(os.environ.get("CONTACTSCOPE_DATA", Path(__file__).resolve().parents[2] / "shared" / "data"))
@@ -31,30 +32,38 @@ def _alignments() -> zipfile.ZipFile:
 
 @dataclass(frozen=True)
 class Chain:
+    """A protein chain with a known structure."""
+
     id: str
     family: str
     depth: int
+    """Rows in its alignment."""
     sequence: str
     secondary: str
+    """H, E or C for each residue; "-" where unknown."""
 
     def __len__(self) -> int:
         return len(self.sequence)
 
     @property
     def backbone(self) -> np.ndarray:
-        """(L, 5, 3), NaN where unresolved."""
+        """(L, 5, 3) ångströms, NaN where unresolved."""
         return _arrays("backbones")[self.id].astype(np.float32)
 
     @property
     def accessibility(self) -> np.ndarray:
+        """(L,) relative solvent accessibility."""
         return _arrays("accessibility")[self.id].astype(np.float32)
 
     @property
     def alignment(self) -> Alignment:
-        return Alignment.from_rows([self.sequence, *_alignments().read(f"{self.id}.aln").decode().split()[1:]])
+        """The chain's sequence, then its homologs."""
+        _, *homologs = _alignments().read(f"{self.id}.aln").decode().split()
+        return Alignment.from_rows([self.sequence, *homologs])
 
 
 def chains(split: str) -> list[Chain]:
+    """Returns the chains of the "train" or the "valid" split."""
     with open(DATA / "train" / "chains.tsv", newline="") as table:
         return [
             Chain(row["id"], row["family"], int(row["depth"]), row["sequence"], row["secondary"])
@@ -64,20 +73,26 @@ def chains(split: str) -> list[Chain]:
 
 
 def family_weights(members: list[Chain]) -> np.ndarray:
-    """Sampling weights that let a family count by the root of its size."""
+    """Returns each chain's sampling weight, such that a family's total is the square root of its size."""
     sizes = Counter(chain.family for chain in members)
     return np.array([sizes[chain.family] ** -0.5 for chain in members])
 
 
 def one_per_family(members: list[Chain]) -> list[Chain]:
-    """Each family's chain with the deepest alignment."""
+    """Returns each family's chain with the deepest alignment, ordered by id."""
     deepest = {chain.family: chain for chain in sorted(members, key=lambda chain: chain.depth)}
     return sorted(deepest.values(), key=lambda chain: chain.id)
 
 
 def top_precision(scores: np.ndarray, chain: Chain, share: float = 1) -> tuple[float, float]:
-    """Long-range precision of the top `share` x L of (L, L) scores, and their mean score, both in percent."""
+    """Returns the long-range precision of the top `share` x L of (L, L) scores, and their mean score, in percent.
+
+    Only resolved residues count, in the pairs and in L.
+    """
     distance = distance_matrix(chain.backbone[:, CB])
-    pairs = np.triu(np.isfinite(distance), 24)
-    best = np.argsort(-scores[pairs])[: math.ceil(share * np.isfinite(distance.diagonal()).sum())]
-    return 100 * (distance[pairs][best] < CONTACT_DISTANCE).mean(), 100 * scores[pairs][best].mean()
+    min_separation, _ = RANGES["long"]
+    scored = np.triu(np.isfinite(distance), int(min_separation))
+    resolved = np.isfinite(distance.diagonal()).sum()
+    top = np.argsort(-scores[scored])[: math.ceil(share * resolved)]
+    is_contact = distance[scored][top] < CONTACT_DISTANCE
+    return 100 * is_contact.mean(), 100 * scores[scored][top].mean()

@@ -1,7 +1,6 @@
 """What the training of `novel`, `construct` and `epsilon` shares."""
 
 from collections.abc import Callable, Mapping, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -10,38 +9,48 @@ from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional as F
 
-from engine.model.geometry import CB, distance_matrix
+from engine.model.contact_map import MIN_SEPARATION
+from engine.model.geometry import CB, CONTACT_DISTANCE, distance_matrix
 from engine.predictors.pair_table import Layout, PairTable
 from engine.predictors.perceptrons import Perceptron
+from engine.predictors.weights import WEIGHTS
 from engine.runtime.devices import CPU, float_precision
 from lab.chains import Chain, top_precision
 
 Tables = Sequence[tuple[Chain, PairTable]]
 PRECISION = float_precision(CPU)
 _BATCH = 256
+_STATISTICS_STRIDE = 7  # the inputs' mean and spread are measured on every so many rows
 
 
 class Sample(NamedTuple):
+    """Pairs to train on."""
+
     rows: Tensor
     """(pairs, features)"""
-    distances: Tensor
-    """(pairs,) ångströms."""
+    is_contact: Tensor
+    """(pairs,)"""
 
 
-def sample(tables: Tables, layout: Layout, far_share: float, seed: int = 0) -> Sample:
-    """Every contact, and this share of the other pairs."""
-    rng, rows, distances = np.random.default_rng(seed), [], []
+def sample(tables: Tables, layout: Layout, non_contact_share: float, seed: int = 0) -> Sample:
+    """Returns every contact in the tables' chains, and a random share of the other resolved pairs."""
+    rng = np.random.default_rng(seed)
+    rows, labels = [], []
     for chain, table in tables:
         distance = distance_matrix(chain.backbone[:, CB])
-        kept = np.triu(np.isfinite(distance), 6) & ((distance < 8) | (rng.random(distance.shape) < far_share))
+        is_contact = distance < CONTACT_DISTANCE
+        is_drawn = rng.random(distance.shape) < non_contact_share
+        kept = np.triu(np.isfinite(distance), MIN_SEPARATION) & (is_contact | is_drawn)
         rows.append(table.rows(torch.from_numpy(np.argwhere(kept)), layout).to(PRECISION))
-        distances.append(torch.from_numpy(distance[kept]))
-    return Sample(torch.cat(rows), torch.cat(distances))
+        labels.append(torch.from_numpy(is_contact[kept]))
+    return Sample(torch.cat(rows), torch.cat(labels))
 
 
 def standardise(network: Perceptron, rows: Tensor, floor: float = 0.1) -> None:
-    """The floor on the spread keeps features that hardly vary from being blown up."""
-    network.mean, network.spread = rows[::7].float().mean(0), rows[::7].float().std(0).clamp_min(floor)
+    """Sets the mean and spread of the network's inputs. The floor keeps a nearly constant one from being amplified."""
+    subset = rows[::_STATISTICS_STRIDE].float()
+    network.mean = subset.mean(0)
+    network.spread = subset.std(0).clamp_min(floor)
 
 
 def train(
@@ -51,11 +60,13 @@ def train(
     epochs: float,
     rate: float,
     decay: float,
-    odds: Tensor | None = None,
+    row_weights: Tensor | None = None,
 ) -> None:
-    """AdamW on the cross-entropy. `odds` are the rows' chances of being drawn."""
+    """Trains the network in place, by AdamW on the cross-entropy. Rows are drawn in proportion to `row_weights`."""
+    if row_weights is None:
+        row_weights = torch.ones(len(rows))
     steps = int(epochs * len(rows) / _BATCH)
-    drawn = torch.multinomial(torch.ones(len(rows)) if odds is None else odds, steps * _BATCH, replacement=True)
+    drawn = torch.multinomial(row_weights, steps * _BATCH, replacement=True)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=decay, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.1)
     network.train()
@@ -70,10 +81,12 @@ def train(
 
 
 def mean_precision(tables: Tables, predict: Callable[[PairTable], Tensor], share: float = 1) -> float:
-    return float(np.mean([top_precision(predict(table).numpy(), chain, share)[0] for chain, table in tables]))
+    """Returns the chains' mean long-range precision at the top `share` x L, in percent."""
+    precisions = [top_precision(predict(table).numpy(), chain, share)[0] for chain, table in tables]
+    return float(np.mean(precisions))
 
 
-def save_group(members: Mapping[str, Mapping[str, Tensor]], file: Path) -> None:
-    save_file(
-        {f"{member}/{name}": each.half() for member, state in members.items() for name, each in state.items()}, file
-    )
+def save_ensemble(name: str, members: Mapping[str, Mapping[str, Tensor]]) -> None:
+    """Writes the members' weights in float16 to the named weights file, as `load_ensemble` reads them."""
+    tensors = {f"{member}/{key}": values.half() for member, state in members.items() for key, values in state.items()}
+    save_file(tensors, WEIGHTS / f"{name}.safetensors")

@@ -11,9 +11,9 @@ from engine.model.distogram import CONTACT_BINS
 from engine.predictors.fusion import windows
 from engine.predictors.fusion.download import LanguageModel, language_model_folder
 from engine.predictors.fusion.esm import Encoder
+from engine.predictors.fusion.esm_features import ATTENTION_CHANNELS, AttentionProjection, diverse_homologs
+from engine.predictors.fusion.fusion_model import FusionModel
 from engine.predictors.fusion.inference import load_network
-from engine.predictors.fusion.language import Language
-from engine.predictors.fusion.language_features import ATTENTION_CHANNELS, Projection, diverse_homologs
 from engine.predictors.fusion.network import Network
 from engine.predictors.fusion.predict import predict
 from engine.predictors.weights import WEIGHTS, load_weights
@@ -29,14 +29,14 @@ ESM2_8M = LanguageModel(
 
 
 @pytest.fixture(scope="module")
-def small_model():
+def esm_folder():
     try:
         return language_model_folder(Job(), ESM2_8M)
     except ResourceError as error:
         pytest.skip(str(error))
 
 
-def test_the_encoder_agrees_with_the_reference_implementation(small_model):
+def test_the_encoder_agrees_with_the_reference_implementation(esm_folder):
     transformers = pytest.importorskip("transformers")
     reference = transformers.EsmModel.from_pretrained(ESM2_8M.repository, attn_implementation="eager").eval()
     tokens = transformers.AutoTokenizer.from_pretrained(ESM2_8M.repository)(SMALL.sequence + "X", return_tensors="pt")
@@ -46,29 +46,29 @@ def test_the_encoder_agrees_with_the_reference_implementation(small_model):
     for precision, tolerance in ((torch.float32, 2e-3), (torch.bfloat16, 0.02), (torch.int8, 0.2)):
         seen = {}
         sequences = ["MKVLAAG", SMALL.sequence + "J"]
-        state = Encoder(small_model, CPU, precision).run(
+        state = Encoder(esm_folder, CPU, precision).run(
             sequences, lambda layer, _, maps, seen=seen: seen.update({layer: maps}), Job()
         )[1]
-        for own, theirs in (
+        for ours, theirs in (
             (state, expected.last_hidden_state[0, 1:-1]),
             (seen[5], expected.attentions[5][0, :, 1:-1, 1:-1]),
         ):
-            assert (own - theirs).norm() / theirs.norm() < tolerance
+            assert (ours - theirs).norm() / theirs.norm() < tolerance
 
 
-def small_language(folder, device=CPU):
-    """The real plumbing around a small model, with the offline network's weights and a random projection."""
+def small_fusion_model(folder, device=CPU):
+    """The real plumbing around a small ESM-2, with the offline network's weights and a random projection."""
     torch.manual_seed(0)
     networks = [Network(320, ATTENTION_CHANNELS, large).eval().to(device) for large in (False, True)]
     for network in networks:
         network.load_state_dict(load_weights("fusion-offline"), strict=False)
-    projection = Projection(torch.randn(6, ATTENTION_CHANNELS, 20) / 5, torch.zeros(ATTENTION_CHANNELS))
-    return Language(Encoder(folder, device, torch.float32), projection, *networks)
+    projection = AttentionProjection(torch.randn(6, ATTENTION_CHANNELS, 20) / 5, torch.zeros(ATTENTION_CHANNELS))
+    return FusionModel(Encoder(folder, device, torch.float32), projection, *networks)
 
 
-def test_a_long_protein_is_read_in_windows_and_every_pair_gets_an_answer(small_model):
-    alignment, language = planted_alignment(), small_language(small_model)
-    result, offline = (predict(alignment, each, CPU, Job(), window=32) for each in (language, None))
+def test_a_long_protein_is_read_in_windows_and_every_pair_gets_an_answer(esm_folder):
+    alignment, model = planted_alignment(), small_fusion_model(esm_folder)
+    result, offline = (predict(alignment, each, CPU, Job(), window=32) for each in (model, None))
     far = windows.uncovered(56, 32)
     assert len(result.pairs) == 50 * 51 // 2 and result.parameters["homologs"] > 0
     assert f"No window covered the {far.sum() // 2} pairs" in result.notes[-1]
@@ -77,36 +77,36 @@ def test_a_long_protein_is_read_in_windows_and_every_pair_gets_an_answer(small_m
     np.testing.assert_allclose(result.distogram.probabilities.sum(-1, dtype=float), 1, atol=2e-3)
 
 
-def test_pieces_are_read_for_want_of_homologs_and_change_only_the_pairs_they_hold(small_model, monkeypatch):
-    query, language = random_sequence(80, 5), small_language(small_model)
+def test_fragments_are_read_for_want_of_homologs_and_change_only_the_pairs_they_hold(esm_folder, monkeypatch):
+    query, model = random_sequence(80, 5), small_fusion_model(esm_folder)
     alignments = [Alignment.from_rows([query, *(mutated(query, 0.4, seed) for seed in range(rows))]) for rows in (1, 2)]
-    in_pieces = [predict(each, language, CPU, Job()) for each in alignments]
-    monkeypatch.setattr("engine.predictors.fusion.language.pieces", lambda _: [])
+    in_fragments = [predict(each, model, CPU, Job()) for each in alignments]
+    monkeypatch.setattr("engine.predictors.fusion.fusion_model.fragments", lambda _: [])
     change, with_homologs = (
-        np.abs(result.matrix() - predict(each, language, CPU, Job()).matrix())
-        for result, each in zip(in_pieces, alignments, strict=True)
+        np.abs(result.matrix() - predict(each, model, CPU, Job()).matrix())
+        for result, each in zip(in_fragments, alignments, strict=True)
     )
     assert change[:60, :60].max() > 1e-3 and change[:20, 60:].max() < 1e-6 and with_homologs.max() < 1e-6
-    np.testing.assert_allclose(in_pieces[0].distogram.probabilities.sum(-1, dtype=float), 1, atol=2e-3)
+    np.testing.assert_allclose(in_fragments[0].distogram.probabilities.sum(-1, dtype=float), 1, atol=2e-3)
 
 
-def test_the_large_network_counts_only_where_the_small_one_is_sure(small_model, monkeypatch):
-    language = small_language(small_model)
+def test_the_large_network_counts_only_where_the_small_one_is_confident(esm_folder, monkeypatch):
+    model = small_fusion_model(esm_folder)
 
-    def chances(sureness, **networks):
-        monkeypatch.setattr("engine.predictors.fusion.language._sureness", lambda _: sureness)
-        return predict(Alignment.from_rows([SMALL.sequence]), replace(language, **networks), CPU, Job()).matrix()
+    def probabilities(confidence, **networks):
+        monkeypatch.setattr("engine.predictors.fusion.fusion_model.mean_top_probability", lambda _: confidence)
+        return predict(Alignment.from_rows([SMALL.sequence]), replace(model, **networks), CPU, Job()).matrix()
 
-    small, large = chances(1, large=language.small), chances(1, small=language.large)
+    small, large = probabilities(1, large=model.small), probabilities(1, small=model.large)
     assert np.abs(small - large).max() > 0.01
-    np.testing.assert_allclose(chances(0.1), small, atol=1e-5)
-    np.testing.assert_allclose(chances(0.9), 0.3 * small + 0.7 * large, atol=1e-5)
+    np.testing.assert_allclose(probabilities(0.1), small, atol=1e-5)
+    np.testing.assert_allclose(probabilities(0.9), 0.3 * small + 0.7 * large, atol=1e-5)
 
 
 @pytest.mark.parametrize("gpu", GPUS)
-def test_a_gpu_agrees_with_the_cpu(small_model, gpu):
+def test_a_gpu_agrees_with_the_cpu(esm_folder, gpu):
     here, there = (
-        predict(planted_alignment(), small_language(small_model, each), each, Job())
+        predict(planted_alignment(), small_fusion_model(esm_folder, each), each, Job())
         for each in (CPU, torch.device(gpu))
     )
     np.testing.assert_allclose(there.matrix(), here.matrix(), atol=0.05)
@@ -124,8 +124,8 @@ def test_windows_and_tiles_hold_every_pair(length, size):
 @pytest.mark.parametrize("sequence", [random_sequence(81, 3), "MKBJOUXZ", "AAAAAAA"])
 def test_a_sequence_alone_gets_a_consistent_prediction(sequence):
     result = predict(Alignment.from_rows([sequence]), None, CPU, Job())
-    chances = result.distogram.probabilities[..., :CONTACT_BINS].sum(-1, dtype=float)
-    np.testing.assert_allclose(chances[*result.pairs.T], result.scores, atol=2e-3)
+    probabilities = result.distogram.probabilities[..., :CONTACT_BINS].sum(-1, dtype=float)
+    np.testing.assert_allclose(probabilities[*result.pairs.T], result.scores, atol=2e-3)
     assert len(result.local.states) == len(sequence)
     assert ("too weak to trust" in " ".join(result.notes)) == (len(sequence) == 81)
 

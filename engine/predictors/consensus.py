@@ -11,36 +11,50 @@ from engine.model.contact_map import ContactMap
 from engine.runtime.errors import InputError, ResourceError
 from engine.runtime.job import Job
 
-_ENOUGH_ROWS = 50
+_ENOUGH_ROWS = 50  # from this many, `cluster` is `construct` alone
+_TOP_PER_RESIDUE = 5  # each result offers its top 5L
 
 
-def _scaled(scores: np.ndarray, length: int) -> np.ndarray:
-    """Keeps the order of descending scores, and puts exactly the top L above 0.5."""
-    cut = scores[length] if len(scores) > length else 0.0
-    top = 0.501 + 0.499 * (scores[:length] - cut) / max(1 - cut, 1e-9)
-    return np.concatenate([top, 0.499 * scores[length:] / max(cut, 1e-9)]).astype(np.float32)
+def _rescaled(scores: np.ndarray, length: int) -> np.ndarray:
+    """Returns descending scores rescaled so that exactly the top L lie above 0.5. Their order is kept."""
+    cutoff = scores[length] if len(scores) > length else 0.0
+    top = 0.501 + 0.499 * (scores[:length] - cutoff) / max(1 - cutoff, 1e-9)
+    rest = 0.499 * scores[length:] / max(cutoff, 1e-9)
+    return np.concatenate([top, rest]).astype(np.float32)
+
+
+def _top_pair_keys(result: ContactMap, count: int) -> np.ndarray:
+    """Returns a result's best long-range pairs, best first, each as the one integer i * L + j."""
+    pairs = result.pairs[result.ranks("long")[:count]]
+    return pairs @ [result.length, 1]
 
 
 def consensus(results: Sequence[ContactMap], name: str) -> ContactMap:
-    """The long-range pairs in every result's top 5L, by the sum of their ranks among those. Ties follow the first."""
+    """Returns the long-range pairs that are in every result's top 5L, ordered by the sum of their ranks.
+
+    Ranks are counted among those common pairs. Ties follow the first result.
+    """
     length = results[0].length
-    lists = [each.pairs[each.ranks("long")[: 5 * length]] @ [length, 1] for each in results]
-    common = reduce(np.intersect1d, lists)
+    top_count = _TOP_PER_RESIDUE * length
+    methods = [result.method for result in results]
+    top_keys = [_top_pair_keys(result, top_count) for result in results]
+    common = reduce(np.intersect1d, top_keys)
     if not len(common):
-        raise InputError(
-            f"{' and '.join(each.method for each in results)} share none of their top long-range contacts."
-        )
-    ranks = np.array([5 * length - np.argsort(keys[np.isin(keys, common)]) for keys in lists])
-    order = np.lexsort((-ranks[0], -ranks.sum(0)))
+        raise InputError(f"{' and '.join(methods)} share none of their top long-range contacts.")
+
+    # `common` is sorted, so sorting a result's common keys gives each one's rank in that result.
+    ranks = np.array([np.argsort(keys[np.isin(keys, common)]) for keys in top_keys])
+    points = top_count - ranks
+    total_points = points.sum(0)
+    order = np.lexsort((-points[0], -total_points))
     pairs = np.column_stack(np.divmod(common[order], length)).astype(np.int32)
-    scores = _scaled(ranks.sum(0)[order] / (5 * length * len(results)), length)
-    parameters = {"inputs": [each.method for each in results]}
-    return ContactMap(
-        name, length, pairs, scores, complete=all(each.complete for each in results), parameters=parameters
-    )
+    scores = _rescaled(total_points[order] / (top_count * len(results)), length)
+    complete = all(result.complete for result in results)
+    return ContactMap(name, length, pairs, scores, complete=complete, parameters={"inputs": methods})
 
 
 def cluster(alignment: Alignment, parts: Mapping[str, ContactMap], device: object, job: Job) -> ContactMap:
+    """Returns `construct`'s result or, for an alignment of under 50 rows, its consensus with `novel`'s."""
     if "construct" not in parts:
         raise ResourceError("cluster needs construct, which failed. Run construct to see why.")
     construct = parts["construct"]

@@ -11,12 +11,13 @@ from engine.predictors.pair_table import COEVOLUTION, Layout, PairTable
 from engine.predictors.perceptrons import Maxout
 from engine.runtime.job import Job
 
-LAYOUT = Layout(9, 5, False, (*COEVOLUTION, "mi", "potential", "decoys"))
+LAYOUT = Layout(window=9, middle=5, composition=False, maps=(*COEVOLUTION, "mi", "potential", "decoys"))
 HIDDEN = (400, 200, 200, 50)
 
 
 def epsilon(alignment: Alignment, parts: Mapping[str, ContactMap], device: torch.device, job: Job) -> ContactMap:
-    """Followed by a second stage like MetaPSICOV's, as the paper proposes."""
+    """Returns the Maxout networks' contact scores after a second stage like MetaPSICOV's, which the paper proposes."""
     table = PairTable.of(alignment, parts, job.part(0, 0.1))
-    chances = two_stages(table, LAYOUT, *load_stages("epsilon", Maxout), job.part(0.1, 1))
-    return ContactMap.from_matrix("epsilon", chances.numpy(), parameters={"inputs": list(parts)})
+    first, second = load_stages("epsilon", Maxout)
+    probabilities = two_stages(table, LAYOUT, first, second, job.part(0.1, 1))
+    return ContactMap.from_matrix("epsilon", probabilities.numpy(), parameters={"inputs": list(parts)})

@@ -7,22 +7,25 @@ import torch
 from engine.model.alignment import Alignment
 from engine.model.contact_map import ContactMap
 from engine.predictors.pair_table import Layout, PairTable
-from engine.predictors.perceptrons import Perceptron, load_group
+from engine.predictors.perceptrons import Perceptron, load_ensemble
 from engine.runtime.job import Job
 
-LAYOUTS = [Layout(window, 0, True, ("potential",)) for window in range(7, 20, 2)]
+LAYOUTS = [Layout(window, middle=0, composition=True, maps=("potential",)) for window in range(7, 20, 2)]
 
 
 def novel(alignment: Alignment, parts: Mapping[str, ContactMap], device: torch.device, job: Job) -> ContactMap:
-    table, members = PairTable.of(alignment, parts, job.part(0, 0.1)), load_group("novel")
-    chances: list[torch.Tensor] = []
-    for number, layout in enumerate(LAYOUTS):
-        if chances and job.out_of_time:
+    """Returns the mean of each window size's boosted vote. At the time limit, the mean of those finished so far."""
+    table = PairTable.of(alignment, parts, job.part(0, 0.1))
+    members = load_ensemble("novel")
+    by_window: list[torch.Tensor] = []
+    for index, layout in enumerate(LAYOUTS):
+        if by_window and job.out_of_time:
             break
-        votes = members["votes"][str(layout.window)]
+        votes = members["votes"][str(layout.window)]  # the weight of each round of boosting
         networks = [Perceptron.restore(members[f"{layout.window}.{round_}"]) for round_ in range(len(votes))]
-        step = job.part(0.1, 1).part(number / len(LAYOUTS), (number + 1) / len(LAYOUTS))
-        chances.append(torch.einsum("n,nij->ij", votes / votes.sum(), table.predict(layout, networks, step)))
-    parameters = {"windows": len(chances), "boosting_rounds": len(votes)}
-    mean = torch.stack(chances).mean(0).numpy()
-    return ContactMap.from_matrix("novel", mean, parameters=parameters, complete=len(chances) == len(LAYOUTS))
+        step = job.part(0.1, 1).part(index / len(LAYOUTS), (index + 1) / len(LAYOUTS))
+        probabilities = table.predict(layout, networks, step)
+        by_window.append(torch.einsum("n,nij->ij", votes / votes.sum(), probabilities))
+    parameters = {"windows": len(by_window), "boosting_rounds": len(votes)}
+    mean = torch.stack(by_window).mean(0).numpy()
+    return ContactMap.from_matrix("novel", mean, parameters=parameters, complete=len(by_window) == len(LAYOUTS))

@@ -18,35 +18,60 @@ from engine.predictors.weights import load_weights
 from engine.runtime.job import Job
 
 COEVOLUTION = ("psicov", "ccmpred", "mfdca", "gremlin", "gaussdca")
-_SEPARATIONS = torch.tensor([8, 10, 12, 14, 18, 24, 28, 38, 48, 64, 96])
-_STRUCTURAL = 6  # a residue's features before its composition
+_SEPARATION_EDGES = torch.tensor([8, 10, 12, 14, 18, 24, 28, 38, 48, 64, 96])
+_STRUCTURAL_CHANNELS = 6  # a residue's features that come before its composition
 _MARGIN = 9  # half the widest window
-_CHUNK = 8192
+_MAX_ROWS = 3000  # deeper alignments get the same size features
+_MAX_EFFECTIVE_ROWS = 1500
+_PAIRS_PER_CHUNK = 8192
 
 
 class Layout(NamedTuple):
     """Which features a network reads."""
 
     window: int
-    """Residues around i and around j; 0 leaves out all that is known of single residues."""
+    """Residues around i and around j; 0 leaves out all features of single residues."""
     middle: int
     """Residues around (i + j) / 2."""
     composition: bool
+    """Whether a residue's features include its column of the profile."""
     maps: tuple[str, ...]
+    """Keys of `PairTable.maps`."""
     patch: int = 1
     """The side of the square of each map around (i, j)."""
 
 
-def _relative(scores: np.ndarray) -> np.ndarray:
-    """Two channels that do not depend on a method's scale: the scores over their spread, and L over their rank."""
+def _spread_scaled(scores: np.ndarray) -> np.ndarray:
+    """Returns (L, L) scores divided by their standard deviation, and compressed."""
     values = scores[np.triu_indices(len(scores), MIN_SEPARATION)]
-    rank = len(values) - np.searchsorted(np.sort(values), scores).clip(max=len(values) - 1)
-    return np.stack([np.arcsinh(scores / max(values.std(), 1e-9)) / 2, np.log1p(len(scores) / rank) * (scores > 0)], -1)
+    return np.arcsinh(scores / max(values.std(), 1e-9)) / 2
+
+
+def _rank_scaled(scores: np.ndarray) -> np.ndarray:
+    """Returns log(1 + L / rank) for each of (L, L) scores, where the best has rank 1; 0 for a score of 0 or less."""
+    ascending = np.sort(scores[np.triu_indices(len(scores), MIN_SEPARATION)])
+    rank = len(ascending) - np.searchsorted(ascending, scores).clip(max=len(ascending) - 1)
+    return np.log1p(len(scores) / rank) * (scores > 0)
+
+
+def _pair_maps(parts: Mapping[str, ContactMap], frequencies: np.ndarray) -> dict[str, np.ndarray]:
+    """Returns the (L, L, channels) maps by name, given the (L, 20) frequencies of the amino acids."""
+    length = len(frequencies)
+    scores = {
+        name: parts[name].matrix() if name in parts else np.zeros((length, length))
+        for name in (*COEVOLUTION, "mi", "decoys")
+    }
+    maps = {name: np.stack([_spread_scaled(scores[name]), _rank_scaled(scores[name])], -1) for name in COEVOLUTION}
+    maps["mi"] = np.stack([scores["mi"], _spread_scaled(apc(scores["mi"]))], -1)
+    contact_potential = load_weights("potentials")["contact"].numpy()
+    maps["potential"] = (frequencies @ contact_potential @ frequencies.T)[..., None]
+    maps["decoys"] = np.sqrt(scores["decoys"])[..., None]
+    return maps
 
 
 @dataclass
 class PairTable:
-    """Residues are padded by `_MARGIN` on each side. Several proteins' tables have the same columns."""
+    """One protein's features, from which the row of any pair is put together on demand."""
 
     residues: Tensor
     """(L + 2 margins, 27): secondary structure, accessibility, entropy, 1 inside the chain, and composition."""
@@ -57,56 +82,72 @@ class PairTable:
 
     @classmethod
     def of(cls, alignment: Alignment, parts: Mapping[str, ContactMap], job: Job) -> "PairTable":
-        """A method that is not among `parts` reads as zeros."""
-        rows, local, length = WeightedRows.of(alignment, job), parts["fusion-offline"].local, alignment.length
+        """Returns the table for an alignment and other methods' results.
+
+        `parts` must hold `fusion-offline`, for its local structure. Any other method that it lacks reads as zeros.
+        """
+        local = parts["fusion-offline"].local
         assert local is not None
+        rows = WeightedRows.of(alignment, job)
         profile = rows.profile()
-        residues = profile[:, :GAP] / np.maximum(profile[:, :GAP].sum(1, keepdims=True), 1e-6)
-        entropy = -(residues * np.log(residues + 1e-9)).sum(1) / 3
-        columns = np.column_stack([local.secondary, local.accessibility, entropy, np.ones(length), np.sqrt(profile)])
-        scores = {
-            name: parts[name].matrix() if name in parts else np.zeros((length, length))
-            for name in (*COEVOLUTION, "mi", "decoys")
-        }
-        maps = {name: _relative(scores[name]) for name in COEVOLUTION}
-        maps["mi"] = np.stack([scores["mi"], _relative(apc(scores["mi"]))[..., 0]], -1)
-        maps["potential"] = (residues @ load_weights("potentials")["contact"].numpy() @ residues.T)[..., None]
-        maps["decoys"] = np.sqrt(scores["decoys"])[..., None]
-        sizes = np.log([length, min(alignment.rows, 3000), min(rows.weights.sum(), 1500)]) / 8
-        padded = F.pad(torch.tensor(columns).float(), (0, 0, _MARGIN, _MARGIN))
+        frequencies = profile[:, :GAP] / np.maximum(profile[:, :GAP].sum(1, keepdims=True), 1e-6)
+        entropy = -(frequencies * np.log(frequencies + 1e-9)).sum(1) / 3
+        inside_chain = np.ones(alignment.length)
+        residues = np.column_stack([local.secondary, local.accessibility, entropy, inside_chain, np.sqrt(profile)])
+        sizes = [alignment.length, min(alignment.rows, _MAX_ROWS), min(rows.weights.sum(), _MAX_EFFECTIVE_ROWS)]
         return cls(
-            padded, torch.tensor(sizes).float(), {name: torch.tensor(each).half() for name, each in maps.items()}
+            residues=F.pad(torch.tensor(residues).float(), (0, 0, _MARGIN, _MARGIN)),
+            sizes=torch.tensor(np.log(sizes) / 8).float(),
+            maps={name: torch.tensor(values).half() for name, values in _pair_maps(parts, frequencies).items()},
         )
 
     @property
     def length(self) -> int:
+        """L, without the margins."""
         return len(self.residues) - 2 * _MARGIN
 
     def rows(self, pairs: Tensor, layout: Layout) -> Tensor:
-        """(count, features) for (count, 2) pairs."""
+        """Returns the (count, features) network inputs for (count, 2) pairs with i < j."""
         i, j = pairs.T
-        separation = F.one_hot(torch.bucketize(j - i, _SEPARATIONS, right=True), len(_SEPARATIONS) + 1)
-        features = [separation, pairs / self.length, self.sizes.expand(len(pairs), -1)]
+        separation_bin = torch.bucketize(j - i, _SEPARATION_EDGES, right=True)
+        features = [
+            F.one_hot(separation_bin, len(_SEPARATION_EDGES) + 1),
+            pairs / self.length,
+            self.sizes.expand(len(pairs), -1),
+        ]
         if layout.window:
-            residues = self.residues if layout.composition else self.residues[:, :_STRUCTURAL]
-            features.append((residues.sum(0) / self.length).expand(len(pairs), -1))
-            for centre, width in ((i, layout.window), (j, layout.window), ((i + j) // 2, layout.middle)):
-                features.append(residues[centre[:, None] + _MARGIN + torch.arange(width) - width // 2].flatten(1))
-        around = torch.arange(layout.patch) - layout.patch // 2
-        near_i, near_j = i[:, None, None] + around[:, None], j[:, None, None] + around
-        inside = ((near_i >= 0) & (near_j < self.length))[..., None]
-        for name in layout.maps:
-            patch = self.maps[name][near_i.clamp(0, self.length - 1), near_j.clamp(0, self.length - 1)]
-            features.append((patch * inside).flatten(1))
-        return torch.cat([each.float() for each in features], 1)
+            features += self._residue_windows(i, j, layout)
+        features += self._map_patches(i, j, layout)
+        return torch.cat([block.float() for block in features], 1)
+
+    def _residue_windows(self, i: Tensor, j: Tensor, layout: Layout) -> list[Tensor]:
+        """Returns (count, features) blocks: the chain's mean, and the windows around i, j and their midpoint."""
+        residues = self.residues if layout.composition else self.residues[:, :_STRUCTURAL_CHANNELS]
+        chain_mean = residues.sum(0) / self.length
+        blocks = [chain_mean.expand(len(i), -1)]
+        for centre, width in ((i, layout.window), (j, layout.window), ((i + j) // 2, layout.middle)):
+            offsets = torch.arange(width) - width // 2
+            blocks.append(residues[_MARGIN + centre[:, None] + offsets].flatten(1))
+        return blocks
+
+    def _map_patches(self, i: Tensor, j: Tensor, layout: Layout) -> list[Tensor]:
+        """Returns a (count, features) block for each map: its square around (i, j), with zeros off the edge."""
+        offsets = torch.arange(layout.patch) - layout.patch // 2
+        patch_i = i[:, None, None] + offsets[:, None]
+        patch_j = j[:, None, None] + offsets
+        inside = ((patch_i >= 0) & (patch_j < self.length))[..., None]
+        patch_i = patch_i.clamp(0, self.length - 1)
+        patch_j = patch_j.clamp(0, self.length - 1)
+        return [(self.maps[name][patch_i, patch_j] * inside).flatten(1) for name in layout.maps]
 
     @torch.no_grad()
     def predict(self, layout: Layout, networks: Sequence[Callable[[Tensor], Tensor]], job: Job) -> Tensor:
-        """(networks, L, L) symmetric chances of contact; 0 for pairs closer than 6."""
+        """Returns (networks, L, L) symmetric contact probabilities; 0 for pairs under 6 apart in sequence."""
         pairs = torch.triu_indices(self.length, self.length, MIN_SEPARATION).T
-        chances = torch.zeros(len(networks), self.length, self.length)
-        for number, chunk in enumerate(pairs.split(_CHUNK)):
-            job.progress(number * _CHUNK / len(pairs))
+        probabilities = torch.zeros(len(networks), self.length, self.length)
+        for index, chunk in enumerate(pairs.split(_PAIRS_PER_CHUNK)):
+            job.progress(index * _PAIRS_PER_CHUNK / len(pairs))
             rows = self.rows(chunk, layout)
-            chances[:, chunk[:, 0], chunk[:, 1]] = torch.stack([network(rows).sigmoid() for network in networks])
-        return chances + chances.mT
+            i, j = chunk.T
+            probabilities[:, i, j] = torch.stack([network(rows).sigmoid() for network in networks])
+        return probabilities + probabilities.mT

@@ -2,20 +2,18 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import TypeVar
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 
 from engine.predictors.weights import load_weights
 
-Kind = TypeVar("Kind", bound="Perceptron")
-
 
 class Perceptron(nn.Module):
-    """Sigmoid layers on standardised inputs."""
+    """A multilayer perceptron with sigmoid units, on standardised inputs."""
 
-    pieces = 1
+    pieces = 1  # linear functions for each hidden unit
     mean: Tensor
     spread: Tensor
 
@@ -25,24 +23,26 @@ class Perceptron(nn.Module):
         self.register_buffer("mean", torch.zeros(widths[0]))
         self.register_buffer("spread", torch.ones(widths[0]))
         self.hidden = nn.ModuleList(nn.Linear(before, self.pieces * after) for before, after in pairwise(widths))
-        self.dropout, self.out = nn.Dropout(dropout), nn.Linear(widths[-1], 1)
+        self.dropout = nn.Dropout(dropout)
+        self.out = nn.Linear(widths[-1], 1)
 
     def activate(self, inputs: Tensor) -> Tensor:
+        """Returns the (count, units) activations of (count, pieces x units) inputs."""
         return inputs.sigmoid()
 
     def forward(self, rows: Tensor) -> Tensor:
+        """Returns (count,) logits for (count, features) rows."""
         state = (rows - self.mean) / self.spread
         for layer in self.hidden:
             state = self.dropout(self.activate(layer(state)))
         return self.out(state).squeeze(1).float()
 
     @classmethod
-    def restore(cls: type[Kind], state: dict[str, Tensor]) -> Kind:
-        """The sizes are read off the weights, since they are options of the training."""
-        layers = sum(name.startswith("hidden.") for name in state) // 2
-        network = cls(
-            [len(state["mean"]), *(len(state[f"hidden.{layer}.bias"]) // cls.pieces for layer in range(layers))]
-        )
+    def restore(cls, state: dict[str, Tensor]) -> Self:
+        """Returns a network with these weights, ready to predict. Its widths are read from their shapes."""
+        layers = sum(name.startswith("hidden.") and name.endswith(".bias") for name in state)
+        hidden_widths = [len(state[f"hidden.{layer}.bias"]) // cls.pieces for layer in range(layers)]
+        network = cls([len(state["mean"]), *hidden_widths])
         network.load_state_dict(state)
         return network.eval()
 
@@ -56,8 +56,8 @@ class Maxout(Perceptron):
         return torch.maximum(*inputs.chunk(2, 1))
 
 
-def load_group(name: str) -> dict[str, dict[str, Tensor]]:
-    """A weights file whose keys read "member/parameter", by member."""
+def load_ensemble(name: str) -> dict[str, dict[str, Tensor]]:
+    """Returns each member's weights by its name, from a weights file whose keys read "member/parameter"."""
     members: dict[str, dict[str, Tensor]] = {}
     for key, tensor in load_weights(name).items():
         member, parameter = key.split("/")

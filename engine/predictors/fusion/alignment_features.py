@@ -1,4 +1,7 @@
-"""What the networks read from an alignment. Pair scores are scaled by their own spread, so any depth looks alike."""
+"""The features that the networks read from an alignment.
+
+Most pair scores are divided by their own spread, so that shallow and deep alignments give values of the same size.
+"""
 
 import math
 from dataclasses import dataclass
@@ -16,107 +19,165 @@ from engine.runtime.job import Job
 
 SINGLE_CHANNELS = 2 * STATES + 4
 PAIR_CHANNELS = 18
+PAIR_FEATURE_LIMIT = 6  # no pair feature is larger in magnitude
 MAX_ROWS = 20_000
-_RIDGE = 3.5  # over the root of M_eff
-_MAX_STATES = 12_000  # bounds the matrix to invert; the rarest states go first
-_PROPERTIES = np.stack([np.append((each - each.mean()) / each.std(), 0) for each in (HYDROPATHY, CHARGE, VOLUME)])
+_NEIGHBOUR_MISMATCHES = 0.2  # share of the columns: rows are clustered at 80% identity
+_MAX_DEPTH = 3000  # effective rows; deeper alignments get the same depth feature
+_RIDGE = 3.5  # divided by the square root of M_eff
+_MAX_STATES = 12_000  # bounds the matrix to invert; the rarest states are dropped first
+_ROWS_PER_CHUNK = 512
+_SPREAD_MIN_SEPARATION = 5
+
+_PROPERTIES = np.stack([np.append((scale - scale.mean()) / scale.std(), 0) for scale in (HYDROPATHY, CHARGE, VOLUME)])
+"""(3, 21) z-scores of each state's hydropathy, charge and volume; 0 for a gap."""
 
 
 @dataclass(frozen=True)
 class WeightedRows:
+    """An alignment's rows with their sequence weights."""
+
     codes: np.ndarray
-    """(rows, L)"""
+    """(rows, L) states."""
     weights: np.ndarray
-    """(rows,)"""
+    """(rows,) weights, whose sum is M_eff."""
 
     @classmethod
     def of(cls, alignment: Alignment, job: Job) -> "WeightedRows":
-        """Weights at 80% identity, on at most `MAX_ROWS` evenly spaced rows."""
-        codes = alignment.codes[np.linspace(0, alignment.rows - 1, min(alignment.rows, MAX_ROWS)).astype(int)]
-        return cls(codes, sequence_weights(codes, [math.ceil(0.2 * alignment.length)], job)[0])
+        """Returns at most `MAX_ROWS` evenly spaced rows, weighted at 80% identity."""
+        kept = np.linspace(0, alignment.rows - 1, min(alignment.rows, MAX_ROWS)).astype(int)
+        codes = alignment.codes[kept]
+        mismatch_limit = math.ceil(_NEIGHBOUR_MISMATCHES * alignment.length)
+        (weights,) = sequence_weights(codes, [mismatch_limit], job)
+        return cls(codes, weights)
 
     def columns(self, columns: np.ndarray) -> "WeightedRows":
+        """Returns the given columns of every row, with the weights unchanged."""
         return WeightedRows(self.codes[:, columns], self.weights)
 
     def profile(self) -> np.ndarray:
-        """(L, 21) weighted frequencies."""
+        """Returns the (L, 21) weighted frequency of each state in each column."""
         return state_counts(self.codes, self.weights) / self.weights.sum()
 
 
 def single_features(rows: WeightedRows) -> Tensor:
-    """(L, SINGLE_CHANNELS): the residue, the profile, its entropy and the depth."""
-    profile, effective = rows.profile(), rows.weights.sum()
-    filled = 1 - profile[:, GAP:]
-    residues = profile[:, :GAP] / np.maximum(filled, 1e-6)
-    entropy = -(residues * np.log(residues + 1e-9)).sum(1, keepdims=True)
-    depth = np.log1p(np.minimum(effective * np.hstack([filled, np.ones_like(filled)]), 3000)) / 4
+    """Returns (L, SINGLE_CHANNELS) features: the query's residue, the profile, its entropy and the depth."""
+    profile = rows.profile()
+    occupancy = 1 - profile[:, GAP:]
+    frequencies = profile[:, :GAP] / np.maximum(occupancy, 1e-6)
+    entropy = -(frequencies * np.log(frequencies + 1e-9)).sum(1, keepdims=True)
     mean_entropy = np.full_like(entropy, entropy.mean())
-    channels = [np.eye(STATES)[rows.codes[0]], np.sqrt(residues), 1 - filled, entropy / 2, mean_entropy / 2, depth]
+    column_and_total_depth = rows.weights.sum() * np.hstack([occupancy, np.ones_like(occupancy)])
+    channels = [
+        np.eye(STATES)[rows.codes[0]],
+        np.sqrt(frequencies),
+        1 - occupancy,
+        entropy / 2,
+        mean_entropy / 2,
+        np.log1p(np.minimum(column_and_total_depth, _MAX_DEPTH)) / 4,
+    ]
     return torch.from_numpy(np.hstack(channels)).float()
 
 
+def _compressed(scores: Tensor) -> Tensor:
+    return scores.asinh().clamp(-PAIR_FEATURE_LIMIT, PAIR_FEATURE_LIMIT)
+
+
 def _standardised(scores: Tensor) -> Tensor:
-    """(..., L, L) over the root mean square of all but the nearest neighbours, compressed."""
-    far = scores.triu(min(5, scores.shape[-1] - 1))
-    spread = (far.square().sum() / far.count_nonzero().clamp_min(1)).sqrt()
-    return (scores / spread.clamp_min(1e-12)).asinh().clamp(-6, 6)
+    """Returns (..., L, L) scores divided by their root mean square away from the diagonal, and compressed."""
+    off_diagonal = scores.triu(min(_SPREAD_MIN_SEPARATION, scores.shape[-1] - 1))
+    spread = (off_diagonal.square().sum() / off_diagonal.count_nonzero().clamp_min(1)).sqrt()
+    return _compressed(scores / spread.clamp_min(1e-12))
+
+
+def _apc(scores: Tensor) -> Tensor:
+    return torch.from_numpy(apc(scores.numpy()))
+
+
+def _observed_states(profile: np.ndarray, effective_rows: float) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the column and the code of each state that is neither rare nor invariant, both (states,)."""
+    variable = np.where(profile < 1 - 1e-6, profile, 0)
+    rare = np.clip(1.5 / effective_rows, 0.003, 0.015)
+    size_limit = np.quantile(variable, max(0, 1 - _MAX_STATES / variable.size))
+    columns, states = np.nonzero(variable > max(rare, size_limit))
+    return columns, states
+
+
+def _covariance(
+    rows: WeightedRows, columns: np.ndarray, states: np.ndarray, frequency: Tensor, job: Job
+) -> tuple[Tensor, Tensor]:
+    """Returns the (states, states) weighted covariance, and the (L, L) share of rows with no gap in either column."""
+    length = rows.codes.shape[1]
+    shares = rows.weights / float(rows.weights.sum())
+    covariance = torch.zeros(len(columns), len(columns))
+    pair_occupancy = torch.zeros(length, length)
+    for start in range(0, len(shares), _ROWS_PER_CHUNK):
+        job.progress(start / len(shares))
+        chunk = slice(start, start + _ROWS_PER_CHUNK)
+        codes = rows.codes[chunk]
+        root_share = torch.from_numpy(np.sqrt(shares[chunk, None]))
+        one_hot = torch.from_numpy(codes[:, columns] == states)
+        centred = (one_hot.float() - frequency) * root_share
+        covariance.addmm_(centred.T, centred)
+        occupied = torch.from_numpy(codes != GAP) * root_share
+        pair_occupancy.addmm_(occupied.T, occupied)
+    return covariance, pair_occupancy
 
 
 def pair_features(rows: WeightedRows, job: Job) -> Tensor:
-    """(L, L, PAIR_CHANNELS) from the covariance of the observed states and from its ridge-regularised inverse."""
-    length, effective = rows.codes.shape[1], float(rows.weights.sum())
+    """Returns (L, L, PAIR_CHANNELS) features of the states' covariance and of its ridge-regularised inverse."""
+    length = rows.codes.shape[1]
+    effective_rows = float(rows.weights.sum())
     profile = rows.profile()
-    variable = np.where(profile < 1 - 1e-6, profile, 0)
-    rare = np.clip(1.5 / effective, 0.003, 0.015)
-    threshold = max(rare, np.quantile(variable, max(0, 1 - _MAX_STATES / variable.size)))
-    columns, states = np.nonzero(variable > threshold)
+    columns, states = _observed_states(profile, effective_rows)
     if not len(columns):
         return torch.zeros(length, length, PAIR_CHANNELS)
     frequency = torch.from_numpy(profile[columns, states]).float()
-    share = rows.weights / effective
+    covariance, pair_occupancy = _covariance(rows, columns, states, frequency, job.part(0, 0.5))
+    column_of_state = torch.from_numpy(columns)
 
-    covariance = torch.zeros(len(columns), len(columns))
-    together = torch.zeros(length, length)
-    for start in range(0, len(share), 512):
-        job.progress(0.5 * start / len(share))
-        codes, root = rows.codes[start : start + 512], torch.from_numpy(np.sqrt(share[start : start + 512, None]))
-        centred = (torch.from_numpy(codes[:, columns] == states).float() - frequency) * root
-        covariance.addmm_(centred.T, centred)
-        filled = torch.from_numpy(codes != GAP) * root
-        together.addmm_(filled.T, filled)
+    def sum_rows(matrix: Tensor, weights: np.ndarray) -> Tensor:
+        """(states, states) to (L, states): the weighted sum over each column's states."""
+        weighted = matrix * torch.tensor(weights).float()[:, None]
+        return torch.zeros(length, len(columns)).index_add_(0, column_of_state, weighted)
 
-    column_of = torch.from_numpy(columns)
+    def sum_columns(row_sums: Tensor, weights: np.ndarray) -> Tensor:
+        """(L, states) to (L, L), likewise, with a zero diagonal."""
+        weighted = row_sums * torch.tensor(weights).float()
+        return torch.zeros(length, length).index_add_(1, column_of_state, weighted).fill_diagonal_(0)
 
-    def pooled(matrix: Tensor, left: np.ndarray, *rights: np.ndarray) -> list[Tensor]:
-        """Sums over each pair of columns' states, weighted by `left` on one side and each of `rights` on the other."""
-        half = torch.zeros(length, len(columns)).index_add_(0, column_of, matrix * torch.tensor(left).float()[:, None])
-        return [
-            torch.zeros(length, length).index_add_(1, column_of, half * torch.tensor(right).float()).fill_diagonal_(0)
-            for right in rights
-        ]
+    def sum_blocks(matrix: Tensor, weights: np.ndarray) -> Tensor:
+        """(states, states) to (L, L), with the same weights on both sides."""
+        return sum_columns(sum_rows(matrix, weights), weights)
 
-    def corrected(scores: Tensor) -> Tensor:
-        return torch.from_numpy(apc(scores.numpy()))
+    is_residue = states != GAP
+    is_gap = states == GAP
+    is_query = states == rows.codes[0, columns]
+    covariance_norm = sum_blocks(covariance.square(), is_residue).sqrt()
+    chi_square = sum_blocks(covariance.square(), is_residue / frequency.numpy()).log1p()
 
-    residue, gap, own = states != GAP, states == GAP, states == rows.codes[0, columns]
-    covariance_norm = pooled(covariance.square(), residue, residue)[0].sqrt()
-    rarity = residue / frequency.numpy()
-    chi_square = pooled(covariance.square(), rarity, rarity)[0].log1p()
-    covariance.diagonal().add_(_RIDGE / math.sqrt(effective))
-    coupling = negative_inverse_(covariance, job.part(0.5, 0.9))
+    covariance.diagonal().add_(_RIDGE / math.sqrt(effective_rows))
+    couplings = negative_inverse_(covariance, job.part(0.5, 0.9))
+    coupling_norm = sum_blocks(couplings.square(), is_residue).sqrt()
+    frequency_weighted_norm = sum_blocks(couplings.square(), is_residue * np.sqrt(frequency.numpy())).sqrt()
 
-    norm = pooled(coupling.square(), residue, residue)[0].sqrt()
-    typical = residue * np.sqrt(frequency.numpy())
-    weighted_norm = pooled(coupling.square(), typical, typical)[0].sqrt()
-    means = profile[:, :GAP] @ _PROPERTIES[:, :GAP].T / np.maximum(1 - profile[:, GAP:], 1e-6)
-    properties = (_PROPERTIES[:, states] - means[columns].T) * residue
+    # The coupling of each property at i with each property at j, as departures from their columns' means.
+    column_means = profile[:, :GAP] @ _PROPERTIES[:, :GAP].T / np.maximum(1 - profile[:, GAP:], 1e-6)
+    properties = (_PROPERTIES[:, states] - column_means[columns].T) * is_residue
+    property_couplings = []
+    for property_at_i in properties:
+        row_sums = sum_rows(couplings, property_at_i)
+        property_couplings += [sum_columns(row_sums, property_at_j) for property_at_j in properties]
+
     channels = [
-        *map(_standardised, (norm, corrected(norm), corrected(weighted_norm), corrected(covariance_norm))),
-        _standardised(corrected(chi_square)),
-        corrected(norm).mul(10).asinh().clamp(-6, 6),
-        _standardised(pooled(coupling, gap, gap)[0]),
-        _standardised(pooled(coupling, own, own)[0]),
-        together,
-        *_standardised(torch.stack([each for left in properties for each in pooled(coupling, left, *properties)])),
+        _standardised(coupling_norm),
+        _standardised(_apc(coupling_norm)),
+        _standardised(_apc(frequency_weighted_norm)),
+        _standardised(_apc(covariance_norm)),
+        _standardised(_apc(chi_square)),
+        _compressed(_apc(coupling_norm).mul(10)),
+        _standardised(sum_blocks(couplings, is_gap)),
+        _standardised(sum_blocks(couplings, is_query)),
+        pair_occupancy,
+        *_standardised(torch.stack(property_couplings)),
     ]
     return torch.stack(channels, -1)

@@ -1,4 +1,8 @@
-"""The networks' residual blocks. A sequence is (L, channels), and its pairs are (L, L, channels)."""
+"""The networks' residual blocks.
+
+A single representation is (L, channels) and a pair representation is (L, L, channels). Every block returns the shape
+that it is given. The names of the layers are keys in the weight files.
+"""
 
 import torch
 from torch import Tensor, nn
@@ -6,97 +10,123 @@ from torch.nn import functional as F
 
 
 def _convolve(layer: nn.Module, pair: Tensor) -> Tensor:
-    """Apply a 2D layer to (L, L, channels) without leaving the channels-last layout."""
-    return layer(pair[None].permute(0, 3, 1, 2)).permute(0, 2, 3, 1).squeeze(0)
+    """Applies a 2D layer to (L, L, channels) without leaving the channels-last memory layout."""
+    image = pair[None].permute(0, 3, 1, 2)
+    return layer(image).permute(0, 2, 3, 1).squeeze(0)
 
 
-def silent(layer: nn.Linear) -> nn.Linear:
-    """A layer that adds nothing until it has been trained."""
+def zero_init(layer: nn.Linear) -> nn.Linear:
+    """Returns the layer with zero weights and bias, so that an untrained residual block is the identity."""
     for parameter in layer.parameters():
         nn.init.zeros_(parameter)
     return layer
 
 
-def normalised(state: Tensor) -> Tensor:
+def layer_norm(state: Tensor) -> Tensor:
+    """Returns (..., channels) normalised over the channels, with no learned gain or shift."""
     return F.layer_norm(state, state.shape[-1:])
 
 
+def downsample(layer: nn.Conv2d, pair: Tensor) -> Tensor:
+    """Returns the pairs at half resolution, (ceil(L / 2), ceil(L / 2), channels), by a convolution of stride 2."""
+    if len(pair) % 2:
+        pair = F.pad(pair, (0, 0, 0, 1, 0, 1))
+    return _convolve(layer, pair)
+
+
+def upsample(layer: nn.Linear, pair: Tensor, length: int) -> Tensor:
+    """Returns the pairs at double resolution, (length, length, channels). The layer maps each cell to 2 x 2 cells."""
+    half = len(pair)
+    cells = layer(layer_norm(pair)).view(half, half, 2, -1)
+    interleaved = cells.transpose(1, 2).reshape(2 * half, 2 * half, -1)
+    return interleaved[:length, :length]
+
+
 class SequenceBlock(nn.Module):
+    """A dilated convolution along the sequence, on (L, width)."""
+
     def __init__(self, width: int, dilation: int) -> None:
         super().__init__()
         self.mix = nn.Conv1d(width, width, 5, padding="same", dilation=dilation)
-        self.out = nn.Sequential(nn.ReLU(), nn.Dropout(0.15), silent(nn.Linear(width, width)))
+        self.out = nn.Sequential(nn.ReLU(), nn.Dropout(0.15), zero_init(nn.Linear(width, width)))
 
     def forward(self, single: Tensor) -> Tensor:
-        return single + self.out(self.mix(normalised(single).T).T)
+        return single + self.out(self.mix(layer_norm(single).T).T)
 
 
 class PairBlock(nn.Module):
+    """A dilated 3 x 3 convolution, on (L, L, width)."""
+
     def __init__(self, width: int, dilation: int) -> None:
         super().__init__()
         self.mix = nn.Conv2d(width, width, 3, padding=dilation, dilation=dilation)
-        self.out = silent(nn.Linear(width, width))
+        self.out = zero_init(nn.Linear(width, width))
 
     def forward(self, pair: Tensor) -> Tensor:
-        return pair + self.out(_convolve(self.mix, normalised(pair)).relu())
+        return pair + self.out(_convolve(self.mix, layer_norm(pair)).relu())
 
 
-class Triangle(nn.Module):
-    """Updates (i, j) from (i, k) and (j, k) over all k. Rectified factors let distant k add nothing, at any length."""
+class TriangleUpdate(nn.Module):
+    """Updates pair (i, j) from the products of (i, k) and (j, k), summed over all residues k.
+
+    This is AlphaFold 2's triangle multiplicative update on outgoing edges, with a ReLU in place of the gates. A distant
+    k then adds exactly nothing, so the sum does not grow with the protein's length.
+    """
 
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
         self.factors = nn.Linear(width, 2 * hidden)
-        self.out = silent(nn.Linear(hidden, width))
+        self.out = zero_init(nn.Linear(hidden, width))
 
     def forward(self, pair: Tensor) -> Tensor:
         length = len(pair)
-        flat = normalised(pair).flatten(0, 1)
-        factors = torch.addmm(self.factors.bias[:, None] - 0.5, self.factors.weight, flat.T).relu()
+        flat = layer_norm(pair).flatten(0, 1)
+        bias = self.factors.bias[:, None] - 0.5  # most factors start at zero
+        factors = torch.addmm(bias, self.factors.weight, flat.T).relu()  # channels first, for the batched product
         left, right = factors.view(2, -1, length, length)
-        paths = (left @ right.mT).flatten(1).T.contiguous()
-        return pair + self.out(normalised(paths)).view_as(pair)
+        products = (left @ right.mT).flatten(1).T.contiguous()
+        return pair + self.out(layer_norm(products)).view_as(pair)
 
 
-class _Rivals(nn.Module):
-    """Shows (i, j) its mirror image, and the strongest signals of its row and column: a residue has few partners."""
+class RowColumnPooling(nn.Module):
+    """Updates pair (i, j) from (j, i), and from the strongest signals in its row and its column.
+
+    A residue has few contacts, so its candidate partners compete with each other.
+    """
 
     def __init__(self, width: int, hidden: int = 32) -> None:
         super().__init__()
         self.signals = nn.Linear(width, 2 * hidden)
         self.spread = nn.Linear(2 * hidden, 2 * hidden)
-        self.out = silent(nn.Linear(hidden, width))
+        self.out = zero_init(nn.Linear(hidden, width))
 
     def forward(self, pair: Tensor) -> Tensor:
-        own, mirrored = self.signals(normalised(pair)).chunk(2, -1)
-        both = own + mirrored.transpose(0, 1)
-        strong = both.relu().square()
-        row, column = self.spread(torch.cat([strong.sum(1), strong.sum(0)], 1).mul(0.1).log1p()).chunk(2, -1)
-        return pair + self.out((both + row[:, None] + column).relu())
+        direct, transposed = self.signals(layer_norm(pair)).chunk(2, -1)
+        signals = direct + transposed.transpose(0, 1)
+        strength = signals.relu().square()
+        pooled = torch.cat([strength.sum(1), strength.sum(0)], 1)
+        row, column = self.spread(pooled.mul(0.1).log1p()).chunk(2, -1)
+        return pair + self.out((signals + row[:, None] + column).relu())
 
 
-def halved(layer: nn.Conv2d, pair: Tensor) -> Tensor:
-    return _convolve(layer, F.pad(pair, (0, 0, 0, 1, 0, 1)) if len(pair) % 2 else pair)
+class TopologyBlock(nn.Module):
+    """Updates the half-resolution pairs from blocks that run at quarter resolution.
 
+    There a cell spans a turn of a helix or most of a strand, so the blocks see how such elements pack.
+    """
 
-def doubled(layer: nn.Linear, pair: Tensor, length: int) -> Tensor:
-    half = len(pair)
-    cells = layer(normalised(pair)).view(half, half, 2, -1).transpose(1, 2)
-    return cells.reshape(2 * half, 2 * half, -1)[:length, :length]
-
-
-class Topology(nn.Module):
-    """Halves the coarse pairs again, to where a cell spans a turn of a helix or most of a strand."""
-
-    def __init__(self, width: int, inner: int) -> None:
+    def __init__(self, width: int, inner_width: int) -> None:
         super().__init__()
-        self.rivals = _Rivals(width)
-        self.down = nn.Conv2d(width, inner, 2, stride=2)
+        self.rivals = RowColumnPooling(width)  # between competing partners
+        self.down = nn.Conv2d(width, inner_width, 2, stride=2)
         self.blocks = nn.Sequential()
         for dilation in (1, 2, 1):
-            self.blocks.extend([PairBlock(inner, dilation), Triangle(inner, 48), _Rivals(inner, 64)])
-        self.up = silent(nn.Linear(inner, 4 * width))
+            self.blocks.append(PairBlock(inner_width, dilation))
+            self.blocks.append(TriangleUpdate(inner_width, hidden=48))
+            self.blocks.append(RowColumnPooling(inner_width, hidden=64))
+        self.up = zero_init(nn.Linear(inner_width, 4 * width))
 
     def forward(self, pair: Tensor) -> Tensor:
         pair = self.rivals(pair)
-        return pair + doubled(self.up, self.blocks(halved(self.down, normalised(pair))), len(pair))
+        inner = self.blocks(downsample(self.down, layer_norm(pair)))
+        return pair + upsample(self.up, inner, len(pair))

@@ -15,10 +15,13 @@ os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("HF_HUB_VERBOSITY", "error")
 
-_FILES = ("config.json", "model.safetensors")
+_WEIGHTS_FILE = "model.safetensors"
+_FILES = ("config.json", _WEIGHTS_FILE)
 
 
 class LanguageModel(NamedTuple):
+    """A model on the Hugging Face Hub, and what its weights file must be."""
+
     repository: str
     size: int
     """Bytes of its weights."""
@@ -31,7 +34,7 @@ ESM2_650M = LanguageModel(
 
 
 def downloaded_folder(model: LanguageModel = ESM2_650M) -> Path | None:
-    """None if the model is absent or cut short. Opens no connection."""
+    """Returns the model's folder in the cache, or None if it is absent or truncated. Opens no connection."""
     from huggingface_hub import try_to_load_from_cache
 
     config, weights = (try_to_load_from_cache(model.repository, name) for name in _FILES)
@@ -45,6 +48,7 @@ def downloaded_folder(model: LanguageModel = ESM2_650M) -> Path | None:
 
 
 def language_model_folder(job: Job, model: LanguageModel = ESM2_650M) -> Path:
+    """Returns the model's folder in the cache, after downloading it and checking its SHA-256 if it is absent."""
     if folder := downloaded_folder(model):
         return folder
     from huggingface_hub import hf_hub_download, try_to_load_from_cache
@@ -53,6 +57,8 @@ def language_model_folder(job: Job, model: LanguageModel = ESM2_650M) -> Path:
     job = job.stage(f"downloading ESM-2 ({model.size / 1e9:.1f} GB, once)")
 
     class Progress(tqdm):
+        """Reports the bytes received to the job, and draws nothing."""
+
         def __init__(self, *arguments: Any, initial: int = 0, **options: Any) -> None:
             super().__init__(disable=True)
             self.received = initial
@@ -62,19 +68,23 @@ def language_model_folder(job: Job, model: LanguageModel = ESM2_650M) -> Path:
             job.progress(self.received / model.size)
 
     remedy = "Try again when online, or use --method fusion-offline, which needs no download."
+    paths = {}
     try:
         for name in _FILES:
-            damaged = isinstance(try_to_load_from_cache(model.repository, name), str)
-            file = Path(
-                hf_hub_download(model.repository, name, force_download=damaged, token=False, tqdm_class=Progress)
+            # The model did not load, so whatever the cache holds of it may be damaged.
+            cached = isinstance(try_to_load_from_cache(model.repository, name), str)
+            paths[name] = hf_hub_download(
+                model.repository, name, force_download=cached, token=False, tqdm_class=Progress
             )
     except Cancelled:
         raise
     except Exception as error:  # the hub raises its HTTP client's errors as well as its own
-        cause = str(error).strip().partition("\n")[0].partition(". ")[0]
+        first_line = str(error).strip().partition("\n")[0]
+        cause = first_line.partition(". ")[0]
         raise ResourceError(
             f"The language model {model.repository} could not be downloaded ({cause}). {remedy}"
         ) from error
+    file = Path(paths[_WEIGHTS_FILE])
     with open(file, "rb") as content:
         intact = hashlib.file_digest(content, "sha256").hexdigest() == model.sha256
     if not intact:

@@ -1,4 +1,4 @@
-"""Cuts a protein into stretches for the networks, and blends their predictions."""
+"""Cuts a sequence into windows, tiles and fragments for the networks, and blends their predictions."""
 
 import math
 from itertools import combinations
@@ -8,76 +8,111 @@ import numpy as np
 
 from engine.model.distogram import CONTACT_BINS
 
+_PAIR_FIELDS = ("distance", "orientation")  # of `Prediction`; the others have one entry for each residue
+
+# Each fragment's start and stop, in eighths of the sequence.
+_LONG_FRAGMENTS = [(0, 6), (2, 8), (0, 4), (2, 6), (4, 8)]
+_SHORT_FRAGMENTS = [(start, start + 2) for start in range(7)]
+_MIN_LENGTH_FOR_LONG_FRAGMENTS = 70
+_MIN_LENGTH_FOR_SHORT_FRAGMENTS = 400
+
 
 class Prediction(NamedTuple):
-    """Arrays as in `Distogram` and `LocalStructure`."""
+    """A network's prediction in float32, with the arrays of `Distogram` and `LocalStructure`."""
 
     distance: np.ndarray
+    """(L, L, BINS) probabilities."""
     orientation: np.ndarray
+    """(L, L, 3)"""
     secondary: np.ndarray
+    """(L, 3) probabilities."""
     accessibility: np.ndarray
+    """(L,)"""
     torsions: np.ndarray
+    """(L, 2, 2)"""
 
     @property
     def contact(self) -> np.ndarray:
-        """(L, L) probabilities."""
+        """(L, L) probabilities of a CB-CB distance under 8 Å."""
         return self.distance[..., :CONTACT_BINS].sum(-1).clip(0, 1)
 
 
 def windows(length: int, size: int) -> list[np.ndarray]:
-    """Positions of stretches that overlap by half or more."""
-    count = max(0, math.ceil((length - size) / (size // 2))) + 1
-    return [start + np.arange(min(size, length)) for start in np.linspace(0, max(0, length - size), count).astype(int)]
+    """Returns the positions of evenly spaced windows of up to `size` residues, which overlap by half or more."""
+    last_start = max(0, length - size)
+    count = math.ceil(last_start / (size // 2)) + 1
+    starts = np.linspace(0, last_start, count).astype(int)
+    return [start + np.arange(min(size, length)) for start in starts]
 
 
 def uncovered(length: int, size: int) -> np.ndarray:
-    """(L, L) the pairs that lie in no one window."""
+    """Returns an (L, L) mask of the pairs that lie in no single window."""
     mask = np.ones((length, length), bool)
     for window in windows(length, size):
-        mask[window[0] : window[-1] + 1, window[0] : window[-1] + 1] = False
+        span = slice(window[0], window[-1] + 1)
+        mask[span, span] = False
     return mask
 
 
 def tiles(length: int, size: int) -> list[np.ndarray]:
-    """Positions of pairs of distant stretches, which between them hold every uncovered pair."""
-    mask, parts = uncovered(length, size), np.array_split(np.arange(length), math.ceil(length / (size // 2)))
-    return [np.concatenate(pair) for pair in combinations(parts, 2) if mask[np.ix_(*pair)].any()]
+    """Returns the positions of tiles that hold every uncovered pair. A tile is two stretches of up to half a window."""
+    mask = uncovered(length, size)
+    stretches = np.array_split(np.arange(length), math.ceil(length / (size // 2)))
+    return [
+        np.concatenate([first, second])
+        for first, second in combinations(stretches, 2)
+        if mask[np.ix_(first, second)].any()
+    ]
 
 
-def pieces(length: int) -> list[slice]:
-    """Overlapping stretches at up to three scales, so that any domain is nearly alone in one."""
-    eighths = [(0, 6), (2, 8), (0, 4), (2, 6), (4, 8)] if length >= 70 else []
-    eighths += [(start, start + 2) for start in range(7)] if length >= 400 else []
+def fragments(length: int) -> list[slice]:
+    """Returns overlapping stretches at up to three scales, so that any domain is nearly alone in one of them."""
+    eighths = []
+    if length >= _MIN_LENGTH_FOR_LONG_FRAGMENTS:
+        eighths += _LONG_FRAGMENTS
+    if length >= _MIN_LENGTH_FOR_SHORT_FRAGMENTS:
+        eighths += _SHORT_FRAGMENTS
     return [slice(length * start // 8, length * stop // 8) for start, stop in eighths]
 
 
 def taper(length: int) -> np.ndarray:
-    """(L,) weights by which residues near the ends count least."""
-    return np.minimum(np.arange(length, 0, -1), np.arange(length) + 1)
+    """Returns (L,) weights that rise linearly from 1 at each end to the middle."""
+    from_start = np.arange(length) + 1
+    return np.minimum(from_start, from_start[::-1])
 
 
 class Blend:
-    """A weighted mean of predictions for parts of a sequence."""
+    """Accumulates a weighted mean of predictions for parts of a sequence."""
 
     def __init__(self, length: int) -> None:
-        self._sums: list[np.ndarray] = []
-        self._pair_weight, self._single_weight = np.zeros((length, length), np.float32), np.zeros(length, np.float32)
+        self._length = length
+        self._sums: dict[str, np.ndarray] = {}
+        self._pair_weight = np.zeros((length, length), np.float32)
+        self._residue_weight = np.zeros(length, np.float32)
 
-    def add(self, positions: np.ndarray, part: Prediction, weights: np.ndarray) -> None:
-        """A pair counts by the lesser of its residues' weights."""
-        single = weights.astype(np.float32)
-        pair, block = np.minimum.outer(single, single), np.ix_(positions, positions)
-        if not self._sums:
-            shapes = [self._pair_weight.shape + each.shape[2:] for each in part[:2]]
-            shapes += [self._single_weight.shape + each.shape[1:] for each in part[2:]]
-            self._sums = [np.zeros(shape, np.float32) for shape in shapes]
-        for total, values in zip(self._sums[:2], part[:2], strict=True):
-            total[block] += values * pair[..., None]
-        for total, values in zip(self._sums[2:], part[2:], strict=True):
-            total[positions] += (values.T * single).T
-        self._pair_weight[block] += pair
-        self._single_weight[positions] += single
+    def add(self, positions: np.ndarray, prediction: Prediction, weights: np.ndarray) -> None:
+        """Adds a prediction for the residues at `positions`, each with a weight. A pair gets the lesser of its two."""
+        residue_weight = weights.astype(np.float32)
+        pair_weight = np.minimum.outer(residue_weight, residue_weight)
+        pairs = np.ix_(positions, positions)
+        for field, values in prediction._asdict().items():
+            index, weight = (pairs, pair_weight) if field in _PAIR_FIELDS else (positions, residue_weight)
+            if field not in self._sums:
+                shape = (self._length,) * weight.ndim + values.shape[weight.ndim :]
+                self._sums[field] = np.zeros(shape, np.float32)
+            self._sums[field][index] += values * _broadcastable(weight, values)
+        self._pair_weight[pairs] += pair_weight
+        self._residue_weight[positions] += residue_weight
 
     def mean(self) -> Prediction:
-        pairs = [total / self._pair_weight[..., None] for total in self._sums[:2]]
-        return Prediction(*pairs, *((total.T / self._single_weight).T for total in self._sums[2:]))
+        """Returns the weighted mean for the whole sequence. Every pair must have been added at least once."""
+        means = {}
+        for field, total in self._sums.items():
+            weight = self._pair_weight if field in _PAIR_FIELDS else self._residue_weight
+            means[field] = total / _broadcastable(weight, total)
+        return Prediction(**means)
+
+
+def _broadcastable(weight: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Returns `weight` with axes appended, so that it broadcasts over the channels of `values`."""
+    return weight.reshape(weight.shape + (1,) * (values.ndim - weight.ndim))
