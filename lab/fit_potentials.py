@@ -1,14 +1,14 @@
 """Counts the contact potential and the burial curve on the training chains: `python -m lab.fit_potentials`."""
 
 import numpy as np
-from safetensors.numpy import save_file
+import torch
 
 from engine.folding.statistical_potential import soft_contact
 from engine.model.alphabet import GAP, STATES, encode
 from engine.model.contact_map import MIN_SEPARATION
 from engine.model.geometry import CB, CONTACT_DISTANCE, distance_matrix
-from engine.predictors.weights import WEIGHTS
 from lab.chains import Chain, chains, one_per_family
+from lab.weight_files import save_weights
 
 
 def _contact_log_odds(members: list[Chain]) -> np.ndarray:
@@ -38,9 +38,7 @@ def main() -> None:
     """Writes the `potentials` weights file."""
     members = one_per_family(chains("train"))
     potentials = {"contact": _contact_log_odds(members), "burial": _burial_curve(members)}
-    save_file(
-        {key: values.astype(np.float32) for key, values in potentials.items()}, WEIGHTS / "potentials.safetensors"
-    )
+    save_weights("potentials", {key: torch.from_numpy(values).float() for key, values in potentials.items()})
 
 
 if __name__ == "__main__":

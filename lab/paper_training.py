@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional as F
 
@@ -13,9 +12,9 @@ from engine.model.contact_map import MIN_SEPARATION
 from engine.model.geometry import CB, CONTACT_DISTANCE, distance_matrix
 from engine.predictors.pair_table import Layout, PairTable
 from engine.predictors.perceptrons import Perceptron
-from engine.predictors.weights import WEIGHTS
 from engine.runtime.devices import CPU, float_precision
 from lab.chains import Chain, top_precision
+from lab.weight_files import save_weights
 
 Tables = Sequence[tuple[Chain, PairTable]]
 PRECISION = float_precision(CPU)
@@ -89,4 +88,4 @@ def mean_precision(tables: Tables, predict: Callable[[PairTable], Tensor], share
 def save_ensemble(name: str, members: Mapping[str, Mapping[str, Tensor]]) -> None:
     """Writes the members' weights in float16 to the named weights file, as `load_ensemble` reads them."""
     tensors = {f"{member}/{key}": values.half() for member, state in members.items() for key, values in state.items()}
-    save_file(tensors, WEIGHTS / f"{name}.safetensors")
+    save_weights(name, tensors)

@@ -5,7 +5,6 @@ import time
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from engine.model.alignment import Alignment
@@ -13,7 +12,7 @@ from engine.model.distogram import CONTACT_BINS, SECONDARY_STATES
 from engine.predictors.fusion.alignment_features import PAIR_CHANNELS, WeightedRows, single_features
 from engine.predictors.fusion.esm_features import ATTENTION_CHANNELS
 from engine.predictors.fusion.network import Features, Network, Output
-from engine.predictors.weights import WEIGHTS, load_weights
+from engine.predictors.weights import load_weights
 from engine.runtime.devices import choose_device, float_precision
 from engine.runtime.job import Job
 from engine.runtime.threads import parallel_map
@@ -22,6 +21,7 @@ from lab.fusion_cache import examples, load_alignment, save, unpack
 from lab.fusion_loss import LOSS_DIVISOR, loss
 from lab.fusion_sampling import RECIPES, Draw, Recipe, Variant, sampling_probabilities, step_draws
 from lab.muon import Muon
+from lab.weight_files import save_weights
 
 DEVICE = choose_device("auto")
 PRECISION = float_precision(DEVICE)
@@ -172,7 +172,7 @@ def main() -> None:
         if step % _VALIDATE_EVERY == 0 or step == options.steps:
             print(validate(averaged, uses_esm), flush=True)
     weights = {key: values.half().contiguous() for key, values in averaged.module.state_dict().items()}
-    save_file(weights, WEIGHTS / f"{options.name}.safetensors")
+    save_weights(options.name, weights)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ It is the first layer of a small network that tells a pair's distance from its a
 
 import numpy as np
 import torch
-from safetensors.torch import save_file
 from torch import Tensor, nn
 from torch.nn import functional as F
 
@@ -16,7 +15,7 @@ from engine.predictors.fusion.esm_features import ATTENTION_CHANNELS, symmetrise
 from engine.runtime.job import Job
 from lab.chains import CACHE, Chain, chains, one_per_family
 from lab.fusion_cache import load_encoder, save
-from resources import FOLDER
+from lab.weight_files import save_weights
 
 _CHAINS = 240
 _CHAINS_PER_BATCH = 30
@@ -103,7 +102,7 @@ def main() -> None:
     weight /= (subset @ weight.T).std(0)[:, None]
     bias = -weight @ mean
     by_layer = weight.view(ATTENTION_CHANNELS, encoder.layers, encoder.heads).transpose(0, 1).contiguous()
-    save_file({"weight": by_layer, "bias": bias}, FOLDER / "weights" / "attention-projection.safetensors")
+    save_weights("attention-projection", {"weight": by_layer, "bias": bias})
 
 
 if __name__ == "__main__":
