@@ -1,0 +1,94 @@
+"""Renews the reference that tests the shipped `fusion` networks without ESM-2: `python -m lab.fusion_reference`.
+
+The file holds a stretch of the example: its alignment, its ESM-2 features and the networks' contact probabilities.
+Renew it after training `fusion`, `fusion-large` or the attention projection.
+"""
+
+from collections.abc import Mapping
+from pathlib import Path
+from unittest.mock import patch
+
+import numpy as np
+import torch
+
+from engine.formats.fasta import read_one_sequence
+from engine.model.alignment import Alignment
+from engine.model.project import SearchSettings
+from engine.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
+from engine.predictors.fusion.download import language_model_folder
+from engine.predictors.fusion.esm import Encoder
+from engine.predictors.fusion.esm_features import AttentionProjection, EsmFeatures, esm_features
+from engine.predictors.fusion.fusion_model import run_ensemble, with_esm
+from engine.predictors.fusion.inference import load_network, run_network
+from engine.predictors.fusion.network import Features, Network
+from engine.predictors.weights import load_weights, weights_digest
+from engine.runtime.devices import CPU
+from engine.runtime.job import Job
+from engine.search.ladder import climb
+from resources import EXAMPLE_DATABASE, EXAMPLE_SEQUENCE
+
+FILE = Path(__file__).resolve().parents[1] / "tests" / "data" / "fusion_reference.npz"
+SPAN = slice(10, 66)  # in trypsin's first barrel
+_ROWS = 200
+
+
+def stored_features(stored: Mapping[str, np.ndarray]) -> Features:
+    """Returns the networks' input: features computed from the stored alignment, and the stored ones from ESM-2."""
+    alignment = Alignment.from_rows(stored["rows"].tolist())
+    length = alignment.length
+    i, j = np.triu_indices(length)
+    attention = np.empty((length, length, stored["attention"].shape[1]), np.float32)
+    attention[i, j] = attention[j, i] = stored["attention"]
+    esm = EsmFeatures(torch.from_numpy(stored["embedding"]).float(), torch.from_numpy(attention))
+    rows = WeightedRows.of(alignment, Job())
+    return with_esm(Features(torch.arange(length), single_features(rows), pair_features(rows, Job())), esm)
+
+
+def shipped_networks(stored: Mapping[str, np.ndarray]) -> tuple[Network, Network]:
+    """Returns the small network and the large one."""
+    width = stored["embedding"].shape[1]
+    return load_network("fusion", CPU, width), load_network("fusion-large", CPU, width)
+
+
+def contact_probabilities(
+    small: Network, large: Network, features: Features, precision: torch.dtype = torch.float32
+) -> dict[str, np.ndarray]:
+    """Returns the (L, L) probabilities from each network and from their blend, in this precision on any CPU."""
+    with patch("engine.predictors.fusion.inference.float_precision", return_value=precision):
+        return {
+            "small": run_network(small, features, CPU, Job()).contact,
+            "large": run_network(large, features, CPU, Job()).contact,
+            "blend": run_ensemble(small, large, features, CPU, Job()).contact,
+        }
+
+
+def _inputs() -> dict[str, np.ndarray]:
+    """Returns the stretch's alignment rows, and its part of ESM-2's features for the whole protein, in float16."""
+    target = read_one_sequence(EXAMPLE_SEQUENCE)
+    (homologs,) = climb([target], SearchSettings(database=str(EXAMPLE_DATABASE)), Job())
+    letters = homologs.alignment.letters[:_ROWS, SPAN]
+    encoder = Encoder(language_model_folder(Job()), CPU, torch.float32)
+    projection = AttentionProjection(**load_weights("attention-projection"))
+    (esm,) = esm_features(encoder, projection, [target.sequence], Job())
+    attention = esm.attention[SPAN, SPAN].half().numpy()
+    return {
+        "rows": np.array([row.tobytes().decode() for row in letters]),
+        "embedding": esm.embedding[SPAN].half().numpy(),
+        "attention": attention[np.triu_indices(len(attention))],  # it is symmetric
+        "projection_digest": np.array(weights_digest("attention-projection")),
+    }
+
+
+def main() -> None:
+    """Writes the reference file."""
+    stored = _inputs()
+    small, large = shipped_networks(stored)
+    for name, probabilities in contact_probabilities(small, large, stored_features(stored)).items():
+        stored[name] = probabilities.astype(np.float16)
+    FILE.parent.mkdir(exist_ok=True)
+    np.savez_compressed(FILE, allow_pickle=False, **stored)
+    print(f"wrote {FILE}: {FILE.stat().st_size:,} bytes")
+
+
+if __name__ == "__main__":
+    main()
