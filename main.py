@@ -6,13 +6,17 @@ import os
 import signal
 import sys
 
+_COMMANDS = ("predict", "align", "fold", "evaluate", "convert", "databases", "example", "doctor")
+
 
 def main() -> int:
+    """Returns the exit status."""
     # Large tensors come and go all the time; on Linux, huge pages make that several times cheaper.
     if sys.platform == "linux" and os.path.exists("/sys/kernel/mm/transparent_hugepage"):
         os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     arguments = sys.argv[1:]
-    if all(map(os.path.isfile, arguments)):
+    is_command = bool(arguments) and arguments[0] in _COMMANDS  # even if a folder has that name
+    if not is_command and all(map(os.path.exists, arguments)):
         from gui.application import run_window
 
         return run_window(arguments)

@@ -14,6 +14,7 @@ from resources import ICON, QT_PACKAGES
 
 
 def log_file() -> Path:
+    """Returns where the window writes its log."""
     return data_folder() / "contactscope.log"
 
 
@@ -26,6 +27,7 @@ def _start_log() -> None:
 
 
 def report_crash(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
+    """Logs an unexpected error, and tells the user where the log is."""
     from gui.dialogs import prompts
 
     logging.getLogger(__name__).error("Unexpected error: %r", error, exc_info=(kind, error, traceback))
@@ -37,6 +39,7 @@ def report_crash(kind: type[BaseException], error: BaseException, traceback: Tra
 
 
 def run_window(files: Sequence[str]) -> int:
+    """Shows the window on these files and folders. Returns the exit status once it closes."""
     if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
         print(
             "contactscope: there is no display for the window. “contactscope --help” lists the commands.",

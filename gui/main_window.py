@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QByteArray, QSize, Qt, QTimer
+from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QStackedWidget, QTabWidget, QWidget
 
@@ -10,7 +10,8 @@ from gui.commands.additions import Additions
 from gui.commands.documents import Documents
 from gui.commands.exports import Exports
 from gui.commands.runs import Runs
-from gui.menus import Menus
+from gui.commands.sources import Sources
+from gui.menus import Commands, Menus, Views
 from gui.panel.run_panel import RunPanel
 from gui.state import preferences
 from gui.state.runner import Runner
@@ -37,16 +38,20 @@ def _splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitt
 
 
 class MainWindow(QMainWindow):
+    """One project's window."""
+
     def __init__(self) -> None:
         super().__init__(acceptDrops=True)
         workspace = self.workspace = Workspace(preferences.remembered_settings())
         self.runner = Runner(workspace)
         self.additions = Additions(self, workspace)
+        self.sources = Sources(self, workspace)
         self.exports = Exports(self, workspace)
-        self.documents = Documents(self, workspace, self.runner, self.additions)
+        self.documents = Documents(self, workspace, self.runner, self.additions, self.sources)
         self.runs = Runs(self, workspace, self.runner)
 
-        self.welcome, self.panel = Welcome(self.documents), RunPanel(workspace, self.runner, self.additions, self.runs)
+        self.welcome = Welcome(self.documents)
+        self.panel = RunPanel(workspace, self.runner, self.sources, self.additions, self.runs)
         self.map = ContactMapView(workspace)
         self.evaluation = EvaluationView(workspace)
         self.alignment = AlignmentView(workspace)
@@ -77,7 +82,11 @@ class MainWindow(QMainWindow):
         self.log.logged.connect(self._show_status)
         self.statusBar()
 
-        self.menus = Menus(self)
+        commands = Commands(self.documents, self.sources, self.additions, self.runs, self.exports)
+        views = Views(self.panel, self.tabs, self.map, self.proteins, self.log_dock, self.visible_figures)
+        self.menus = Menus(self, workspace, self.runner, commands, views)
+        self.tabs.currentChanged.connect(lambda tab: workspace.look_at(tab=tab))
+        workspace.replaced.connect(lambda: self.tabs.setCurrentIndex(workspace.viewpoint.tab))
         changes = (
             workspace.replaced,
             workspace.edited,
@@ -94,6 +103,7 @@ class MainWindow(QMainWindow):
         self.statusBar().showMessage(text, 8000)
 
     def visible_figures(self) -> dict[str, Figure]:
+        """Returns the figures that are on screen, by title."""
         views = [
             view
             for view in (self.tabs.currentWidget(), self.structure)
@@ -120,6 +130,11 @@ class MainWindow(QMainWindow):
         for key, restore in (restorers | {name: each.restoreState for name, each in self._splitters.items()}).items():
             if isinstance(state := store.value(key), QByteArray):
                 restore(state)
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.ActivationChange and self.isActiveWindow():
+            self.workspace.recheck()  # the user may be back from editing an alignment
+        super().changeEvent(event)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self.documents.release():

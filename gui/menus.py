@@ -2,40 +2,72 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget
 
 from engine.pipeline.export import EXPORTS
+from gui.commands.additions import Additions
+from gui.commands.documents import Documents
+from gui.commands.exports import Exports
+from gui.commands.runs import Runs
+from gui.commands.sources import Sources
 from gui.dialogs import prompts
 from gui.dialogs.information import show_about
 from gui.dialogs.settings import edit_settings
+from gui.panel.run_panel import RunPanel
 from gui.state import preferences
-from gui.state.workspace import NO_PAIRS
+from gui.state.runner import Runner
+from gui.state.workspace import NO_PAIRS, Workspace
 from gui.theme import theme
+from gui.views.contact_map import ContactMapView
+from gui.views.figure import Figure
+from gui.views.proteins import ProteinsView
 from gui.widgets import allow
-
-if TYPE_CHECKING:
-    from gui.main_window import MainWindow
 
 Need = Callable[[], str]
 """Says what is lacking, or nothing."""
 
 
+class Commands(NamedTuple):
+    """What the menus call."""
+
+    documents: Documents
+    sources: Sources
+    additions: Additions
+    runs: Runs
+    exports: Exports
+
+
+class Views(NamedTuple):
+    """The parts of the window that the menus act on."""
+
+    panel: RunPanel
+    tabs: QTabWidget
+    map: ContactMapView
+    proteins: ProteinsView
+    log: QDockWidget
+    visible_figures: Callable[[], dict[str, Figure]]
+
+
 class Menus:
-    def __init__(self, window: "MainWindow") -> None:
-        self._window, self._needs = window, dict[QAction, Need]()
+    """Fills a window's menu bar. `actions` holds every action by its title."""
+
+    def __init__(
+        self, window: QMainWindow, workspace: Workspace, runner: Runner, commands: Commands, views: Views
+    ) -> None:
+        self._window, self._workspace, self._runner = window, workspace, runner
+        self._commands, self._views = commands, views
+        self._needs: dict[QAction, Need] = {}
         self.actions: dict[str, QAction] = {}
-        self._protein = self._need(lambda: window.workspace.record, "Open a sequence first.")
+        self._protein = self._need(lambda: workspace.record, "Open a sequence first.")
         self._file_menu()
         self._export_menu()
         self._run_menu()
         self._view_menu()
         self._add(
-            self._menu("&Help"),
-            "About ContactScope",
-            lambda: show_about(window, window.workspace.settings.search.hhblits),
+            self._menu("&Help"), "About ContactScope", lambda: show_about(window, workspace.settings.source.hhblits)
         )
 
     @staticmethod
@@ -62,39 +94,39 @@ class Menus:
         return action
 
     def refresh(self) -> None:
+        """Enables each action that can be used now."""
         for action, need in self._needs.items():
             allow(action, need())
 
     def _file_menu(self) -> None:
-        window, documents, menu = self._window, self._window.documents, self._menu("&File")
+        documents, additions, menu = self._commands.documents, self._commands.additions, self._menu("&File")
         self._add(menu, "Open…", documents.open, "Ctrl+O")
+        self._add(menu, "Open a result folder…", documents.open_folder, "Ctrl+Shift+O")
         self.recent = menu.addMenu("Open recent")
         self.recent.aboutToShow.connect(self._list_recent)
         self._add(menu, "Paste a sequence…", documents.paste, "Ctrl+N")
         self._add(menu, "Open example", documents.open_example)
         menu.addSeparator()
-        self._add(menu, "Load a native structure…", window.additions.native, "Ctrl+L", self._protein)
-        self._add(menu, "Import contacts…", window.additions.contacts, "Ctrl+I", self._protein)
+        self._add(menu, "Load a native structure…", additions.native, "Ctrl+L", self._protein)
+        self._add(menu, "Import contacts…", additions.contacts, "Ctrl+I", self._protein)
         menu.addSeparator()
         self._add(menu, "Save", documents.save, "Ctrl+S", self._protein)
         self._add(menu, "Save as…", partial(documents.save, choose=True), "Ctrl+Shift+S", self._protein)
         menu.addSeparator()
-        self._add(menu, "Quit", window.close, "Ctrl+Q")
+        self._add(menu, "Quit", self._window.close, "Ctrl+Q")
 
     def _list_recent(self) -> None:
         self.recent.clear()
         for path in preferences.recent_files():
-            self.recent.addAction(str(path).replace("&", "&&"), partial(self._window.documents.open, path))
+            self.recent.addAction(str(path).replace("&", "&&"), partial(self._commands.documents.open, path))
         if self.recent.isEmpty():
             self.recent.addAction("No files yet").setEnabled(False)
 
     def _export_menu(self) -> None:
-        window = self._window
-        workspace = self._window.workspace
-        exports = self._window.exports
+        views, workspace, exports = self._views, self._workspace, self._commands.exports
         menu = self._menu("&Export")
-        shown = self._need(window.visible_figures, "Open a tab that shows a figure.")
-        self._add(menu, "Figure…", lambda: exports.figure(window.visible_figures()), "Ctrl+Shift+E", shown)
+        shown = self._need(views.visible_figures, "Open a tab that shows a figure.")
+        self._add(menu, "Figure…", lambda: exports.figure(views.visible_figures()), "Ctrl+Shift+E", shown)
         menu.addSeparator()
         predicted = self._need(lambda: workspace.prediction, "Predict contacts first.")
         distances = self._need(
@@ -117,55 +149,54 @@ class Menus:
             need=self._need(lambda: workspace.record and workspace.record.homologs, "Predict first."),
         )
         folded = self._need(lambda: workspace.record and workspace.record.folding, "Fold first.")
-        self._add(menu, "Model as PDB…", lambda: exports.model(window.structure.rank, ".pdb"), need=folded)
-        self._add(menu, "Model as mmCIF…", lambda: exports.model(window.structure.rank, ".cif"), need=folded)
+        self._add(menu, "Model as PDB…", lambda: exports.model(".pdb"), need=folded)
+        self._add(menu, "Model as mmCIF…", lambda: exports.model(".cif"), need=folded)
         self._add(
-            menu, "Summary of all proteins…", lambda: exports.summary(window.proteins.columns()), need=self._protein
+            menu, "Summary of all proteins…", lambda: exports.summary(views.proteins.columns()), need=self._protein
         )
 
     def _run_menu(self) -> None:
-        window, workspace, menu = self._window, self._window.workspace, self._menu("&Run")
+        commands, panel, workspace, menu = self._commands, self._views.panel, self._workspace, self._menu("&Run")
         ready = self._need(
-            lambda: workspace.record and window.panel.predict.isEnabled(),
+            lambda: workspace.record and panel.predict.isEnabled(),
             "Needs a sequence, a method and no run in progress.",
         )
-        foldable = self._need(
-            lambda: workspace.record and window.panel.fold.isEnabled(), "Needs a finished prediction."
-        )
-        self._add(menu, "Predict", window.runs.predict, "Ctrl+R", ready)
-        self._add(menu, "Fold", window.runs.fold, "Ctrl+F", foldable)
-        self._add(menu, "Fold with options…", window.runs.fold_with_options, "Ctrl+Shift+F", foldable)
+        foldable = self._need(lambda: workspace.record and panel.fold.isEnabled(), "Needs a finished prediction.")
+        self._add(menu, "Predict", commands.runs.predict, "Ctrl+R", ready)
+        self._add(menu, "Fold", commands.runs.fold, "Ctrl+F", foldable)
+        self._add(menu, "Fold with options…", commands.runs.fold_with_options, "Ctrl+Shift+F", foldable)
+        self._add(menu, "Change the sequence…", commands.runs.change_sequence, need=ready)
         several = self._need(
-            lambda: workspace.record and len(workspace.record.contacts) > 1, "Needs two results or more."
+            lambda: workspace.record and len(workspace.record.predictions) > 1, "Needs two results or more."
         )
-        self._add(menu, "Consensus…", window.additions.consensus, need=several)
+        self._add(menu, "Consensus…", commands.additions.consensus, need=several)
         self._add(
             menu,
             "Cancel",
-            window.runner.cancel,
+            self._runner.cancel,
             "Ctrl+.",
-            self._need(lambda: window.runner.busy, "Nothing is running."),
+            self._need(lambda: self._runner.busy, "Nothing is running."),
         )
         menu.addSeparator()
-        self._add(menu, "Databases…", window.panel.source.manage_databases)
-        self._add(menu, "Settings…", lambda: edit_settings(window, workspace), "Ctrl+,")
+        self._add(menu, "Databases…", panel.source.manage_databases)
+        self._add(menu, "Settings…", lambda: edit_settings(self._window, workspace, commands.sources), "Ctrl+,")
 
     def _view_menu(self) -> None:
-        window, menu = self._window, self._menu("&View")
-        for index in range(window.tabs.count()):
+        views, menu = self._views, self._menu("&View")
+        for index in range(views.tabs.count()):
             self._add(
                 menu,
-                window.tabs.tabText(index) + " tab",
-                partial(window.tabs.setCurrentIndex, index),
+                views.tabs.tabText(index) + " tab",
+                partial(views.tabs.setCurrentIndex, index),
                 f"Ctrl+{index + 1}",
                 self._protein,
             )
         menu.addSeparator()
-        self._add(menu, "Whole map", window.map.show_all, "Ctrl+0", self._protein)
-        self._add(menu, "Select nothing", lambda: window.workspace.select_pairs(NO_PAIRS), "Esc", self._protein)
-        menu.addAction(window.log_dock.toggleViewAction())
+        self._add(menu, "Whole map", views.map.show_all, "Ctrl+0", self._protein)
+        self._add(menu, "Select nothing", lambda: self._workspace.select_pairs(NO_PAIRS), "Esc", self._protein)
+        menu.addAction(views.log.toggleViewAction())
         menu.addSeparator()
-        themes = QActionGroup(window)
+        themes = QActionGroup(self._window)
         for name in ("system", "light", "dark"):
             action = themes.addAction(self._add(menu, f"{name.title()} theme", partial(self._choose_theme, name)))
             action.setCheckable(True)

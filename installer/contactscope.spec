@@ -8,7 +8,7 @@ root = Path(SPECPATH).parent
 sys.path.insert(0, str(root))
 from engine import __version__
 from engine.pipeline.doctor import LIBRARIES
-from engine.formats.archive import PROJECT_SUFFIX
+from engine.storage.project_file import PROJECT_SUFFIX
 
 # Methods and commands are imported by name, and the other two packages import their own parts so.
 hidden = [name for package in ("engine", "pyhmmer", "huggingface_hub") for name in collect_submodules(package)]

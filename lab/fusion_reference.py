@@ -13,7 +13,7 @@ import torch
 
 from engine.formats.fasta import read_one_sequence
 from engine.model.alignment import Alignment
-from engine.model.project import SearchSettings
+from engine.model.homologs import AlignmentSource
 from engine.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
 from engine.predictors.fusion.download import language_model_folder
 from engine.predictors.fusion.esm import Encoder
@@ -65,7 +65,7 @@ def contact_probabilities(
 def _inputs() -> dict[str, np.ndarray]:
     """Returns the stretch's alignment rows, and its part of ESM-2's features for the whole protein, in float16."""
     target = read_one_sequence(EXAMPLE_SEQUENCE)
-    (homologs,) = climb([target], SearchSettings(database=str(EXAMPLE_DATABASE)), Job())
+    (homologs,) = climb([target], AlignmentSource(database=str(EXAMPLE_DATABASE)), Job())
     letters = homologs.alignment.letters[:_ROWS, SPAN]
     encoder = Encoder(language_model_folder(Job()), CPU, torch.float32)
     projection = AttentionProjection(**load_weights("attention-projection"))

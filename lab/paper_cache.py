@@ -7,8 +7,7 @@ from pathlib import Path
 import numpy as np
 import torch
 
-from engine.model.project import Homologs, Record, Settings
-from engine.model.target import Target
+from engine.model.homologs import Homologs
 from engine.pipeline.methods import METHODS
 from engine.pipeline.predict import Predictor
 from engine.predictors.pair_table import PairTable
@@ -18,11 +17,12 @@ from lab.fusion_cache import save
 
 
 def table_file(chain: Chain, kind: str) -> Path:
-    """A "full" table has coevolution and decoys; a "profile" table, which serves `novel`, has neither."""
+    """Returns where a table is cached. A "full" one has coevolution and decoys; a "profile" one has neither."""
     return CACHE / f"{kind}_tables" / f"{chain.id}.pt"
 
 
 def load_tables(split: str, kind: str) -> list[tuple[Chain, PairTable]]:
+    """Returns the split's chains that have a cached table of this kind, each with its table."""
     cached = [chain for chain in chains(split) if table_file(chain, kind).exists()]
     return [(chain, PairTable(**torch.load(table_file(chain, kind)))) for chain in cached]
 
@@ -39,6 +39,7 @@ def _candidates(split: str, kind: str, longest: int) -> list[Chain]:
 
 
 def main() -> None:
+    """Computes the tables that are not cached yet."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("kind", choices=["full", "profile"])
     parser.add_argument("--chains", type=int, required=True, help="of the train split; a tenth as many of valid")
@@ -49,15 +50,14 @@ def main() -> None:
         for chain in _candidates(split, options.kind, options.longest)[:count]:
             if not table_file(chain, options.kind).exists():
                 alignment = chain.alignment
-                record = Record(Target(chain.id, "", chain.sequence), homologs=Homologs(alignment, alignment.rows, ""))
-                predictor = Predictor(record, Settings(), Job())
+                predictor = Predictor(Homologs(alignment, alignment.rows, ""), Job())
                 parts = {name: result for name in methods if (result := predictor.result(name))}
                 save(asdict(PairTable.of(alignment, parts, Job())), table_file(chain, options.kind))
                 print(
                     chain.id,
                     len(chain),
                     chain.depth,
-                    {name: round(each, 1) for name, each in predictor.record.seconds.items()},
+                    {name: round(each, 1) for name, each in predictor.seconds.items()},
                     flush=True,
                 )
 

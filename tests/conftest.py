@@ -1,8 +1,10 @@
 import os
+import shutil
 import threading
 
 import pytest
 from hypothesis import settings
+from safetensors.numpy import load_file, save_file
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -36,6 +38,20 @@ def files(tmp_path):
     from tests.samples import write_files
 
     return write_files(tmp_path / "Prüfung 蛋白")
+
+
+@pytest.fixture
+def change_weights(tmp_path, monkeypatch):
+    """A function that gives fusion-offline slightly different weights, as a later release might."""
+    from engine.predictors import weights
+
+    def change():
+        folder = shutil.copytree(weights.WEIGHTS, tmp_path / "weights")
+        tensors = load_file(folder / "fusion-offline.safetensors")
+        save_file({name: tensor * 0.95 for name, tensor in tensors.items()}, folder / "fusion-offline.safetensors")
+        monkeypatch.setattr(weights, "WEIGHTS", folder)
+
+    return change
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from hypothesis import strategies as st
 
 from engine.formats.alignments import format_a3m
 from engine.formats.fasta import read_one_sequence
@@ -19,6 +20,7 @@ from engine.model.target import Target
 from resources import EXAMPLE_NATIVE, EXAMPLE_SEQUENCE
 
 ROOT = Path(__file__).resolve().parents[1]
+SAVED = ROOT / "tests" / "saved"
 BENCH = ROOT.parent / "shared" / "data" / "bench"
 needs_benchmark = pytest.mark.skipif(not BENCH.exists(), reason="the benchmark data is not beside the checkout")
 
@@ -28,7 +30,7 @@ CHAIN = STRUCTURE.chains[0]
 PDB_LINES = [
     line for line in gzip.decompress(EXAMPLE_NATIVE.read_bytes()).decode().splitlines() if line.startswith("ATOM")
 ]
-SMALL = Target("small", "small part of trypsin", TRYPSIN.sequence[10:66])
+SMALL = Target.single("small", "small part of trypsin", TRYPSIN.sequence[10:66])
 PLANTED = {(2, 30), (5, 44), (11, 52), (17, 25), (20, 49)}
 
 
@@ -39,6 +41,21 @@ def random_sequence(length, seed):
 def mutated(sequence, share, seed):
     rng = np.random.default_rng(seed)
     return "".join(rng.choice(list(AMINO_ACIDS)) if rng.random() < share else letter for letter in sequence)
+
+
+def damage(pieces):
+    """A strategy for functions that replace up to two characters of a text, anywhere in it, by one of the pieces."""
+
+    def damaging(share, width, piece):
+        return lambda text: text[: len(text) * share // 1000] + piece + text[len(text) * share // 1000 + width :]
+
+    return st.builds(damaging, st.sampled_from(range(1000)), st.integers(0, 2), st.sampled_from(pieces))
+
+
+def snapshot(folder):
+    """Every file's content, by its path in the folder."""
+    files = (file for file in folder.rglob("*") if file.is_file() and file.name != ".lock")
+    return {file.relative_to(folder).as_posix(): file.read_bytes() for file in files}
 
 
 @cache

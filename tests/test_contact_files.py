@@ -1,10 +1,11 @@
 import csv
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.formats.contacts import MAX_RR_ROWS, format_matrix, format_rr, read_contacts
@@ -12,11 +13,11 @@ from engine.formats.kinds import kind_of
 from engine.formats.secondary import read_secondary
 from engine.model.contact_map import ContactMap
 from engine.model.distogram import BINS, CONTACT_BINS, Distogram
-from engine.model.project import Record
+from engine.model.record import Record
 from engine.model.target import Target, safe_name
 from engine.pipeline.export import EXPORTS
 from engine.runtime.errors import InputError
-from tests.samples import CHAIN, SMALL, STRUCTURE, TRYPSIN, random_sequence, true_contacts
+from tests.samples import CHAIN, SMALL, STRUCTURE, TRYPSIN, damage, random_sequence, true_contacts
 
 
 def read(folder, text, target=SMALL):
@@ -60,7 +61,7 @@ def test_raw_scores_keep_their_order_in_rr_and_in_a_matrix(tmp_path):
 
 
 def test_a_long_protein_s_file_keeps_2l_long_range_pairs(tmp_path):
-    index, target = np.arange(2500), Target("long", "", random_sequence(2500, 0))
+    index, target = np.arange(2500), Target.single("long", "", random_sequence(2500, 0))
     contacts = ContactMap.from_matrix("x", 1 / (1 + np.abs(index[:, None] - index)))
     back = read(tmp_path, format_rr(contacts, target), target)
     assert len(back.pairs) == MAX_RR_ROWS and len(back.ranks("long")) >= 5000
@@ -97,19 +98,27 @@ def test_unusable_predictions(tmp_path, text, cause):
         read(tmp_path, text)
 
 
-@given(
-    st.lists(
-        st.lists(st.sampled_from(["1", "9", "40", "0.5", "-1", "END", "A", "1e99"]), max_size=7).map(" ".join),
-        max_size=9,
-    )
-)
-def test_any_rows_give_valid_pairs_or_a_message(tmp_path_factory, lines):
-    try:
-        contacts = read(tmp_path_factory.mktemp("rr"), "\n".join(lines))
-    except InputError as error:
-        assert "x.rr" in str(error)
-    else:
-        assert (contacts.separation > 0).all() and np.isfinite(contacts.scores).all()
+def test_a_damaged_file_gives_its_undamaged_rows_or_a_message(tmp_path):
+    clean = ContactMap.from_matrix("x", np.triu(np.random.default_rng(0).random((56, 56)), 50))
+    clean = replace(clean, pairs=clean.pairs[:21], scores=clean.scores[:21])
+    outcomes = Counter()
+
+    @settings(max_examples=150)
+    @given(st.sampled_from([None, 1]), damage(["1", "9", " ", "0.5", "-", "A", "1e99", "\n", ",", ""]))
+    def check(mode, damaged):
+        try:
+            contacts = read(tmp_path, damaged(format_rr(clean, SMALL, mode)))
+        except InputError as error:
+            outcomes["refused"] += 1
+            assert "x.rr" in str(error)
+        else:
+            outcomes["read"] += 1
+            assert (contacts.separation > 0).all() and contacts.pairs.min() >= 0 and contacts.pairs.max() < 56
+            assert np.isfinite(contacts.scores).all() and (np.diff(contacts.scores) <= 0).all()
+            assert len({*map(tuple, clean.pairs.tolist())} - {*map(tuple, contacts.pairs.tolist())}) <= 2
+
+    check()
+    assert min(outcomes["read"], outcomes["refused"]) >= 15
 
 
 def test_secondary_structure_files(tmp_path):
@@ -133,9 +142,8 @@ def test_secondary_structure_files(tmp_path):
 @pytest.mark.parametrize("header", ["<b>x</b>", "../x", "=1+1", "x; import os"])
 def test_a_header_stays_text_in_every_export(header):
     contacts = true_contacts(CHAIN.backbone)
-    record = Record(
-        replace(TRYPSIN, id=safe_name(header), header=header), contacts={"true": contacts}, structure=STRUCTURE
-    )
+    record = Record(replace(TRYPSIN, id=safe_name(header), header=header)).with_prediction(contacts)
+    record = record.with_native(STRUCTURE)
     texts = {form: EXPORTS[form].write(record, contacts, "up") for form in ("csv", "pymol", "chimerax", "html", "rr")}
     first = list(csv.reader(texts["csv"].splitlines()))[1]
     assert first[0] == ("'=1+1" if header == "=1+1" else header) and first[-1] == "contact"

@@ -4,8 +4,8 @@ import math
 import numpy as np
 import pytest
 
-from engine.evaluation.contacts import Judge
-from engine.evaluation.false_positives import VERDICTS, Explainer
+from engine.evaluation.contacts import Evaluator
+from engine.evaluation.false_positives import VERDICTS, VerdictClassifier
 from engine.evaluation.mapping import map_structure
 from engine.model.alignment import Alignment
 from engine.model.contact_map import ContactMap
@@ -34,27 +34,27 @@ def test_the_multicom_paper_s_m_eff(run):
     assert "M_eff 1331;" in run("evaluate", T0900 / "peers" / "psicov.rr.gz", T0900 / "native.pdb.gz", *inputs)[1]
 
 
-def judge(residues="", sequence=TRYPSIN.sequence, rounding="up"):
-    return Judge(map_structure(STRUCTURE, sequence), parse_residues(residues, len(sequence)), rounding)
+def evaluator(residues="", sequence=TRYPSIN.sequence, rounding="up"):
+    return Evaluator(map_structure(STRUCTURE, sequence), parse_residues(residues, len(sequence)), rounding)
 
 
 def test_a_perfect_prediction_reaches_the_ceiling_on_a_discontinuous_domain():
-    domain = judge("1-40,100-160")
+    domain = evaluator("1-40,100-160")
     found = domain.precision(true_contacts(CHAIN.backbone), "long")
     assert domain.length == 101 and found["2L"] < 100
     assert found == pytest.approx({top: domain.ceiling("long", top) for top in found})
-    assert [judge("1-103", rounding=rule).count("L/10") for rule in ("up", "nearest", "down")] == [11, 10, 10]
-    assert judge("1-105", rounding="nearest").count("L/10") == 11
+    assert [evaluator("1-103", rounding=rule).count("L/10") for rule in ("up", "nearest", "down")] == [11, 10, 10]
+    assert evaluator("1-105", rounding="nearest").count("L/10") == 11
 
 
 def test_unresolved_pairs_are_dropped_before_the_list_is_cut():
     scores = np.pad(true_contacts(CHAIN.backbone).matrix(), (0, 30), constant_values=1)
-    tagged = judge(sequence=TRYPSIN.sequence + "H" * 30)
+    tagged = evaluator(sequence=TRYPSIN.sequence + "H" * 30)
     assert (tagged.length, tagged.precision(ContactMap.from_matrix("x", scores), "long")["L"]) == (223, 100)
 
 
 def test_coneva_s_measures_against_a_count_by_loops():
-    domain, rng = judge("1-100"), np.random.default_rng(0)
+    domain, rng = evaluator("1-100"), np.random.default_rng(0)
     prediction = ContactMap.from_matrix(
         "x", true_contacts(CHAIN.backbone).matrix() * 0.5 + rng.random((223, 223)) * 0.52
     )
@@ -86,7 +86,7 @@ def test_coneva_s_measures_against_a_count_by_loops():
 
 
 def test_each_kind_of_false_positive_is_told_apart():
-    distances = judge().native.distances
+    distances = evaluator().native.distances
     hit, near, far = (np.argwhere(np.triu((distances > low) & (distances < low + 1), 30))[0] for low in (5, 8.5, 30))
     other = np.argwhere(np.triu(distances > 32, 30))[-1]
     copy = Chain(
@@ -100,6 +100,8 @@ def test_each_kind_of_false_positive_is_told_apart():
     native = map_structure(Structure("dimer", (CHAIN, copy)), sequence)
     pairs = np.array([hit, near, other, far, [5, 224]])
     gappy = Alignment.from_rows([sequence, *["-" * 225] * 3])
-    names = [[VERDICTS[each] for each in Explainer(native, sequence, rows).verdicts(pairs)] for rows in (None, gappy)]
+    names = [
+        [VERDICTS[each] for each in VerdictClassifier(native, sequence, rows).verdicts(pairs)] for rows in (None, gappy)
+    ]
     assert names[0] == ["contact", "near miss", "between copies", "false", "unresolved"]
     assert names[1][3] == "gappy column"

@@ -11,15 +11,16 @@ import zipfile
 import numpy as np
 import pytest
 
-from engine.formats.archive import read_archive, write_archive
-from engine.model.project import Project, Record
+from engine.model.project import Project
+from engine.model.record import Record
 from engine.predictors import weights
 from engine.runtime.errors import InputError
 from engine.runtime.folders import exclusive
+from engine.storage.project_file import read_project, write_project
 from tests.samples import ROOT, SMALL, family_database
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
-SAVED = ROOT / "tests" / "projects" / "version-1.contactscope"
+SAVED = ROOT / "tests" / "saved" / "project-2.contactscope"
 
 KILL_IN_STAGE = """
 import os, sys
@@ -31,10 +32,10 @@ dispatch.run_command(sys.argv[1:])
 KILL_IN_SAVE = """
 import os, sys, numpy
 from pathlib import Path
-from engine.formats.archive import Project, read_archive, write_archive
-project = read_archive(Path(sys.argv[1]), Project)
+from engine.storage.project_file import read_project, write_project
+project = read_project(Path(sys.argv[1]))
 numpy.save = lambda *_, **__: os.kill(os.getpid(), 9)
-write_archive(Path(sys.argv[1]), project)
+write_project(Path(sys.argv[1]), project)
 """
 
 
@@ -83,8 +84,8 @@ def test_a_full_or_read_only_disk_keeps_what_was_there(run, files, monkeypatch, 
         raise OSError(code, os.strerror(code))
 
     run(*files.predict, "--method", "mi")
-    write_archive(files.result / "project", Project())
-    before = {file: file.read_bytes() for file in files.result.iterdir()}
+    write_project(files.result / "project", Project())
+    before = {file: file.read_bytes() for file in files.result.rglob("*") if file.is_file()}
     monkeypatch.setattr(os, "fsync" if code == errno.ENOSPC else "mkdir", fail)
     status, _, said = run(
         *files.predict[:-1], files.out if code == errno.ENOSPC else files.folder / "new", "--method", "mfdca"
@@ -92,8 +93,8 @@ def test_a_full_or_read_only_disk_keeps_what_was_there(run, files, monkeypatch, 
     assert status == 1 and os.strerror(code) in said and "choose another" in said
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(OSError, match="project"):
-        write_archive(files.result / "project", Project((Record(SMALL),)))
-    assert {file: file.read_bytes() for file in files.result.iterdir()} == before
+        write_project(files.result / "project", Project((Record(SMALL),)))
+    assert {file: file.read_bytes() for file in files.result.rglob("*") if file.is_file()} == before
 
 
 def test_a_result_that_was_cut_short_is_not_taken_for_finished(run, files):
@@ -101,7 +102,8 @@ def test_a_result_that_was_cut_short_is_not_taken_for_finished(run, files):
     whole = {name: (files.result / name).read_text() for name in ("mi.rr", "alignment.a3m")}
     for name, text in whole.items():
         (files.result / name).write_text(text[:300])
-    assert run(*files.predict, "--method", "mi")[0] == 0
+    assert run(*files.predict, "--method", "mi")[0] == 2
+    assert run(*files.predict, "--method", "mi", "--overwrite")[0] == 0
     assert {name: (files.result / name).read_text() for name in whole} == whole
 
 
@@ -138,12 +140,12 @@ def test_damaged_weights_say_to_install_again(run, files, monkeypatch, tmp_path)
 
 def test_a_damaged_project_is_refused_or_reads_as_it_was(tmp_path):
     content, rng = SAVED.read_bytes(), np.random.default_rng(0)
-    scores = read_archive(SAVED, Project).records[0].contacts["mfdca"].scores
+    scores = read_project(SAVED).records[0].predictions["mfdca"].scores
     for place in rng.integers(len(content), size=30).tolist() + list(range(len(content) - 200, len(content), 5)):
         for damaged in (content[:place], content[:place] + bytes([content[place] ^ 0xFF]) + content[place + 1 :]):
             (tmp_path / "p").write_bytes(damaged)
             try:
-                assert np.array_equal(read_archive(tmp_path / "p", Project).records[0].contacts["mfdca"].scores, scores)
+                assert np.array_equal(read_project(tmp_path / "p").records[0].predictions["mfdca"].scores, scores)
             except InputError as error:
                 assert str(tmp_path / "p") in str(error)
 
@@ -152,4 +154,4 @@ def test_a_project_from_a_later_release_says_so(tmp_path):
     with zipfile.ZipFile(tmp_path / "p", "w") as archive:
         archive.writestr("contactscope.json", json.dumps({"version": 99}))
     with pytest.raises(InputError, match="newer ContactScope"):
-        read_archive(tmp_path / "p", Project)
+        read_project(tmp_path / "p")

@@ -36,7 +36,7 @@ def test_it_passes_what_hmmers_first_filter_passes_and_little_else(length):
     sequences = [random_sequence(20 + seed % 500, seed + 2) for seed in range(1500)]
     sequences += [mutated(query, 0.8, seed) for seed in range(40)]
     chunk = Chunk("".join(f">s\n{sequence}\n" for sequence in sequences).encode())
-    profile = JackHmmer(Target("query", "", query)).first_profile
+    profile = JackHmmer(Target.single("query", "", query)).first_profile
     records = DigitalSequenceBlock(
         AMINO, [numbered_sequence(index, chunk.residues(index)) for index in range(len(chunk))]
     )

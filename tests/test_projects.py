@@ -1,12 +1,23 @@
 """A project saved in each format version opens whole."""
 
-from dataclasses import fields, is_dataclass
+import os
+import stat
+from dataclasses import fields, is_dataclass, replace
 
 import numpy as np
+import pytest
 
-from engine.formats.archive import VERSION, read_archive, write_archive
+from engine.formats.record_schema import FORMAT_VERSION
+from engine.model.contact_map import BETWEEN_CHAINS, ContactMap
 from engine.model.project import Project
-from tests.samples import PLANTED, ROOT, SMALL, planted_alignment
+from engine.model.record import Record
+from engine.model.structure import Role
+from engine.model.target import Target, TargetChain
+from engine.pipeline.freshness import out_of_date
+from engine.pipeline.scores import evaluator_of, score, score_own_models
+from engine.storage.project_file import read_project, write_project
+from engine.storage.result_folder import ResultFolder
+from tests.samples import PLANTED, SAVED, SMALL, STRUCTURE, planted_alignment
 
 
 def same(first, second):
@@ -18,38 +29,78 @@ def same(first, second):
         )
     if isinstance(first, dict):
         return list(first) == list(second) and all(map(same, first.values(), second.values()))
-    return (
-        len(first) == len(second) and all(map(same, first, second))
-        if isinstance(first, tuple | list)
-        else first == second
-    )
+    if isinstance(first, tuple | list):
+        return len(first) == len(second) and all(map(same, first, second))
+    return first == second
 
 
-def test_there_is_a_saved_project_of_every_version():
-    assert {file.stem for file in (ROOT / "tests" / "projects").iterdir()} == {
-        f"version-{n}" for n in range(1, VERSION + 1)
-    }
+@pytest.mark.parametrize("name", [*(f"project-{n}" for n in range(1, FORMAT_VERSION + 1)), "project-1-fusion"])
+def test_a_project_of_every_version_is_up_to_date_and_saves_again_unchanged(name, tmp_path):
+    project = read_project(SAVED / f"{name}.contactscope")
+    write_project(tmp_path / "again", project)
+    assert same(read_project(tmp_path / "again"), project) and not out_of_date(project.records[0])
 
 
-def test_version_1_opens_whole_and_saves_again_unchanged(tmp_path):
-    project = read_archive(ROOT / "tests" / "projects" / "version-1.contactscope", Project)
-    record, unstarted = project.records
-    assert (record.target, record.chain, record.domain, unstarted.homologs) == (SMALL, "A", "1-20,31-56", None)
-    assert (project.settings.methods, project.settings.seed, project.settings.search.ladder) == (
-        ("fusion-offline", "mfdca"),
-        7,
-        "full",
-    )
-    assert (
-        np.array_equal(record.homologs.alignment.letters, planted_alignment().letters)
-        and record.homologs.rungs[0].rows == 300
-    )
-    assert set(map(tuple, record.contacts["mfdca"].pairs[:5].tolist())) == PLANTED
-    network = record.contacts["fusion-offline"]
-    assert (
-        network.calibrated and network.distogram.probabilities.shape == (56, 56, 22) and len(network.local.states) == 56
-    )
+def test_version_1_opens_whole():
+    project = read_project(SAVED / "project-1.contactscope")
+    (record, unstarted), settings = project.records, project.settings
+    assert (record.target, record.native.mapped_chains, record.domain) == (SMALL, ("A",), "1-20,31-56")
+    assert (settings.methods, settings.seed, settings.source.ladder) == (("fusion-offline", "mfdca"), 7, "full")
+    assert np.array_equal(record.homologs.alignment.letters, planted_alignment().letters)
+    assert record.homologs.rungs[0].rows == 300 and unstarted.homologs is None
+    assert set(map(tuple, record.predictions["mfdca"].pairs[:5].tolist())) == PLANTED
+    network = record.predictions["fusion-offline"]
+    assert network.calibrated and network.distogram.probabilities.shape == (56, 56, 22)
+    assert len(network.local.states) == 56
     assert len(record.folding.models) == 5 and record.folding.models[0].backbone.shape == (56, 5, 3)
-    assert record.structure.chains[0].label(-1) == "245" and "psicov" in record.failures
-    write_archive(tmp_path / "again", project)
-    assert same(read_archive(tmp_path / "again", Project), project)
+    assert record.native.chains[0].label(-1) == "245" and "psicov" in record.failures
+
+
+def test_a_project_of_release_1_1_scores_as_it_did_there():
+    (record,) = read_project(SAVED / "project-1-fusion.contactscope").records
+    evaluator = evaluator_of(record)
+    precision = {name: round(score(evaluator, each).long_range["L"], 1) for name, each in record.predictions.items()}
+    assert precision == {"fusion": 48.1, "mfdca": 15.4, "mfdca-2": 15.4, "consensus": 30.8}
+    assert score_own_models(evaluator, record)[0].summary()["tm_score"] == pytest.approx(0.7532, abs=2e-4)
+    assert (record.source.database, record.homologs.alignment.rows) == ("database.fasta.gz", 647)
+    assert record.predictions["fusion"].distogram and record.folding.parameters["seed"] == 3
+    realigned = replace(record.homologs, fingerprint=replace(record.homologs.fingerprint, digest="other rows"))
+    assert set(out_of_date(replace(record, homologs=realigned))) == {"fusion", "mfdca", "consensus", "folding"}
+
+
+def test_version_2_opens_with_its_structures_and_its_view():
+    project = read_project(SAVED / "project-2.contactscope")
+    (record,), view = project.records, project.view
+    assert [each.name for each in record.structures] == ["1F0T_A.pdb.gz", "model_1.pdb"]
+    assert list(record.predictions) == ["fusion-offline", "mfdca"] and len(record.models) == 5
+    assert (view.display.top, view.display.model, view.display.colouring) == (0.5, 2, "confidence")
+    assert view.selected_pairs == ((2, 30),) and view.viewpoint.map_region == (5, 40, 10, 45)
+
+
+def test_both_stores_keep_chains_numbering_and_structures(tmp_path):
+    target = Target(
+        "pair",
+        "pair",
+        (TargetChain("H", "MKVLWAAE", ("6", "7", "7A", "8", "9", "10", "11", "12")), TargetChain("L", "GSHMEEK")),
+    )
+    prediction = ContactMap.from_matrix("theirs", np.ones((15, 15)), target.chain_starts)
+    between = prediction.pairs[prediction.separation == BETWEEN_CHAINS].tolist()
+    assert len(between) == 8 * 7 and [7, 8] in between and len(prediction.ranks("all")) == 3 + 1
+    assert target.numbering[1:3] + target.numbering[7:9] == ("7", "7A", "12", "1")
+
+    record = Record(target).with_prediction(prediction).with_native(STRUCTURE)
+    record = record.with_native(replace(STRUCTURE, name="other", role=Role.PREDICTED, mapped_chains=("A", "B")))
+    write_project(tmp_path / "p", Project((record,)))
+    ResultFolder(tmp_path).save(record, {})
+    assert same(read_project(tmp_path / "p").records[0], record) and same(ResultFolder(tmp_path).record, record)
+
+
+@pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes and links")
+def test_saving_keeps_the_file_s_mode_and_a_link_to_it(tmp_path):
+    (tmp_path / "store").mkdir()
+    real, link = tmp_path / "store" / "real", tmp_path / "link"
+    real.touch(0o600)
+    link.symlink_to(real)
+    write_project(link, Project((Record(SMALL),)))
+    assert link.is_symlink() and stat.S_IMODE(real.stat().st_mode) == 0o600
+    assert read_project(real).records[0].target == SMALL and len(list(tmp_path.rglob("*"))) == 3

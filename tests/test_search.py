@@ -10,7 +10,7 @@ import psutil
 import pyhmmer
 import pytest
 
-from engine.model.project import Record, SearchSettings, Settings
+from engine.model.homologs import AlignmentSource
 from engine.model.target import Target
 from engine.pipeline.homologs import HomologFinder
 from engine.runtime.errors import Cancelled, InputError
@@ -20,11 +20,11 @@ from engine.search.hhblits import database_files
 from engine.search.ladder import climb
 from tests.samples import SMALL, family_database, mutated, random_sequence
 
-QUERY = Target("query", "", random_sequence(90, 7))
+QUERY = Target.single("query", "", random_sequence(90, 7))
 
 
 def search(database, target=QUERY, job=None, **settings):
-    return climb([target], SearchSettings(database=str(database), **{"ladder": "full"} | settings), job or Job())[0]
+    return climb([target], AlignmentSource(database=str(database), **{"ladder": "full"} | settings), job or Job())[0]
 
 
 def members(found):
@@ -41,7 +41,7 @@ def test_no_rung_reaches_2_5l_so_the_deepest_is_taken(graded):
     assert [rung.skipped for rung in found.rungs[:3]] == ["no HHblits database was chosen"] * 3
     rows = [rung.rows for rung in found.rungs[3:]]
     assert len(rows) == 6 and rows == sorted(rows) and rows[0] < rows[-1] == found.alignment.rows
-    assert found.source == "JackHMMER, E 1" and "No rung reached 2.5L" in found.notes[0]
+    assert found.origin == "JackHMMER, E 1" and "No rung reached 2.5L" in found.notes[0]
     assert all(name.startswith("homolog") for name in members(found))
     assert list(found.rungs[-1].depth) == found.alignment.depth.tolist() and 1 < found.m_eff < rows[-1]
 
@@ -52,7 +52,7 @@ def test_the_ladder_stops_at_each_rung_that_has_enough(graded, monkeypatch):
     for rung in rungs:
         monkeypatch.setattr(ladder, "ENOUGH_ROWS", (rung.rows - 0.5) / len(QUERY))
         found = search(graded)
-        assert found.rungs[-1].name == found.source == rung.name and not found.notes
+        assert found.rungs[-1].name == found.origin == rung.name and not found.notes
 
 
 def test_a_rung_equals_jackhmmer_on_the_whole_database(graded, monkeypatch):
@@ -77,7 +77,7 @@ def test_a_database_as_people_have_it_and_records_that_hmmer_cannot_take(graded,
 def test_a_short_peptide_a_repeated_name_and_a_file_that_is_no_database(tmp_path):
     (tmp_path / "db").write_text("".join(f">same\n{mutated(QUERY.sequence, 0.1, seed)}\n" for seed in range(3)))
     assert search(tmp_path / "db").alignment.rows == 4
-    assert search(tmp_path / "db", Target("peptide", "", "GAGASTC")).alignment.rows == 1
+    assert search(tmp_path / "db", Target.single("peptide", "", "GAGASTC")).alignment.rows == 1
     (tmp_path / "db").write_text("ATOM 1")
     with pytest.raises(InputError, match="not a FASTA database"):
         search(tmp_path / "db")
@@ -93,12 +93,12 @@ def test_a_batch_shares_its_scans_and_the_cache_follows_the_database(graded, mon
     monkeypatch.setattr(
         gather, "scan", lambda path, profiles, *rest: scans.append(len(profiles)) or scan.scan(path, profiles, *rest)
     )
-    settings, targets = Settings(SearchSettings(database=str(graded))), [QUERY, SMALL]
+    source, targets = AlignmentSource(database=str(graded)), [QUERY, SMALL]
 
     def rows():
         scans.clear()
-        finder = HomologFinder(settings, targets)
-        return [finder.align(Record(target), Job()).homologs.alignment.rows for target in targets]
+        finder = HomologFinder([(target, source) for target in targets])
+        return [finder.find(target, source, Job()).alignment.rows for target in targets]
 
     first = rows()
     assert scans[0] == 2 and set(scans[1:]) == {1}
@@ -132,7 +132,7 @@ def test_each_hhblits_rung_with_the_real_program(tmp_path, monkeypatch, graded, 
     rows = [mutated(QUERY.sequence[:length], 0.2, seed) for seed, length in enumerate([90] * 3 + [65] * 3 + [57] * 3)]
     prefix = build_hhblits_database(tmp_path, rows)
     found = search(graded, hhblits_database=str(prefix))
-    assert [rung.rows for rung in found.rungs[:3]] == [4, 7, 10] and found.source.startswith("JackHMMER")
+    assert [rung.rows for rung in found.rungs[:3]] == [4, 7, 10] and found.origin.startswith("JackHMMER")
 
     monkeypatch.setattr(ladder, "ENOUGH_ROWS", 0.1)
     (tmp_path / "q.fa").write_text(QUERY.sequence)
@@ -150,7 +150,7 @@ def hanging_hhblits(folder):
     program.chmod(0o755)
     for file in database_files(str(folder / "db")):
         file.touch()
-    return SearchSettings(hhblits=str(program), hhblits_database=str(folder / "db"))
+    return AlignmentSource(hhblits=str(program), hhblits_database=str(folder / "db"))
 
 
 def has_ended(pid_file):

@@ -1,14 +1,15 @@
 import gzip
 import textwrap
+from collections import Counter
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.formats.fasta import BadRecord, parse_sequences, read_one_sequence, read_sequences
 from engine.model.target import format_residues, parse_residues, safe_name
 from engine.runtime.errors import InputError
-from tests.samples import SMALL
+from tests.samples import SMALL, damage, random_sequence
 
 SEQUENCE = SMALL.sequence
 NUMBERED = "\n".join(f"{at + 1:>6} {' '.join(textwrap.wrap(SEQUENCE[at : at + 30], 10))}" for at in (0, 30))
@@ -81,16 +82,32 @@ def test_any_text_makes_one_harmless_file_name(text):
     assert name[0] not in ".-" and not set(name) & set('/\\:*?"<>| \n\0') and len(name.encode()) < 255
 
 
-@given(st.lists(st.text("ACDEKW>*- 1\tx#é", max_size=20), max_size=6))
-def test_any_lines_give_proteins_or_a_message(lines):
-    try:
-        entries = parse_sequences(lines, "text")
-    except InputError as error:
-        assert str(error).startswith("text")
-    else:
-        assert all(
-            isinstance(each, BadRecord) or (each.sequence.isalpha() and each.sequence.isupper()) for each in entries
-        )
+def test_a_damaged_file_gives_its_undamaged_records_or_a_message():
+    clean = {name: random_sequence(40, seed) for seed, name in enumerate(["one", "two", "three", "four"])}
+    text = "".join(f">{name} text\n{textwrap.fill(sequence, 25)}\n" for name, sequence in clean.items())
+    outcomes = Counter()
+
+    @settings(max_examples=150)
+    @given(damage([*"ACw>*- 1\tx#é\n", ""]))
+    def check(damaged):
+        try:
+            entries = parse_sequences(damaged(text).splitlines(), "text")
+        except InputError as error:
+            outcomes["refused"] += 1
+            assert str(error).startswith("text")
+            return
+        targets = [entry for entry in entries if not isinstance(entry, BadRecord)]
+        outcomes["read" if targets == entries else "refused"] += 1
+        assert all(target.sequence.isalpha() and target.sequence.isupper() for target in targets)
+        assert sum(clean.get(target.id) == target.sequence for target in targets) >= 2
+
+    check()
+    assert min(outcomes["read"], outcomes["refused"]) >= 15
+
+
+def test_a_name_with_a_range_gives_the_numbering():
+    fits, too_long = parse_sequences([">P1/30-85 text", SEQUENCE, ">P1/30-310", SEQUENCE], "text")
+    assert (fits.numbering[0], fits.numbering[-1], too_long.numbering[0]) == ("30", "85", "1")
 
 
 def test_residue_ranges():

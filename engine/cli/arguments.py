@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NoReturn
 
 from engine import __version__
-from engine.model.project import COLABFOLD_SERVER, SearchSettings, Settings
+from engine.model.homologs import COLABFOLD_SERVER, AlignmentSource
+from engine.model.project import DEFAULT_TIME_LIMIT
 from engine.pipeline.methods import METHODS
 from engine.runtime.errors import InputError
 
@@ -51,23 +52,24 @@ def _add_run_options(parser: argparse.ArgumentParser, with_methods: bool) -> Non
         help="SEND THE SEQUENCES to ColabFold's server",
     )
     add("--hhblits-database", default="", metavar="PREFIX", help="database for the HHblits rungs, or its name")
-    add("--hhblits", default=SearchSettings.hhblits, metavar="PROGRAM", help="path of hhblits, if it is not on PATH")
-    add("--ladder", choices=["full", "short"], default=SearchSettings.ladder, help="default: %(default)s")
+    add("--hhblits", default=AlignmentSource.hhblits, metavar="PROGRAM", help="path of hhblits, if it is not on PATH")
+    add("--ladder", choices=["full", "short"], default=AlignmentSource.ladder, help="default: %(default)s")
     add("--include-weak-hits", action="store_true", help="let the last rung add hits with E-values from 0.001 to 1")
     add("--min-coverage", type=_number(0, 100), default=0, metavar="PERCENT", help="drop rows that cover less")
     add("--min-identity", type=_number(0, 100), default=0, metavar="PERCENT", help="drop rows less like the query")
-    add("--time-limit", type=_number(1e-9, 1e9), default=Settings.time_limit, metavar="SECONDS", help="for each stage")
+    add("--time-limit", type=_number(1e-9, 1e9), default=DEFAULT_TIME_LIMIT, metavar="SECONDS", help="for each stage")
     add("--shard", type=_shard, default=slice(None), metavar="I/N", help="take every Nth record, from the Ith")
-    add("--overwrite", action="store_true", help="replace the results of a different run")
+    add("--overwrite", action="store_true", help="replace results that are out of date, different or edited")
     if with_methods:
         add("--method", action="append", choices=METHODS, metavar="NAME", help=f"{', '.join(METHODS)}; default: fusion")
         add("--device", default="auto", metavar="NAME", help="auto, cpu, cuda, cuda:N or mps")
 
 
 def build_parser() -> argparse.ArgumentParser:
+    """Returns the parser of every command. It raises `InputError` for bad usage."""
     parser = _Parser(
         prog="contactscope",
-        description="Protein contacts and 3D models. With no command, or with a file, opens the window.",
+        description="Protein contacts and 3D models. With no command, opens the window on any files or folders.",
     )
     parser.add_argument("--version", action="version", version=f"ContactScope {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
@@ -88,21 +90,30 @@ def build_parser() -> argparse.ArgumentParser:
     fold.add_argument("--format", choices=["pdb", "cif"], default="pdb")
 
     add = command("evaluate", "Judge contacts or a model against a native structure.").add_argument
-    add("prediction", type=Path, metavar="PREDICTION", help="RR, FreeContact list, CCMpred matrix, PDB or mmCIF")
+    add("prediction", type=Path, metavar="PREDICTION", help="contact file, model, result folder or project")
     add("native", type=Path, metavar="NATIVE", help="PDB or mmCIF")
     add("--sequence", type=Path, metavar="FASTA", help="the predicted sequence, if PREDICTION has none")
     add("--chain", metavar="ID", help="default: the chain that matches best")
     add("--residues", default="", metavar="21-44,172-216", help="score this domain only")
     add("--alignment", type=Path, metavar="FILE", help="also report the domain's M_eff")
     add("--rounding", choices=["up", "nearest", "down"], default="up", help="of L/k; default: up")
+    add("--method", metavar="NAME", help="the prediction to take from a result folder or a project; default: the first")
+    add("--protein", metavar="ID", help="the protein to take from a batch's folder or a project")
     add("--json", action="store_true")
 
     add = command("convert", "Write a prediction, or the consensus of several, in another form.").add_argument
-    add("predictions", type=Path, nargs="+", metavar="PREDICTION", help="contact files, or one project")
+    add("predictions", type=Path, nargs="+", metavar="PREDICTION", help="contact files, result folders or projects")
     add("--to", choices=EXPORT_FORMS, required=True)
     add("--out", type=Path, required=True, metavar="FILE")
     add("--sequence", type=Path, metavar="FASTA", help="the predicted sequence, if PREDICTION has none")
     add("--native", type=Path, metavar="FILE", help="for distances in the table, and the scripts' numbering")
+    add(
+        "--method",
+        action="append",
+        metavar="NAME",
+        help="a prediction to take from a folder or a project; default: the first",
+    )
+    add("--protein", metavar="ID", help="the protein to take from a batch's folder or a project")
     add("--overwrite", action="store_true")
 
     actions = command("databases", "List, download, add or remove databases.").add_subparsers(dest="action")

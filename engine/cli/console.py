@@ -18,9 +18,11 @@ class Console:
         print(("\r\x1b[K" if self._live else "") + text, end=end, file=sys.stderr, flush=True)
 
     def say(self, text: str) -> None:
+        """Prints a line about the subject."""
         self._print(self._prefix + text, "\n")
 
     def error(self, text: str) -> None:
+        """Prints why something failed."""
         self._print(f"contactscope: {text}", "\n")
 
     def _progress(self, stage: str, fraction: float) -> None:

@@ -1,44 +1,61 @@
 """`convert`."""
 
 from argparse import Namespace
+from pathlib import Path
 
-from engine.formats.archive import read_archive
+from engine.cli.stored import stored_predictions, stored_record
+from engine.evaluation.mapping import map_structure
 from engine.formats.contacts import read_contacts
 from engine.formats.fasta import read_one_sequence
 from engine.formats.files import write_text
-from engine.formats.kinds import kind_of
+from engine.formats.kinds import is_stored
 from engine.formats.structures import read_structure
-from engine.model.project import Project, Record
-from engine.model.target import Target
+from engine.model.record import Record
+from engine.model.target import Target, safe_name
+from engine.pipeline.additions import consensus_of, import_contacts, with_new_native
 from engine.pipeline.export import EXPORTS
-from engine.predictors.consensus import consensus
 from engine.runtime.errors import InputError
 
 
-def _record(options: Namespace) -> Record:
-    """Its first prediction is the one to write."""
-    first = options.predictions[0]
-    if kind_of(first) == "project":
-        predicted = [record for record in read_archive(first, Project).records if record.contacts]
-        if len(predicted) != 1:
-            raise InputError(f"{first} has {len(predicted)} predicted proteins, not one. Export from the window.")
-        return predicted[0]
-    target = read_one_sequence(options.sequence) if options.sequence else None
-    if target is None:
-        contacts, sequence = read_contacts(first)
-        if not sequence:
-            raise InputError(f"{first} names no sequence. Give --sequence.")
-        target = Target(contacts.method, contacts.method, sequence)
-    maps = [read_contacts(path, target)[0] for path in options.predictions]
-    result = consensus(maps, "consensus") if len(maps) > 1 else maps[0]
-    return Record(
-        target, contacts={result.method: result}, structure=read_structure(options.native) if options.native else None
-    )
+def _named_target(paths: list[Path]) -> Target:
+    """Returns the target that the first file with a sequence in its header describes."""
+    for path in paths:
+        prediction, sequence, target_id = read_contacts(path)
+        if sequence:
+            name = target_id or prediction.method
+            return Target.single(safe_name(name), name, sequence)
+    raise InputError(f"{paths[0]} names no sequence. Give --sequence.")
 
 
 def convert(options: Namespace) -> int:
-    if options.out.exists() and not options.overwrite:
+    """Writes one prediction, or the consensus of all those given, in another form. Returns the exit status."""
+    if options.out.is_file() and not options.overwrite:
         raise InputError(f"{options.out} already exists. Choose another --out, or add --overwrite.")
-    record = _record(options)
-    write_text(options.out, EXPORTS[options.to].write(record, next(iter(record.contacts.values())), "up"))
+    paths: list[Path] = options.predictions
+    stored = {path: stored_record(path, options) for path in paths if is_stored(path)}
+    if stored:
+        record = next(iter(stored.values()))
+    elif options.method or options.protein:
+        raise InputError("--method and --protein choose within a project or a result folder, and none was given.")
+    else:
+        record = Record(read_one_sequence(options.sequence) if options.sequence else _named_target(paths))
+
+    members = []
+    for path in paths:
+        if path not in stored:
+            members.append(import_contacts(path, record.target))
+        elif stored[path].target.has_same_residues(record.target):
+            members += stored_predictions(stored[path], options.method or (), needs_distances=options.to == "rmode2")
+        else:
+            raise InputError(f"{path} predicts another sequence than {record.target.id}'s. Give one protein's results.")
+    if not members:
+        raise InputError(f"{paths[0]} holds models, but no contacts. Predict contacts first.")
+    prediction = consensus_of(members) if len(members) > 1 else members[0]
+    if prediction.method not in record.predictions:
+        record = record.with_prediction(prediction)
+    if options.native:
+        native = read_structure(options.native)
+        map_structure(native, record.target.sequence)  # refuses another protein, whichever form is written
+        record = with_new_native(record, native)
+    write_text(options.out, EXPORTS[options.to].write(record, prediction, "up"))
     return 0

@@ -10,6 +10,7 @@ from engine.search.downloads import current_release
 
 
 def databases(options: Namespace) -> int:
+    """Lists the databases, after any change asked for. Returns the exit status."""
     console = Console()
     if options.action == "download":
         release, folder = current_release(options.name), options.folder or registry.default_folder()

@@ -12,6 +12,7 @@ _BATCH_COMMANDS = ("predict", "align", "fold")
 
 
 def run_command(arguments: Sequence[str]) -> int:
+    """Returns the exit status of the command that the arguments give."""
     try:
         options = build_parser().parse_args(arguments)
         if options.traceback:

@@ -6,6 +6,7 @@ from engine.pipeline.doctor import diagnosis
 
 
 def doctor(options: Namespace) -> int:
+    """Prints what this installation has. Returns the exit status."""
     for name, value in diagnosis().items():
         print(f"{name:<14}{value}")
     return 0

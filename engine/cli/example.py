@@ -8,6 +8,7 @@ from resources import EXAMPLE_DATABASE, EXAMPLE_NATIVE, EXAMPLE_SEQUENCE
 
 
 def example(options: Namespace) -> int:
+    """Copies the example's files to a folder. Returns the exit status."""
     options.out.mkdir(parents=True, exist_ok=True)
     for file in (EXAMPLE_SEQUENCE, EXAMPLE_DATABASE, EXAMPLE_NATIVE):
         copy = options.out / file.name

@@ -7,9 +7,10 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.evaluation.mapping import Native
+from engine.evaluation.mapping import MappedChain
 from engine.model.contact_map import MIN_SEPARATION, RANGES, ContactMap, in_range
 from engine.model.geometry import CONTACT_DISTANCE
+from engine.model.target import format_residues
 from engine.runtime.errors import InputError
 
 _SHARES = {"L/10": "1/10", "L/5": "1/5", "L/2": "1/2", "L": "1", "1.5L": "3/2", "2L": "2"}
@@ -18,8 +19,10 @@ ROUNDINGS = {"up": math.ceil, "nearest": lambda value: math.floor(value + Fracti
 
 
 @dataclass(frozen=True, eq=False)
-class Judge:
-    native: Native
+class Evaluator:
+    """Measures predictions against one domain of a native structure."""
+
+    native: MappedChain
     domain: np.ndarray
     """(L,) the residues to score."""
     rounding: str = "up"
@@ -30,7 +33,13 @@ class Judge:
 
     @cached_property
     def scored(self) -> np.ndarray:
+        """(L,) the residues of the domain that the structure resolves."""
         return self.domain & self.native.resolved
+
+    @property
+    def domain_label(self) -> str:
+        """The domain's ranges, such as "21-44,172-216". Empty for the whole sequence."""
+        return "" if self.domain.all() else format_residues(self.domain)
 
     @property
     def length(self) -> int:
@@ -38,7 +47,10 @@ class Judge:
         return int(self.scored.sum())
 
     def count(self, top: str) -> int:
-        return max(1, ROUNDINGS[self.rounding](self.length * Fraction(_SHARES[top]))) if top in _SHARES else int(top)
+        """Returns how many pairs a top such as "L/5" holds."""
+        if top not in _SHARES:
+            return int(top)
+        return max(1, ROUNDINGS[self.rounding](self.length * Fraction(_SHARES[top])))
 
     @cached_property
     def _known(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
@@ -52,29 +64,30 @@ class Judge:
         return known
 
     def contacts(self, range_name: str) -> np.ndarray:
+        """Returns the native contacts in the range, (count, 2)."""
         return self._known[range_name][0]
 
     def ceiling(self, range_name: str, top: str) -> float:
-        """The precision of a perfect prediction, in percent."""
+        """Returns the precision of a perfect prediction, in percent."""
         return 100 * min(1, len(self.contacts(range_name)) / self.count(top))
 
     def ranked(self, prediction: ContactMap, range_name: str) -> tuple[np.ndarray, np.ndarray]:
-        """The ranks of the pairs that can be judged, and their native distances."""
+        """Returns the ranks of the pairs that can be judged, and their native distances."""
         ranks = prediction.ranks(range_name, self.scored)
         return ranks, self.native.distances[*prediction.pairs[ranks].T]
 
     def precision(self, prediction: ContactMap, range_name: str) -> dict[str, float]:
-        """Percent at each of `TOPS`. A list that is too short is judged on the pairs it has."""
+        """Returns the percent right at each of `TOPS`. A list that is too short is judged on the pairs it has."""
         hits = self.ranked(prediction, range_name)[1] < CONTACT_DISTANCE
         return {top: 100 * float(hits[: self.count(top)].mean()) if len(hits) else 0.0 for top in TOPS}
 
     def curve(self, prediction: ContactMap, range_name: str, count: int) -> tuple[np.ndarray, np.ndarray]:
-        """Precision and recall, in percent, after each of the first `count` pairs."""
+        """Returns precision and recall, in percent, after each of the first `count` pairs."""
         found = (self.ranked(prediction, range_name)[1][:count] < CONTACT_DISTANCE).cumsum()
         return 100 * found / np.arange(1, len(found) + 1), 100 * found / max(1, len(self.contacts(range_name)))
 
     def measures(self, prediction: ContactMap, range_name: str, top: str) -> dict[str, float]:
-        """Empty if there is nothing to judge. MCC is at confidence 0.5, whatever `top` is."""
+        """Returns ConEVA's measures, or none if there is nothing to judge. MCC is at confidence 0.5, at any top."""
         from scipy.spatial import KDTree  # slow to import, and the window starts without it
 
         ranks, distance = self.ranked(prediction, range_name)
@@ -96,13 +109,16 @@ class Judge:
         }
 
     def jaccard(self, first: ContactMap, second: ContactMap, range_name: str, top: str) -> float:
-        a, b = (
-            {(i, j) for i, j in each.pairs[each.ranks(range_name, self.scored)[: self.count(top)]].tolist()}
-            for each in (first, second)
-        )
-        return len(a & b) / max(1, len(a | b))
+        """Returns the share of two predictions' top pairs that both have."""
+
+        def top_pairs(prediction: ContactMap) -> set[tuple[int, int]]:
+            ranks = prediction.ranks(range_name, self.scored)[: self.count(top)]
+            return {(i, j) for i, j in prediction.pairs[ranks].tolist()}
+
+        one, other = top_pairs(first), top_pairs(second)
+        return len(one & other) / max(1, len(one | other))
 
 
 def _histogram(distances: np.ndarray) -> np.ndarray:
-    """Fifteen bins of 4 Å, and one for the rest."""
+    """Returns the counts in fifteen bins of 4 Å, and one for the rest."""
     return np.bincount(np.minimum(distances // 4, 15).astype(int), minlength=16)

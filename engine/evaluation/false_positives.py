@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.evaluation.mapping import Native, matching_chains
+from engine.evaluation.mapping import MappedChain, matching_chains
 from engine.model.alignment import Alignment
 from engine.model.geometry import CB, CONTACT_DISTANCE
 
@@ -12,15 +12,17 @@ _NEAR = 10.0
 _GAPPY = 0.5
 
 
-class Explainer:
-    def __init__(self, native: Native, sequence: str, alignment: Alignment | None) -> None:
+class VerdictClassifier:
+    """Gives each predicted pair one of `VERDICTS`."""
+
+    def __init__(self, native: MappedChain, sequence: str, alignment: Alignment | None) -> None:
         self._native = native
         chains = matching_chains(native.structure, sequence) if len(native.structure.chains) > 1 else []
         self._copies = [each.backbone[:, CB] for each in chains if each.chain.id != native.chain.id]
         self._gappy = alignment.depth < _GAPPY * alignment.rows if alignment else np.zeros(len(sequence), bool)
 
     def verdicts(self, pairs: np.ndarray) -> np.ndarray:
-        """(count,) indices into `VERDICTS`."""
+        """Returns indices into `VERDICTS`, (count,), for pairs (count, 2)."""
         i, j = pairs.T
         distance, own = self._native.distances[i, j], self._native.backbone[:, CB]
         between = np.zeros(len(pairs), bool)

@@ -16,7 +16,9 @@ _BROKEN_CHAIN = 4.3  # ångströms between consecutive CA atoms
 
 
 @dataclass(frozen=True, eq=False)
-class Native:
+class MappedChain:
+    """A structure's chain, placed on the target's sequence."""
+
     structure: Structure
     chain: Chain
     residues: np.ndarray
@@ -26,6 +28,7 @@ class Native:
 
     @cached_property
     def resolved(self) -> np.ndarray:
+        """(L,) the positions at which the chain has a residue."""
         return self.residues >= 0
 
     @cached_property
@@ -39,7 +42,7 @@ class Native:
         return distance_matrix(self.backbone[:, CB])
 
     def label(self, position: int) -> str:
-        """The structure's own name for a position, such as "A:184A"."""
+        """Returns the structure's own name for a position, such as "A:184A"."""
         return (
             f"{self.chain.id}:{self.chain.label(self.residues[position])}" if self.resolved[position] else "unresolved"
         )
@@ -71,10 +74,10 @@ def _by_alignment(sequence: str, chain: Chain) -> np.ndarray:
     return positions
 
 
-def _placed(structure: Structure, chain: Chain, positions: np.ndarray, length: int, mapped_by: str) -> Native:
+def _placed(structure: Structure, chain: Chain, positions: np.ndarray, length: int, mapped_by: str) -> MappedChain:
     residues = np.full(length, -1)
     residues[positions[positions >= 0]] = np.flatnonzero(positions >= 0)
-    return Native(structure, chain, residues, mapped_by)
+    return MappedChain(structure, chain, residues, mapped_by)
 
 
 def _chains(structure: Structure, chain_id: str | None) -> list[Chain]:
@@ -85,8 +88,8 @@ def _chains(structure: Structure, chain_id: str | None) -> list[Chain]:
     return chains
 
 
-def matching_chains(structure: Structure, sequence: str, chain_id: str | None = None) -> list[Native]:
-    """Every chain that is this protein, the most complete first."""
+def matching_chains(structure: Structure, sequence: str, chain_id: str | None = None) -> list[MappedChain]:
+    """Returns every chain that is this protein, the most complete first."""
     found = []
     for chain in _chains(structure, chain_id):
         ways = {"residue numbers": _by_numbers(chain, len(sequence)), "alignment": _by_alignment(sequence, chain)}
@@ -101,7 +104,9 @@ def matching_chains(structure: Structure, sequence: str, chain_id: str | None = 
     return [native for _, native in sorted(found, key=lambda entry: -entry[0])]
 
 
-def map_structure(structure: Structure, sequence: str, chain_id: str | None = None) -> Native:
+def map_structure(structure: Structure, sequence: str, chain_id: str | None = None) -> MappedChain:
+    """Returns the chosen chain, or the one that matches best, placed on the sequence. Refuses another protein."""
+    chain_id = next(iter(structure.mapped_chains), None) if chain_id is None else chain_id
     found = matching_chains(structure, sequence, chain_id)
     if not found:
         which = "no chain matches" if chain_id is None else f"chain {chain_id} does not match"
@@ -109,7 +114,13 @@ def map_structure(structure: Structure, sequence: str, chain_id: str | None = No
     return found[0]
 
 
-def _fits_better_shifted(native: Native, pairs: np.ndarray) -> bool:
+def map_own_model(model: Structure, length: int) -> MappedChain:
+    """Returns one of a record's own models, placed on its sequence of this length."""
+    (chain,) = model.chains
+    return _placed(model, chain, chain.numbers - 1, length, "residue numbers")
+
+
+def _fits_better_shifted(native: MappedChain, pairs: np.ndarray) -> bool:
     """Whether the best predictions are clearly contacts of the structure once all its numbers are moved."""
     length, pairs = len(native.residues), pairs[: native.resolved.sum()]
     contact = np.pad(native.distances < CONTACT_DISTANCE, (0, 1))
@@ -118,7 +129,7 @@ def _fits_better_shifted(native: Native, pairs: np.ndarray) -> bool:
     return bool(hits.max() > max(1.2 * hits[length] + 3, 0.3 * len(pairs)))
 
 
-def map_by_numbers(structure: Structure, prediction: ContactMap, chain_id: str | None = None) -> Native:
+def map_by_numbers(structure: Structure, prediction: ContactMap, chain_id: str | None = None) -> MappedChain:
     """For a prediction that names no sequence. Refuses numbering that does not look like the prediction's."""
     first, *others = _chains(structure, chain_id)
     if any(

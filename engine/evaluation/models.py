@@ -7,11 +7,14 @@ import numpy as np
 from engine.model.geometry import CA, lddt, superpose
 from engine.runtime.errors import InputError
 
+FEWEST_COMMON_RESIDUES = 4
 _SEEDS_A_SIZE = 150
 
 
 @dataclass(frozen=True, eq=False)
 class ModelScores:
+    """How close a model is to the native structure. RMSD is in ångströms; the others run from 0 to 1."""
+
     tm_score: float
     gdt_ts: float
     rmsd: float
@@ -21,21 +24,25 @@ class ModelScores:
     """`model @ rotation + shift` is the superposition with that TM-score."""
 
     def summary(self) -> dict[str, float]:
+        """Returns the four scores by name, to four decimals."""
         return {name: round(getattr(self, name), 4) for name in ("tm_score", "gdt_ts", "rmsd", "lddt")}
 
 
 def _seeds(count: int) -> np.ndarray:
-    """(seeds, count) masks: runs of the whole length, a half, a quarter and so on."""
+    """Returns (seeds, count) masks: runs of the whole length, a half, a quarter and so on."""
     index, sizes = np.arange(count), sorted({max(min(4, count), count >> level) for level in range(7)})
     starts = [(size, np.unique(np.linspace(0, count - size, _SEEDS_A_SIZE).astype(int))[:, None]) for size in sizes]
     return np.concatenate([(index >= start) & (index < start + size) for size, start in starts])
 
 
 def score_model(model: np.ndarray, native: np.ndarray) -> ModelScores:
-    """Both are (L, 5, 3), NaN where absent. TM-score and GDT-TS are per native residue (Zhang & Skolnick 2004)."""
+    """Returns the scores of a backbone against another. Both are (L, 5, 3), NaN where absent.
+
+    TM-score and GDT-TS are per native residue (Zhang & Skolnick 2004).
+    """
     in_native = np.isfinite(native[:, CA, 0])
     both = in_native & np.isfinite(model[:, CA, 0])
-    if both.sum() < 4:
+    if both.sum() < FEWEST_COMMON_RESIDUES:
         raise InputError("The model and the native structure have fewer than four residues in common.")
     moving, fixed, length = model[both, CA].astype(float), native[both, CA], int(in_native.sum())
     scale = max(0.5, 1.24 * np.cbrt(length - 15) - 1.8)

@@ -114,4 +114,4 @@ def fold(
             f"The models are poor: the best has a confidence of {best.confidence.mean():.0f} out of 100, and "
             f"satisfies {best.satisfied:.0f}% of the top contacts. They are too few, too weak or contradictory."
         )
-    return Folding(tuple(models), parameters | {"complete": annealer.complete, "poor": poor}, tuple(notes))
+    return Folding(tuple(models), parameters | {"poor": poor}, tuple(notes), annealer.complete)

@@ -98,6 +98,7 @@ def parse_alignment(lines: Iterable[str], target: Target, source: str) -> Alignm
 
 
 def read_alignment(path: Path, target: Target) -> Alignment:
+    """Returns the file's alignment, in the target's columns."""
     return parse_alignment(read_lines(path, 1500), target, str(path))
 
 

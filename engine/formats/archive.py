@@ -1,84 +1,74 @@
-"""Projects and cached results: a zip of one JSON document and NumPy arrays. No pickle."""
+"""A zip file of one JSON document and NumPy arrays, with no pickle. Projects and stored results are such files."""
 
 import json
 import zipfile
 import zlib
-from dataclasses import fields, is_dataclass
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from engine.formats.files import open_unpacked, replacing
-from engine.model.alignment import Alignment
-from engine.model.contact_map import ContactMap
-from engine.model.distogram import Distogram, LocalStructure
-from engine.model.project import Homologs, Project, Record, Rung, SearchSettings, Settings
-from engine.model.structure import Chain, Folding, Model, Structure
-from engine.model.target import Target
 from engine.runtime.errors import InputError
 from engine.runtime.memory import available_memory
 
-VERSION = 1
-PROJECT_SUFFIX = ".contactscope"
-Content = TypeVar("Content")
-_TYPES = {
-    kind.__name__: kind
-    for kind in (
-        *(Project, Record, Settings, SearchSettings, Target, Homologs, Rung, Alignment),
-        *(ContactMap, Distogram, LocalStructure, Structure, Chain, Folding, Model),
-    )
-}
+Document = dict[str, Any]
+Arrays = dict[str, np.ndarray]
+MALFORMED = (LookupError, ValueError, TypeError, AttributeError)
+"""What reading a document raises when it does not follow its schema."""
+_DOCUMENT = "contactscope.json"
 
 
-def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
-    """Every JSON object has one key, which names its type."""
-    if isinstance(value, np.ndarray):
-        name = f"arrays/{len(archive.filelist)}.npy"
-        with archive.open(name, "w", force_zip64=True) as member:
-            np.save(member, value, allow_pickle=False)
-        return {"array": name}
-    if is_dataclass(value):
-        return {
-            type(value).__name__: {each.name: _encode(getattr(value, each.name), archive) for each in fields(value)}
-        }
-    if isinstance(value, dict):
-        return {"dict": {key: _encode(item, archive) for key, item in value.items()}}
-    return [_encode(item, archive) for item in value] if isinstance(value, tuple | list) else value
+class Archive:
+    """An open archive. Arrays are kept in groups, to which the document refers by name."""
+
+    def __init__(self, file: zipfile.ZipFile) -> None:
+        self._file = file
+
+    def write_document(self, document: Document) -> None:
+        """Stores the archive's one JSON document."""
+        self._file.writestr(_DOCUMENT, json.dumps(document))
+
+    def read_document(self) -> Document:
+        """Returns the archive's one JSON document."""
+        return json.loads(self._file.read(_DOCUMENT))
+
+    def write_arrays(self, arrays: Arrays) -> dict[str, str]:
+        """Stores the arrays. Returns the name of the zip member that holds each."""
+        members = {}
+        for name, array in arrays.items():
+            members[name] = f"arrays/{len(self._file.filelist)}-{name}.npy"
+            with self._file.open(members[name], "w", force_zip64=True) as member:
+                np.save(member, array, allow_pickle=False)
+        return members
+
+    def read_array(self, member: str) -> np.ndarray:
+        """Returns the array in the named zip member."""
+        with self._file.open(member) as content:
+            return np.lib.format.read_array(content, allow_pickle=False)
+
+    def read_arrays(self, members: dict[str, str]) -> Arrays:
+        """Returns the arrays for which `write_arrays` returned these names."""
+        return {name: self.read_array(member) for name, member in members.items()}
 
 
-def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
-    if isinstance(value, list):
-        return tuple(_decode(item, archive) for item in value)
-    if not isinstance(value, dict):
-        return value
-    ((kind, content),) = value.items()
-    if kind == "array":
-        with archive.open(content) as member:
-            return np.lib.format.read_array(member, allow_pickle=False)
-    items = {key: _decode(item, archive) for key, item in content.items()}
-    return items if kind == "dict" else _TYPES[kind](**items)
+@contextmanager
+def writing_archive(path: Path) -> Iterator[Archive]:
+    """Yields an empty archive, which takes the file's place once it is whole."""
+    with replacing(path) as temporary, zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as file:
+        yield Archive(file)
 
 
-def write_archive(path: Path, content: object) -> None:
-    with (
-        replacing(path) as temporary,
-        zipfile.ZipFile(temporary, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-    ):
-        archive.writestr("contactscope.json", json.dumps({"version": VERSION, "content": _encode(content, archive)}))
-
-
-def read_archive(path: Path, kind: type[Content]) -> Content:
+@contextmanager
+def reading_archive(path: Path) -> Iterator[Archive]:
+    """Yields the archive. Damage that shows while it is read, or decoded, is reported as bad input."""
     try:
-        with open_unpacked(path) as (_, file), zipfile.ZipFile(file) as archive:
-            if (size := sum(member.file_size for member in archive.filelist)) > available_memory():
+        with open_unpacked(path) as (_, raw), zipfile.ZipFile(raw) as file:
+            size = sum(member.file_size for member in file.filelist)
+            if size > available_memory():
                 raise InputError(f"{path} unpacks to {size / 1e9:.1f} GB, which is more than the free memory.")
-            document = json.loads(archive.read("contactscope.json"))
-            if document["version"] > VERSION:
-                raise InputError(f"{path} was saved by a newer ContactScope. Update this one to open it.")
-            content = _decode(document["content"], archive)
-        if not isinstance(content, kind):
-            raise TypeError(type(content))
-        return content
-    except (zipfile.BadZipFile, zlib.error, KeyError, ValueError, TypeError, NotImplementedError) as error:
+            yield Archive(file)
+    except (zipfile.BadZipFile, zlib.error, NotImplementedError, *MALFORMED) as error:
         raise InputError(f"{path} is damaged, or is not a ContactScope project. Open another copy of it.") from error

@@ -2,7 +2,9 @@
 
 import re
 import textwrap
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,18 +17,30 @@ from engine.model.target import MAX_LENGTH, Target, safe_name
 from engine.runtime.errors import InputError
 
 MAX_RR_ROWS = 50_000
+_UNFINISHED = "REMARK Best result at the time limit"
 _KEYWORD = re.compile(r"(PFRMAT|TARGET|AUTHOR|REMARK|METHOD|MODEL|RMODE|PARENT)\b|[#>]", re.IGNORECASE)
 _RMODE_2_BINS = np.digitize(distogram.CENTRES, np.arange(4, 21, 2))
 
 
-def _split(path: Path) -> tuple[str, list[tuple[int, list[str]]]]:
-    """The header's sequence, and the first model's rows with their line numbers."""
-    sequence, rows = "", list[tuple[int, list[str]]]()
+class ContactFile(NamedTuple):
+    """A prediction, with what its file's header says. Text is empty where the header is silent."""
+
+    prediction: ContactMap
+    sequence: str
+    target_id: str
+
+
+def _split(path: Path) -> tuple[str, list[str], list[tuple[int, list[str]]]]:
+    """Returns the header's sequence and its keyword lines, and the first model's rows with their line numbers."""
+    sequence, header, rows = "", list[str](), list[tuple[int, list[str]]]()
     for number, line in enumerate(map(str.strip, read_lines(path, 200)), 1):
         ends = line.upper() in ("END", "ENDMDL")
         if ends and rows:
             break
-        if not line or _KEYWORD.match(line) or ends:
+        if _KEYWORD.match(line):
+            header.append(line)
+            continue
+        if not line or ends:
             continue
         fields = line.split() if re.search(r"\s", line) and ", " not in line else re.split(r"\s*,\s*", line)
         if not rows and re.fullmatch(r"[A-Za-z]+\*?", line):
@@ -35,7 +49,7 @@ def _split(path: Path) -> tuple[str, list[tuple[int, list[str]]]]:
             rows.append((number, fields))
         if len(rows) > MAX_LENGTH**2:
             raise InputError(f"{path} has more rows than a protein of {MAX_LENGTH:,} residues has pairs.")
-    return sequence, rows
+    return sequence, header, rows
 
 
 def _row(fields: list[str]) -> tuple[int, int, float, float]:
@@ -58,9 +72,15 @@ def _from_matrix(path: Path, name: str, rows: list[list[str]], length: int | Non
         raise InputError(f"{path}: the matrix has a value that is not a number ({error}).") from error
 
 
-def read_contacts(path: Path, target: Target | None = None) -> tuple[ContactMap, str]:
-    """The prediction, and the sequence in its header if it has one."""
-    sequence, rows = _split(path)
+def read_contacts(path: Path, target: Target | None = None) -> ContactFile:
+    """Returns the file's prediction, named after the file."""
+    sequence, header, rows = _split(path)
+    target_id = next((line.split()[1] for line in header if re.match(r"TARGET\s+\S", line, re.IGNORECASE)), "")
+    prediction = _prediction(path, sequence, rows, target)
+    return ContactFile(replace(prediction, complete=_UNFINISHED not in header), sequence, target_id)
+
+
+def _prediction(path: Path, sequence: str, rows: list[tuple[int, list[str]]], target: Target | None) -> ContactMap:
     name = safe_name(re.sub(r"(\.\w+)?(\.gz)?$", "", path.name, count=1))
     if not rows:
         raise InputError(f"{path} has no contacts. Give a CASP RR file, a FreeContact list or a CCMpred matrix.")
@@ -68,7 +88,7 @@ def read_contacts(path: Path, target: Target | None = None) -> tuple[ContactMap,
         raise InputError(f"{path} predicts another sequence than {target.id}'s. Give the sequence it was made for.")
     length = len(target) if target else len(sequence) or None
     if all(len(fields) == len(rows) > 6 for _, fields in rows) and not re.fullmatch(r"[1-9]\d*", rows[0][1][0]):
-        return _from_matrix(path, name, [fields for _, fields in rows], length), sequence
+        return _from_matrix(path, name, [fields for _, fields in rows], length)
     parsed = []
     for number, fields in rows:
         try:
@@ -89,9 +109,7 @@ def read_contacts(path: Path, target: Target | None = None) -> tuple[ContactMap,
     first = np.sort(np.unique(pairs[:, 0] * MAX_LENGTH + pairs[:, 1], return_index=True)[1])
     bounds = table[first, 3] if (table[:, 3] != CONTACT_DISTANCE).any() else None
     scores = table[first, 2].astype(np.float32)
-    return ContactMap(
-        name, length or int(pairs.max(initial=0)) + 1, pairs[first], scores, upper_bounds=bounds
-    ), sequence
+    return ContactMap(name, length or int(pairs.max(initial=0)) + 1, pairs[first], scores, upper_bounds=bounds)
 
 
 def _listed(contacts: ContactMap) -> np.ndarray:
@@ -104,7 +122,10 @@ def _listed(contacts: ContactMap) -> np.ndarray:
 def _distance_rows(contacts: ContactMap, pairs: np.ndarray) -> list[str]:
     """RMODE 2, rounded so that the printed bins sum to 1 exactly and p0 is the sum of the first three."""
     if contacts.distogram is None:
-        raise InputError(f"RMODE 2 needs predicted distances, which {contacts.method} lacks. Use fusion's result.")
+        remedy = "Predict it again with --overwrite" if contacts.abridged else "Give a result folder or a project"
+        raise InputError(
+            f"RMODE 2 needs predicted distances, which {contacts.method} lacks. {remedy}: fusion stores them."
+        )
     fine = contacts.distogram.probabilities[pairs[:, 0], pairs[:, 1]].astype(float)
     cumulative = (fine @ np.eye(10)[_RMODE_2_BINS]).cumsum(1)
     cumulative = np.rint(cumulative / cumulative[:, -1:] * 1e6)
@@ -119,8 +140,9 @@ def format_rr(contacts: ContactMap, target: Target, mode: int | None = None) -> 
     listed = _listed(contacts)
     pairs, confidence = contacts.pairs[listed], contacts.confidence[listed].tolist()
     header = ["PFRMAT RR", f"TARGET {target.id}", "AUTHOR ContactScope"]
-    header += [] if contacts.complete else ["REMARK Best result at the time limit"]
-    header += [f"METHOD {contacts.method}, ContactScope {__version__}"]
+    header += [] if contacts.complete else [_UNFINISHED]
+    version = contacts.fingerprint.versions.get("contactscope", __version__)
+    header += [f"METHOD {contacts.method}, ContactScope {version}"]
     if mode is None:
         header += ["MODEL 1", *textwrap.wrap(target.sequence, 50)]
         bounds = np.full(len(listed), 8) if contacts.upper_bounds is None else contacts.upper_bounds[listed]

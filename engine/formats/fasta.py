@@ -8,7 +8,7 @@ from itertools import islice
 from pathlib import Path
 
 from engine.formats.files import read_lines
-from engine.model.target import MAX_LENGTH, MIN_LENGTH, Target, safe_name
+from engine.model.target import MAX_LENGTH, MIN_LENGTH, Target, numbering_from_name, safe_name
 from engine.runtime.errors import InputError
 
 MAX_RECORDS = 10_000
@@ -17,6 +17,8 @@ _LAYOUT = re.compile(r"[\s\d\u200b]+")
 
 @dataclass(frozen=True)
 class BadRecord:
+    """A record that is no protein, with the message that says why."""
+
     id: str
     problem: str
 
@@ -56,6 +58,7 @@ def _clean(text: str) -> str:
 
 
 def parse_sequences(lines: Iterable[str], source: str, default_id: str = "sequence") -> list[Target | BadRecord]:
+    """Returns an entry for each record, with a unique id. `source` names the text in messages."""
     found = list(islice(records(lines), MAX_RECORDS + 1))
     if not found:
         raise InputError(f"{source} is empty. Give a protein sequence, as FASTA or bare letters.")
@@ -74,17 +77,21 @@ def parse_sequences(lines: Iterable[str], source: str, default_id: str = "sequen
             name = f"{stem}_{copies[stem.casefold()] + 1}"
         taken.add(name.casefold())
         try:
-            entries.append(Target(name, header or name, _clean(text)))
+            sequence = _clean(text)
+            numbering = numbering_from_name(header.split()[0], len(sequence)) if header else ()
+            entries.append(Target.single(name, header or name, sequence, numbering))
         except InputError as error:
             entries.append(BadRecord(name, f"{source}: “{name}” {error}"))
     return entries
 
 
 def read_sequences(path: Path) -> list[Target | BadRecord]:
+    """Returns an entry for each record of the file."""
     return parse_sequences(read_lines(path, 64), str(path), path.name.split(".")[0])
 
 
 def read_one_sequence(path: Path) -> Target:
+    """Returns the file's only sequence."""
     first, *others = read_sequences(path)
     if others:
         raise InputError(f"{path} has {len(others) + 1} records. Give a file with the one sequence meant.")

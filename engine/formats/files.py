@@ -1,24 +1,29 @@
 """Reading text within a size limit, and writing files whole or not at all."""
 
+import errno
 import gzip
 import io
 import os
+import stat
 import uuid
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, cast
 
 from engine.runtime.errors import InputError
 
+_GZIP_MAGIC = b"\x1f\x8b"
+
 
 @contextmanager
 def open_unpacked(path: Path) -> Iterator[tuple[BinaryIO, BinaryIO]]:
-    """The file's content, unpacked if it is gzipped, and the file itself. Read errors name the file."""
+    """Yields the file's content, unpacked if it is gzipped, and the file itself. Read errors name the file."""
     try:
         with open(path, "rb") as file:
-            yield cast(BinaryIO, gzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file), file
+            is_packed = file.peek(2).startswith(_GZIP_MAGIC)
+            yield cast(BinaryIO, gzip.GzipFile(fileobj=file) if is_packed else file), file
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise InputError(f"{path}: the gzip file is damaged or cut short. Download or copy it again.") from error
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
@@ -26,7 +31,7 @@ def open_unpacked(path: Path) -> Iterator[tuple[BinaryIO, BinaryIO]]:
 
 
 def read_lines(path: Path, megabytes: int) -> Iterator[str]:
-    """Lines without their endings or NUL bytes. The size is checked before any line is parsed."""
+    """Yields lines without their endings or NUL bytes. The size is checked before any line is parsed."""
     with open_unpacked(path) as (content, _):
         size = 0
         while block := content.read(1 << 20):
@@ -41,15 +46,37 @@ def read_lines(path: Path, megabytes: int) -> Iterator[str]:
             yield line.replace("\0", "").replace("\xa0", " ").lstrip("\ufeff\ufffd").rstrip()
 
 
+def _create_like(temporary: Path, original: Path) -> None:
+    """Creates an empty file with the original's permissions, before any content could be read from it."""
+    if not os.access(original, os.W_OK):
+        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES))
+    status = original.stat()
+    temporary.touch(0o600)
+    if hasattr(os, "chown"):
+        with suppress(OSError):  # the group is kept where the user belongs to it
+            os.chown(temporary, -1, status.st_gid)
+    with suppress(OSError):  # some file systems have no modes
+        temporary.chmod(stat.S_IMODE(status.st_mode))
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A temporary path to write to, which takes the file's place once it is whole."""
-    temporary = path.with_name(f".{uuid.uuid4().hex[:12]}.part")
+    """Yields a temporary path to write to, which takes the file's place once it is whole.
+
+    The file keeps its permissions, and a symbolic link keeps pointing to it. A device or a pipe is written directly.
+    """
+    if path.is_char_device() or path.is_fifo():
+        yield path
+        return
+    destination = Path(os.path.realpath(path))
+    temporary = destination.with_name(f".{uuid.uuid4().hex[:12]}.part")
     try:
+        if destination.is_file():
+            _create_like(temporary, destination)
         yield temporary
         with open(temporary, "rb+") as file:
             os.fsync(file.fileno())
-        temporary.replace(path)
+        temporary.replace(destination)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
@@ -58,11 +85,12 @@ def replacing(path: Path) -> Iterator[Path]:
 
 
 def remove_leftovers(folder: Path) -> None:
-    """The temporary files of a process that was killed. The caller must hold the folder's lock."""
+    """Deletes the temporary files of a process that was killed. The caller must hold the folder's lock."""
     for file in folder.glob(f".{'[0-9a-f]' * 12}.part"):
         file.unlink()
 
 
 def write_text(path: Path, text: str) -> None:
+    """Writes UTF-8 with LF line ends, whole or not at all."""
     with replacing(path) as temporary:
         temporary.write_text(text, "utf-8", newline="\n")

@@ -6,11 +6,18 @@ from pathlib import Path
 from engine.formats.files import open_unpacked
 
 
+def is_stored(path: Path) -> bool:
+    """Returns whether the path holds whole records: it is a project or a result folder."""
+    return kind_of(path) in ("project", "result folder")
+
+
 def kind_of(path: Path) -> str:
-    """One of: project, structure, contacts, alignment, sequences."""
+    """Returns one of: project, result folder, structure, contacts, alignment, sequences."""
+    if path.is_dir() or path.name == "run.json":
+        return "result folder"
     with open_unpacked(path) as (content, _):
         head = content.read(1 << 20)
-    if head.startswith(b"PK\x03\x04"):
+    if head.startswith(b"PK\x03\x04") or path.suffix == ".contactscope":
         return "project"
     head = b"\n" + head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\r", b"\n")
     if re.search(rb"\n(ATOM  |HETATM|CRYST1|SEQRES|data_)", head):

@@ -12,6 +12,7 @@ _THREE_STATES = str.maketrans("GIBTSL-~", "HHECCCCC")
 
 
 def read_secondary(path: Path, target: Target) -> str:
+    """Returns H, E or C for each of the target's residues."""
     lines = list(read_lines(path, 16))
     columns = [match for line in lines if (match := re.match(r"\s*\d+\s+([A-Za-z])\s+([HECLhecl])\b", line))]
     if columns:

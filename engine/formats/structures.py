@@ -42,11 +42,13 @@ def _chain(chain: gemmi.Chain) -> Chain | None:
     on_ca = np.isnan(backbone[:, CB, 0]) | (np.array(list(sequence)) == "G")
     backbone[on_ca, CB] = backbone[on_ca, CA]
     numbers = np.array([residue.seqid.num or 0 for residue, _ in residues])
-    return Chain(chain.name, sequence, numbers, "".join(residue.seqid.icode for residue, _ in residues), backbone)
+    insertions = "".join(residue.seqid.icode for residue, _ in residues)
+    b_factors = np.array([residue.find_atom("CA", "*").b_iso for residue, _ in residues])
+    return Chain(chain.name, sequence, numbers, insertions, backbone, b_factors)
 
 
 def read_structure(path: Path) -> Structure:
-    """The first model, with the first of any alternate locations."""
+    """Returns the first model, with the first of any alternate locations."""
     lines = [line for line in read_lines(path, 400) if line]
     text = "\n".join(lines) + "\n"
     try:
@@ -66,7 +68,7 @@ def read_structure(path: Path) -> Structure:
 
 
 def format_model(model: Model, sequence: str, as_mmcif: bool = False) -> str:
-    """Chain A, numbered like the sequence, with the confidence as the B-factor."""
+    """Returns the model's file: chain A, numbered like the sequence, with the confidence as the B-factor."""
     chain, kind = gemmi.Chain("A"), gemmi.ResidueKind.AA
     names = [_UNUSUAL_NAMES.get(letter) or gemmi.expand_one_letter(letter, kind) for letter in sequence]
     for position, atoms, confidence in zip(model.positions.tolist(), model.backbone, model.confidence, strict=True):

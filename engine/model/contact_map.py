@@ -1,5 +1,6 @@
 """A method's ranked pairs of residues."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -7,18 +8,24 @@ from typing import Any
 import numpy as np
 
 from engine.model.distogram import Distogram, LocalStructure
+from engine.model.fingerprint import Fingerprint
 
 MIN_SEPARATION = 6
 RANGES = {"short": (6, 11), "medium": (12, 23), "long": (24, np.inf), "medium+long": (12, np.inf), "all": (6, np.inf)}
+BETWEEN_CHAINS = -1
+"""The separation of a pair in different chains, which lies in none of the ranges."""
 
 
 def in_range(separation: np.ndarray, name: str) -> np.ndarray:
+    """Returns which of the sequence separations lie in the named range."""
     low, high = RANGES[name]
     return (separation >= low) & (separation <= high)
 
 
 @dataclass(frozen=True, eq=False)
 class ContactMap:
+    """A prediction: pairs of positions with their scores, best first."""
+
     method: str
     length: int
     pairs: np.ndarray
@@ -28,25 +35,41 @@ class ContactMap:
     calibrated: bool = False
     """Whether the scores are true probabilities."""
     complete: bool = True
-    """False for the best result at a time limit."""
+    """False if the time limit cut the method short, or anything that it was made from."""
     parameters: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
     distogram: Distogram | None = None
     local: LocalStructure | None = None
     upper_bounds: np.ndarray | None = None
     """(count,) ångströms, where an imported file gives other bounds than 8."""
+    chain_starts: tuple[int, ...] = (0,)
+    """As in `Target`."""
+    abridged: bool = False
+    """True for a method's result that was read back from its RR file: the scores are rounded, and distances lost."""
+    fingerprint: Fingerprint = field(default_factory=Fingerprint)
 
     @classmethod
-    def from_matrix(cls, method: str, matrix: np.ndarray, **details: Any) -> "ContactMap":
-        """Ranks an (L, L) matrix's pairs. NaN is a pair with no score."""
-        pairs = np.argwhere(np.triu(np.isfinite(matrix), MIN_SEPARATION)).astype(np.int32)
+    def from_matrix(
+        cls, method: str, matrix: np.ndarray, chain_starts: tuple[int, ...] = (0,), **details: Any
+    ) -> "ContactMap":
+        """Returns the ranked pairs of an (L, L) matrix, without close neighbours in a chain. NaN is no score."""
+        scored = np.isfinite(matrix)
+        listed = np.triu(scored, MIN_SEPARATION)
+        for start in chain_starts[1:]:
+            listed[:start, start:] = scored[:start, start:]
+        pairs = np.argwhere(listed).astype(np.int32)
         scores = matrix[pairs[:, 0], pairs[:, 1]].astype(np.float32)
         order = np.argsort(-scores, kind="stable")
-        return cls(method, len(matrix), pairs[order], scores[order], **details)
+        return cls(method, len(matrix), pairs[order], scores[order], chain_starts=chain_starts, **details)
 
     @cached_property
     def separation(self) -> np.ndarray:
-        return self.pairs[:, 1] - self.pairs[:, 0]
+        """(count,) how far apart each pair is in the sequence, or `BETWEEN_CHAINS`."""
+        i, j = self.pairs.T
+        separation = j - i
+        for start in self.chain_starts[1:]:
+            separation[(i < start) & (j >= start)] = BETWEEN_CHAINS
+        return separation
 
     @cached_property
     def confidence(self) -> np.ndarray:
@@ -57,13 +80,13 @@ class ContactMap:
         return (self.scores - lowest) / max(self.scores[0] - lowest, 1e-12)
 
     def matrix(self, values: np.ndarray | None = None) -> np.ndarray:
-        """(L, L) symmetric: the scores, or other values for each pair; 0 for pairs that are not listed."""
+        """Returns the scores, or other values for each pair, as a symmetric (L, L) matrix. Unlisted pairs are 0."""
         matrix = np.zeros((self.length, self.length), np.float32)
         matrix[self.pairs[:, 0], self.pairs[:, 1]] = self.scores if values is None else values
         return matrix + matrix.T
 
     def ranks(self, range_name: str, residues: np.ndarray | None = None) -> np.ndarray:
-        """Indices, best first, of the pairs in a range that have both residues in an (L,) mask."""
+        """Returns the indices, best first, of the pairs in a range that have both residues in an (L,) mask."""
         keep = in_range(self.separation, range_name)
         if residues is not None and not residues.all():
             keep &= residues[self.pairs[:, 0]] & residues[self.pairs[:, 1]]
@@ -75,5 +98,5 @@ class ContactMap:
         scores = self.scores[self.ranks("long")]
         if not self.calibrated or not len(scores):
             return {}
-        counts = {"L/5": -(-self.length // 5), "L": self.length}
+        counts = {"L/5": math.ceil(self.length / 5), "L": self.length}
         return {name: round(100 * float(scores[:count].mean()), 1) for name, count in counts.items()}

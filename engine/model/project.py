@@ -1,88 +1,77 @@
-"""What a user works on and saves. A change to these fields is a change to the project format."""
+"""What a user works on in the window, and saves."""
 
 from dataclasses import dataclass, field
 
-from engine.model.alignment import Alignment
-from engine.model.contact_map import ContactMap
-from engine.model.structure import Folding, Structure
-from engine.model.target import Target
+from engine.model.homologs import AlignmentSource
+from engine.model.record import Record
 
-COLABFOLD_SERVER = "https://api.colabfold.com"
-
-
-@dataclass(frozen=True)
-class SearchSettings:
-    """Where the alignment comes from. Empty text is "not used"; with no source, the sequence stands alone."""
-
-    alignment: str = ""
-    database: str = ""
-    hhblits_database: str = ""
-    hhblits: str = "hhblits"
-    server: str = ""
-    ladder: str = "short"
-    include_weak_hits: bool = False
-    min_coverage: float = 0.0
-    min_identity: float = 0.0
-
-    @property
-    def searches(self) -> bool:
-        return bool(self.database or self.hhblits_database or self.server)
+DEFAULT_TIME_LIMIT = 5 * 3600.0
+"""Seconds for each stage: the MULTICOM paper's five hours."""
 
 
 @dataclass(frozen=True)
 class Settings:
-    search: SearchSettings = SearchSettings()
+    """The choices that all of a project's proteins share."""
+
+    source: AlignmentSource = field(default_factory=AlignmentSource)
+    """For the proteins that have no source of their own."""
     methods: tuple[str, ...] = ("fusion",)
-    time_limit: float = 5 * 3600.0
-    """Seconds for each stage: the MULTICOM paper's five hours."""
+    time_limit: float = DEFAULT_TIME_LIMIT
     device: str = "auto"
     seed: int = 0
     rounding: str = "up"
 
 
 @dataclass(frozen=True)
-class Rung:
-    name: str
-    rows: int = 0
-    m_eff: float = 0.0
-    depth: tuple[int, ...] = ()
-    """Rows with a residue in each column."""
-    skipped: str = ""
-    """Why it did not run."""
+class Display:
+    """What the contact map and the 3D view draw."""
+
+    upper: str = ""
+    """The prediction above the map's diagonal, which the other views follow."""
+    lower: str = ""
+    """A prediction, or the native structure."""
+    style: str = "dots"
+    range: str = "all"
+    by_probability: bool = False
+    """Whether the cut-off is `threshold` rather than `top`."""
+    top: float = 1.5
+    """Times L."""
+    threshold: float = 0.5
+    model: int = 0
+    """The rank of the model shown, from 0."""
+    look: str = "cartoon"
+    colouring: str = "position"
+    shows_native: bool = True
 
 
-@dataclass(frozen=True, eq=False)
-class Homologs:
-    """An alignment, and how it came about."""
+@dataclass(frozen=True)
+class Viewpoint:
+    """Where the user is looking."""
 
-    alignment: Alignment
-    m_eff: float
-    source: str
-    """The rung chosen, the file's name or the server."""
-    rungs: tuple[Rung, ...] = ()
-    notes: tuple[str, ...] = ()
-    complete: bool = True
+    tab: int = 0
+    map_region: tuple[float, ...] = ()
+    """Left, right, top and bottom, in residues. Empty for the whole map."""
+    rotation: tuple[float, ...] = (1, 0, 0, 0, 1, 0, 0, 0, 1)
+    """The 3D view's 3 x 3 matrix, row by row."""
+    zoom: float = 1.0
+    """Of the 3D view."""
 
 
-@dataclass(frozen=True, eq=False)
-class Record:
-    """One protein, with everything found for it."""
+@dataclass(frozen=True)
+class View:
+    """All that the window needs to look as it did when the project was saved."""
 
-    target: Target
-    search: SearchSettings | None = None
-    """The settings that gave `homologs`."""
-    homologs: Homologs | None = None
-    contacts: dict[str, ContactMap] = field(default_factory=dict)
-    failures: dict[str, str] = field(default_factory=dict)
-    """The message of each stage that failed."""
-    seconds: dict[str, float] = field(default_factory=dict)
-    folding: Folding | None = None
-    structure: Structure | None = None
-    chain: str | None = None
-    domain: str = ""
+    protein: int = 0
+    display: Display = Display()
+    viewpoint: Viewpoint = Viewpoint()
+    selected_pairs: tuple[tuple[int, int], ...] = ()
+    selected_residues: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True, eq=False)
 class Project:
+    """Proteins, their settings and the view of them."""
+
     records: tuple[Record, ...] = ()
     settings: Settings = Settings()
+    view: View = View()

@@ -1,9 +1,19 @@
-"""Experimental structures, and the models that are folded here."""
+"""Structures that the user loads, and the models that are folded here."""
 
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
+
+from engine.model.fingerprint import Fingerprint
+
+
+class Role(StrEnum):
+    """How a structure was determined."""
+
+    EXPERIMENTAL = "experimental"
+    PREDICTED = "predicted"
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,19 +28,29 @@ class Chain:
     """Each residue's insertion code, or a space."""
     backbone: np.ndarray
     """(n, 5, 3): N, CA, C, O, CB. Glycine's CB is its CA. NaN for a missing atom."""
+    b_factors: np.ndarray | None = None
+    """(n,) of the CA atoms. In a predicted structure, this column holds the confidence."""
 
     def label(self, residue: int) -> str:
+        """Returns the residue's number with its insertion code, such as "184A"."""
         return f"{self.numbers[residue]}{self.insertions[residue].strip()}"
 
 
 @dataclass(frozen=True, eq=False)
 class Structure:
+    """A named set of chains."""
+
     name: str
     chains: tuple[Chain, ...]
+    role: Role = Role.EXPERIMENTAL
+    mapped_chains: tuple[str, ...] = ()
+    """The id of the chain chosen for each chain of the target. Empty to take those that match best."""
 
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """One folded backbone."""
+
     positions: np.ndarray
     """(n,) the folded residues' places in the sequence."""
     backbone: np.ndarray
@@ -41,15 +61,26 @@ class Model:
     """Percent of the top L contacts that the model has."""
 
     def on_sequence(self, length: int) -> np.ndarray:
-        """(L, 5, 3), NaN outside the folded residues."""
+        """Returns the backbone as (L, 5, 3), NaN outside the folded residues."""
         backbone = np.full((length, 5, 3), np.nan, np.float32)
         backbone[self.positions] = self.backbone
         return backbone
 
+    def as_structure(self, name: str, sequence: str) -> Structure:
+        """Returns the model as a predicted structure with one chain, A, numbered like the sequence."""
+        residues = "".join(sequence[position] for position in self.positions)
+        chain = Chain("A", residues, self.positions + 1, " " * len(residues), self.backbone, self.confidence)
+        return Structure(name, (chain,), Role.PREDICTED, ("A",))
+
 
 @dataclass(frozen=True, eq=False)
 class Folding:
+    """The models of one folding run."""
+
     models: tuple[Model, ...]
     """Best first."""
     parameters: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    complete: bool = True
+    """False if the time limit cut the folding short, or anything that it was made from."""
+    fingerprint: Fingerprint = field(default_factory=Fingerprint)

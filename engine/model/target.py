@@ -1,8 +1,10 @@
-"""A protein to predict."""
+"""A protein or complex to predict, and ranges of its residues."""
 
 import re
 import unicodedata
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
@@ -13,24 +15,72 @@ _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECA
 
 
 @dataclass(frozen=True)
+class TargetChain:
+    """One chain of a target."""
+
+    name: str
+    sequence: str
+    numbering: tuple[str, ...] = ()
+    """The user's number for each residue, such as "184A". Empty if they count from 1."""
+
+
+@dataclass(frozen=True)
 class Target:
+    """One or more chains. A position counts from 0 through all of them, end to end."""
+
     id: str
     """Safe as a file name, and in scripts."""
     header: str
-    sequence: str
+    chains: tuple[TargetChain, ...]
+
+    @classmethod
+    def single(cls, id: str, header: str, sequence: str, numbering: tuple[str, ...] = ()) -> "Target":
+        """Returns a target of one chain, named A."""
+        return cls(id, header, (TargetChain("A", sequence, numbering),))
 
     def __len__(self) -> int:
         return len(self.sequence)
 
+    @cached_property
+    def sequence(self) -> str:
+        """The chains' residues, joined."""
+        return "".join(chain.sequence for chain in self.chains)
+
+    @property
+    def chain_starts(self) -> tuple[int, ...]:
+        """The position of each chain's first residue."""
+        return tuple(accumulate((len(chain.sequence) for chain in self.chains[:-1]), initial=0))
+
+    @cached_property
+    def numbering(self) -> tuple[str, ...]:
+        """The user's number for the residue at each position."""
+        numbers: list[str] = []
+        for chain in self.chains:
+            numbers += chain.numbering or map(str, range(1, len(chain.sequence) + 1))
+        return tuple(numbers)
+
+    def has_same_residues(self, other: "Target") -> bool:
+        """Returns whether results for one hold for the other. Names and numbering may differ."""
+        return (self.sequence, self.chain_starts) == (other.sequence, other.chain_starts)
+
+
+def numbering_from_name(name: str, length: int) -> tuple[str, ...]:
+    """Returns the numbering that a name such as "P00760/30-310" gives; empty unless the range has this length."""
+    match = re.search(r"/(\d{1,6})-(\d{1,6})$", name)
+    if not match or int(match[2]) - int(match[1]) + 1 != length:
+        return ()
+    return tuple(map(str, range(int(match[1]), int(match[2]) + 1)))
+
 
 def safe_name(text: str) -> str:
-    """Letters and digits of any script, with dots, hyphens and underscores inside."""
-    name = re.sub(r"[^\w.-]+", "_", unicodedata.normalize("NFC", text))[:60].strip("._-") or "sequence"
+    """Returns a file name made of the text's letters and digits, with dots, hyphens and underscores inside."""
+    name = re.sub(r"[^\w.-]+", "_", unicodedata.normalize("NFC", text))
+    name = name[:60].strip("._-") or "sequence"
     return f"_{name}" if _WINDOWS_DEVICE.match(name) else name
 
 
 def parse_residues(text: str, length: int) -> np.ndarray:
-    """Positions such as "21-44,172-216", counted from 1, as an (L,) mask. Empty text is the whole sequence."""
+    """Returns the (L,) mask of ranges such as "21-44,172-216", counted from 1. Empty text is the whole sequence."""
     mask = np.full(length, not text.strip())
     for part in filter(str.strip, text.split(",")):
         match = re.fullmatch(r"\s*(\d+)\s*(?:[-–]\s*(\d+)\s*)?", part)
@@ -42,10 +92,11 @@ def parse_residues(text: str, length: int) -> np.ndarray:
 
 
 def runs(mask: np.ndarray) -> list[tuple[int, int]]:
-    """The (start, stop) of each stretch of true values."""
+    """Returns the (start, stop) of each stretch of true values."""
     edges = np.flatnonzero(np.diff(mask, prepend=False, append=False)).tolist()
     return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def format_residues(mask: np.ndarray) -> str:
+    """Returns an (L,) mask as ranges counted from 1, such as "21-44,172-216"."""
     return ",".join(f"{start + 1}-{stop}" for start, stop in runs(mask))

@@ -3,63 +3,71 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from engine.evaluation.false_positives import VERDICTS, Explainer
+from engine.evaluation.false_positives import VERDICTS, VerdictClassifier
 from engine.formats.contacts import format_matrix, format_rr
 from engine.formats.scripts import Atom, Link, format_chimerax, format_pymol
 from engine.formats.tables import format_csv
 from engine.model.contact_map import ContactMap
 from engine.model.geometry import CONTACT_DISTANCE
-from engine.model.project import Record
-from engine.pipeline.evaluate import judge_of
+from engine.model.record import Record
 from engine.pipeline.report import format_report
+from engine.pipeline.scores import evaluator_of
 
 Writer = Callable[[Record, ContactMap, str], str]
 """Takes the record, the prediction to write and the rounding rule."""
 
 
 class Export(NamedTuple):
+    """One form, with its menu title and file suffix."""
+
     title: str
     suffix: str
     write: Writer
 
 
 def _table(record: Record, contacts: ContactMap, rounding: str) -> str:
-    """The top 5L."""
+    """Returns the top 5L as CSV."""
     ranks = contacts.ranks("all")[: 5 * contacts.length]
     sequence = record.target.sequence
-    judge = judge_of(record, rounding)
+    evaluator = evaluator_of(record, rounding)
     pairs = contacts.pairs[ranks]
     header = ["protein", "method", "i", "residue_i", "j", "residue_j", "score"]
     rows = [
         [record.target.header, contacts.method, i + 1, sequence[i], j + 1, sequence[j], score]
         for (i, j), score in zip(pairs.tolist(), contacts.scores[ranks].tolist(), strict=True)
     ]
-    if judge:
+    if evaluator:
         header += ["structure_i", "structure_j", "native_distance", "verdict"]
-        native = judge.native
-        verdicts = Explainer(native, sequence, record.homologs.alignment if record.homologs else None).verdicts(pairs)
+        native = evaluator.native
+        verdicts = VerdictClassifier(native, sequence, record.homologs.alignment if record.homologs else None).verdicts(
+            pairs
+        )
         for row, (i, j), verdict in zip(rows, pairs, verdicts, strict=True):
             row += [native.label(i), native.label(j), round(float(native.distances[i, j]), 2), VERDICTS[verdict]]
     return format_csv([header, *rows])
 
 
 def _links(record: Record, contacts: ContactMap, rounding: str) -> tuple[list[Link], str]:
-    """The top L, numbered like the native structure if there is one, else like the models."""
-    judge, sequence = judge_of(record, rounding), record.target.sequence
+    """Returns the top L, numbered like the native structure if there is one, else like the models."""
+    evaluator, sequence = evaluator_of(record, rounding), record.target.sequence
 
     def atom(position: int) -> Atom:
-        if judge is None:
+        if evaluator is None:
             return Atom("A", str(position + 1), "CA" if sequence[position] == "G" else "CB")
-        chain, residue = judge.native.chain, judge.native.residues[position]
+        chain, residue = evaluator.native.chain, evaluator.native.residues[position]
         return Atom(chain.id, chain.label(residue), "CA" if chain.sequence[residue] == "G" else "CB")
 
     def group(i: int, j: int) -> str:
         return (
-            "predicted" if judge is None else "correct" if judge.native.distances[i, j] < CONTACT_DISTANCE else "wrong"
+            "predicted"
+            if evaluator is None
+            else "correct"
+            if evaluator.native.distances[i, j] < CONTACT_DISTANCE
+            else "wrong"
         )
 
-    pairs = contacts.pairs[contacts.ranks("all", judge.scored if judge else None)[: contacts.length]]
-    return [Link(atom(i), atom(j), group(i, j)) for i, j in pairs], "the native structure" if judge else "a model"
+    pairs = contacts.pairs[contacts.ranks("all", evaluator.scored if evaluator else None)[: contacts.length]]
+    return [Link(atom(i), atom(j), group(i, j)) for i, j in pairs], "the native structure" if evaluator else "a model"
 
 
 def _rr(mode: int | None) -> Writer:

@@ -1,8 +1,5 @@
 """The alignment stage: a file, a search (cached), or the sequence alone."""
 
-import hashlib
-import shutil
-import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -11,14 +8,15 @@ from pathlib import Path
 from engine import __version__
 from engine.coevolution.weights import effective_rows
 from engine.formats.alignments import read_alignment
-from engine.formats.archive import read_archive, write_archive
+from engine.formats.checksums import checksum
+from engine.formats.result_schema import decode_homologs, encode_homologs, read_stored, write_stored
 from engine.model.alignment import Alignment
-from engine.model.project import Homologs, Record, SearchSettings, Settings
+from engine.model.homologs import AlignmentSource, Homologs
 from engine.model.target import Target
+from engine.pipeline.fingerprints import alignment_fingerprint, source_inputs
 from engine.runtime.errors import InputError
 from engine.runtime.folders import cache_folder
 from engine.runtime.job import Job
-from engine.search import hhblits
 from engine.search.colabfold import search_server
 from engine.search.ladder import climb
 from engine.search.quality import coverage_warnings
@@ -27,70 +25,78 @@ _BATCH = 12  # records that share the scans
 _CACHE_BYTES = 2e9
 
 
-def source_key(target: Target, search: SearchSettings) -> str:
-    """Changes when the sequence, a setting or a file that the alignment comes from does."""
-    files = [Path(search.alignment), Path(search.database), *hhblits.database_files(search.hhblits_database)]
-    states = [(str(file.resolve()), file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.is_file()]
-    program = search.hhblits_database and shutil.which(search.hhblits)
-    options = replace(search, alignment="", database="", hhblits_database="")
-    missing = [name for name in (search.alignment, search.database) if name and not Path(name).is_file()]
-    return hashlib.sha256(repr((__version__, target.sequence, options, states, missing, program)).encode()).hexdigest()
+def _cache_file(target: Target, source: AlignmentSource) -> Path:
+    """Returns where a search is cached. The row filter is applied later, so it is no part of the key."""
+    inputs = source_inputs(replace(source, min_coverage=0, min_identity=0))
+    return cache_folder() / "searches" / f"{checksum(repr((__version__, target.sequence, inputs)))}.zip"
+
+
+def _write_cache(file: Path, homologs: Homologs) -> None:
+    """Stores a search, and drops the oldest past the limit. The cache only saves time, so failing is no error."""
+    with suppress(OSError):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_stored(file, encode_homologs(homologs))
+        size = 0
+        for cached in sorted(file.parent.glob("*.zip"), key=lambda each: -each.stat().st_mtime):
+            size += cached.stat().st_size
+            if size > _CACHE_BYTES:
+                cached.unlink()
 
 
 class HomologFinder:
-    def __init__(self, settings: Settings, upcoming: Sequence[Target] = ()) -> None:
-        """A search also serves the next few `upcoming` targets."""
-        self._search, self._time_limit, self._upcoming = settings.search, settings.time_limit, list(upcoming)
-        self._ready: dict[str, Homologs] = {}
+    """Finds alignments. One finder serves a whole batch, so that its proteins share the scans of a database."""
 
-    def _cache_file(self, target: Target) -> Path:
-        key = source_key(target, replace(self._search, min_coverage=0, min_identity=0))
-        return cache_folder() / "searches" / f"{key}.zip"
+    def __init__(self, upcoming: Sequence[tuple[Target, AlignmentSource]] = ()) -> None:
+        """`upcoming` lists the alignments that will be asked for, in order."""
+        self._upcoming = list(upcoming)
+        self._found: dict[Path, Homologs] = {}
 
-    def _remember(self, target: Target, homologs: Homologs) -> None:
-        """The cache only saves time, so failing to write it is no error."""
-        self._ready[target.sequence], file = homologs, self._cache_file(target)
-        if homologs.complete:
-            with suppress(OSError):
-                file.parent.mkdir(parents=True, exist_ok=True)
-                write_archive(file, homologs)
-                size = 0
-                for old in sorted(file.parent.glob("*.zip"), key=lambda each: -each.stat().st_mtime):
-                    if (size := size + old.stat().st_size) > _CACHE_BYTES:
-                        old.unlink()
+    def _companions(self, target: Target, source: AlignmentSource) -> list[Target]:
+        """Returns the next few targets that need the same search."""
+        if (target, source) not in self._upcoming:
+            return []
+        following = self._upcoming[self._upcoming.index((target, source)) + 1 :]
+        sharing = [other for other, other_source in following if other_source == source][: _BATCH - 1]
+        return [other for other in sharing if not _cache_file(other, source).exists()]
 
-    def _searched(self, target: Target, job: Job) -> Homologs:
+    def _search(self, target: Target, source: AlignmentSource, job: Job) -> Homologs:
+        file = _cache_file(target, source)
+        if file in self._found:
+            return self._found.pop(file)
         with suppress(InputError):
-            return self._ready.pop(target.sequence, None) or read_archive(self._cache_file(target), Homologs)
-        if self._search.server:
-            job.on_note(f"Sending the sequence of {target.id} to {self._search.server}.")
-            alignment = search_server(target, self._search.server, job)
-            self._remember(target, Homologs(alignment, effective_rows(alignment, job), self._search.server))
+            return decode_homologs(read_stored(file))
+        if source.server:
+            job.on_note(f"Sending the sequence of {target.id} to {source.server}.")
+            alignment = search_server(target, source.server, job)
+            found = {file: Homologs(alignment, effective_rows(alignment, job), source.server)}
         else:
-            later = self._upcoming[self._upcoming.index(target) + 1 :] if target in self._upcoming else []
-            batch = [target, *(each for each in later[: _BATCH - 1] if not self._cache_file(each).exists())]
-            for each, homologs in zip(batch, climb(batch, self._search, job), strict=True):
-                self._remember(each, homologs)
-        return self._ready.pop(target.sequence)
+            batch = [target, *self._companions(target, source)]
+            files = [_cache_file(member, source) for member in batch]
+            found = dict(zip(files, climb(batch, source, job), strict=True))
+        for member_file, homologs in found.items():
+            if homologs.complete:
+                _write_cache(member_file, homologs)
+        self._found |= found
+        return self._found.pop(file)
 
-    def _find(self, target: Target, job: Job) -> Homologs:
-        search = self._search
-        if search.alignment:
-            found = Homologs(read_alignment(Path(search.alignment), target), 0, Path(search.alignment).name)
-        elif search.searches:
-            found = self._searched(target, job)
+    def find(self, target: Target, source: AlignmentSource, job: Job) -> Homologs:
+        """Returns the target's alignment from this source, filtered, with its fingerprint."""
+        inputs = source_inputs(source)  # taken first, so that a file which changes meanwhile shows as changed
+        if source.alignment:
+            file = Path(source.alignment)
+            found = Homologs(read_alignment(file, target), 0, file.name)
+        elif source.searches:
+            found = self._search(target, source, job)
         else:
-            found = Homologs(Alignment.from_rows([target.sequence]), 1, "the sequence alone")
+            found = Homologs.none_for(target.sequence)
         alignment = Alignment(found.alignment.letters, (target.id, *found.alignment.names[1:]))
-        alignment = alignment.filtered(search.min_coverage, search.min_identity)
-        m_eff = (
-            found.m_eff if found.m_eff and alignment.rows == found.alignment.rows else effective_rows(alignment, job)
+        alignment = alignment.filtered(source.min_coverage, source.min_identity)
+        m_eff_holds = found.m_eff and alignment.rows == found.alignment.rows
+        homologs = replace(
+            found,
+            alignment=alignment,
+            m_eff=found.m_eff if m_eff_holds else effective_rows(alignment, job),
+            notes=found.notes + coverage_warnings(alignment),
+            source=source,
         )
-        return replace(found, alignment=alignment, m_eff=m_eff, notes=found.notes + coverage_warnings(alignment))
-
-    def align(self, record: Record, job: Job) -> Record:
-        """The record with its alignment. Its other results are left as they are."""
-        began = time.perf_counter()
-        homologs = self._find(record.target, job.stage("alignment", self._time_limit))
-        seconds = record.seconds | {"alignment": time.perf_counter() - began}
-        return replace(record, search=self._search, homologs=homologs, seconds=seconds)
+        return replace(homologs, fingerprint=alignment_fingerprint(homologs, inputs))

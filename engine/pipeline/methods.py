@@ -5,9 +5,13 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
+NETWORKS, COEVOLUTION, PAPERS = "Deep networks", "Coevolution", "The papers' predictors"
+
 
 @dataclass(frozen=True)
 class Method:
+    """One way to predict contacts."""
+
     name: str
     group: str
     summary: str
@@ -15,58 +19,91 @@ class Method:
     """A coevolution method takes (statistics, device, job); any other, (alignment, results by name, device, job)."""
     uses: tuple[str, ...] = ()
     """Methods to run first. It is given those that succeed."""
+    weights: tuple[str, ...] = ()
+    """The files of weights that it reads."""
     matrices: float = 0
     """For a coevolution method, how many float32 matrices of 21L x 21L it holds at once."""
+    revision: int = 1
+    """Raise it when a change to the code changes the method's results. Saved results are then out of date."""
 
     def load(self) -> Callable[..., Any]:
+        """Returns the method's function."""
         return resolve_name(f"engine.{self.function}")
 
 
-NETWORKS, COEVOLUTION, PAPERS = "Deep networks", "Coevolution", "The papers' predictors"
 _FOR_CONSTRUCT = ("fusion-offline", "mi", "psicov", "ccmpred", "mfdca")
+_ALL = (
+    Method(
+        "fusion",
+        NETWORKS,
+        "Language model and alignment: the most accurate",
+        "predictors.fusion.predict:fusion",
+        weights=("attention-projection", "fusion", "fusion-large", "fusion-offline"),
+    ),
+    Method(
+        "fusion-offline",
+        NETWORKS,
+        "The same without the download",
+        "predictors.fusion.predict:fusion_offline",
+        weights=("fusion-offline",),
+    ),
+    Method("mi", COEVOLUTION, "Mutual information", "coevolution.mutual_information:mi", matrices=1.2),
+    Method(
+        "mi-apc", COEVOLUTION, "Mutual information, corrected", "coevolution.mutual_information:mi_apc", matrices=1.2
+    ),
+    Method("mfdca", COEVOLUTION, "Mean-field DCA, as in FreeContact", "coevolution.direct_coupling:mfdca", matrices=2),
+    Method("gaussdca", COEVOLUTION, "Gaussian DCA", "coevolution.direct_coupling:gaussdca", matrices=2),
+    Method("ccmpred", COEVOLUTION, "Pseudolikelihood", "coevolution.pseudolikelihood:ccmpred", matrices=4.3),
+    Method(
+        "gremlin", COEVOLUTION, "Pseudolikelihood with priors", "coevolution.pseudolikelihood:gremlin", matrices=4.3
+    ),
+    Method("psicov", COEVOLUTION, "Sparse inverse covariance", "coevolution.psicov:psicov", matrices=4.3),
+    Method(
+        "novel",
+        PAPERS,
+        "MULTICOM-NOVEL: no coevolution",
+        "predictors.novel:novel",
+        uses=("fusion-offline",),
+        weights=("novel", "potentials"),
+    ),
+    Method(
+        "construct",
+        PAPERS,
+        "MULTICOM-CONSTRUCT: two stages",
+        "predictors.construct:construct",
+        uses=_FOR_CONSTRUCT,
+        weights=("construct", "potentials"),
+    ),
+    Method(
+        "cluster",
+        PAPERS,
+        "MULTICOM-CLUSTER: their consensus",
+        "predictors.consensus:cluster",
+        uses=("construct", "novel"),
+    ),
+    Method(
+        "epsilon",
+        PAPERS,
+        "EPSILON-CP: sequence, coevolution and decoys",
+        "predictors.epsilon:epsilon",
+        uses=(*_FOR_CONSTRUCT, "gremlin", "gaussdca", "decoys"),
+        weights=("epsilon", "potentials"),
+    ),
+    Method(
+        "decoys",
+        PAPERS,
+        "Contacts in decoys folded by energy",
+        "predictors.decoys:decoys",
+        uses=("fusion-offline",),
+        weights=("potentials",),
+    ),
+)
+METHODS = {method.name: method for method in _ALL}
 
-METHODS = {
-    method.name: method
-    for method in (
-        Method(
-            "fusion", NETWORKS, "Language model and alignment: the most accurate", "predictors.fusion.predict:fusion"
-        ),
-        Method("fusion-offline", NETWORKS, "The same without the download", "predictors.fusion.predict:fusion_offline"),
-        Method("mi", COEVOLUTION, "Mutual information", "coevolution.mutual_information:mi", matrices=1.2),
-        Method(
-            "mi-apc",
-            COEVOLUTION,
-            "Mutual information, corrected",
-            "coevolution.mutual_information:mi_apc",
-            matrices=1.2,
-        ),
-        Method(
-            "mfdca", COEVOLUTION, "Mean-field DCA, as in FreeContact", "coevolution.direct_coupling:mfdca", matrices=2
-        ),
-        Method("gaussdca", COEVOLUTION, "Gaussian DCA", "coevolution.direct_coupling:gaussdca", matrices=2),
-        Method("ccmpred", COEVOLUTION, "Pseudolikelihood", "coevolution.pseudolikelihood:ccmpred", matrices=4.3),
-        Method(
-            "gremlin", COEVOLUTION, "Pseudolikelihood with priors", "coevolution.pseudolikelihood:gremlin", matrices=4.3
-        ),
-        Method("psicov", COEVOLUTION, "Sparse inverse covariance", "coevolution.psicov:psicov", matrices=4.3),
-        Method("novel", PAPERS, "MULTICOM-NOVEL: no coevolution", "predictors.novel:novel", ("fusion-offline",)),
-        Method("construct", PAPERS, "MULTICOM-CONSTRUCT: two stages", "predictors.construct:construct", _FOR_CONSTRUCT),
-        Method(
-            "cluster",
-            PAPERS,
-            "MULTICOM-CLUSTER: their consensus",
-            "predictors.consensus:cluster",
-            ("construct", "novel"),
-        ),
-        Method(
-            "epsilon",
-            PAPERS,
-            "EPSILON-CP: sequence, coevolution and decoys",
-            "predictors.epsilon:epsilon",
-            (*_FOR_CONSTRUCT, "gremlin", "gaussdca", "decoys"),
-        ),
-        Method(
-            "decoys", PAPERS, "Contacts in decoys folded by energy", "predictors.decoys:decoys", ("fusion-offline",)
-        ),
-    )
-}
+
+def methods_behind(name: str) -> list[Method]:
+    """Returns the method and all that it uses, directly or not, each once."""
+    found = [METHODS[name]]
+    for used in METHODS[name].uses:
+        found += methods_behind(used)
+    return list(dict.fromkeys(found))

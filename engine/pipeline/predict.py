@@ -1,17 +1,19 @@
-"""The prediction and folding stages of one protein."""
+"""Computes predictions and models from one alignment."""
 
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
 from engine.coevolution.statistics import Statistics
-from engine.model.alignment import Alignment
 from engine.model.alphabet import STATES
 from engine.model.contact_map import ContactMap
-from engine.model.project import Homologs, Record, Settings
-from engine.model.target import parse_residues, runs
+from engine.model.distogram import LocalStructure
+from engine.model.fingerprint import FOLDING
+from engine.model.homologs import Homologs
+from engine.model.project import DEFAULT_TIME_LIMIT
+from engine.model.structure import Folding
 from engine.pipeline.methods import COEVOLUTION, METHODS, Method
 from engine.runtime.devices import choose_device, with_cpu_fallback
 from engine.runtime.errors import Cancelled, InputError, explain
@@ -24,20 +26,27 @@ _FEWEST_ROWS = 5
 class Predictor:
     """Runs methods on one alignment, each at most once. A method that fails leaves the others running."""
 
-    def __init__(self, record: Record, settings: Settings, job: Job) -> None:
-        self.record, self._settings, self._job = record, settings, job
+    def __init__(
+        self,
+        homologs: Homologs,
+        job: Job,
+        *,
+        known: Mapping[str, ContactMap] | None = None,
+        device: str = "auto",
+        time_limit: float = DEFAULT_TIME_LIMIT,
+    ) -> None:
+        """`known` holds results on this alignment that need not be computed again."""
+        self._homologs, self._job, self._time_limit = homologs, job, time_limit
+        self._results = dict(known or {})
+        self.device = choose_device(device)
         self.errors: dict[str, Exception] = {}
-        self._homologs = record.homologs or Homologs(Alignment.from_rows([record.target.sequence]), 1, "")
-        self._device = choose_device(settings.device)
-        self._results = {name: each for name, each in record.contacts.items() if each.complete}
+        self.seconds: dict[str, float] = {}
 
     @cached_property
     def _statistics(self) -> Statistics:
-        return Statistics.of(
-            self._homologs.alignment.codes, self._job.stage("sequence weights", self._settings.time_limit)
-        )
+        return Statistics.of(self._homologs.alignment.codes, self._job.stage("sequence weights", self._time_limit))
 
-    def _coevolution(self, method: Method, job: Job) -> ContactMap:
+    def _run_coevolution(self, method: Method, job: Job) -> ContactMap:
         rows, length = self._homologs.alignment.letters.shape
         if rows < _FEWEST_ROWS:
             raise InputError(
@@ -45,8 +54,9 @@ class Predictor:
                 "Give a deeper alignment or a database, or use fusion."
             )
         require_memory(method.name, length, lambda size: 4 * method.matrices * (STATES * size) ** 2 + 16 * rows * size)
-        statistics, job = self._statistics, job.stage(method.name, self._settings.time_limit)
-        scores = with_cpu_fallback(lambda device: method.load()(statistics, device, job), self._device, job)
+        statistics = self._statistics
+        job = job.stage(method.name, self._time_limit)
+        scores = with_cpu_fallback(lambda device: method.load()(statistics, device, job), self.device, job)
         if self._homologs.m_eff < length / 2:
             job.on_note(
                 f"The alignment is too shallow for {method.name}: M_eff is {self._homologs.m_eff:.0f} for {length} "
@@ -56,31 +66,30 @@ class Predictor:
             method.name, scores.matrix, parameters=scores.parameters, complete=scores.complete
         )
 
+    def _run_learned(self, method: Method, job: Job) -> ContactMap:
+        if "fusion-offline" in method.uses and "fusion-offline" in self.errors:
+            raise self.errors["fusion-offline"]
+        parts = {name: self._results[name] for name in method.uses if name in self._results}
+        for name in method.uses:
+            if name not in parts:
+                job.on_note(f"{method.name} went without {name}: {explain(self.errors[name])}")
+        unfinished = [name for name, part in parts.items() if not part.complete]
+        for name in unfinished:
+            job.on_note(f"{method.name} used the result that {name} had at the time limit.")
+        job, alignment = job.stage(method.name, self._time_limit), self._homologs.alignment
+        result = with_cpu_fallback(lambda device: method.load()(alignment, parts, device, job), self.device, job)
+        return replace(result, complete=result.complete and not unfinished)
+
     def _compute(self, method: Method) -> ContactMap:
         notes: list[str] = []
         job = replace(self._job, on_note=notes.append)
-        if method.group == COEVOLUTION:
-            result = self._coevolution(method, job)
-        else:
-            if "fusion-offline" in method.uses and "fusion-offline" in self.errors:
-                raise self.errors["fusion-offline"]
-            parts = {name: self._results[name] for name in method.uses if name in self._results}
-            notes += [
-                f"{method.name} went without {name}: {explain(self.errors[name])}"
-                for name in method.uses
-                if name not in parts
-            ]
-            unfinished = [name for name, part in parts.items() if not part.complete]
-            notes += [f"{method.name} used the result that {name} had at the time limit." for name in unfinished]
-            job, alignment = job.stage(method.name, self._settings.time_limit), self._homologs.alignment
-            result = with_cpu_fallback(lambda device: method.load()(alignment, parts, device, job), self._device, job)
-            result = replace(result, complete=result.complete and not unfinished)
+        result = self._run_coevolution(method, job) if method.group == COEVOLUTION else self._run_learned(method, job)
         if not result.complete:
             notes.append(f"{method.name} reached the time limit: this is its best result so far.")
         return replace(result, notes=(*result.notes, *notes))
 
     def result(self, name: str) -> ContactMap | None:
-        """None if the method failed; `errors` then says why."""
+        """Returns the method's prediction, or None if it failed; `errors` then says why."""
         if name not in self._results and name not in self.errors:
             for needed in METHODS[name].uses:
                 self.result(needed)
@@ -92,43 +101,33 @@ class Predictor:
             except Exception as error:
                 logging.getLogger(__name__).debug("%s failed", name, exc_info=True)
                 self.errors[name] = error.with_traceback(None)  # a traceback would keep the method's matrices alive
-            self.record = replace(self.record, seconds=self.record.seconds | {name: time.perf_counter() - began})
+            self.seconds[name] = time.perf_counter() - began
         return self._results.get(name)
 
     def required(self, name: str) -> ContactMap:
+        """Returns the method's prediction, or raises the error that it failed with."""
         if (result := self.result(name)) is None:
             raise self.errors[name]
         return result
 
-    def run(self, names: Iterable[str]) -> Iterator[str]:
-        """Yields each name once `record` has its result or its failure."""
-        for name in names:
-            result = self.result(name)
-            failures = {stage: text for stage, text in self.record.failures.items() if stage != name}
-            if result is None:
-                self.record = replace(self.record, failures=failures | {name: explain(self.errors[name])})
-            else:
-                self.record = replace(self.record, contacts=self.record.contacts | {name: result}, failures=failures)
-            yield name
+    def local_structure(self, contacts: ContactMap) -> tuple[str, LocalStructure]:
+        """Returns the network whose secondary structure and torsions go with these contacts, and that prediction."""
+        if contacts.local and not contacts.abridged:
+            return contacts.method, contacts.local
+        network = self._results.get("fusion") or self.required("fusion-offline")
+        assert network.local is not None
+        return network.method, network.local
 
-    def fold(self, contacts: ContactMap, residues: str = "", states: str | None = None) -> None:
-        """Secondary structure is the prediction's own, or that of a network's result."""
+    def fold(self, contacts: ContactMap, *, residues: slice, secondary: str | None = None, seed: int = 0) -> Folding:
+        """Returns five models of these residues. `secondary` gives H, E or C for each residue of the sequence."""
         from engine.folding.fold import fold  # scipy's graph code is slow to import
 
-        sequence, job, seed = self.record.target.sequence, self._job, self._settings.seed
-        span = folded_span(residues, len(sequence))
-        local = contacts.local or (self._results.get("fusion") or self.required("fusion-offline")).local
-        assert local is not None
-        began, job = time.perf_counter(), job.stage("folding", self._settings.time_limit)
+        sequence, (_, local) = self._homologs.alignment.query, self.local_structure(contacts)
+        began, job = time.perf_counter(), self._job.stage(FOLDING, self._time_limit)
         folding = with_cpu_fallback(
-            lambda device: fold(sequence, contacts, local, device, job, span, states, seed), self._device, job
+            lambda device: fold(sequence, contacts, local, device, job, residues=residues, states=secondary, seed=seed),
+            self.device,
+            job,
         )
-        seconds = self.record.seconds | {"folding": time.perf_counter() - began}
-        self.record = replace(self.record, folding=folding, seconds=seconds)
-
-
-def folded_span(residues: str, length: int) -> slice:
-    first, *others = runs(parse_residues(residues, length)) or [(0, 0)]
-    if others:
-        raise InputError(f"Residues {residues} are not one stretch, so they cannot be folded alone. Give one range.")
-    return slice(*first)
+        self.seconds[FOLDING] = time.perf_counter() - began
+        return folding

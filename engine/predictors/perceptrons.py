@@ -53,6 +53,7 @@ class Maxout(Perceptron):
     pieces = 2
 
     def activate(self, inputs: Tensor) -> Tensor:
+        """Returns the larger of each unit's two pieces, (rows, units)."""
         return torch.maximum(*inputs.chunk(2, 1))
 
 

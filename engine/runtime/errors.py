@@ -18,7 +18,7 @@ class Cancelled(Exception):
 
 
 def explain(error: BaseException) -> str:
-    """One sentence or two for any failure."""
+    """Returns one sentence or two for any failure."""
     if isinstance(error, UserFacingError):
         return str(error)
     if isinstance(error, OSError):
@@ -30,4 +30,5 @@ def explain(error: BaseException) -> str:
 
 
 def exit_status(error: BaseException) -> int:
+    """Returns 2 for bad input or usage, and 1 for anything else."""
     return 2 if isinstance(error, InputError) else 1

@@ -11,7 +11,7 @@ import psutil
 
 from engine.formats.alignments import read_alignment
 from engine.model.alignment import Alignment
-from engine.model.project import SearchSettings
+from engine.model.homologs import AlignmentSource
 from engine.model.target import Target
 from engine.runtime.errors import ResourceError
 from engine.runtime.job import Job
@@ -33,13 +33,13 @@ def database_files(path: str) -> list[Path]:
     return [Path(database_prefix(path) + suffix) for suffix in _FILE_SUFFIXES]
 
 
-def why_unavailable(settings: SearchSettings) -> str:
+def why_unavailable(source: AlignmentSource) -> str:
     """Returns the reason that HHblits cannot run, or an empty string if it can."""
-    if not settings.hhblits_database:
+    if not source.hhblits_database:
         return "no HHblits database was chosen"
-    if not shutil.which(settings.hhblits):
-        return f"{settings.hhblits} was not found; install HH-suite, or give the program's path"
-    missing = [file for file in database_files(settings.hhblits_database) if not file.is_file()]
+    if not shutil.which(source.hhblits):
+        return f"{source.hhblits} was not found; install HH-suite, or give the program's path"
+    missing = [file for file in database_files(source.hhblits_database) if not file.is_file()]
     return f"{missing[0]} is missing" if missing else ""
 
 
@@ -51,14 +51,14 @@ def _kill_tree(process: psutil.Popen) -> None:
     process.wait()
 
 
-def hhblits(target: Target, settings: SearchSettings, coverage: int, job: Job) -> Alignment:
+def hhblits(target: Target, source: AlignmentSource, coverage: int, job: Job) -> Alignment:
     """Returns HHblits's alignment of the hits that cover at least `coverage` percent of the target."""
     with tempfile.TemporaryDirectory(prefix="contactscope-") as folder, tempfile.TemporaryFile() as log:
         query = Path(folder, "query.fasta")
         result = Path(folder, "result.a3m")
         query.write_text(f">query\n{target.sequence}\n")
-        database = Path(database_prefix(settings.hhblits_database)).absolute()
-        command = [settings.hhblits, "-i", query, "-d", database, "-oa3m", result, "-o", Path(folder, "result.hhr")]
+        database = Path(database_prefix(source.hhblits_database)).absolute()
+        command = [source.hhblits, "-i", query, "-d", database, "-oa3m", result, "-o", Path(folder, "result.hhr")]
         command += [*_FLAGS, "-cov", str(coverage), "-cpu", str(thread_count())]
         process = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         try:

@@ -9,7 +9,7 @@ import numpy as np
 
 from engine.coevolution.weights import effective_rows
 from engine.model.alignment import Alignment
-from engine.model.project import Homologs, Rung, SearchSettings
+from engine.model.homologs import AlignmentSource, Homologs, Rung
 from engine.model.target import Target
 from engine.runtime.errors import ResourceError
 from engine.runtime.job import Job
@@ -82,12 +82,12 @@ def _format_e_value(e_value: float) -> str:
 
 
 def _climb_jackhmmer(
-    state: _LadderState, jackhmmer: JackHmmer, e_values: Sequence[float], settings: SearchSettings, job: Job
+    state: _LadderState, jackhmmer: JackHmmer, e_values: Sequence[float], source: AlignmentSource, job: Job
 ) -> None:
     """Tries one target's JackHMMER rungs, on the candidates already gathered."""
-    skip_reason = "" if settings.database else "no FASTA database was chosen"
+    skip_reason = "" if source.database else "no FASTA database was chosen"
     for number, e_value in enumerate(e_values):
-        search = partial(jackhmmer.alignment, e_value, settings.include_weak_hits)
+        search = partial(jackhmmer.alignment, e_value, source.include_weak_hits)
         rung_job = job.part(number / len(e_values), (number + 1) / len(e_values))
         state.try_rung(f"JackHMMER, E {_format_e_value(e_value)}", search, skip_reason, rung_job)
     counts = jackhmmer.database_counts
@@ -99,27 +99,27 @@ def _climb_jackhmmer(
         )
 
 
-def climb(targets: Sequence[Target], settings: SearchSettings, job: Job) -> list[Homologs]:
+def climb(targets: Sequence[Target], source: AlignmentSource, job: Job) -> list[Homologs]:
     """Returns each target's homologs, from the first rung that gives 2.5L rows or else from the deepest.
 
     The HHblits rungs come first. The targets that need more then share the scans of the FASTA database.
     """
-    coverages, e_values = LADDERS[settings.ladder]
+    coverages, e_values = LADDERS[source.ladder]
     states = [_LadderState(target) for target in targets]
 
-    why_no_hhblits = hhblits.why_unavailable(settings)
+    why_no_hhblits = hhblits.why_unavailable(source)
     for state in states:
-        if why_no_hhblits and settings.hhblits_database:
+        if why_no_hhblits and source.hhblits_database:
             state.notes.append(f"The HHblits rungs were skipped: {why_no_hhblits}.")
         for coverage in coverages:
-            search = partial(hhblits.hhblits, state.target, settings, coverage)
+            search = partial(hhblits.hhblits, state.target, source, coverage)
             state.try_rung(f"HHblits, coverage {coverage}%", search, why_no_hhblits, job.part(0, 0))
 
     remaining = [(state, JackHmmer(state.target)) for state in states if not state.deep_enough]
-    if remaining and settings.database:
-        gather([jackhmmer for _, jackhmmer in remaining], Path(settings.database), e_values, job.part(0, 0.8))
+    if remaining and source.database:
+        gather([jackhmmer for _, jackhmmer in remaining], Path(source.database), e_values, job.part(0, 0.8))
     rungs_job = job.part(0.8, 1)
     for number, (state, jackhmmer) in enumerate(remaining):
         target_job = rungs_job.part(number / len(remaining), (number + 1) / len(remaining))
-        _climb_jackhmmer(state, jackhmmer, e_values, settings, target_job)
+        _climb_jackhmmer(state, jackhmmer, e_values, source, target_job)
     return [state.result() for state in states]

@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 
 
 class Exports:
+    """Each command asks for a file name, and writes something of the shown protein there."""
+
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         self._window, self._workspace = window, workspace
 
@@ -33,6 +35,7 @@ class Exports:
                 log.info("Wrote %s", path)
 
     def contacts(self, form: str) -> None:
+        """Writes the shown prediction in one of the forms of `EXPORTS`."""
         record, contacts, export = self._workspace.record, self._workspace.prediction, EXPORTS[form]
         assert record is not None and contacts is not None
         rounding = self._workspace.settings.rounding
@@ -41,13 +44,15 @@ class Exports:
         )
 
     def alignment(self) -> None:
+        """Writes the alignment as A3M."""
         record = self._workspace.record
         assert record is not None and record.homologs is not None
         alignment = record.homologs.alignment
         self._write(f"{record.target.id}.a3m", lambda: format_a3m(alignment))
 
-    def model(self, rank: int, suffix: str) -> None:
-        record = self._workspace.record
+    def model(self, suffix: str) -> None:
+        """Writes the shown model, as ".pdb" or ".cif"."""
+        record, rank = self._workspace.record, self._workspace.display.model
         assert record is not None and record.folding is not None
         model = record.folding.models[rank]
         self._write(
@@ -56,10 +61,12 @@ class Exports:
         )
 
     def summary(self, columns: Sequence[Column]) -> None:
+        """Writes the table of all proteins as CSV."""
         rows = zip(*(column.values.tolist() for column in columns), strict=True)
         self._write("summary.csv", lambda: format_csv([[column.title for column in columns], *rows]))
 
     def figure(self, figures: dict[str, Figure]) -> None:
+        """Writes the one of these figures that the user picks."""
         assert self._workspace.record is not None
         which = QComboBox(objectName="figure")
         form = QComboBox(objectName="format")

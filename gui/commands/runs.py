@@ -1,72 +1,131 @@
 """Starting runs, after asking about anything that would be downloaded, sent or replaced."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
-from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QWidget
+from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
+from engine.formats.fasta import BadRecord, parse_sequences
 from engine.formats.secondary import read_secondary
+from engine.model.target import Target
+from engine.pipeline.freshness import list_results
+from engine.pipeline.methods import METHODS
+from engine.pipeline.plan import outlook
+from engine.pipeline.request import FoldRequest, Request
 from engine.predictors.fusion.download import ESM2_650M, downloaded_folder
+from engine.runtime.errors import InputError
 from gui.dialogs import prompts
 from gui.dialogs.waiting import wait_for
-from gui.state.runner import Runner
-from gui.state.stages import Prediction, folding
+from gui.state.runner import Refusal, Runner
 from gui.state.workspace import Workspace
+
+_MOST_NAMED = 6  # proteins in one question
+
+
+def _offline(methods: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys("fusion-offline" if name == "fusion" else name for name in methods))
 
 
 class Runs:
+    """What Predict and Fold do."""
+
     def __init__(self, window: QWidget, workspace: Workspace, runner: Runner) -> None:
         self._window, self._workspace, self._runner = window, workspace, runner
+        runner.refused.connect(self._ask_to_replace)
 
     def _agreed(self, question: str, answer: str) -> bool:
         return prompts.ask(self._window, question, [answer, "Cancel"]) == answer
 
-    def _language_model_settled(self) -> bool:
-        methods = self._workspace.settings.methods
-        if "fusion" not in methods or wait_for(self._window, "Starting", lambda _: bool(downloaded_folder())):
-            return True
-        answer = prompts.ask(
-            self._window,
-            f"fusion needs the ESM-2 language model: "
-            f"one download of {ESM2_650M.size / 1e9:.1f} GB from huggingface.co. "
-            "Your sequence is not sent.\n\nfusion-offline needs no download, and is less accurate.",
-            ["Download", "Use fusion-offline", "Cancel"],
+    def _may_send(self, servers: list[str]) -> bool:
+        """Returns whether the user lets sequences go to these servers, one sequence to each entry."""
+        what = "sequence" if len(servers) == 1 else f"{len(servers)} sequences"
+        where = " and ".join(dict.fromkeys(servers))
+        question = f"Your {what} will leave this computer, and go to {where}. Do not send anything confidential."
+        return not servers or self._agreed(question, "Send")
+
+    def _settle_download(self, requests: dict[int, Request]) -> dict[int, Request]:
+        """Returns the requests to run once the user has chosen about the language model; none if they cancel."""
+        if wait_for(self._window, "Starting", lambda _: bool(downloaded_folder())):
+            return requests
+        question = (
+            f"fusion needs the ESM-2 language model: one download of {ESM2_650M.size / 1e9:.1f} GB from "
+            "huggingface.co. Your sequence is not sent."
         )
+        if any(request.fold for request in requests.values()):
+            return requests if self._agreed(question, "Download") else {}
+        question += "\n\nfusion-offline needs no download, and is less accurate."
+        answer = prompts.ask(self._window, question, ["Download", "Use fusion-offline", "Cancel"])
         if answer == "Use fusion-offline":
-            self._workspace.configure(
-                methods=tuple(dict.fromkeys("fusion-offline" if name == "fusion" else name for name in methods))
+            self._workspace.configure(methods=_offline(self._workspace.settings.methods))
+            return {index: replace(request, methods=_offline(request.methods)) for index, request in requests.items()}
+        return requests if answer == "Download" else {}
+
+    def _submit(self, requests: dict[int, Request]) -> None:
+        outlooks = [outlook(self._workspace.records[index], request) for index, request in requests.items()]
+        if not self._may_send([each.source.server for each in outlooks if each.source and each.source.server]):
+            return
+        if any("fusion" in each.methods for each in outlooks):
+            requests = self._settle_download(requests)
+        self._runner.submit(requests)
+
+    def _ask_to_replace(self, refusals: dict[int, Refusal]) -> None:
+        records, lines = self._workspace.records, []
+        for index, (_, reasons) in list(refusals.items())[:_MOST_NAMED]:
+            sentence = f"{next(iter(reasons.values()))}, so {list_results(reasons)} will be replaced."
+            lines.append(
+                f"{records[index].target.id}: {sentence}" if len(records) > 1 else sentence[0].upper() + sentence[1:]
             )
-        return answer != "Cancel"
+        if len(refusals) > _MOST_NAMED:
+            lines.append(f"The same goes for {len(refusals) - _MOST_NAMED:,} more proteins.")
+        lines.append("They stay until new results exist. Those that this run does not make again are then removed.")
+        if self._agreed("\n\n".join(lines), "Replace"):
+            self._runner.submit({index: replace(each.request, overwrite=True) for index, each in refusals.items()})
+
+    def _request(self, index: int) -> Request:
+        """Returns what Predict asks for one protein."""
+        settings, source = self._workspace.settings, self._workspace.source_of(self._workspace.records[index])
+        return Request(methods=settings.methods, source=source, time_limit=settings.time_limit, device=settings.device)
 
     def predict(self, indices: Iterable[int] | None = None) -> None:
-        """By default, every protein of the project."""
-        workspace, search = self._workspace, self._workspace.settings.search
-        chosen = list(range(len(workspace.records)) if indices is None else indices)
-        unaligned = [workspace.records[index] for index in chosen if workspace.records[index].search != search]
-        if any(record.homologs and record.contacts for record in unaligned) and not self._agreed(
-            "The alignment's source has changed, so the predictions and models from the old one will be replaced.",
-            "Replace",
-        ):
-            return
-        if search.server and unaligned:
-            what = "sequence" if len(unaligned) == 1 else f"{len(unaligned)} sequences"
-            warning = (
-                f"Your {what} will leave this computer, and go to {search.server}. Do not send anything confidential."
-            )
-            if not self._agreed(warning, "Send"):
-                return
-        if self._language_model_settled():
-            self._runner.submit(chosen, Prediction(workspace.settings, [record.target for record in unaligned]))
+        """Queues these proteins; by default, all."""
+        chosen = range(len(self._workspace.records)) if indices is None else indices
+        self._submit({index: self._request(index) for index in chosen})
 
-    def fold(self, residues: str = "", states: str | None = None) -> None:
-        workspace = self._workspace
-        if workspace.records[workspace.index].folding is None or self._agreed(
-            "Folding again replaces the present models.", "Fold"
-        ):
-            self._runner.submit(
-                [workspace.index], folding(workspace.settings, workspace.display.upper, residues, states)
-            )
+    def change_sequence(self) -> None:
+        """Lets the user edit the shown protein's sequence, and predicts the new one."""
+        index = self._workspace.index
+        old = self._workspace.records[index].target
+        editor = QPlainTextEdit(old.sequence)
+        with prompts.form(self._window, "Change the sequence", editor, "Predict") as accepted:
+            text = editor.toPlainText()
+        if not accepted:
+            return
+        entry, *others = parse_sequences(text.splitlines(), "The new sequence", old.id)
+        if others:
+            raise InputError("The text holds several records. Give one sequence.")
+        if isinstance(entry, BadRecord):
+            raise InputError(entry.problem)
+        numbering = old.chains[0].numbering if len(entry) == len(old) else ()
+        target = Target.single(old.id, old.header, entry.sequence, numbering)
+        self._submit({index: replace(self._request(index), target=target)})
+
+    def fold(self, residues: str = "", secondary: str | None = None) -> None:
+        """Queues the folding of the shown prediction."""
+        workspace, name = self._workspace, self._workspace.display.upper
+        fold = FoldRequest(contacts=name, residues=residues, secondary=secondary, seed=workspace.settings.seed)
+        request = replace(self._request(workspace.index), methods=(), fold=fold, source=None, as_it_is=True)
+        workspace.recheck()
+        if reason := workspace.out_of_date.get(name):
+            answers = [*(["Predict again"] if name in METHODS else []), "Fold it as it is", "Cancel"]
+            answer = prompts.ask(self._window, f"{name} is out of date, because {reason}.", answers)
+            if answer == "Cancel":
+                return
+            if answer == "Predict again":
+                request = replace(self._request(workspace.index), methods=(name,), fold=fold)
+        self._submit({workspace.index: request})
 
     def fold_with_options(self) -> None:
+        """Asks for a range of residues and a secondary structure file, then folds."""
         target = self._workspace.records[self._workspace.index].target
         residues = QLineEdit(placeholderText=f"1-{len(target)}")
         from_file = QCheckBox("Read it from a PSIPRED or three-state file")

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
-from engine.evaluation.mapping import Native
+from engine.evaluation.mapping import MappedChain
 from engine.runtime.job import Job
 from gui.dialogs.waiting import wait_for
 from gui.widgets import TextTable, button, column, label, row
@@ -15,7 +15,8 @@ def _show(parent: QWidget, title: str, text: str, content: QWidget) -> None:
     dialog.exec()
 
 
-def show_mapping(parent: QWidget, native: Native, sequence: str) -> None:
+def show_mapping(parent: QWidget, native: MappedChain, sequence: str) -> None:
+    """Shows the structure's residue at each position of the sequence."""
     rows = []
     for position, letter in enumerate(sequence):
         theirs = native.chain.sequence[native.residues[position]] if native.resolved[position] else ""
@@ -33,6 +34,8 @@ def show_mapping(parent: QWidget, native: Native, sequence: str) -> None:
 
 
 def show_about(parent: QWidget, hhblits: str) -> None:
+    """Shows what `contactscope doctor` prints."""
+
     def gather(_: Job) -> str:
         from engine.pipeline.doctor import diagnosis  # loads torch
 

@@ -1,11 +1,10 @@
 """The settings that few runs need to change."""
 
-from dataclasses import replace
-
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from engine.model.project import COLABFOLD_SERVER
+from engine.model.homologs import COLABFOLD_SERVER
 from engine.search.databases import databases
+from gui.commands.sources import Sources
 from gui.dialogs import prompts
 from gui.state.preferences import store
 from gui.state.workspace import Workspace
@@ -13,11 +12,13 @@ from gui.widgets import fill
 
 
 def server_address() -> str:
+    """Returns the address of the alignment server that the user has set, or ColabFold's."""
     return str(store().value("server", "")) or COLABFOLD_SERVER
 
 
-def edit_settings(parent: QWidget, workspace: Workspace) -> None:
-    settings, search = workspace.settings, workspace.settings.search
+def edit_settings(parent: QWidget, workspace: Workspace, sources: Sources) -> None:
+    """Shows the settings. An alignment option that the user changes is changed for every protein."""
+    settings, search = workspace.settings, sources.current
     ladder, hhblits_database, device = QComboBox(), QComboBox(), QComboBox()
     fill(ladder, {"short": "Short (section 3.5 of the MULTICOM paper)", "full": "Full, as published"}, search.ladder)
     listed = {each.path: each.name for each in databases().values() if each.kind == "hhblits"}
@@ -54,17 +55,19 @@ def edit_settings(parent: QWidget, workspace: Workspace) -> None:
     with prompts.form(parent, "Settings", layout) as accepted:
         if not accepted:
             return
+        shown_server = server_address()
         store().setValue("server", server.text().strip())
-        search = replace(
-            search,
-            ladder=ladder.currentData(),
-            include_weak_hits=weak.isChecked(),
-            hhblits_database=hhblits_database.currentData(),
-            hhblits=hhblits.text().strip() or "hhblits",
-            server=search.server and server_address(),
-            min_coverage=coverage.value() / 100,
-            min_identity=identity.value() / 100,
-        )
-        workspace.configure(
-            search=search, time_limit=60 * limit.value(), device=device.currentData(), seed=seed.value()
-        )
+        options = {
+            "ladder": ladder.currentData(),
+            "include_weak_hits": weak.isChecked(),
+            "hhblits_database": hhblits_database.currentData(),
+            "hhblits": hhblits.text().strip() or "hhblits",
+        }
+        changed = {name: value for name, value in options.items() if value != getattr(search, name)}
+        for name, box in (("min_coverage", coverage), ("min_identity", identity)):
+            if box.value() != round(100 * getattr(search, name)):
+                changed[name] = box.value() / 100
+        if server_address() != shown_server:
+            changed["server"] = server_address()
+        sources.change_options(**changed)
+        workspace.configure(time_limit=60 * limit.value(), device=device.currentData(), seed=seed.value())

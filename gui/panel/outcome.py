@@ -4,13 +4,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
+from engine.pipeline.freshness import describe_out_of_date
 from gui.state.runner import Runner
 from gui.state.workspace import Workspace
 from gui.theme import theme
 from gui.widgets import button, column, label, row
 
+_ENDINGS = {"cancelled": "Cancelled.", "up to date": "Already up to date.", "not replaced": "Nothing was replaced."}
+
 
 class Outcome(QWidget):
+    """The progress bar, the precision and the notes."""
+
     def __init__(self, workspace: Workspace, runner: Runner) -> None:
         super().__init__()
         self._workspace, self._runner = workspace, runner
@@ -42,23 +47,24 @@ class Outcome(QWidget):
         lines = []
         if contacts and contacts.expected_precision:
             lines.append("Expected: {L/5:.0f}% at top L/5, {L:.0f}% at top L".format_map(contacts.expected_precision))
-        if contacts and workspace.study and workspace.judge:
+        if contacts and workspace.analysis and workspace.evaluator:
             lines.append(
                 "Measured: {L/5:.0f}% at top L/5, {L:.0f}% at top L".format_map(
-                    workspace.study.precision[contacts.method]
+                    workspace.analysis.precision[contacts.method]
                 )
             )
         self.outlook.setText(
             "\n".join([f"Long-range precision of {contacts.method}", *lines]) if contacts and lines else ""
         )
-        notes = [runner.problems.get(workspace.index, ""), *record.failures.values()]
+        notes = describe_out_of_date(workspace.out_of_date)
+        notes += [*runner.problems.get(workspace.index, "").split("\n\n"), *record.failures.values()]
         notes += [note for each in (contacts, record.homologs, record.folding) if each for note in each.notes]
         self.notes.setText("\n\n".join(dict.fromkeys(filter(None, notes))))
         palette = QPalette()
         palette.setColor(QPalette.ColorRole.WindowText, QColor(theme.colours.warning))
         self.notes.setPalette(palette)
         if not runner.busy:
-            self.stage.setText("Cancelled." if runner.status.get(workspace.index) == "cancelled" else "")
+            self.stage.setText(_ENDINGS.get(runner.status.get(workspace.index, ""), ""))
         for each in (self.outlook, self.notes):
             each.setVisible(bool(each.text()))
         self.stage.setVisible(runner.busy or bool(self.stage.text()))

@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QComboBox, QFrame, QMenu, QPushButton, QScrollArea
 from engine.pipeline.methods import METHODS
 from gui.commands.additions import Additions
 from gui.commands.runs import Runs
+from gui.commands.sources import Sources
 from gui.panel.native import NativeControls
 from gui.panel.outcome import Outcome
 from gui.panel.source import SourceChoice
@@ -25,13 +26,17 @@ def _heading(text: str) -> QWidget:
 
 
 class RunPanel(QScrollArea):
-    def __init__(self, workspace: Workspace, runner: Runner, additions: Additions, runs: Runs) -> None:
+    """The steps of a job, from top to bottom."""
+
+    def __init__(
+        self, workspace: Workspace, runner: Runner, sources: Sources, additions: Additions, runs: Runs
+    ) -> None:
         super().__init__(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
         self._workspace, self._runner = workspace, runner
         self.protein = choice({}, lambda _: workspace.show_record(self.protein.currentIndex()), "The protein to show")
         self.protein.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.name, self.details = label(bold=True, scale=1.2), label(muted=True)
-        self.source, self.outcome = SourceChoice(workspace, additions), Outcome(workspace, runner)
+        self.source, self.outcome = SourceChoice(workspace, sources), Outcome(workspace, runner)
         self.native = NativeControls(workspace, additions)
         self.methods, self.method_actions = QPushButton(toolTip="Tick any number of methods"), dict[str, QAction]()
         self.methods.setMenu(self._method_menu())
@@ -71,7 +76,11 @@ class RunPanel(QScrollArea):
         )
 
     def _list_proteins(self) -> None:
-        fill(self.protein, {record.target.id: record.target.id for record in self._workspace.records}, "")
+        fill(
+            self.protein,
+            {str(index): record.target.id for index, record in enumerate(self._workspace.records)},
+            str(self._workspace.index),
+        )
         self.protein.setVisible(self.protein.count() > 1)
 
     def _show_methods(self) -> None:

@@ -1,4 +1,4 @@
-"""The choice of where the homologs come from."""
+"""The choice of where the shown protein's homologs come from."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QComboBox
 
 from engine.runtime.errors import InputError
 from engine.search.databases import databases
-from gui.commands.additions import Additions
+from gui.commands.sources import Sources
 from gui.dialogs import prompts
 from gui.dialogs.databases import DatabaseManager
 from gui.dialogs.settings import server_address
@@ -20,50 +20,62 @@ _ACTIONS = {
     "server": "ColabFold's server (online)",
     "manage": "Manage databases…",
 }
+_KINDS = ("alignment", "server", "database", "hhblits_database")
+
+
+def _listed_databases() -> dict[str, str]:
+    """Returns the title of each of the user's databases, by a key of the form "kind:path"."""
+    try:
+        listed = databases().values()
+    except InputError:  # the manager explains
+        return {}
+    kinds = {"fasta": "database", "hhblits": "hhblits_database"}
+    return {f"{kinds[each.kind]}:{each.path}": f"Search {each.name}" for each in listed}
 
 
 class SourceChoice(QComboBox):
-    def __init__(self, workspace: Workspace, additions: Additions) -> None:
-        super().__init__(toolTip="Where the homologs come from")
-        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self._workspace, self._additions = workspace, additions
-        self.activated.connect(lambda: self._choose_source(self.currentData()))
-        workspace.settings_changed.connect(self._show_settings)
+    """Lists the sources that can be chosen, and shows the present one."""
 
-    def _choose_source(self, key: str) -> None:
+    def __init__(self, workspace: Workspace, sources: Sources) -> None:
+        super().__init__(toolTip="Where this protein's homologs come from")
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self._workspace, self._sources = workspace, sources
+        self.activated.connect(lambda: self._choose(self.currentData()))
+        for signal in (workspace.settings_changed, workspace.record_changed):
+            signal.connect(self._show_source)
+
+    def _choose(self, key: str) -> None:
         kind, _, path = key.partition(":")
-        if key == "alignment":
-            self._additions.alignment()
-        elif key == "database":
-            if file := prompts.choose_file(self, "FASTA database"):
-                self._additions.use_source(database=str(file.absolute()))
+        if path:
+            self._sources.choose(**{kind: path})
+        elif key == "none":
+            self._sources.choose()
+        elif key == "alignment":
+            self._sources.choose_alignment()
+        elif key == "database" and (file := prompts.choose_file(self, "FASTA database")):
+            self._sources.choose(database=str(file.absolute()))
+        elif key == "server":
+            self._sources.choose(server=server_address())
         elif key == "manage":
             self.manage_databases()
-        elif key != "current":
-            self._additions.use_source(**{"server": {"server": server_address()}, "none": {}}.get(key, {kind: path}))
-        self._show_settings()
+        elif key == "all":
+            self._sources.use_for_all()
+        self._show_source()
 
     def manage_databases(self) -> None:
+        """Opens the database manager."""
         with prompts.reporting(self):
             DatabaseManager(self).exec()
-        self._show_settings()
+        self._show_source()
 
-    def _show_settings(self) -> None:
-        search = self._workspace.settings.search
-        try:
-            listed = {
-                f"{'database' if each.kind == 'fasta' else 'hhblits_database'}:{each.path}": f"Search {each.name}"
-                for each in databases().values()
-            }
-        except InputError:  # the manager explains
-            listed = {}
-        kind = next(
-            (name for name in ("alignment", "server", "database", "hhblits_database") if getattr(search, name)), "none"
-        )
-        path = getattr(search, kind, "")
-        options = {"none": "None: the sequence alone"} | listed
+    def _show_source(self) -> None:
+        source = self._sources.current
+        kind = next((name for name in _KINDS if getattr(source, name)), "none")
+        path = getattr(source, kind, "")
+        options = {"none": "None: the sequence alone"} | _listed_databases()
         current = kind if kind in ("none", "server") else f"{kind}:{path}"
         if current not in options | _ACTIONS:
             name = "the example's database" if path == str(EXAMPLE_DATABASE) else Path(path).name
             options["current"], current = name if kind == "alignment" else f"Search {name}", "current"
-        fill(self, options | _ACTIONS, current)
+        for_all = {"all": "Use this for all proteins"} if len(self._workspace.records) > 1 else {}
+        fill(self, options | _ACTIONS | for_all, current)

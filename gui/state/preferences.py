@@ -1,46 +1,54 @@
 """What is remembered between launches."""
 
 import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QSettings
 
-from engine.model.project import SearchSettings, Settings
+from engine.formats.result_schema import decode_source, encode_source
+from engine.model.project import Settings
 from engine.pipeline.methods import METHODS
 from engine.runtime.folders import data_folder
 from resources import EXAMPLE_DATABASE
 
 _RECENT = 8
+_PLAIN_SETTINGS = ("time_limit", "device", "seed", "rounding")
 
 
 def store() -> QSettings:
+    """Returns the window's settings file."""
     return QSettings(str(data_folder() / "window.ini"), QSettings.Format.IniFormat)
 
 
 def reusable(settings: Settings) -> Settings:
-    """Without what belongs to one protein, and without the server: new sequences never go there by default."""
-    database = "" if settings.search.database == str(EXAMPLE_DATABASE) else settings.search.database
-    return replace(settings, search=replace(settings.search, alignment="", server="", database=database))
+    """Returns the settings without what belongs to one protein. New sequences never go to a server by default."""
+    database = "" if settings.source.database == str(EXAMPLE_DATABASE) else settings.source.database
+    return replace(settings, source=replace(settings.source, alignment="", server="", database=database))
 
 
 def remember_settings(settings: Settings) -> None:
-    store().setValue("settings", json.dumps(asdict(reusable(settings))))
+    """Keeps the settings for the next launch."""
+    saved = {"search": encode_source(reusable(settings).source), "methods": settings.methods}
+    store().setValue("settings", json.dumps(saved | {name: getattr(settings, name) for name in _PLAIN_SETTINGS}))
 
 
 def remembered_settings() -> Settings:
+    """Returns the settings of the last launch, or the defaults."""
     try:
         saved = json.loads(str(store().value("settings")))
         methods = tuple(name for name in saved["methods"] if name in METHODS)
-        return Settings(**saved | {"search": SearchSettings(**saved["search"]), "methods": methods})
+        return Settings(decode_source(saved["search"]), methods, **{name: saved[name] for name in _PLAIN_SETTINGS})
     except (ValueError, TypeError, KeyError):
         return Settings()
 
 
 def recent_files() -> list[Path]:
+    """Returns the files and folders opened last, newest first."""
     return [Path(line) for line in str(store().value("recent", "")).splitlines()]
 
 
 def remember_file(path: Path) -> None:
+    """Puts the path at the top of the recent files."""
     paths = dict.fromkeys([path.absolute(), *recent_files()])
     store().setValue("recent", "\n".join(map(str, list(paths)[:_RECENT])))

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
-from engine.formats.archive import PROJECT_SUFFIX, write_archive
 from engine.runtime.errors import explain
 from engine.runtime.folders import data_folder
+from engine.storage.project_file import PROJECT_SUFFIX, write_project
 from gui.state.tasks import Task
 from gui.state.workspace import Workspace
 
@@ -24,7 +24,7 @@ def _lock(file: Path) -> QLockFile:
 
 
 def abandoned_copies() -> Iterator[Path]:
-    """The copies of windows that are no longer running, newest first."""
+    """Yields the copies of windows that are no longer running, newest first."""
     for file in sorted((data_folder() / "recovery").glob(f"*{PROJECT_SUFFIX}"), key=lambda each: -each.stat().st_mtime):
         lock = _lock(file)
         if lock.tryLock(0):
@@ -35,6 +35,8 @@ def abandoned_copies() -> Iterator[Path]:
 
 
 class Recovery(QObject):
+    """Writes one window's project to the data folder shortly after each change."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
@@ -49,7 +51,7 @@ class Recovery(QObject):
             self._timer.start()
 
     def _claim(self) -> None:
-        self.file.parent.mkdir(parents=True, exist_ok=True)
+        self.file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self._lock.tryLock(0)
 
     def _write(self) -> None:
@@ -64,7 +66,7 @@ class Recovery(QObject):
             began = time.monotonic()
             try:
                 self._claim()
-                write_archive(self.file, project)
+                write_project(self.file, project)
             except OSError as error:
                 logging.getLogger(__name__).warning("No recovery copy could be kept: %s", explain(error))
             return time.monotonic() - began
@@ -73,10 +75,12 @@ class Recovery(QObject):
         self._task.start()
 
     def adopt(self, abandoned: Path) -> None:
+        """Takes over the copy of a window that crashed."""
         self._claim()
         abandoned.replace(self.file)
 
     def discard(self) -> None:
+        """Deletes the copy, once the work has been saved or given up."""
         self._timer.stop()
         if self._task:
             self._task.wait()

@@ -1,55 +1,91 @@
 """The queue: runs proteins one after another, and puts each result into the workspace as it arrives."""
 
 import logging
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.model.project import Record
+from engine.model.record import Record
+from engine.pipeline.freshness import Reasons
+from engine.pipeline.plan import ReplacementRefused, outlook
+from engine.pipeline.request import Request
 from engine.runtime.errors import Cancelled, UserFacingError, explain
 from engine.runtime.job import Job
-from gui.state.stages import Stages
-from gui.state.study import Study
+from gui.state.analysis import Analysis
+from gui.state.batch import Batch
 from gui.state.tasks import Task
 from gui.state.workspace import Workspace
 
 log = logging.getLogger(__name__)
+_USER_FIELDS = ("source", "structures", "native_name", "domain")
+
+
+class Refusal(NamedTuple):
+    """A request that waits for the user's word, and the results that it would replace."""
+
+    request: Request
+    reasons: Reasons
+
+
+def _with_user_changes(after: Record, before: Record, now: Record) -> Record:
+    """Returns a run's next record, with what the user has changed since the run's last one."""
+    changes = {name: getattr(now, name) for name in _USER_FIELDS if getattr(now, name) != getattr(before, name)}
+    added = {name: each for name, each in now.predictions.items() if name not in before.predictions}
+    if not after.target.has_same_residues(now.target):  # the rest was chosen for the old sequence
+        return replace(after, structures=now.structures)
+    return replace(after, predictions=after.predictions | added, **changes) if changes or added else after
 
 
 class Runner(QObject):
+    """Runs the queued requests on one worker thread."""
+
     changed = Signal()
     progressed = Signal(str, float)
+    refused = Signal(object)
+    """The queue is empty, and these requests, by record, wait for the user's word."""
     _arrived = Signal(object, object, object)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
         self._workspace = workspace
-        self._waiting: dict[int, Stages] = {}
+        self._waiting: dict[int, tuple[Request, Batch]] = {}
+        self._refusals: dict[int, Refusal] = {}
         self._task: Task | None = None
+        self._request = Request()
         self.running: int | None = None
         self.status: dict[int, str] = {}
-        """By record: waiting, running, done, cancelled or failed."""
+        """By record: waiting, running, done, up to date, cancelled, not replaced or failed."""
         self.problems: dict[int, str] = {}
         self._arrived.connect(self._merge)
 
     @property
     def busy(self) -> bool:
+        """Whether a protein is running."""
         return self._task is not None
 
     def is_queued(self, index: int) -> bool:
+        """Returns whether the record is waiting or running."""
         return index == self.running or index in self._waiting
 
-    def submit(self, indices: Iterable[int], stages: Stages) -> None:
-        for index in indices:
+    def submit(self, requests: Mapping[int, Request]) -> None:
+        """Queues a request for each record that has none in the queue yet."""
+        batch = Batch([])
+        for index, request in requests.items():
             if not self.is_queued(index):
-                self._waiting[index], self.status[index] = stages, "waiting"
+                record = self._workspace.records[index]
+                if source := outlook(record, request).source:
+                    batch.searches.append((request.target or record.target, source))
+                self._waiting[index], self.status[index] = (request, batch), "waiting"
                 self.problems.pop(index, None)
+                self._refusals.pop(index, None)
         self._start_next()
 
     def cancel(self, indices: Iterable[int] | None = None) -> None:
-        """By default, everything."""
+        """Stops these records' runs; by default, all."""
         for index in list(self.status if indices is None else indices):
+            self._refusals.pop(index, None)
             if self._waiting.pop(index, None):
                 self.status[index] = "cancelled"
             elif index == self.running and self._task:
@@ -66,62 +102,65 @@ class Runner(QObject):
 
     def _start_next(self) -> None:
         if self._task is None and self._waiting:
-            index = next(iter(self._waiting))
-            stages = self._waiting.pop(index)
-            record = self._workspace.records[index]
-            rounding = self._workspace.settings.rounding
-
-            def work(job: Job) -> None:
-                before = record
-                for after in stages(record, job):
-                    self._arrived.emit(job, before, Study(after, rounding).prepared())
-                    before = after
-
-            self._task, self.running, self.status[index] = Task(work), index, "running"
-            self._task.progressed.connect(self.progressed)
-            self._task.noted.connect(self._note)
-            self._task.finished.connect(self._finished)
-            self._task.start()
+            self._start(next(iter(self._waiting)))
         self.changed.emit()
+        if self._task is None and self._refusals:
+            refusals, self._refusals = self._refusals, {}
+            self.refused.emit(refusals)
+
+    def _start(self, index: int) -> None:
+        request, batch = self._waiting.pop(index)
+        record, rounding = self._workspace.records[index], self._workspace.settings.rounding
+
+        def work(job: Job) -> dict[str, Exception | None]:
+            before, errors = record, {}
+            for step in batch.run(record, request, job):
+                if step.record is not before:
+                    self._arrived.emit(job, before, Analysis(step.record, rounding).prepared())
+                before, errors[step.stage] = step.record, step.error
+            return errors
+
+        self._task, self._request, self.running, self.status[index] = Task(work), request, index, "running"
+        self._task.progressed.connect(self.progressed)
+        self._task.noted.connect(self._note)
+        self._task.finished.connect(self._finished)
+        self._task.start()
 
     def _note(self, text: str) -> None:
         log.info("%s", text)
 
-    def _merge(self, job: Job, before: Record, study: Study) -> None:
-        """Takes only what the stage changed: meanwhile the user may have loaded a native or imported contacts."""
+    def _merge(self, job: Job, before: Record, analysis: Analysis) -> None:
         if self._task is None or job is not self._task.job or self.running is None:
             return
-        now, after = self._workspace.records[self.running], study.record
-        imported = {name: each for name, each in now.contacts.items() if name not in before.contacts}
-        merged = replace(
-            after, contacts=after.contacts | imported, structure=now.structure, chain=now.chain, domain=now.domain
-        )
-        same_native = (now.structure, now.chain, now.domain) == (after.structure, after.chain, after.domain)
-        unchanged = same_native and not imported
-        rounding = self._workspace.settings.rounding
-        self._workspace.put(
-            self.running, study if unchanged and study.rounding == rounding else Study(merged, rounding)
-        )
+        after, rounding = analysis.record, self._workspace.settings.rounding
+        merged = _with_user_changes(after, before, self._workspace.records[self.running])
+        is_prepared = merged is after and analysis.rounding == rounding
+        self._workspace.put(self.running, analysis if is_prepared else Analysis(merged, rounding))
         for stage, seconds in after.seconds.items() - before.seconds.items():
-            log.info("%s: %s took %.1f s. %s", after.target.id, stage, seconds, after.failures.get(stage, ""))
+            log.info("%s: %s took %.1f s.", after.target.id, stage, seconds)
+
+    def _outcome(self, task: Task, index: int) -> str:
+        """Returns the status of a run that has ended, and keeps its problem or its refusal."""
+        if isinstance(task.error, Cancelled):
+            return "cancelled"
+        if isinstance(task.error, ReplacementRefused):
+            self._refusals[index] = Refusal(self._request, task.error.reasons)
+            return "not replaced"
+        errors = [task.error] if task.error else list(filter(None, task.result.values()))
+        for error in errors:
+            trace = None if isinstance(error, UserFacingError) else error
+            log.error("%s: %s", self._workspace.records[index].target.id, explain(error), exc_info=trace)
+        if errors:
+            self.problems[index] = "\n\n".join(dict.fromkeys(map(explain, errors)))
+            return "failed"
+        return "done" if any(task.result) else "up to date"
 
     def _finished(self) -> None:
         task, index = self._task, self.running
         if task is None or index is None or self.sender() is not task:
             return
         task.wait()
-        record = self._workspace.records[index]
-        if isinstance(task.error, Cancelled):
-            self.status[index] = "cancelled"
-        elif task.error:
-            self.status[index], self.problems[index] = "failed", explain(task.error)
-            log.error(
-                "%s: %s",
-                record.target.id,
-                explain(task.error),
-                exc_info=None if isinstance(task.error, UserFacingError) else task.error,
-            )
-        else:
-            self.status[index] = "failed" if record.failures.keys() & set(self._workspace.settings.methods) else "done"
+        self.status[index] = self._outcome(task, index)
         self._task = self.running = None
+        self._workspace.recheck()
         self._start_next()

@@ -1,37 +1,28 @@
 """The open project, what of it is shown, and the one selection that all views share."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from engine.evaluation.contacts import Judge
+from engine.evaluation.contacts import Evaluator
 from engine.model.contact_map import ContactMap
-from engine.model.project import Project, Record, Settings
-from gui.state.study import Study
+from engine.model.homologs import AlignmentSource
+from engine.model.project import Display, Project, Settings, View, Viewpoint
+from engine.model.record import Record
+from engine.pipeline.freshness import Reasons, out_of_date
+from gui.state.analysis import Analysis
 
 NATIVE = "native structure"
-NO_PAIRS = np.zeros((0, 2), int)
+NO_PAIRS, NO_RESIDUES = np.zeros((0, 2), int), np.zeros(0, int)
 _MOST_SHOWN = 15_000
 
 
-@dataclass(frozen=True)
-class Display:
-    upper: str = ""
-    """The prediction above the map's diagonal, which the other views follow."""
-    lower: str = ""
-    """A prediction, or `NATIVE`."""
-    style: str = "dots"
-    range: str = "all"
-    by_probability: bool = False
-    top: float = 1.5
-    """Times L."""
-    threshold: float = 0.5
-
-
 class Workspace(QObject):
+    """The window's state. Views read it, and redraw on its signals."""
+
     replaced = Signal()
     """Another project is open."""
     edited = Signal()
@@ -44,92 +35,136 @@ class Workspace(QObject):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
-        self.settings, self.display = settings, Display()
+        self.settings, self.display, self.viewpoint = settings, Display(), Viewpoint()
         self.records: list[Record] = []
         self.index, self.unsaved = 0, False
         self.path: Path | None = None
-        self.study: Study | None = None
-        self.selected_pairs, self.selected_residues = NO_PAIRS, np.zeros(0, int)
+        self.analysis: Analysis | None = None
+        self.out_of_date: Reasons = {}
+        """Of the current record."""
+        self.selected_pairs, self.selected_residues = NO_PAIRS, NO_RESIDUES
         self._ranks: dict[tuple[str, str], np.ndarray] = {}
 
     @property
     def record(self) -> Record | None:
-        return self.study.record if self.study else None
+        """The protein that is shown."""
+        return self.analysis.record if self.analysis else None
 
     @property
-    def judge(self) -> Judge | None:
-        return self.study.judge if self.study else None
+    def evaluator(self) -> Evaluator | None:
+        """For the shown protein's native structure."""
+        return self.analysis.evaluator if self.analysis else None
 
     @property
     def prediction(self) -> ContactMap | None:
-        return self.record.contacts.get(self.display.upper) if self.record else None
+        """The one above the map's diagonal."""
+        return self.record.predictions.get(self.display.upper) if self.record else None
 
     @property
     def project(self) -> Project:
-        return Project(tuple(self.records), self.settings)
+        """Everything that Save writes."""
+        pairs = tuple((i, j) for i, j in self.selected_pairs.tolist())
+        view = View(self.index, self.display, self.viewpoint, pairs, tuple(self.selected_residues.tolist()))
+        return Project(tuple(self.records), self.settings, view)
+
+    def source_of(self, record: Record) -> AlignmentSource:
+        """Returns the record's own alignment source, or else the project's."""
+        return record.source or self.settings.source
+
+    def title_of(self, name: str) -> str:
+        """Returns a prediction's name, marked if it is out of date or unfinished."""
+        assert self.record is not None
+        if name in self.out_of_date:
+            return f"{name} (out of date)"
+        return name if self.record.predictions[name].complete else f"{name} (unfinished)"
 
     def open(self, project: Project, path: Path | None = None, unsaved: bool = False) -> None:
+        """Shows another project, as it looked when it was saved."""
+        view = project.view
         self.records, self.settings, self.path, self.unsaved = list(project.records), project.settings, path, unsaved
-        self.display = replace(self.display, upper="", lower="")
-        self.show_record(0)
-        self.replaced.emit()
-        self.settings_changed.emit()
+        self.index, self.display, self.viewpoint = view.protein, view.display, view.viewpoint
+        self.selected_pairs = np.array(view.selected_pairs, int).reshape(-1, 2)
+        self.selected_residues = np.array(view.selected_residues, int)
+        self._refresh(keeps_lower=True)
+        for signal in (self.selection_changed, self.replaced, self.settings_changed):
+            signal.emit()
 
-    def show_record(self, index: int) -> None:
-        self.index, self.selected_pairs, self.selected_residues = index, NO_PAIRS, np.zeros(0, int)
-        self._refresh()
+    def show_record(self, index: int, analysis: Analysis | None = None) -> None:
+        """Shows a protein whole, with nothing selected."""
+        self.index, self.selected_pairs, self.selected_residues = index, NO_PAIRS, NO_RESIDUES
+        self.look_at(map_region=())
+        self._refresh(analysis)
         self.selection_changed.emit()
 
-    def _refresh(self, study: Study | None = None) -> None:
-        had_native = bool(self.record and self.record.structure)
-        self.study = study or (Study(self.records[self.index], self.settings.rounding) if self.records else None)
+    def _refresh(self, analysis: Analysis | None = None, keeps_lower: bool = False) -> None:
+        """Takes up the current record. A native structure that has just appeared goes below the diagonal."""
+        keeps_lower = keeps_lower or bool(self.record and self.record.native)
+        record = self.records[self.index] if self.records else None
+        self.analysis = analysis or (Analysis(record, self.settings.rounding) if record else None)
+        self.out_of_date = out_of_date(record) if record else {}
         self._ranks.clear()
-        names = list(self.record.contacts) if self.record else []
-        has_native = bool(self.record and self.record.structure)
+        names = list(record.predictions) if record else []
         upper, lower = self.display.upper, self.display.lower
         upper = upper if upper in names else next(iter(names), "")
-        if has_native and not (had_native and lower in names):
+        if record and record.native and not (keeps_lower and lower in names):
             lower = NATIVE
         elif lower not in names:
             lower = upper
         self.display = replace(self.display, upper=upper, lower=lower)
         self.record_changed.emit()
 
-    def update(self, index: int, **changes: Any) -> None:
-        self.update_many({index: changes})
+    def recheck(self) -> None:
+        """Looks again at whether the shown results are out of date: their files may have changed on disk."""
+        if self.record and out_of_date(self.record) != self.out_of_date:
+            self._refresh(self.analysis)
 
-    def update_many(self, changes: dict[int, dict[str, Any]]) -> None:
-        for index, fields in changes.items():
-            self.records[index], self.unsaved = replace(self.records[index], **fields), True
-        if self.index in changes:
+    def update(self, index: int, **changes: Any) -> None:
+        """Changes fields of one record."""
+        self.put_many({index: replace(self.records[index], **changes)})
+
+    def put_many(self, records: dict[int, Record]) -> None:
+        """Puts changed records, of the same sequences, in the place of those with these indices."""
+        for index, record in records.items():
+            self.records[index], self.unsaved = record, True
+        if self.index in records:
             self._refresh()
         self.edited.emit()
 
+    def put(self, index: int, analysis: Analysis) -> None:
+        """Puts a changed record in its place, with the scores already worked out for it."""
+        is_same_sequence = analysis.record.target.has_same_residues(self.records[index].target)
+        self.records[index], self.unsaved = analysis.record, True
+        if index == self.index and is_same_sequence:
+            self._refresh(analysis)
+        elif index == self.index:
+            self.show_record(index, analysis)
+        self.edited.emit()
+
     def mark_saved(self, project: Project, path: Path) -> None:
-        """A result may have arrived while the file was being written."""
+        """Notes that this state is in the file. A result may have arrived while it was being written."""
         self.path, self.unsaved = path, list(project.records) != self.records
         self.saved.emit()
 
-    def put(self, index: int, study: Study) -> None:
-        self.records[index], self.unsaved = study.record, True
-        if index == self.index:
-            self._refresh(study)
-        self.edited.emit()
-
     def configure(self, **changes: Any) -> None:
+        """Changes fields of the settings."""
         before, self.settings = self.settings, replace(self.settings, **changes)
         if self.settings.rounding != before.rounding:
             self._refresh()
         self.settings_changed.emit()
 
     def show(self, **changes: Any) -> None:
+        """Changes fields of the display. A prediction that fills both triangles is replaced in both."""
         if "upper" in changes and self.display.lower == self.display.upper:
             changes.setdefault("lower", changes["upper"])
         self.display = replace(self.display, **changes)
         self.display_changed.emit()
 
+    def look_at(self, **changes: Any) -> None:
+        """Notes where the user has moved a view, so that Save keeps it."""
+        self.viewpoint = replace(self.viewpoint, **changes)
+
     def shown_ranks(self, contacts: ContactMap) -> np.ndarray:
-        """The ranks of a prediction's pairs that pass the display's range and cut-off."""
+        """Returns the ranks of a prediction's pairs that pass the display's range and cut-off."""
         key = contacts.method, self.display.range
         if key not in self._ranks:
             self._ranks[key] = contacts.ranks(self.display.range)[:_MOST_SHOWN]
@@ -139,21 +174,23 @@ class Workspace(QObject):
         return ranks[: round(self.display.top * contacts.length)]
 
     def shown_pairs(self) -> np.ndarray:
+        """Returns the pairs above the diagonal that pass the cut-off, (count, 2)."""
         return self.prediction.pairs[self.shown_ranks(self.prediction)] if self.prediction else NO_PAIRS
 
     def select_pairs(self, pairs: np.ndarray) -> None:
+        """Selects these pairs, (count, 2), and their residues."""
         self.selected_pairs, self.selected_residues = np.unique(np.sort(pairs, 1), axis=0), np.unique(pairs)
         self.selection_changed.emit()
 
     def select_residues(self, residues: np.ndarray) -> None:
-        """With the shown contacts that they take part in."""
+        """Selects these residues, with the shown contacts that they take part in."""
         pairs = self.shown_pairs()
         self.selected_pairs = np.unique(pairs[np.isin(pairs, residues).any(1)], axis=0)
         self.selected_residues = np.union1d(self.selected_pairs, residues)
         self.selection_changed.emit()
 
     def residue_name(self, position: int) -> str:
-        """Such as "W121 (A:141)"."""
+        """Returns a name such as "W121 (A:141)": by the sequence, then by the native structure."""
         assert self.record is not None
         name = f"{self.record.target.sequence[position]}{position + 1}"
-        return f"{name} ({self.judge.native.label(position)})" if self.judge else name
+        return f"{name} ({self.evaluator.native.label(position)})" if self.evaluator else name

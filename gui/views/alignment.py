@@ -6,7 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
 from engine.model.alignment import DASH
-from engine.model.project import Homologs
+from engine.model.fingerprint import ALIGNMENT
+from engine.model.homologs import Homologs
 from engine.model.target import parse_residues
 from engine.runtime.job import Job
 from gui.dialogs.waiting import wait_for
@@ -21,6 +22,8 @@ _COVERAGE_ROWS = 1200
 
 
 class AlignmentView(View):
+    """The Alignment tab."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.summary, self.diversity, self.rungs = label(), label(muted=True), TextTable()
@@ -57,9 +60,9 @@ class AlignmentView(View):
         )
 
     def _measure(self) -> None:
-        found, record, judge = self._homologs(), self.workspace.record, self.workspace.judge
+        found, record, evaluator = self._homologs(), self.workspace.record, self.workspace.evaluator
         assert found is not None and record is not None
-        residues = judge.scored if judge else parse_residues(record.domain, len(record.target))
+        residues = evaluator.scored if evaluator else parse_residues(record.domain, len(record.target))
 
         def measure(job: Job) -> list[float]:
             from engine.coevolution.weights import effective_rows  # loads numba
@@ -76,7 +79,8 @@ class AlignmentView(View):
         found = self._homologs()
         assert found is not None
         alignment = found.alignment
-        self.summary.setText(f"{alignment.rows:,} rows, M_eff {found.m_eff:,.0f}, from {found.source}")
+        mark = " (out of date)" if ALIGNMENT in self.workspace.out_of_date else ""
+        self.summary.setText(f"{alignment.rows:,} rows, M_eff {found.m_eff:,.0f}, from {found.origin}{mark}")
         self.diversity.hide()
         self.rungs.setVisible(bool(found.rungs))
         rungs = [
@@ -86,7 +90,7 @@ class AlignmentView(View):
                 each.name,
                 f"{each.rows:,}",
                 f"{each.m_eff:,.0f}",
-                "chosen" if each.name == found.source else "under 2.5L rows",
+                "chosen" if each.name == found.origin else "under 2.5L rows",
             ]
             for each in found.rungs
         ]

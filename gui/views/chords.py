@@ -31,6 +31,7 @@ class _Chords(Canvas):
         return (360 - _SWEEP) / 2 + _SWEEP * (position + 0.5) / len(self._workspace.record.target)
 
     def point(self, position: float, inset: float = 0) -> QPointF:
+        """Returns where a position lies on the ring, or this many pixels inside it."""
         angle, radius = np.radians(self._degrees(position)), min(self.width(), self.height() - 24) / 2 - 44 - inset
         return self._centre() + QPointF(np.sin(angle), -np.cos(angle)) * radius
 
@@ -42,16 +43,16 @@ class _Chords(Canvas):
             painter.drawPath(path)
 
     def draw(self, painter: QPainter) -> None:
-        study, selected = self._workspace.study, self._workspace.selected_pairs
-        if study is None:
+        analysis, selected = self._workspace.analysis, self._workspace.selected_pairs
+        if analysis is None:
             return
-        length, groups = len(study.record.target), by_verdict(study, self._workspace.shown_pairs()[:_MOST_CHORDS])
+        length, groups = len(analysis.record.target), by_verdict(analysis, self._workspace.shown_pairs()[:_MOST_CHORDS])
         for pairs, name, _ in groups:
             colour = QColor(name)
             colour.setAlpha(60 if len(selected) else 170)
             self._draw_chords(painter, pairs, colour, 1)
         self._draw_chords(painter, selected[:_MOST_CHORDS], QColor(theme.colours.ink), 2)
-        states = np.array(list(study.local.states if study.local else "C" * length))
+        states = np.array(list(analysis.local.states if analysis.local else "C" * length))
         for state, name in (("C", theme.colours.faint), ("H", PINK), ("E", ORANGE)):
             painter.setPen(QPen(QColor(name), 9, c=Qt.PenCapStyle.FlatCap))
             for start, stop in runs(states == state):
@@ -66,7 +67,7 @@ class _Chords(Canvas):
                 Qt.AlignmentFlag.AlignCenter,
                 str(number),
             )
-        ring = [(PINK, "helix (ring)"), (ORANGE, "strand (ring)")] if study.local else []
+        ring = [(PINK, "helix (ring)"), (ORANGE, "strand (ring)")] if analysis.local else []
         paint_key(painter, QRectF(self.rect()), [*((colour, name) for _, colour, name in groups), *ring])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -78,6 +79,8 @@ class _Chords(Canvas):
 
 
 class ChordView(View):
+    """The Chords tab."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, workspace.display_changed, workspace.selection_changed)
         self.canvas = _Chords(workspace)

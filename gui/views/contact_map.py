@@ -25,6 +25,8 @@ _AXIS_WIDTH = 72
 
 
 class ContactMapView(View):
+    """The Contact map tab."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, workspace.display_changed)
         self.above = choice(
@@ -63,6 +65,8 @@ class ContactMapView(View):
 
         self.box.sigTransformChanged.connect(self._heat.follow_view)
         self.box.sigXRangeChanged.connect(lambda _, span: self._tracks.setXRange(*span, padding=0))
+        self.box.sigRangeChanged.connect(self._note_region)
+        workspace.replaced.connect(self._start_afresh)
         self.box.clicked.connect(self._click)
         self.box.boxed.connect(self._select_box)
         self.box.reset.connect(self.show_all)
@@ -78,7 +82,7 @@ class ContactMapView(View):
         record = self.workspace.record
         return (
             ""
-            if record and (record.contacts or record.structure)
+            if record and (record.predictions or record.native)
             else "Click Predict, and the contact map will appear here."
         )
 
@@ -88,27 +92,46 @@ class ContactMapView(View):
         )
 
     def show_all(self) -> None:
+        """Zooms out to the whole map."""
         self.box.setRange(self.marks.boundingRect(), padding=0.005)
 
+    def _show_region(self, region: tuple[float, ...]) -> None:
+        if region:
+            self.box.setRange(xRange=region[:2], yRange=region[2:], padding=0)
+        else:
+            self.show_all()
+
+    def _note_region(self) -> None:
+        """Until the map has been drawn for this protein, its range is another's or the layout's, and not the user's."""
+        record = self.workspace.record
+        if record and self._drawn.get("protein") == (record.target,):
+            across, down = self.box.targetRange()
+            self.workspace.look_at(map_region=tuple(map(float, (*across, *down))))
+
+    def _start_afresh(self) -> None:
+        self._drawn.clear()
+        self.invalidate()
+
     def _is_new(self, part: str, *state: object) -> bool:
-        """Slow parts are redrawn only when what they show has changed, so not on each step of the slider."""
+        """Returns whether a part's state has changed since it was drawn. The slider redraws only those."""
         new, self._drawn[part] = self._drawn.get(part) != state, state
         return new
 
     def _show_controls(self) -> None:
         display, record = self.workspace.display, self.workspace.record
         assert record is not None
-        if self._is_new("controls", record, display.upper, display.lower, display.style, display.range):
-            names = {name: name + ("" if each.complete else " (unfinished)") for name, each in record.contacts.items()}
+        names = {name: self.workspace.title_of(name) for name in record.predictions}
+        if self._is_new("controls", record, display.upper, display.lower, display.style, display.range, names):
             fill(self.above, names or {"": "no prediction yet"}, display.upper)
-            fill(self.below, names | ({NATIVE: NATIVE} if record.structure else {}), display.lower)
+            fill(self.below, names | ({NATIVE: NATIVE} if record.native else {}), display.lower)
             fill(self.style_choice, map_layers.STYLES, display.style)
             fill(self.range, RANGE_TITLES, display.range)
+        self.cutoff.setCurrentIndex(int(display.by_probability))
         with QSignalBlocker(self.slider):
             self.slider.setValue(round(100 * display.threshold if display.by_probability else 20 * display.top))
         cutoff = f"≥ {display.threshold:.2f}" if display.by_probability else f"{display.top:g} L"
         self.count.setText(f"{cutoff}: {len(self.workspace.shown_pairs()):,} pairs")
-        allow(self.slider, "" if record.contacts else "There is no prediction yet.")
+        allow(self.slider, "" if record.predictions else "There is no prediction yet.")
 
     def _show_tracks(self, tracks: dict[str, np.ndarray]) -> None:
         self._tracks.setVisible(bool(tracks))
@@ -121,22 +144,22 @@ class ContactMapView(View):
             self._tracks.setYRange(0, len(tracks), padding=0)
 
     def redraw(self) -> None:
-        workspace, study, display = self.workspace, self.workspace.study, self.workspace.display
-        assert study is not None
+        workspace, analysis, display = self.workspace, self.workspace.analysis, self.workspace.display
+        assert analysis is not None
         self._show_controls()
-        if self._is_new("protein", study.record.target):
-            self.marks.resize(len(study.record.target))
-            self.show_all()
-        if self._is_new("tracks", study, theme.colours):
-            self._show_tracks(map_layers.tracks(study))
-            self.marks.unresolved = runs(~study.judge.scored) if study.judge else ()
+        if self._is_new("protein", analysis.record.target):
+            self.marks.resize(len(analysis.record.target))
+            self._show_region(workspace.viewpoint.map_region)
+        if self._is_new("tracks", analysis, theme.colours):
+            self._show_tracks(map_layers.tracks(analysis))
+            self.marks.unresolved = runs(~analysis.evaluator.scored) if analysis.evaluator else ()
         if display.style == "dots":
-            self.marks.dots, key = map_layers.dots(workspace, study)
+            self.marks.dots, key = map_layers.dots(workspace, analysis)
             self._drawn.pop("heat", None)
             self._heat.show_values(None)
             self.plots.restyle(key)
-        elif self._is_new("heat", study, display.upper, display.lower, display.style, display.range, theme.colours):
-            values, colours, key = map_layers.shading(workspace, study)
+        elif self._is_new("heat", analysis, display.upper, display.lower, display.style, display.range, theme.colours):
+            values, colours, key = map_layers.shading(workspace, analysis)
             self.marks.dots = ()
             self._heat.show_values(values, colours)
             self.plots.restyle(key)
@@ -148,7 +171,7 @@ class ContactMapView(View):
         self.marks.update()
 
     def _cells(self) -> np.ndarray:
-        """(count, 2) the (row, column) of every pair that passes the cut-off, in either triangle."""
+        """Returns (count, 2), the (row, column) of every pair that passes the cut-off, in either triangle."""
         upper, lower = (
             map_layers.pairs_of(self.workspace, each)
             for each in (self.workspace.display.upper, self.workspace.display.lower)
@@ -156,7 +179,7 @@ class ContactMapView(View):
         return np.concatenate([upper, lower[:, ::-1]])
 
     def _cell_at(self, i: float, j: float) -> np.ndarray:
-        """(0 or 1, 2): the dot within a few pixels, else the cell itself."""
+        """Returns (0 or 1, 2): the dot within a few pixels, else the cell itself."""
         cells = self._cells() if self.workspace.display.style == "dots" else NO_PAIRS
         apart = np.hypot(*(cells - [i, j]).T)
         if len(cells) and apart.min() < 4 * self.box.viewPixelSize()[0]:
@@ -176,20 +199,24 @@ class ContactMapView(View):
         )
 
     def _hover(self, position: QPointF) -> None:
-        point, workspace, study = self.box.mapSceneToView(position), self.workspace, self.workspace.study
+        point, workspace, analysis = self.box.mapSceneToView(position), self.workspace, self.workspace.analysis
         cell = self._cell_at(point.y() - 1, point.x() - 1)
-        if not len(cell) or study is None or not self.box.sceneBoundingRect().contains(position):
+        if not len(cell) or analysis is None or not self.box.sceneBoundingRect().contains(position):
             self.hover.setText(_HELP)
             return
         (i, j), below = np.sort(cell[0]), cell[0, 0] > cell[0, 1]
         parts = [f"{workspace.residue_name(i)} – {workspace.residue_name(j)}"]
-        if contacts := (below and study.record.contacts.get(workspace.display.lower)) or workspace.prediction:
+        if contacts := (below and analysis.record.predictions.get(workspace.display.lower)) or workspace.prediction:
             scores = contacts.scores[(contacts.pairs[:, 0] == i) & (contacts.pairs[:, 1] == j)]
             parts += [f"{'probability' if contacts.calibrated else 'score'} {score:.2f}" for score in scores]
             if contacts.distogram:
                 parts.append(f"predicted {contacts.distogram.probabilities[i, j] @ CENTRES:.1f} Å")
-        if study.judge and study.explainer and np.isfinite(distance := study.judge.native.distances[i, j]):
+        if (
+            analysis.evaluator
+            and analysis.classifier
+            and np.isfinite(distance := analysis.evaluator.native.distances[i, j])
+        ):
             parts.append(f"native {distance:.1f} Å")
             if (workspace.shown_pairs() == [i, j]).all(1).any():
-                parts.append(VERDICTS[study.explainer.verdicts(np.array([[i, j]]))[0]])
+                parts.append(VERDICTS[analysis.classifier.verdicts(np.array([[i, j]]))[0]])
         self.hover.setText("  ·  ".join(parts))

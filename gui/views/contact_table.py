@@ -14,6 +14,8 @@ from gui.widgets import column, style_table
 
 
 class ContactTable(View):
+    """The pairs that pass the cut-off, best first."""
+
     def __init__(self, workspace: Workspace) -> None:
         pause = QTimer(singleShot=True, interval=80)  # lets the map keep up with the slider
         super().__init__(workspace, pause.timeout)
@@ -35,21 +37,23 @@ class ContactTable(View):
         return "" if self.workspace.prediction else "Predicted contacts will be listed here."
 
     def redraw(self) -> None:
-        contacts, study = self.workspace.prediction, self.workspace.study
-        assert contacts is not None and study is not None
-        ranks, sequence = self.workspace.shown_ranks(contacts), study.record.target.sequence
+        contacts, analysis = self.workspace.prediction, self.workspace.analysis
+        assert contacts is not None and analysis is not None
+        ranks, sequence = self.workspace.shown_ranks(contacts), analysis.record.target.sequence
         self._pairs = contacts.pairs[ranks]
         columns = [Column("#", np.arange(1, len(ranks) + 1))]
         for title, positions in zip("ij", self._pairs.T, strict=True):
             columns.append(Column(title, positions, lambda at: f"{sequence[at]}{at + 1}", self.workspace.residue_name))
         columns.append(Column("Prob." if contacts.calibrated else "Score", contacts.scores[ranks], decimals(2)))
-        if study.judge and study.explainer:
-            columns.append(Column("Å", study.judge.native.distances[*self._pairs.T], decimals(1)))
-            verdicts = study.explainer.verdicts(self._pairs)
+        if analysis.evaluator and analysis.classifier:
+            columns.append(Column("Å", analysis.evaluator.native.distances[*self._pairs.T], decimals(1)))
+            verdicts = analysis.classifier.verdicts(self._pairs)
             columns.append(Column("Verdict", verdicts, VERDICTS.__getitem__, colour=theme.verdicts.__getitem__))
         self.model.show(columns)
         header, width = self.table.horizontalHeader(), self.fontMetrics().horizontalAdvance("W0000") + 8
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed if study.judge else QHeaderView.ResizeMode.Stretch)
+        header.setSectionResizeMode(
+            QHeaderView.ResizeMode.Fixed if analysis.evaluator else QHeaderView.ResizeMode.Stretch
+        )
         for section in range(len(columns) - 1):
             header.resizeSection(section, width)
 

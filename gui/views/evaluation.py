@@ -1,8 +1,10 @@
 """All methods side by side, against the native structure or by their own estimate."""
 
+import math
+
 import numpy as np
 
-from engine.evaluation.contacts import TOPS, Judge
+from engine.evaluation.contacts import TOPS, Evaluator
 from engine.model.contact_map import ContactMap
 from gui.state.workspace import Workspace
 from gui.theme import theme
@@ -16,6 +18,8 @@ _MEASURES = {"coverage": "Coverage, %", "mean_error": "Mean error, Å", "xd": "X
 
 
 class EvaluationView(View):
+    """The Evaluation tab."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, workspace.display_changed)
         self.range = choice(RANGE_TITLES, lambda _: self.invalidate())
@@ -40,8 +44,8 @@ class EvaluationView(View):
         record = self.workspace.record
         if (
             record
-            and record.contacts
-            and (record.structure or any(each.calibrated for each in record.contacts.values()))
+            and record.predictions
+            and (record.native or any(each.calibrated for each in record.predictions.values()))
         ):
             return ""
         return "Predict contacts, then load a native structure to judge them."
@@ -53,60 +57,66 @@ class EvaluationView(View):
             scores = contacts.scores[contacts.ranks(range_name)[: 2 * contacts.length]]
             count = np.arange(1, len(scores) + 1)
             curve = 100 * scores.cumsum() / count
-            tops = [min(-(-contacts.length // share), len(curve)) for share in (10, 5, 2, 1)]
+            tops = [min(math.ceil(contacts.length / share), len(curve)) for share in (10, 5, 2, 1)]
             rows.append([name, *(f"{curve[top - 1]:.0f}" if top else "–" for top in tops)])
             self._by_rank.plot(count / contacts.length, curve, pen=line_pen(theme.series[number]), antialias=True)
             key.append((theme.series[number], f"{name}, expected"))
         self.table.show_rows(["Method", "L/10", "L/5", "L/2", "L"], rows)
         self.plots.restyle(key)
 
-    def _judged(self, results: dict[str, ContactMap], range_name: str, judge: Judge) -> None:
-        top, true = self.top.currentData(), len(judge.contacts(range_name))
+    def _judged(self, results: dict[str, ContactMap], range_name: str, evaluator: Evaluator) -> None:
+        top, true = self.top.currentData(), len(evaluator.contacts(range_name))
         self.summary.setText(
-            f"L is {judge.length} resolved residues. The native structure has {true:,} contacts in this range."
+            f"L is {evaluator.length} resolved residues. The native structure has {true:,} contacts in this range."
         )
         if top:
             reference, rows = self.workspace.prediction, []
             assert reference is not None
             for name, contacts in results.items():
-                found = judge.measures(contacts, range_name, top)
-                overlap = judge.jaccard(contacts, reference, range_name, top)
+                found = evaluator.measures(contacts, range_name, top)
+                overlap = evaluator.jaccard(contacts, reference, range_name, top)
                 rows.append([name, *(f"{found[each]:.2f}" if found else "–" for each in _MEASURES), f"{overlap:.2f}"])
             self.table.show_rows(["Method", *_MEASURES.values(), f"Jaccard with {reference.method}"], rows)
         else:
             rows = [
-                [name, *(f"{value:.1f}" for value in judge.precision(each, range_name).values())]
+                [name, *(f"{value:.1f}" for value in evaluator.precision(each, range_name).values())]
                 for name, each in results.items()
             ]
-            rows.append(["best possible", *(f"{judge.ceiling(range_name, each):.1f}" for each in TOPS)])
+            rows.append(["best possible", *(f"{evaluator.ceiling(range_name, each):.1f}" for each in TOPS)])
             self.table.show_rows(["Precision, %", "Top 5", *TOPS[1:]], rows)
-        key, count = [], np.arange(1, 2 * judge.length + 1)
+        key, count = [], np.arange(1, 2 * evaluator.length + 1)
         self._by_rank.plot(
-            count / judge.length, 100 * np.minimum(1, true / count), pen=line_pen(theme.colours.faint), antialias=True
+            count / evaluator.length,
+            100 * np.minimum(1, true / count),
+            pen=line_pen(theme.colours.faint),
+            antialias=True,
         )
         for number, (name, contacts) in enumerate(results.items()):
             dashes, place = divmod(number, len(theme.series))
-            precision, recall = judge.curve(contacts, range_name, 10 * judge.length)
+            precision, recall = evaluator.curve(contacts, range_name, 10 * evaluator.length)
             pen, hits = line_pen(theme.series[place], dashes), np.diff(recall, prepend=0) > 0
-            self._by_rank.plot(count[: len(precision)] / judge.length, precision[: len(count)], pen=pen, antialias=True)
+            self._by_rank.plot(
+                count[: len(precision)] / evaluator.length, precision[: len(count)], pen=pen, antialias=True
+            )
             self._by_recall.plot(recall[hits], precision[hits], pen=pen, antialias=True)
             key.append((theme.series[place], name + ("", " (dashed)", " (dotted)")[dashes % 3]))
         self.plots.restyle([*key, (theme.colours.faint, "best possible")])
 
     def redraw(self) -> None:
-        record, judge = self.workspace.record, self.workspace.judge
+        record, evaluator = self.workspace.record, self.workspace.evaluator
         assert record is not None
         fill(self.rounding, _ROUNDINGS, self.workspace.settings.rounding)
         for control in (self.rounding, self.top):
-            allow(control, "" if judge else "Load a native structure first.")
+            allow(control, "" if evaluator else "Load a native structure first.")
         self._by_rank.clear()
         self._by_recall.clear()
-        self._by_recall.setVisible(bool(judge))
-        self._by_recall.setMaximumWidth(1e5 if judge else 0)
-        if judge:
-            self._judged(record.contacts, self.range.currentData(), judge)
+        self._by_recall.setVisible(bool(evaluator))
+        self._by_recall.setMaximumWidth(1e5 if evaluator else 0)
+        results = {self.workspace.title_of(name): each for name, each in record.predictions.items()}
+        if evaluator:
+            self._judged(results, self.range.currentData(), evaluator)
         else:
-            self._expected(record.contacts, self.range.currentData())
+            self._expected(results, self.range.currentData())
         header = self.table.horizontalHeader()
         header.setStretchLastSection(False)
         for section in range(1, header.count()):

@@ -31,6 +31,8 @@ class Molecule(Canvas):
 
     picked = Signal(int)
     """A residue's position, or -1 for the background."""
+    moved = Signal()
+    """The user has rotated or zoomed."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -131,6 +133,7 @@ class Molecule(Canvas):
         yaw = np.array([[cos_x, 0, -sin_x], [0, 1, 0], [sin_x, 0, cos_x]])
         pitch = np.array([[1, 0, 0], [0, cos_y, sin_y], [0, -sin_y, cos_y]])
         self.rotation = self.rotation @ yaw @ pitch
+        self.moved.emit()
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -140,4 +143,5 @@ class Molecule(Canvas):
 
     def wheelEvent(self, event: QWheelEvent) -> None:
         self.zoom = float(np.clip(self.zoom * 1.001 ** event.angleDelta().y(), _MIN_ZOOM, _MAX_ZOOM))
+        self.moved.emit()
         self.update()

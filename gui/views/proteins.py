@@ -8,8 +8,9 @@ import numpy as np
 from PySide6.QtCore import QItemSelectionModel, Qt, QTimer
 from PySide6.QtWidgets import QTableView
 
-from engine.model.project import Record
-from engine.pipeline.evaluate import judge_of
+from engine.model.record import Record
+from engine.pipeline.freshness import out_of_date
+from engine.pipeline.scores import evaluator_of, score
 from gui.state.runner import Runner
 from gui.state.workspace import Workspace
 from gui.theme import theme
@@ -20,6 +21,8 @@ from gui.widgets import allow, button, column, row, style_table
 
 
 class ProteinsView(View):
+    """The Proteins tab."""
+
     def __init__(
         self, workspace: Workspace, runner: Runner, predict: Callable[[list[int]], None], match: Callable[[], None]
     ) -> None:
@@ -52,6 +55,7 @@ class ProteinsView(View):
         self.set_content(layout)
 
     def selected(self) -> list[int]:
+        """Returns the indices of the selected records."""
         return sorted(int(self.model.order[index.row()]) for index in self.table.selectionModel().selectedRows())
 
     def _enable(self) -> None:
@@ -60,25 +64,28 @@ class ProteinsView(View):
         allow(self.cancel, "" if True in queued else "Select proteins that are waiting or running.")
 
     def _precision(self, record: Record, method: str, deadline: float) -> tuple[float, float]:
-        """At top L/5 and top L. Past the deadline it is left for the next redraw, so that the window stays alive."""
+        """Returns it at top L/5 and L. Past the deadline it is left for the next redraw, to keep the window alive."""
         key, known = (method, self.workspace.settings.rounding), self._judged.setdefault(record, {})
         if key not in known:
-            if record.structure and time.monotonic() > deadline:
+            if record.native and time.monotonic() > deadline:
                 self._later.start()
                 return np.nan, np.nan
-            judge = judge_of(record, key[1]) if method in record.contacts else None
-            found = judge.precision(record.contacts[method], "long") if judge else {}
+            evaluator = evaluator_of(record, key[1]) if method in record.predictions else None
+            found = score(evaluator, record.predictions[method]).long_range if evaluator else {}
             known[key] = found.get("L/5", np.nan), found.get("L", np.nan)
         return known[key]
 
+    def _status(self, index: int, record: Record) -> str:
+        status = self._runner.status.get(index, "done" if record.predictions else "new")
+        return "out of date" if status in ("done", "up to date", "not replaced") and out_of_date(record) else status
+
     def columns(self, deadline: float = np.inf) -> list[Column]:
+        """Returns the table of all proteins. Precision that is not known by the deadline is NaN."""
         records, runner = self.workspace.records, self._runner
         method = self.workspace.display.upper or next(iter(self.workspace.settings.methods), "")
-        results = [record.contacts.get(method) for record in records]
+        results = [record.predictions.get(method) for record in records]
         precision = np.array([self._precision(record, method, deadline) for record in records]).reshape(-1, 2)
-        status = [
-            runner.status.get(index, "done" if record.contacts else "new") for index, record in enumerate(records)
-        ]
+        status = [self._status(index, record) for index, record in enumerate(records)]
         problems = [
             runner.problems.get(index) or " ".join(record.failures.values()) for index, record in enumerate(records)
         ]

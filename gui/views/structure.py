@@ -2,9 +2,13 @@
 
 import numpy as np
 import pyqtgraph as pg
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox
 
+from engine.model.fingerprint import FOLDING
 from engine.model.geometry import CA
+from engine.model.structure import Model
+from gui.state.analysis import Analysis
 from gui.state.workspace import Workspace
 from gui.theme import rgb
 from gui.views.base import View
@@ -15,21 +19,29 @@ from gui.widgets import allow, choice, column, fill, label, row
 
 _BY_POSITION = pg.ColorMap(None, ["#3b5bdb", "#56B4E9", "#2fbf8f", "#F0E442", "#E69F00", "#D55E00"])
 _BY_CONFIDENCE = pg.ColorMap([0.3, 0.5, 0.7, 0.9], ["#D55E00", "#F0E442", "#56B4E9", "#1f5fd0"])
+_NATIVE_GREY = "#a9b0b8"
+_LOOKS = {"cartoon": "Cartoon", "tube": "Tube"}
+_COLOURINGS = {"position": "Position", "confidence": "Confidence"}
+_SCORES = "TM-score {tm_score:.2f}, GDT-TS {gdt_ts:.2f}, lDDT {lddt:.2f}, RMSD {rmsd:.1f} Å."
 _MOST_LINKS = 500
 
 
 class StructureView(View):
+    """The 3D view."""
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.model = choice({}, lambda _: self.invalidate(), "Best first")
-        self.look = choice({"cartoon": "Cartoon", "tube": "Tube"}, lambda _: self.invalidate())
-        self.colouring = choice(
-            {"position": "Position", "confidence": "Confidence"}, lambda _: self.invalidate(), "Colour by"
-        )
+        self.model = choice({}, lambda _: workspace.show(model=self.model.currentIndex()), "Best first")
+        self.look = choice(_LOOKS, lambda name: workspace.show(look=name))
+        self.colouring = choice(_COLOURINGS, lambda name: workspace.show(colouring=name), "Colour by")
         self.native = QCheckBox("Native", checked=True, toolTip="Superpose the model on the native structure")
-        self.native.toggled.connect(self.invalidate)
+        self.native.toggled.connect(lambda checked: workspace.show(shows_native=checked))
         self.molecule, self.scores = Molecule(), label(muted=True)
+        self._drawn_choices: tuple[object, ...] = ()
         self.molecule.picked.connect(lambda at: workspace.select_residues(np.array([at] if at >= 0 else [], int)))
+        self.molecule.moved.connect(self._note_camera)
+        workspace.replaced.connect(self._restore_camera)
+        workspace.display_changed.connect(self._follow_display)
         workspace.selection_changed.connect(self._show_links)
         self.figures = {"3D view": self.molecule}
         layout = column(row(self.model, self.look, self.colouring, self.native, None), self.molecule, self.scores)
@@ -38,59 +50,83 @@ class StructureView(View):
 
     def missing(self) -> str:
         record = self.workspace.record
-        return (
-            ""
-            if record and (record.folding or record.structure)
-            else "Predict contacts, then click Fold to see a 3D model."
-        )
+        has_atoms = record and (record.folding or record.native)
+        return "" if has_atoms else "Predict contacts, then click Fold to see a 3D model."
 
-    @property
-    def rank(self) -> int:
-        return max(0, self.model.currentIndex())
+    def _choices(self) -> tuple[object, ...]:
+        display = self.workspace.display
+        return display.model, display.look, display.colouring, display.shows_native
 
-    def _show_links(self) -> None:
-        study, pairs = self.workspace.study, self.workspace.selected_pairs[:_MOST_LINKS]
-        self.molecule.links = [(members, colour) for members, colour, _ in by_verdict(study, pairs)] if study else []
+    def _follow_display(self) -> None:
+        """The cartoon is slow to build, so the map's own controls do not redraw it."""
+        if self._choices() != self._drawn_choices:
+            self.invalidate()
+
+    def _note_camera(self) -> None:
+        self.workspace.look_at(rotation=tuple(self.molecule.rotation.ravel().tolist()), zoom=self.molecule.zoom)
+
+    def _restore_camera(self) -> None:
+        viewpoint = self.workspace.viewpoint
+        self.molecule.rotation, self.molecule.zoom = np.array(viewpoint.rotation, float).reshape(3, 3), viewpoint.zoom
         self.molecule.update()
 
-    def redraw(self) -> None:
-        study = self.workspace.study
-        assert study is not None
-        folding, judge, length = study.record.folding, study.judge, len(study.record.target)
+    def _show_links(self) -> None:
+        analysis, pairs = self.workspace.analysis, self.workspace.selected_pairs[:_MOST_LINKS]
+        groups = by_verdict(analysis, pairs) if analysis else []
+        self.molecule.links = [(members, colour) for members, colour, _ in groups]
+        self.molecule.update()
+
+    def _show_controls(self, analysis: Analysis) -> None:
+        folding, display = analysis.record.folding, self.workspace.display
         titles = [f"Model {rank + 1}" for rank in range(len(folding.models))] if folding else ["Native"]
-        fill(self.model, {title: title for title in titles}, self.model.currentText())
+        fill(self.model, {title: title for title in titles}, f"Model {display.model + 1}")
+        fill(self.look, _LOOKS, display.look)
+        fill(self.colouring, _COLOURINGS, display.colouring)
+        with QSignalBlocker(self.native):
+            self.native.setChecked(display.shows_native)
         for control in (self.model, self.colouring):
             allow(control, "" if folding else "Click Fold to make models.")
-        allow(self.native, "" if study.model_scores else "This needs both a model and a native structure.")
+        allow(self.native, "" if analysis.model_scores else "This needs both a model and a native structure.")
 
+    def _caption(self, analysis: Analysis, model: Model) -> str:
+        sentences = ["These models are out of date."] if FOLDING in self.workspace.out_of_date else []
+        if analysis.evaluator and analysis.model_scores:
+            evaluator, scores = analysis.evaluator, analysis.model_scores[self.workspace.display.model]
+            domain = f"Residues {evaluator.domain_label}: " if evaluator.domain_label else ""
+            sentences.append(domain + _SCORES.format(**scores.summary()))
+            covered = evaluator.scored[model.positions].sum()
+            if covered < evaluator.length:
+                sentences.append(f"The model has {covered} of the {evaluator.length} scored residues.")
+        sentences.append(f"Confidence {model.confidence.mean():.0f}; {model.satisfied:.0f}% of the top L contacts met.")
+        return " ".join(sentences)
+
+    def redraw(self) -> None:
+        analysis, display = self.workspace.analysis, self.workspace.display
+        assert analysis is not None
+        self._drawn_choices = self._choices()
+        self._show_controls(analysis)
+        folding, evaluator, length = analysis.record.folding, analysis.evaluator, len(analysis.record.target)
         scale, values, names = _BY_POSITION, np.linspace(0, 1, length), {0.0: "N end", 1.0: "C end"}
-        parts, key = [], []
+        parts, native_key = [], []
         if folding:
-            model = folding.models[self.rank]
+            model = folding.models[display.model]
             backbone = model.on_sequence(length)
-            text = f"Confidence {model.confidence.mean():.0f}; {model.satisfied:.0f}% of the top L contacts met."
-            if self.colouring.currentData() == "confidence":
+            self.scores.setText(self._caption(analysis, model))
+            if display.colouring == "confidence":
                 scale, names = _BY_CONFIDENCE, {0.3: "30", 0.5: "50", 0.7: "70", 0.9: "90"}
                 values[model.positions] = model.confidence / 100
-            if judge and study.model_scores:
-                scores = study.model_scores[self.rank]
+            if evaluator and analysis.model_scores:
+                scores = analysis.model_scores[display.model]
                 backbone = backbone @ scores.rotation + scores.shift
-                text = (
-                    "TM-score {tm_score:.2f}, GDT-TS {gdt_ts:.2f}, lDDT {lddt:.2f}, RMSD {rmsd:.1f} Å. ".format(
-                        **scores.summary()
-                    )
-                    + text
-                )
-                if self.native.isChecked():
-                    grey = np.tile(rgb("#a9b0b8"), (length, 1))
-                    parts = pieces(judge.native.backbone, grey, cartoon=False, radius=0.16)
-                    key = [("#a9b0b8", "native")]
+                if display.shows_native:
+                    grey = np.tile(rgb(_NATIVE_GREY), (length, 1))
+                    parts = pieces(evaluator.native.backbone, grey, cartoon=False, radius=0.16)
+                    native_key = [(_NATIVE_GREY, "native")]
         else:
-            assert judge is not None
-            backbone, text = judge.native.backbone, "The native structure. Click Fold to lay a model on it."
-        parts += pieces(backbone, scale.map(values)[:, :3], self.look.currentData() == "cartoon")
-        self.molecule.show_pieces(
-            parts, backbone[:, CA], [*((scale.mapToQColor(at).name(), name) for at, name in names.items()), *key]
-        )
-        self.scores.setText(text)
+            assert evaluator is not None
+            backbone = evaluator.native.backbone
+            self.scores.setText("The native structure. Click Fold to lay a model on it.")
+        parts += pieces(backbone, scale.map(values)[:, :3], display.look == "cartoon")
+        key = [(scale.mapToQColor(value).name(), name) for value, name in names.items()]
+        self.molecule.show_pieces(parts, backbone[:, CA], key + native_key)
         self._show_links()

@@ -10,6 +10,8 @@ from resources import ICON
 
 
 class Welcome(QWidget):
+    """The three ways to begin."""
+
     def __init__(self, documents: Documents) -> None:
         super().__init__()
         self.open = button("Open a FASTA file…", documents.open)
@@ -19,7 +21,7 @@ class Welcome(QWidget):
         )
         icon, title = QLabel(pixmap=QIcon(str(ICON)).pixmap(112)), label("ContactScope", bold=True, scale=2.2)
         pitch = label("From a protein's sequence to its contacts and a 3D model, on this computer.", scale=1.15)
-        hint = label("Or drop a file on this window.", muted=True)
+        hint = label("Or drop a file or a result folder on this window.", muted=True)
         for each in (icon, title, pitch, hint):
             each.setAlignment(Qt.AlignmentFlag.AlignCenter)
         for start in (self.open, self.paste, self.example):

@@ -11,6 +11,7 @@ PARTS = ("accuracy", "validation", "papers", "folding", "speed", "scaling", "sea
 
 
 def main() -> None:
+    """Runs the parts that the command line names."""
     parser = argparse.ArgumentParser(prog="python -m lab.benchmark", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; default: accuracy and speed")
     parser.add_argument("--set", action="append", choices=SETS, dest="sets", help="default: all")

@@ -12,12 +12,13 @@ _TOPS = ("L/5", "L/2", "L")
 
 
 def run(options: Namespace) -> None:
+    """Prints a table for each set."""
     for set_name in options.sets or SETS:
         members, scores = cases(set_name, options.every), dict[str, list[list[float]]]()
         for method in options.methods or METHODS:
             for case in members:
                 if result := case.prediction(method, not options.cached):
-                    found = case.judge.precision(result, "long")
+                    found = case.evaluator.precision(result, "long")
                     scores.setdefault(method, []).append([found[top] for top in _TOPS])
         for row in table("peers.tsv"):
             if row["set"] == set_name and row["target"] in {case.name for case in members}:

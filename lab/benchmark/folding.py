@@ -10,7 +10,6 @@ import numpy as np
 
 from engine.formats.structures import format_model
 from engine.model.contact_map import ContactMap
-from engine.model.project import Record, Settings
 from engine.model.structure import Model
 from engine.pipeline.predict import Predictor
 from engine.runtime.job import Job
@@ -19,14 +18,14 @@ from lab.benchmark.targets import Case, cases, print_row
 
 def true_contacts(case: Case) -> ContactMap:
     """In random order, so that the ranking gives nothing away."""
-    pairs = np.random.default_rng(0).permutation(case.judge.contacts("all"))
+    pairs = np.random.default_rng(0).permutation(case.evaluator.contacts("all"))
     return ContactMap("true", len(case.target), pairs, np.ones(len(pairs), np.float32))
 
 
 def _tm_score(case: Case, model: Model) -> float:
     """The native is written again with the sequence's numbers, which TMscore goes by."""
-    scored = np.flatnonzero(case.judge.scored)
-    native = Model(scored, np.nan_to_num(case.judge.native.backbone[scored]), np.zeros(len(scored)), 0)
+    scored = np.flatnonzero(case.evaluator.scored)
+    native = Model(scored, np.nan_to_num(case.evaluator.native.backbone[scored]), np.zeros(len(scored)), 0)
     with tempfile.TemporaryDirectory() as folder:
         for name, each in (("model.pdb", model), ("native.pdb", native)):
             Path(folder, name).write_text(format_model(each, case.target.sequence))
@@ -39,14 +38,13 @@ def _tm_score(case: Case, model: Model) -> float:
 def _folded(case: Case, contacts: ContactMap | None) -> float:
     """The scored domain's span is folded. With true contacts, secondary structure is the offline network's."""
     assert contacts is not None
-    scored = np.flatnonzero(case.judge.domain)
-    predictor = Predictor(Record(case.target, homologs=case.record.homologs), Settings(), Job())
-    predictor.fold(contacts, f"{scored[0] + 1}-{scored[-1] + 1}")
-    assert predictor.record.folding is not None
-    return _tm_score(case, predictor.record.folding.models[0])
+    scored = np.flatnonzero(case.evaluator.domain)
+    folding = Predictor(case.homologs, Job()).fold(contacts, residues=slice(scored[0], scored[-1] + 1))
+    return _tm_score(case, folding.models[0])
 
 
 def run(options: Namespace) -> None:
+    """Prints each target's TM-scores."""
     for set_name in options.sets or ("psicov", "casp12"):
         print_row(f"{set_name}: TM-score", "fusion", "true")
         scores = []

@@ -5,7 +5,7 @@ from argparse import Namespace
 
 import numpy as np
 
-from engine.model.project import SearchSettings
+from engine.model.homologs import AlignmentSource
 from engine.model.target import Target
 from engine.predictors.fusion.predict import predict
 from engine.runtime.devices import CPU
@@ -18,13 +18,14 @@ _VARIANTS = {"full": ("full", False), "short": ("short", False), "short, with we
 
 
 def run(options: Namespace) -> None:
+    """Prints a row for each ladder."""
     valid = chains("valid")[:: options.every]
-    targets = [Target(chain.id, "", chain.sequence) for chain in valid]
+    targets = [Target.single(chain.id, "", chain.sequence) for chain in valid]
     print_row(f"valid: {len(valid)} chains", "top L", "rows", "CPU s")
     for name, (ladder, weak) in _VARIANTS.items():
         began = time.process_time()
         found = climb(
-            targets, SearchSettings(database=str(options.database), ladder=ladder, include_weak_hits=weak), Job()
+            targets, AlignmentSource(database=str(options.database), ladder=ladder, include_weak_hits=weak), Job()
         )
         seconds = time.process_time() - began
         scores = [

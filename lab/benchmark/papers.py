@@ -17,19 +17,22 @@ from lab.train_stacked import ABLATION_WEIGHTS, ABLATIONS
 
 
 def _chance(case: Case) -> float:
-    return 100 * len(case.judge.contacts("long")) / np.triu(np.outer(case.judge.scored, case.judge.scored), 24).sum()
+    return (
+        100
+        * len(case.evaluator.contacts("long"))
+        / np.triu(np.outer(case.evaluator.scored, case.evaluator.scored), 24).sum()
+    )
 
 
 def _ablation(members: list[Case]) -> None:
     networks = {name: Maxout.restore(state) for name, state in torch.load(ABLATION_WEIGHTS).items()}
     scores: dict[str, list[list[float]]] = {name: [] for name in networks}
     for case in members:
-        assert case.record.homologs is not None
         parts = {name: result for name in METHODS["epsilon"].uses if (result := case.prediction(name))}
-        table = PairTable.of(case.record.homologs.alignment, parts, Job())
+        table = PairTable.of(case.homologs.alignment, parts, Job())
         for name, network in networks.items():
             result = ContactMap.from_matrix(name, table.predict(ABLATIONS[name], [network], Job())[0].numpy())
-            found = case.judge.precision(result, "long")
+            found = case.evaluator.precision(result, "long")
             scores[name].append([found["L/5"], found["L"]])
     print_row("deep: one Maxout network, reading", "L/5", "L")
     for name, values in scores.items():
@@ -38,10 +41,11 @@ def _ablation(members: list[Case]) -> None:
 
 
 def run(options: Namespace) -> None:
+    """Prints the ablation, and the correlation of precision with M_eff."""
     _ablation(cases("deep", options.every))
     points = []
     for case in (case for name in options.sets or SETS for case in cases(name, options.every)):
-        if (result := case.prediction("construct", not options.cached)) and case.record.homologs:
-            m_eff = effective_rows(case.record.homologs.alignment.columns(case.judge.scored), Job())
-            points.append([np.log(m_eff), case.judge.precision(result, "long")["L/5"]])
+        if result := case.prediction("construct", not options.cached):
+            m_eff = effective_rows(case.homologs.alignment.columns(case.evaluator.scored), Job())
+            points.append([np.log(m_eff), case.evaluator.precision(result, "long")["L/5"]])
     print(f"construct's L/5 on log M_eff, {len(points)} domains: r = {np.corrcoef(np.array(points).T)[0, 1]:.2f}")

@@ -29,8 +29,7 @@ def stitched(length: int, rows: int) -> Alignment:
     """Deep alignments side by side. Each row mixes two real ones, so that there can be any number."""
     rng, blocks = np.random.default_rng(0), list[np.ndarray]()
     for case in cycle(cases("deep")[7:]):
-        assert case.record.homologs is not None
-        letters = case.record.homologs.alignment.letters
+        letters = case.homologs.alignment.letters
         first, second = letters[rng.integers(len(letters), size=(2, rows))]
         block = np.array(np.where(rng.random(first.shape) < 0.2, second, first))
         block[0] = letters[0]
@@ -50,6 +49,7 @@ def _batch(count: int) -> Cost:
 
 
 def run(options: Namespace) -> None:
+    """Prints a row for each job."""
     print_row("residues x rows", "seconds", "GB", "method, s")
     for method, length, rows in _JOBS:
         if method in (options.methods or [method]):

@@ -39,6 +39,7 @@ def _tenfold(database: Path, larger: Path) -> None:
 
 
 def run(options: Namespace) -> None:
+    """Prints the comparison with jackhmmer, and the scaling."""
     members, totals = cases("psicov", options.every), []
     print_row("psicov, full ladder", "seconds", "jackhmmer", "its rows", "found")
     with tempfile.TemporaryDirectory() as name:

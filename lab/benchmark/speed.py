@@ -15,6 +15,7 @@ from lab.benchmark.timing import contactscope, timed
 
 
 def run(options: Namespace) -> None:
+    """Prints the table of times."""
     compile_kernels()
     target = case("deep", "4bmwA")
     with tempfile.TemporaryDirectory() as folder:

@@ -17,12 +17,14 @@ _LAUNCHER = (
 
 
 class Cost(NamedTuple):
+    """A process's wall time and peak memory."""
+
     seconds: float
     gigabytes: float
 
 
 def timed(*command: object) -> Cost:
-    """With nothing in ContactScope's cache."""
+    """Returns the cost of a command, run with nothing in ContactScope's cache."""
     with tempfile.TemporaryDirectory() as home:
         environment = os.environ | {"OMP_NUM_THREADS": "2", "CONTACTSCOPE_HOME": home}
         began = time.perf_counter()
@@ -35,5 +37,6 @@ def timed(*command: object) -> Cost:
 
 
 def contactscope(*arguments: object, out: Path | None = None) -> Cost:
+    """Returns the cost of a ContactScope command that writes to `out`, or to a scratch folder."""
     with tempfile.TemporaryDirectory() as scratch:
         return timed(sys.executable, MAIN, *arguments, "--out", out or scratch)

@@ -4,28 +4,29 @@ from argparse import Namespace
 
 import numpy as np
 
-from engine.formats.archive import read_archive, write_archive
-from engine.model.alignment import Alignment
 from engine.model.contact_map import ContactMap
-from engine.model.project import Homologs, Record, Settings
-from engine.model.target import Target
+from engine.model.homologs import Homologs
 from engine.pipeline.predict import Predictor
 from engine.runtime.job import Job
-from lab.benchmark.targets import print_row, version
-from lab.chains import CACHE, Chain, chains, top_precision
+from lab.benchmark.cache import cache_file, cached_prediction
+from lab.benchmark.targets import print_row
+from lab.chains import Chain, chains, top_precision
 
 
 def prediction(chain: Chain, method: str, aligned: bool = True) -> ContactMap:
-    file = CACHE / "benchmark" / "valid" / f"{chain.id}.{method}.{aligned}.{version(method)}.zip"
-    if not file.exists():
-        alignment = chain.alignment if aligned else Alignment.from_rows([chain.sequence])
-        record = Record(Target(chain.id, "", chain.sequence), homologs=Homologs(alignment, alignment.rows, ""))
-        file.parent.mkdir(parents=True, exist_ok=True)
-        write_archive(file, Predictor(record, Settings(), Job()).required(method))
-    return read_archive(file, ContactMap)
+    """Returns the method's result on a chain, from its alignment or from its sequence alone."""
+
+    def predict() -> ContactMap:
+        homologs = Homologs(chain.alignment, chain.depth, "") if aligned else Homologs.none_for(chain.sequence)
+        return Predictor(homologs, Job()).required(method)
+
+    result = cached_prediction(cache_file("valid", f"{chain.id}.{aligned}", method), method, predict)
+    assert result is not None
+    return result
 
 
 def run(options: Namespace) -> None:
+    """Prints a row for each network, with and without its alignment."""
     valid = chains("valid")[:: options.every]
     print_row(f"valid: {len(valid)} chains", "L/5", "L", "expected", "error", "Q3")
     for method in options.methods or ("fusion", "fusion-offline"):

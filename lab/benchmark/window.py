@@ -16,7 +16,9 @@ from engine.formats.structures import read_structure
 from engine.model.alignment import Alignment
 from engine.model.alphabet import AMINO_ACIDS
 from engine.model.contact_map import ContactMap
-from engine.model.project import Homologs, Project, Record
+from engine.model.homologs import Homologs
+from engine.model.project import Project
+from engine.model.record import Record
 from engine.model.structure import Chain, Structure
 from engine.model.target import Target
 from gui.main_window import MainWindow
@@ -40,11 +42,10 @@ def _large_record(length: int = 2000, rows: int = 50_000) -> Record:
         0.7, 1, (length, length)
     )
     return Record(
-        Target("large", "large", alignment.query),
+        Target.single("large", "large", alignment.query),
         homologs=Homologs(alignment, rows, "random rows"),
-        contacts={"noisy": ContactMap.from_matrix("noisy", scores)},
-        structure=Structure("copies", (Chain("A", alignment.query, index + 1, " " * length, backbone),)),
-    )
+        predictions={"noisy": ContactMap.from_matrix("noisy", scores)},
+    ).with_native(Structure("copies", (Chain("A", alignment.query, index + 1, " " * length, backbone),)))
 
 
 def _slowest(name: str, step: Callable[[int], object]) -> None:
@@ -75,6 +76,7 @@ def _longest_stall(window: MainWindow, start: Callable[[], object]) -> float:
 
 
 def run(options: Namespace) -> None:
+    """Prints the launch, stall and redraw times."""
     with tempfile.TemporaryDirectory() as home:
         os.environ["CONTACTSCOPE_HOME"] = home
         for _ in range(3):

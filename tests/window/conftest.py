@@ -7,13 +7,12 @@ from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QMessageBox
 
-from engine.formats.archive import read_archive
-from engine.model.project import Project
+from engine.storage.project_file import read_project
 from gui.main_window import MainWindow
 from gui.theme import theme
 from tests.samples import ROOT
 
-SAVED = ROOT / "tests" / "projects" / "version-1.contactscope"
+SAVED = ROOT / "tests" / "saved" / "project-1.contactscope"
 
 
 class User:
@@ -75,7 +74,7 @@ class User:
         window.menus.actions[title].trigger()
 
     def wait(self, window):
-        self.qtbot.waitUntil(lambda: not window.runner.busy, timeout=180_000)
+        self.qtbot.waitUntil(lambda: not window.runner.busy and not self._busy_with, timeout=180_000)
 
 
 @pytest.fixture
@@ -114,6 +113,6 @@ def window(launch):
 @pytest.fixture
 def finished(window, qtbot):
     """The window on a project that has predictions, models and a native structure."""
-    window.workspace.open(read_archive(SAVED, Project))
+    window.workspace.open(read_project(SAVED))
     qtbot.wait(20)
     return window

@@ -35,7 +35,7 @@ def test_the_example_from_open_to_export(window, user, tmp_path):
     user.click(window.panel.native.load)
     assert window.panel.native.summary.text() == "mine.pdb.gz: 223 residues scored"
     assert (
-        window.workspace.study.precision["fusion-offline"]["L/5"] > 80
+        window.workspace.analysis.precision["fusion-offline"]["L/5"] > 80
         and "Measured" in window.panel.outcome.outlook.text()
     )
     assert sum(len(cells) for cells, _ in window.map.marks.dots) > 800
@@ -54,12 +54,12 @@ def test_cancel_stops_a_run(window, user, qtbot):
     user.click(window.panel.outcome.cancel)
     user.wait(window)
     assert window.panel.outcome.stage.text() == "Cancelled." and window.panel.predict.isEnabled()
-    assert not window.workspace.record.contacts and not window.workspace.record.failures
+    assert not window.workspace.record.predictions and not window.workspace.record.failures
 
 
 def test_closing_during_a_run_ends_every_thread_and_child(window, user, qtbot, files):
     window.documents.open(files.fasta)
-    window.workspace.configure(search=hanging_hhblits(files.folder.parent), methods=("mi",))
+    window.workspace.configure(source=hanging_hhblits(files.folder.parent), methods=("mi",))
     user.click(window.panel.predict)
     qtbot.waitUntil((files.folder.parent / "child").exists, timeout=60_000)
     task = window.runner._task
@@ -92,10 +92,12 @@ def test_paste_align_predict_fold_and_change_the_alignment(window, user, files):
 
     user.choose(window.panel.source, "none")
     user.menu(window, "Predict", "Cancel")
-    assert "will be replaced" in user.read[-1] and "ccmpred" in window.workspace.record.contacts
+    user.wait(window)
+    assert "will be replaced" in user.read[-1] and "ccmpred" in window.workspace.record.predictions
     user.menu(window, "Predict", "Replace")
     user.wait(window)
-    assert not window.workspace.record.contacts and "too few rows" in window.panel.outcome.notes.text()
+    assert "too few rows" in window.panel.outcome.notes.text() and window.workspace.record.folding
+    assert window.map.above.currentText() == "ccmpred (out of date)"
 
 
 def test_a_result_at_the_time_limit_is_marked(window, user, files):

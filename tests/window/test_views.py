@@ -104,10 +104,10 @@ def test_evaluation_follows_the_rounding_the_domain_and_the_chain(finished, user
     finished.tabs.setCurrentWidget(view)
     assert [view.table.item(row, 0).text() for row in range(3)] == ["fusion-offline", "mfdca", "best possible"]
     user.choose(view.rounding, "down")
-    assert workspace.judge.count("L/5") == 9 and "L is 46" in view.summary.text()
+    assert workspace.evaluator.count("L/5") == 9 and "L is 46" in view.summary.text()
     assert (
         view.table.item(1, 5).text()
-        == f"{workspace.judge.precision(workspace.record.contacts['mfdca'], 'long')['L']:.1f}"
+        == f"{workspace.evaluator.precision(workspace.record.predictions['mfdca'], 'long')['L']:.1f}"
     )
     user.choose(view.top, "L")
     assert view.table.horizontalHeaderItem(3).text() == "Xd"
@@ -119,13 +119,14 @@ def test_evaluation_follows_the_rounding_the_domain_and_the_chain(finished, user
         qtbot.keyClick(panel.native.domain, Qt.Key.Key_Return)
         assert f"L is {length}" in view.summary.text() and panel.native.domain.text() == "1-40"
 
-    workspace.update(0, structure=Structure("two", (CHAIN, replace(CHAIN, id="B", numbers=CHAIN.numbers + 100))))
+    dimer = Structure("two", (CHAIN, replace(CHAIN, id="B", numbers=CHAIN.numbers + 100)))
+    workspace.put_many({0: workspace.record.with_native(dimer)})
     user.choose(panel.native.chain, "B")
     shown = []
     user.will(lambda dialog: (shown.append(dialog.findChild(QTableWidget).item(0, 1).text()), dialog.accept()))
     user.click(panel.native.mapping)
     assert shown == ["B:126"]
-    workspace.update(0, structure=None)
+    workspace.update(0, native_name=None)
     assert "precision to expect" in view.summary.text() and view.table.rowCount() == 1
 
 
@@ -162,7 +163,7 @@ def test_import_and_consensus(finished, user, tmp_path):
     assert "fusion" in finished.menus.actions["CASP RR, RMODE 2 (distances)…"].toolTip()
     user.menu(finished, "Matrix…", tmp_path / "mfdca.mat")
     user.menu(finished, "Import contacts…", tmp_path / "mfdca.mat")
-    contacts = finished.workspace.record.contacts
+    contacts = finished.workspace.record.predictions
     assert finished.map.above.currentText() == "mfdca-2" and np.array_equal(
         contacts["mfdca-2"].pairs, contacts["mfdca"].pairs
     )

@@ -1,0 +1,33 @@
+"""What a command says about each step of a run."""
+
+from pathlib import Path
+
+from engine.model.contact_map import ContactMap
+from engine.model.homologs import Homologs
+from engine.pipeline.run import Step
+
+
+def _alignment_lines(homologs: Homologs) -> list[str]:
+    lines = []
+    for rung in homologs.rungs:
+        outcome = f"skipped, {rung.skipped}" if rung.skipped else f"{rung.rows:,} rows, M_eff {rung.m_eff:,.0f}"
+        lines.append(f"  {rung.name}: {outcome}")
+    return [*lines, f"alignment from {homologs.origin}: depth {homologs.alignment.rows:,}, M_eff {homologs.m_eff:,.0f}"]
+
+
+def _prediction_line(prediction: ContactMap, folder: Path) -> str:
+    expected = " and ".join(f"{value:.0f}% at top {top}" for top, value in prediction.expected_precision.items())
+    outlook = f"; expected long-range precision {expected}" if expected else ""
+    return f"wrote {folder / prediction.method}.rr{outlook}"
+
+
+def describe_step(step: Step, folder: Path) -> list[str]:
+    """Returns the lines to print for a result that was just saved in this folder."""
+    result = step.record.results.get(step.stage)
+    if step.error or result is None:
+        return []
+    if isinstance(result, Homologs):
+        return [*_alignment_lines(result), *result.notes]
+    if isinstance(result, ContactMap):
+        return [_prediction_line(result, folder), *result.notes]
+    return [f"wrote five models to {folder}", *result.notes]

@@ -1,0 +1,218 @@
+"""How results are stored, in format 2: each is a JSON entry and a group of arrays.
+
+Every stored name is spelled out here, so that the classes in `engine.model` can change without changing the files.
+"""
+
+import json
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.formats.archive import Arrays, Document, reading_archive, writing_archive
+from engine.model.alignment import Alignment
+from engine.model.contact_map import ContactMap
+from engine.model.distogram import Distogram, LocalStructure
+from engine.model.fingerprint import Fingerprint
+from engine.model.homologs import AlignmentSource, Homologs, Rung
+from engine.model.structure import Folding, Model
+
+SOURCE_FIELDS = {
+    "alignment": "alignment",
+    "database": "database",
+    "hhblits_database": "hhblits_database",
+    "hhblits": "hhblits",
+    "server": "server",
+    "ladder": "ladder",
+    "include_weak_hits": "include_weak_hits",
+    "min_coverage": "min_coverage",
+    "min_identity": "min_identity",
+}
+"""Each stored name, and the attribute that it stands for."""
+
+
+class Stored(NamedTuple):
+    """A result or a structure, as it is stored."""
+
+    entry: Document
+    arrays: Arrays
+
+
+def write_stored(path: Path, stored: Stored) -> None:
+    """Writes one result as an archive of its own."""
+    with writing_archive(path) as archive:
+        archive.write_document({"entry": stored.entry, "arrays": archive.write_arrays(stored.arrays)})
+
+
+def read_stored(path: Path) -> Stored:
+    """Returns what `write_stored` wrote."""
+    with reading_archive(path) as archive:
+        document = archive.read_document()
+        return Stored(document["entry"], archive.read_arrays(document["arrays"]))
+
+
+def encode_source(source: AlignmentSource) -> Document:
+    """Returns the source's entry."""
+    return {name: getattr(source, attribute) for name, attribute in SOURCE_FIELDS.items()}
+
+
+def decode_source(entry: Document) -> AlignmentSource:
+    """Returns the source that an entry describes."""
+    return AlignmentSource(**{attribute: entry[name] for name, attribute in SOURCE_FIELDS.items()})
+
+
+def encode_fingerprint(fingerprint: Fingerprint) -> Document:
+    """Returns the part of a result's entry that says what made it."""
+    return {
+        "versions": fingerprint.versions,
+        "device": fingerprint.device,
+        "time_limit": fingerprint.time_limit,
+        "fingerprint": {
+            "digest": fingerprint.digest,
+            "inputs": fingerprint.inputs,
+            "upstream": fingerprint.upstream,
+            "revisions": fingerprint.revisions,
+            "weights": fingerprint.weights,
+        },
+    }
+
+
+def _decode_fingerprint(entry: Document) -> Fingerprint:
+    compared = entry["fingerprint"]
+    return Fingerprint(
+        digest=compared["digest"],
+        inputs=dict(compared["inputs"]),
+        upstream=dict(compared["upstream"]),
+        revisions=dict(compared["revisions"]),
+        weights=dict(compared["weights"]),
+        versions=dict(entry["versions"]),
+        device=entry["device"],
+        time_limit=entry["time_limit"],
+    )
+
+
+def alignment_arrays(alignment: Alignment) -> Arrays:
+    """Returns the letters, (rows, L), and the rows' names as the bytes of a JSON list."""
+    return {"letters": alignment.letters, "names": np.frombuffer(json.dumps(alignment.names).encode(), np.uint8)}
+
+
+def encode_homologs(homologs: Homologs) -> Stored:
+    """Returns the alignment as it is stored."""
+    rungs = [
+        {"name": rung.name, "rows": rung.rows, "m_eff": rung.m_eff, "depth": rung.depth, "skipped": rung.skipped}
+        for rung in homologs.rungs
+    ]
+    entry = {
+        "source": homologs.origin,
+        "m_eff": homologs.m_eff,
+        "complete": homologs.complete,
+        "notes": homologs.notes,
+        "search": encode_source(homologs.source),
+        **encode_fingerprint(homologs.fingerprint),
+        "rungs": rungs,
+    }
+    return Stored(entry, alignment_arrays(homologs.alignment))
+
+
+def decode_homologs(stored: Stored) -> Homologs:
+    """Returns the alignment that was stored."""
+    entry, arrays = stored
+    rungs = [
+        Rung(rung["name"], rung["rows"], rung["m_eff"], tuple(rung["depth"]), rung["skipped"])
+        for rung in entry["rungs"]
+    ]
+    return Homologs(
+        alignment=Alignment(arrays["letters"], tuple(json.loads(arrays["names"].tobytes()))),
+        m_eff=entry["m_eff"],
+        origin=entry["source"],
+        rungs=tuple(rungs),
+        notes=tuple(entry["notes"]),
+        complete=entry["complete"],
+        source=decode_source(entry["search"]),
+        fingerprint=_decode_fingerprint(entry),
+    )
+
+
+def encode_prediction(prediction: ContactMap) -> Stored:
+    """Returns the prediction as it is stored."""
+    entry = {
+        "complete": prediction.complete,
+        "parameters": prediction.parameters,
+        "notes": prediction.notes,
+        "calibrated": prediction.calibrated,
+        "abridged": prediction.abridged,
+        "length": prediction.length,
+        "chain_starts": prediction.chain_starts,
+        **encode_fingerprint(prediction.fingerprint),
+    }
+    arrays = {"pairs": prediction.pairs, "scores": prediction.scores}
+    if prediction.upper_bounds is not None:
+        arrays["upper_bounds"] = prediction.upper_bounds
+    if distogram := prediction.distogram:
+        arrays |= {"distances": distogram.probabilities, "orientations": distogram.orientations}
+    if local := prediction.local:
+        arrays |= {"secondary": local.secondary, "accessibility": local.accessibility, "torsions": local.torsions}
+    return Stored(entry, arrays)
+
+
+def decode_prediction(name: str, stored: Stored) -> ContactMap:
+    """Returns the prediction that was stored under this name."""
+    entry, arrays = stored
+    distogram, local = None, None
+    if "distances" in arrays:
+        distogram = Distogram(arrays["distances"], arrays["orientations"])
+    if "secondary" in arrays:
+        local = LocalStructure(arrays["secondary"], arrays["accessibility"], arrays["torsions"])
+    return ContactMap(
+        method=name,
+        length=entry["length"],
+        pairs=arrays["pairs"],
+        scores=arrays["scores"],
+        calibrated=entry["calibrated"],
+        complete=entry["complete"],
+        parameters=entry["parameters"],
+        notes=tuple(entry["notes"]),
+        distogram=distogram,
+        local=local,
+        upper_bounds=arrays.get("upper_bounds"),
+        chain_starts=tuple(entry["chain_starts"]),
+        abridged=entry["abridged"],
+        fingerprint=_decode_fingerprint(entry),
+    )
+
+
+def model_arrays(models: tuple[Model, ...]) -> Arrays:
+    """Returns the models' positions (n,), which they share, their backbones (models, n, 5, 3) and confidences."""
+    return {
+        "positions": models[0].positions,
+        "backbones": np.stack([model.backbone for model in models]),
+        "confidences": np.stack([model.confidence for model in models]),
+    }
+
+
+def encode_folding(folding: Folding) -> Stored:
+    """Returns the models as they are stored."""
+    entry = {
+        "complete": folding.complete,
+        "parameters": folding.parameters,
+        "notes": folding.notes,
+        "models": [{"satisfied": model.satisfied} for model in folding.models],
+        **encode_fingerprint(folding.fingerprint),
+    }
+    return Stored(entry, model_arrays(folding.models))
+
+
+def decode_folding(stored: Stored) -> Folding:
+    """Returns the models that were stored."""
+    entry, arrays = stored
+    models = [
+        Model(arrays["positions"], backbone, confidence, model["satisfied"])
+        for model, backbone, confidence in zip(entry["models"], arrays["backbones"], arrays["confidences"], strict=True)
+    ]
+    return Folding(
+        models=tuple(models),
+        parameters=entry["parameters"],
+        notes=tuple(entry["notes"]),
+        complete=entry["complete"],
+        fingerprint=_decode_fingerprint(entry),
+    )

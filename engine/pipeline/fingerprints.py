@@ -1,0 +1,117 @@
+"""Makes the fingerprint of each kind of result."""
+
+import platform
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from engine import __version__
+from engine.formats.checksums import checksum, input_checksum
+from engine.model.contact_map import ContactMap
+from engine.model.fingerprint import ALIGNMENT, FOLDING, UNKNOWN, Fingerprint
+from engine.model.homologs import AlignmentSource, Homologs
+from engine.model.target import format_residues, parse_residues
+from engine.pipeline.methods import METHODS, methods_behind
+from engine.pipeline.request import FoldRequest
+from engine.predictors.weights import weights_digest
+from engine.search import hhblits
+
+FOLDING_REVISION = 1
+"""As `Method.revision`."""
+REVISIONS = {FOLDING: FOLDING_REVISION} | {name: method.revision for name, method in METHODS.items()}
+ALIGNMENT_FILE, DATABASE, HHBLITS_DATABASE = FILE_INPUTS = ("alignment file", "database", "HHblits database")
+IMPORTED_FILE = "imported file"
+
+
+@cache
+def current_versions() -> dict[str, str]:
+    """Returns the versions of ContactScope, of Python and of the libraries that compute."""
+    libraries = {name: version(name) for name in ("torch", "numpy", "pyhmmer")}
+    return {"contactscope": __version__, "python": platform.python_version(), **libraries}
+
+
+def source_inputs(source: AlignmentSource) -> dict[str, str]:
+    """Returns all that decides a source's alignment: its files' checksums as they are now, and the options used."""
+    if not source.gives_homologs:
+        return {}
+    inputs = {"row filter": f"coverage {source.min_coverage:g}, identity {source.min_identity:g}"}
+    if source.alignment:
+        return inputs | {ALIGNMENT_FILE: input_checksum(Path(source.alignment))}
+    if source.server:
+        return inputs | {"server": source.server}
+    inputs["ladder"] = source.ladder + (", with weak hits" if source.include_weak_hits else "")
+    if source.database:
+        inputs[DATABASE] = input_checksum(Path(source.database))
+    if source.hhblits_database and hhblits.why_unavailable(source):
+        inputs[HHBLITS_DATABASE] = UNKNOWN
+    elif source.hhblits_database:
+        inputs[HHBLITS_DATABASE] = checksum(*map(input_checksum, hhblits.database_files(source.hhblits_database)))
+    return inputs
+
+
+def fold_inputs(request: FoldRequest, contacts: ContactMap | str, length: int) -> dict[str, str]:
+    """Returns the choices that decide a folding. Imported contacts go by their file's checksum, others by name."""
+    if isinstance(contacts, ContactMap):
+        contacts = contacts.fingerprint.inputs.get(IMPORTED_FILE, contacts.method)
+    return {
+        "choice of contacts": contacts,
+        "range of residues": format_residues(parse_residues(request.residues, length)),
+        "secondary structure": request.secondary or "",
+        "seed": str(request.seed),
+    }
+
+
+def prediction_digest(prediction: ContactMap) -> str:
+    """Returns the checksum of a prediction's pairs and scores."""
+    return checksum(prediction.pairs, prediction.scores)
+
+
+def alignment_fingerprint(homologs: Homologs, inputs: dict[str, str]) -> Fingerprint:
+    """Returns the fingerprint of an alignment that was found from these `source_inputs`."""
+    return Fingerprint(checksum(homologs.alignment.letters), inputs, versions=current_versions())
+
+
+def program_fingerprint(method_name: str) -> Fingerprint:
+    """Returns the revisions and weights that a method computes with now."""
+    methods = methods_behind(method_name)
+    return Fingerprint(
+        revisions={method.name: method.revision for method in methods},
+        weights={name: weights_digest(name) for method in methods for name in method.weights},
+        versions=current_versions(),
+    )
+
+
+def prediction_fingerprint(prediction: ContactMap, homologs: Homologs) -> Fingerprint:
+    """Returns the fingerprint of a method's result on this alignment."""
+    return replace(
+        program_fingerprint(prediction.method),
+        digest=prediction_digest(prediction),
+        upstream={ALIGNMENT: homologs.fingerprint.digest},
+    )
+
+
+def import_fingerprint(prediction: ContactMap, file_checksum: str) -> Fingerprint:
+    """Returns the fingerprint of another program's prediction, which depends on nothing here."""
+    return Fingerprint(prediction_digest(prediction), {IMPORTED_FILE: file_checksum})
+
+
+def consensus_fingerprint(consensus: ContactMap, members: Sequence[ContactMap]) -> Fingerprint:
+    """Returns the fingerprint of a consensus of these predictions."""
+    upstream = {member.method: member.fingerprint.digest for member in members}
+    return Fingerprint(prediction_digest(consensus), upstream=upstream, versions=current_versions())
+
+
+def folding_fingerprint(
+    inputs: dict[str, str], contacts: ContactMap, network: str, homologs: Homologs | None
+) -> Fingerprint:
+    """Returns the fingerprint of models folded from the contacts, with this network's secondary structure."""
+    program = program_fingerprint(network)
+    upstream = {ALIGNMENT: homologs.fingerprint.digest} if homologs else {}
+    return replace(
+        program,
+        inputs=inputs,
+        upstream=upstream | {contacts.method: contacts.fingerprint.digest},
+        revisions=program.revisions | {FOLDING: FOLDING_REVISION},
+    )

@@ -1,0 +1,101 @@
+"""Compares results' fingerprints with the files, options, weights and other results as they are now."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from engine.model.fingerprint import ALIGNMENT, FOLDING, UNKNOWN, Fingerprint
+from engine.model.homologs import AlignmentSource, Homologs
+from engine.model.record import Record
+from engine.pipeline.fingerprints import REVISIONS, source_inputs
+from engine.predictors.weights import weights_digest
+
+Reasons = dict[str, str]
+"""By a result's name, a clause that says why, such as "the database has changed"."""
+
+
+def title_of(name: str) -> str:
+    """Returns what a message calls the named result."""
+    return {ALIGNMENT: "the alignment", FOLDING: "the models"}.get(name, name)
+
+
+def list_results(names: Collection[str]) -> str:
+    """Returns the results in words, such as "the alignment, fusion and the models"."""
+    *others, last = map(title_of, names)
+    return f"{', '.join(others)} and {last}" if others else last
+
+
+def _source_change(homologs: Homologs, source: AlignmentSource) -> str:
+    """Returns what has changed, or nothing. A file that has gone, as on another computer, has not changed."""
+    then, now = homologs.fingerprint.inputs, source_inputs(source)
+    if then.keys() != now.keys():
+        return "another alignment source was chosen"
+    is_same_choice = replace(source, hhblits="") == replace(homologs.source, hhblits="")
+    for name in now:
+        is_same = is_same_choice if UNKNOWN in (then[name], now[name]) else then[name] == now[name]
+        if not is_same:
+            return f"the {name} has changed"
+    return ""
+
+
+def needs_aligning(record: Record) -> bool:
+    """Returns whether the alignment is missing, unfinished, out of date, or not yet checked against its file."""
+    homologs = record.homologs
+    if homologs is None or not homologs.complete or homologs.fingerprint.digest == UNKNOWN:
+        return True
+    source = record.source or homologs.source
+    then, now = homologs.fingerprint.inputs, source_inputs(source)
+    unchecked = any(then.get(name) == UNKNOWN != value for name, value in now.items())
+    return unchecked or bool(_source_change(homologs, source))
+
+
+def _program_change(fingerprint: Fingerprint) -> str:
+    if any(weights_digest(name) != digest for name, digest in fingerprint.weights.items()):
+        return "the networks' weights have changed"
+    if any(REVISIONS.get(name) != revision for name, revision in fingerprint.revisions.items()):
+        return "this version of ContactScope computes it differently"
+    return ""
+
+
+def with_dependents(record: Record, reasons: Reasons) -> Reasons:
+    """Returns the reasons, with the same ones for every result that was made from those results, directly or not."""
+    reasons, waiting = dict(reasons), list(reasons)
+    while waiting:
+        upstream = waiting.pop(0)
+        for name, result in record.results.items():
+            if upstream in result.fingerprint.upstream and name not in reasons:
+                reasons[name] = reasons[upstream]
+                waiting.append(name)
+    return {name: reasons[name] for name in record.results if name in reasons}
+
+
+def superseded(record: Record) -> Reasons:
+    """Returns the results that were made from another result which has since been replaced."""
+    results, reasons = record.results, dict[str, str]()
+    for name, result in results.items():
+        for upstream, digest in result.fingerprint.upstream.items():
+            if upstream in results and results[upstream].fingerprint.digest != digest:
+                reasons.setdefault(name, f"{title_of(upstream)} has changed")
+    return with_dependents(record, reasons)
+
+
+def out_of_date(record: Record, *, check_source: bool = True) -> Reasons:
+    """Returns the results whose fingerprints no longer match, each with the reason."""
+    reasons = {}
+    if check_source and record.homologs and record.source:
+        reasons[ALIGNMENT] = _source_change(record.homologs, record.source)
+    for name, result in record.results.items():
+        if result.fingerprint.digest == UNKNOWN:
+            reasons[name] = f"the file of {title_of(name)} was edited"
+        elif change := _program_change(result.fingerprint):
+            reasons[name] = change
+    known = {name: reason for name, reason in reasons.items() if reason}
+    return superseded(record) | with_dependents(record, known)
+
+
+def describe_out_of_date(reasons: Reasons) -> list[str]:
+    """Returns one sentence for each reason."""
+    sentences = []
+    for reason in dict.fromkeys(reasons.values()):
+        names = [name for name in reasons if reasons[name] == reason]
+        sentences.append(f"Out of date, because {reason}: {list_results(names)}.")
+    return sentences

@@ -1,0 +1,46 @@
+"""What a front end asks `run` to do."""
+
+from dataclasses import dataclass
+
+from engine.model.contact_map import ContactMap
+from engine.model.fingerprint import ALIGNMENT, FOLDING
+from engine.model.homologs import AlignmentSource
+from engine.model.project import DEFAULT_TIME_LIMIT
+from engine.model.target import Target
+
+
+@dataclass(frozen=True, kw_only=True)
+class FoldRequest:
+    """What to fold, and how."""
+
+    contacts: str | ContactMap
+    """The name of a prediction that the record has or will have; or imported contacts, to be added to it."""
+    residues: str = ""
+    """One range, such as "21-144". Empty for the whole sequence."""
+    secondary: str | None = None
+    """H, E or C for each residue, in place of the predicted states."""
+    seed: int = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """The results wanted for one protein."""
+
+    methods: tuple[str, ...] = ()
+    fold: FoldRequest | None = None
+    target: Target | None = None
+    """In place of the record's."""
+    source: AlignmentSource | None = None
+    """In place of the record's."""
+    time_limit: float = DEFAULT_TIME_LIMIT
+    """Seconds for each stage."""
+    device: str = "auto"
+    overwrite: bool = False
+    """The user's word that results which are out of date, or were made with other choices, may be replaced."""
+    as_it_is: bool = False
+    """The user's word that the record's alignment and predictions may be folded as they are, up to date or not."""
+
+    @property
+    def results(self) -> tuple[str, ...]:
+        """The names of the results asked for."""
+        return (ALIGNMENT, *self.methods, *([FOLDING] if self.fold else []))

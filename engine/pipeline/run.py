@@ -1,0 +1,195 @@
+"""The one way in which results are made. The window and the commands differ only in how they ask and show."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+from engine.evaluation.mapping import matching_chains
+from engine.model.contact_map import ContactMap
+from engine.model.fingerprint import ALIGNMENT, FOLDING, Fingerprint
+from engine.model.homologs import Homologs
+from engine.model.record import Record
+from engine.model.target import parse_residues
+from engine.pipeline import plan
+from engine.pipeline.fingerprints import fold_inputs, folding_fingerprint, prediction_fingerprint
+from engine.pipeline.freshness import needs_aligning, out_of_date, superseded
+from engine.pipeline.homologs import HomologFinder
+from engine.pipeline.request import FoldRequest, Request
+from engine.runtime.errors import explain
+from engine.runtime.job import Job
+
+if TYPE_CHECKING:
+    from engine.pipeline.predict import Predictor
+
+
+class Step(NamedTuple):
+    """The record as it should now be kept."""
+
+    stage: str
+    """The name of the result that was made or that failed. Empty if only names or leftovers changed."""
+    record: Record
+    error: Exception | None = None
+    """Why a method failed. The others go on."""
+
+
+def run(record: Record, request: Request, job: Job, finder: HomologFinder | None = None) -> Iterator[Step]:
+    """Yields a step for each result that the request needed. What is up to date is not made again.
+
+    Raises `ReplacementRefused` rather than lose a result without `request.overwrite`. An old result is replaced only
+    once the new one exists, and an old alignment only once something has been made from the new one.
+    """
+    return _Run(record, request, job, finder or HomologFinder()).steps()
+
+
+def _merged_alignment(old: Homologs | None, new: Homologs) -> Homologs:
+    """Returns the new alignment. If its rows are the old ones, it keeps their version and their search's report."""
+    if old is None or not old.complete or old.fingerprint.digest != new.fingerprint.digest:
+        return new
+    fingerprint = replace(old.fingerprint, inputs=new.fingerprint.inputs)
+    kept = old if old.rungs and not new.rungs else new
+    return replace(kept, source=new.source, complete=True, fingerprint=fingerprint)
+
+
+def _with_fitting_native(record: Record) -> Record:
+    """Returns the record, judged against no structure if its native one does not fit its new sequence."""
+    if record.native is None:
+        return record
+    domain = parse_residues(record.domain, len(record.target))
+    chains = matching_chains(record.native, record.target.sequence)
+    return record if chains and (chains[0].resolved & domain).any() else replace(record, native_name=None)
+
+
+class _Run:
+    def __init__(self, record: Record, request: Request, job: Job, finder: HomologFinder) -> None:
+        self._request, self._job, self._finder = request, job, finder
+        self._original = record
+        self._record = plan.with_choices(record, request)
+        self._withholding = False
+        """True while the old alignment and its results stand, because nothing has come of the new one yet."""
+
+    def steps(self) -> Iterator[Step]:
+        request = self._request
+        if request.fold:
+            plan.folded_span(request.fold.residues, len(self._record.target))
+        if not self._record.target.has_same_residues(self._original.target):
+            self._results_to_lose()
+            self._record = _with_fitting_native(self._record)
+        aligned = not request.as_it_is and self._align()
+        losses = self._results_to_lose()
+
+        self._withholding = ALIGNMENT in losses and bool(request.methods or request.fold)
+        if self._record is not self._original and not self._withholding:
+            yield Step(ALIGNMENT if aligned else "", self._record)
+        failed = set()
+        for name in plan.methods_to_run(self._record, request):
+            error = self._predict(name)
+            if error:
+                failed.add(name)
+            yield from self._announce(name, error)
+        if request.fold and request.fold.contacts not in failed and plan.needs_folding(self._record, request):
+            self._fold(request.fold)
+            yield from self._announce(FOLDING)
+
+        leftovers = (superseded(self._record).keys() & losses.keys()) - set(request.results)
+        if not failed and (leftovers or self._withholding):
+            yield Step("", self._record.without(leftovers))
+
+    def _results_to_lose(self) -> dict[str, str]:
+        """Returns the results that this run replaces or drops. Raises if it lacks the user's word for that."""
+        losses = plan.results_to_lose(self._original, self._record, self._request)
+        if losses and not self._request.overwrite:
+            raise plan.ReplacementRefused(losses)
+        return losses
+
+    def _announce(self, stage: str, error: Exception | None = None) -> Iterator[Step]:
+        if self._withholding and not error:
+            self._withholding = False
+            yield Step(ALIGNMENT, self._record)
+        yield Step(stage, self._original if self._withholding else self._record, error)
+
+    def _align(self) -> bool:
+        """Brings the alignment up to date. Returns whether its source had to be read or searched."""
+        record, began = self._record, time.perf_counter()
+        assert record.source is not None
+        if not needs_aligning(record):
+            assert record.homologs is not None
+            if record.homologs.source != record.source:  # the same file, in another place
+                self._record = replace(record, homologs=replace(record.homologs, source=record.source))
+            return False
+        found = self._finder.find(record.target, record.source, self._job.stage(ALIGNMENT, self._request.time_limit))
+        homologs = replace(found, fingerprint=replace(found.fingerprint, time_limit=self._request.time_limit))
+        is_same = record.homologs and record.homologs.fingerprint.digest == homologs.fingerprint.digest
+        self._record = replace(
+            record,
+            homologs=_merged_alignment(record.homologs, homologs),
+            failures=record.failures if is_same else {},
+            seconds=record.seconds | {ALIGNMENT: time.perf_counter() - began},
+        )
+        return True
+
+    @cached_property
+    def _predictor(self) -> "Predictor":
+        from engine.pipeline.predict import Predictor  # loads torch
+
+        return Predictor(
+            self._record.homologs or Homologs.none_for(self._record.target.sequence),
+            self._job,
+            known=plan.reusable_predictions(self._record),
+            device=self._request.device,
+            time_limit=self._request.time_limit,
+        )
+
+    def _with_conditions(self, fingerprint: Fingerprint) -> Fingerprint:
+        return replace(fingerprint, device=str(self._predictor.device), time_limit=self._request.time_limit)
+
+    def _predict(self, name: str) -> Exception | None:
+        """Puts the method's result, or its failure, into the record. Returns the error, if any."""
+        record, homologs = self._record, self._record.homologs
+        assert homologs is not None
+        prediction, error = self._predictor.result(name), self._predictor.errors.get(name)
+        failures = {stage: text for stage, text in record.failures.items() if stage != name}
+        if prediction:
+            fingerprint = self._with_conditions(prediction_fingerprint(prediction, homologs))
+            prediction = replace(prediction, fingerprint=fingerprint)
+            if not homologs.complete:
+                note = f"{name} used the alignment that the search had when it was cut short."
+                prediction = replace(prediction, complete=False, notes=(*prediction.notes, note))
+            record = record.with_prediction(prediction)
+        elif error:
+            failures[name] = explain(error)
+        self._record = replace(record, failures=failures, seconds=self._seconds(name if prediction else ""))
+        return error
+
+    def _seconds(self, made: str) -> dict[str, float]:
+        """Returns the record's times with the new ones. A result that is kept keeps its own time."""
+        kept = self._record.results.keys() - {made}
+        return self._record.seconds | {name: each for name, each in self._predictor.seconds.items() if name not in kept}
+
+    def _with_distances(self, contacts: ContactMap) -> ContactMap:
+        """Returns the contacts to fold. A network's result that has lost its distances is computed again for this."""
+        is_current = contacts.method not in out_of_date(self._record, check_source=False)
+        if contacts.abridged and plan.is_network(contacts.method) and is_current and self._record.homologs:
+            return self._predictor.required(contacts.method)
+        return contacts
+
+    def _fold(self, request: FoldRequest) -> None:
+        """Puts new models into the record."""
+        self._results_to_lose()  # a prediction that was missing at the start may have come out differently
+        record, length = self._record, len(self._record.target)
+        if isinstance(request.contacts, ContactMap):
+            record = record.with_prediction(contacts := request.contacts)
+        else:
+            contacts = record.predictions[request.contacts]
+        whole = self._with_distances(contacts)
+        span = plan.folded_span(request.residues, length)
+        folding = self._predictor.fold(whole, residues=span, secondary=request.secondary, seed=request.seed)
+
+        network, _ = self._predictor.local_structure(whole)
+        fingerprint = folding_fingerprint(fold_inputs(request, contacts, length), contacts, network, record.homologs)
+        folding = replace(folding, fingerprint=self._with_conditions(fingerprint))
+        if not contacts.complete:
+            note = f"These models were folded from the result that {contacts.method} had at the time limit."
+            folding = replace(folding, complete=False, notes=(*folding.notes, note))
+        self._record = replace(record, folding=folding, seconds=self._seconds(FOLDING))

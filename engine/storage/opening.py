@@ -1,0 +1,64 @@
+"""Opens stored records: a project, a protein's result folder, or a batch's."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from engine.model.project import Project, Settings
+from engine.model.record import Record
+from engine.pipeline.methods import METHODS
+from engine.runtime.errors import InputError
+from engine.runtime.job import Job
+from engine.runtime.memory import available_memory
+from engine.storage.project_file import read_project
+from engine.storage.result_folder import ResultFolder, is_result_folder
+from engine.storage.run_json import RUN_JSON
+
+_UNPACKED_PER_BYTE = 2  # about how much the stored arrays grow in memory
+
+
+class Opened(NamedTuple):
+    """A project, and what the user should be told about how it was read."""
+
+    project: Project
+    notes: tuple[str, ...] = ()
+
+
+def _protein_folders(path: Path) -> list[Path]:
+    if is_result_folder(path):
+        return [path]
+    folders = sorted(filter(is_result_folder, path.iterdir()))
+    if not folders:
+        raise InputError(f"{path} is not a result folder: neither it nor a folder in it has a {RUN_JSON}.")
+    size = _UNPACKED_PER_BYTE * sum(file.stat().st_size for folder in folders for file in folder.glob("data/*"))
+    if size > available_memory():
+        raise InputError(
+            f"The {len(folders):,} proteins in {path} need about {size / 1e9:.1f} GB, which is more than the free "
+            "memory. Open one protein's folder."
+        )
+    return folders
+
+
+def _read_folders(path: Path, job: Job) -> Opened:
+    folders, records, notes = _protein_folders(path), list[Record](), list[str]()
+    for done, location in enumerate(folders):
+        job.progress(done / len(folders))
+        try:
+            folder = ResultFolder(location)
+        except InputError as error:
+            notes.append(str(error))
+            continue
+        assert folder.record is not None
+        records.append(folder.record)
+        if edited := folder.edited_files(folder.record.results):
+            notes.append(f"In {location}, {', '.join(edited)} changed after the run. To use an edit, open that file.")
+    if not records:
+        raise InputError(notes[0])
+    methods = dict.fromkeys(name for record in records for name in record.predictions if name in METHODS)
+    return Opened(Project(tuple(records), Settings(methods=tuple(methods) or Settings.methods)), tuple(notes))
+
+
+def open_stored(path: Path, job: Job) -> Opened:
+    """Returns what a project file, a result folder or its `run.json` holds. A damaged folder of a batch is left out."""
+    if path.is_dir():
+        return _read_folders(path, job)
+    return _read_folders(path.parent, job) if path.name == RUN_JSON else Opened(read_project(path))

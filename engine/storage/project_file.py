@@ -1,0 +1,111 @@
+"""A project on disk: one archive with its records, settings and view."""
+
+from pathlib import Path
+
+from engine.formats.archive import Document, reading_archive, writing_archive
+from engine.formats.record_schema import FORMAT_VERSION, decode_record, encode_record
+from engine.formats.result_schema import Stored, decode_source, encode_source
+from engine.model.project import Display, Project, Settings, View, Viewpoint
+from engine.runtime.errors import InputError
+from engine.storage.project_v1 import read_version_1
+
+PROJECT_SUFFIX = ".contactscope"
+
+
+def _encode_settings(settings: Settings) -> Document:
+    return {
+        "source": encode_source(settings.source),
+        "methods": settings.methods,
+        "time_limit": settings.time_limit,
+        "device": settings.device,
+        "seed": settings.seed,
+        "rounding": settings.rounding,
+    }
+
+
+def _decode_settings(entry: Document) -> Settings:
+    return Settings(
+        source=decode_source(entry["source"]),
+        methods=tuple(entry["methods"]),
+        time_limit=entry["time_limit"],
+        device=entry["device"],
+        seed=entry["seed"],
+        rounding=entry["rounding"],
+    )
+
+
+def _encode_view(view: View) -> Document:
+    display, viewpoint = view.display, view.viewpoint
+    return {
+        "protein": view.protein,
+        "tab": viewpoint.tab,
+        "map": {
+            "above": display.upper,
+            "below": display.lower,
+            "style": display.style,
+            "range": display.range,
+            "by_probability": display.by_probability,
+            "top": display.top,
+            "threshold": display.threshold,
+            "region": viewpoint.map_region,
+        },
+        "structure": {
+            "model": display.model,
+            "look": display.look,
+            "colouring": display.colouring,
+            "shows_native": display.shows_native,
+            "rotation": viewpoint.rotation,
+            "zoom": viewpoint.zoom,
+        },
+        "selection": {"pairs": view.selected_pairs, "residues": view.selected_residues},
+    }
+
+
+def _decode_view(entry: Document) -> View:
+    contact_map, structure, selection = entry["map"], entry["structure"], entry["selection"]
+    display = Display(
+        upper=contact_map["above"],
+        lower=contact_map["below"],
+        style=contact_map["style"],
+        range=contact_map["range"],
+        by_probability=contact_map["by_probability"],
+        top=contact_map["top"],
+        threshold=contact_map["threshold"],
+        model=structure["model"],
+        look=structure["look"],
+        colouring=structure["colouring"],
+        shows_native=structure["shows_native"],
+    )
+    viewpoint = Viewpoint(entry["tab"], tuple(contact_map["region"]), tuple(structure["rotation"]), structure["zoom"])
+    pairs = tuple((i, j) for i, j in selection["pairs"])
+    return View(entry["protein"], display, viewpoint, pairs, tuple(selection["residues"]))
+
+
+def write_project(path: Path, project: Project) -> None:
+    """Writes the project in the current format, whole or not at all."""
+    with writing_archive(path) as archive:
+        records = [encode_record(record, lambda _, arrays: archive.write_arrays(arrays)) for record in project.records]
+        archive.write_document(
+            {
+                "version": FORMAT_VERSION,
+                "settings": _encode_settings(project.settings),
+                "view": _encode_view(project.view),
+                "records": records,
+            }
+        )
+
+
+def read_project(path: Path) -> Project:
+    """Returns the project in a file of any format version up to the current one."""
+    with reading_archive(path) as archive:
+        document = archive.read_document()
+        if document["version"] > FORMAT_VERSION:
+            raise InputError(f"{path} was saved by a newer ContactScope. Update this one to open it.")
+        if document["version"] == 1:
+            return read_version_1(document, archive)
+
+        def fetch(_: str, entry: Document) -> Stored:
+            return Stored(entry, archive.read_arrays(entry["arrays"]))
+
+        records = tuple(decode_record(record, fetch) for record in document["records"])
+        return Project(records, _decode_settings(document["settings"]), _decode_view(document["view"]))

@@ -1,0 +1,88 @@
+"""The files of a result folder that people and other programs read: the alignment, RR files and models."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from engine.formats.alignments import format_a3m
+from engine.formats.archive import Arrays, Document
+from engine.formats.contacts import format_rr, read_contacts
+from engine.formats.fasta import records
+from engine.formats.files import read_lines
+from engine.formats.result_schema import alignment_arrays, model_arrays
+from engine.formats.structures import format_model, read_structure
+from engine.model.alignment import Alignment
+from engine.model.distogram import SECONDARY_STATES
+from engine.model.fingerprint import ALIGNMENT, FOLDING
+from engine.model.record import Record
+from engine.model.structure import Model
+from engine.model.target import Target
+from engine.pipeline.methods import METHODS
+from engine.runtime.errors import InputError
+
+
+def model_file_names(count: int, formats: Sequence[str]) -> list[str]:
+    """Returns the names of this many models' files in each format, "pdb" or "cif"."""
+    return [f"model_{rank}.{suffix}" for suffix in formats for rank in range(1, count + 1)]
+
+
+def file_names(result: str, model_files: Sequence[str]) -> list[str]:
+    """Returns the names of a result's files. Imported contacts have none: the user has their file already."""
+    if result == ALIGNMENT:
+        return ["alignment.a3m"]
+    if result == FOLDING:
+        return list(model_files)
+    return [f"{result}.rr"] if result in METHODS else []
+
+
+def format_file(record: Record, result: str, name: str) -> str:
+    """Returns the text of one of a result's files."""
+    if result == ALIGNMENT:
+        assert record.homologs is not None
+        return format_a3m(record.homologs.alignment)
+    if result == FOLDING:
+        assert record.folding is not None
+        rank, suffix = name.removeprefix("model_").split(".")
+        return format_model(record.folding.models[int(rank) - 1], record.target.sequence, as_mmcif=suffix == "cif")
+    return format_rr(record.predictions[result], record.target)
+
+
+def _read_alignment(file: Path, target: Target) -> Arrays:
+    """Returns every row as it was written. The general reader would drop repeats of the query."""
+    names, rows = zip(*records(read_lines(file, 1500)), strict=True)
+    if rows[0] != target.sequence or len(set(map(len, rows))) > 1:
+        raise InputError(f"{file} is no longer an alignment in the query's columns.")
+    return alignment_arrays(Alignment.from_rows(rows, names))
+
+
+def _read_prediction(file: Path, target: Target, entry: Document) -> Arrays:
+    prediction = read_contacts(file, target).prediction
+    arrays = {"pairs": prediction.pairs, "scores": prediction.scores}
+    if states := entry.get("secondary"):
+        arrays["secondary"] = np.eye(3, dtype=np.float32)[[SECONDARY_STATES.index(state) for state in states]]
+        arrays["accessibility"] = np.full(len(states), np.nan, np.float32)
+        arrays["torsions"] = np.zeros((len(states), 2, 2), np.float32)
+    return arrays
+
+
+def _read_models(files: Sequence[Path], target: Target) -> Arrays:
+    models = []
+    for file in files:
+        chain = read_structure(file).chains[0]
+        if chain.b_factors is None or chain.numbers.min() < 1 or chain.numbers.max() > len(target):
+            raise InputError(f"{file} is no longer numbered like the sequence.")
+        models.append(Model(chain.numbers - 1, chain.backbone.astype(np.float32), chain.b_factors, 0))
+    return model_arrays(tuple(models))
+
+
+def read_back(result: str, files: Sequence[Path], target: Target, entry: Document) -> Arrays | None:
+    """Returns as much of a result's arrays as its files hold, or None if they cannot be read."""
+    try:
+        if result == ALIGNMENT:
+            return _read_alignment(files[0], target)
+        if result == FOLDING:
+            return _read_models(files[: len(entry["models"])], target)
+        return _read_prediction(files[0], target, entry)
+    except (InputError, ValueError, IndexError):
+        return None

@@ -1,0 +1,67 @@
+"""`run.json`: a record's stored document, with a summary of its results for people and scripts."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+
+from engine.formats.archive import MALFORMED, Document
+from engine.formats.files import write_text
+from engine.formats.record_schema import FORMAT_VERSION
+from engine.model.fingerprint import ALIGNMENT, FOLDING
+from engine.model.record import Record
+from engine.pipeline.freshness import out_of_date
+from engine.runtime.errors import InputError
+from engine.storage.folder_v1 import upgrade_run_json
+
+RUN_JSON = "run.json"
+
+
+class DamagedFolder(InputError):
+    """A folder's `run.json` cannot be understood."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(f"{folder / RUN_JSON} is damaged, or was not written by ContactScope.")
+
+
+def read_run_json(folder: Path) -> Document:
+    """Returns the folder's document in the current format. Empty if the folder has none."""
+    try:
+        document = json.loads((folder / RUN_JSON).read_bytes())
+        if "format" not in document:
+            return upgrade_run_json(document, folder)
+        if document["format"] > FORMAT_VERSION:
+            raise InputError(f"{folder} was written by a newer ContactScope. Update this one to use it.")
+        return document
+    except FileNotFoundError:
+        return {}
+    except MALFORMED as error:
+        raise DamagedFolder(folder) from error
+
+
+def write_run_json(folder: Path, document: Document) -> None:
+    """Writes the document, whole or not at all."""
+    ordered = {"format": FORMAT_VERSION} | document
+    write_text(folder / RUN_JSON, json.dumps(ordered, indent=1, ensure_ascii=False) + "\n")
+
+
+def add_summary(document: Document, record: Record, model_files: Sequence[str]) -> None:
+    """Adds to a record's document what a reader would otherwise have to work out from its arrays."""
+    if homologs := record.homologs:
+        document[ALIGNMENT] |= {
+            "rung": homologs.origin if homologs.rungs else None,
+            "rows": homologs.alignment.rows,
+            "depth": homologs.alignment.depth.tolist(),
+        }
+    methods = document["methods"]
+    for name, prediction in record.predictions.items():
+        if prediction.local:
+            methods[name] |= {"expected_precision": prediction.expected_precision, "secondary": prediction.local.states}
+    for name, message in record.failures.items():
+        methods.setdefault(name, {"complete": False, "error": message})
+    if folding := record.folding:
+        document[FOLDING] = folding.parameters | document[FOLDING] | {"files": list(model_files)}
+        for entry, model in zip(document[FOLDING]["models"], folding.models, strict=True):
+            entry["confidence"] = round(float(model.confidence.mean()), 1)
+    for name, reason in out_of_date(record).items():
+        (document[name] if name in (ALIGNMENT, FOLDING) else methods[name])["out_of_date"] = reason
+    document["seconds"] = {stage: round(seconds, 3) for stage, seconds in record.seconds.items()}
