@@ -10,13 +10,14 @@ from engine.model.contact_map import ContactMap
 from engine.model.record import Record
 from engine.pipeline.freshness import describe_out_of_date, out_of_date
 from engine.runtime.errors import InputError
+from engine.runtime.job import Job
 from engine.storage.opening import open_stored
 
 
 def stored_record(path: Path, options: Namespace) -> Record:
     """Returns the one predicted protein that the path holds, or the one that --protein names."""
     console = Console()
-    project, notes = open_stored(path, console.job)
+    project, notes = open_stored(path, Job())
     predicted = [record for record in project.records if record.predictions or record.folding]
     chosen = [record for record in predicted if options.protein in (None, record.target.id)]
     if not predicted:
