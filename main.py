@@ -16,7 +16,7 @@ def main() -> int:
         os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
     arguments = sys.argv[1:]
     is_command = bool(arguments) and arguments[0] in _COMMANDS  # even if a folder has that name
-    if not is_command and all(map(os.path.exists, arguments)):
+    if not is_command and all(os.path.exists(each) or each == "-" for each in arguments):
         from gui.application import run_window
 
         return run_window(arguments)

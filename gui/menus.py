@@ -61,7 +61,7 @@ class Menus:
         self._commands, self._views = commands, views
         self._needs: dict[QAction, Need] = {}
         self.actions: dict[str, QAction] = {}
-        self._protein = self._need(lambda: workspace.record, "Open a sequence first.")
+        self._protein = self._need(lambda: workspace.record, "Open a protein first.")
         self._file_menu()
         self._export_menu()
         self._run_menu()
@@ -101,7 +101,7 @@ class Menus:
     def _file_menu(self) -> None:
         documents, additions, menu = self._commands.documents, self._commands.additions, self._menu("&File")
         self._add(menu, "Open…", documents.open, "Ctrl+O")
-        self._add(menu, "Open a result folder…", documents.open_folder, "Ctrl+Shift+O")
+        self._add(menu, "Open a folder…", documents.open_folder, "Ctrl+Shift+O")
         self.recent = menu.addMenu("Open recent")
         self.recent.aboutToShow.connect(self._list_recent)
         self._add(menu, "Paste a sequence…", documents.paste, "Ctrl+N")
@@ -109,6 +109,8 @@ class Menus:
         menu.addSeparator()
         self._add(menu, "Load a native structure…", additions.native, "Ctrl+L", self._protein)
         self._add(menu, "Import contacts…", additions.contacts, "Ctrl+I", self._protein)
+        idle = self._need(lambda: self._workspace.record and not self._runner.busy, "Needs a protein, and no run.")
+        self._add(menu, "Rename the protein…", additions.rename, "F2", idle)
         menu.addSeparator()
         self._add(menu, "Save", documents.save, "Ctrl+S", self._protein)
         self._add(menu, "Save as…", partial(documents.save, choose=True), "Ctrl+Shift+S", self._protein)
@@ -131,7 +133,7 @@ class Menus:
         predicted = self._need(lambda: workspace.prediction, "Predict contacts first.")
         distances = self._need(
             lambda: workspace.prediction and workspace.prediction.distogram,
-            "Only the fusion methods predict distances.",
+            "This prediction has no distances. The fusion methods predict them.",
         )
         for form, export in EXPORTS.items():
             self._add(
@@ -148,7 +150,10 @@ class Menus:
             exports.alignment,
             need=self._need(lambda: workspace.record and workspace.record.homologs, "Predict first."),
         )
-        folded = self._need(lambda: workspace.record and workspace.record.folding, "Fold first.")
+        folded = self._need(
+            lambda: workspace.record and workspace.display.model < len(workspace.record.models),
+            "Fold first, and show one of those models.",
+        )
         self._add(menu, "Model as PDB…", lambda: exports.model(".pdb"), need=folded)
         self._add(menu, "Model as mmCIF…", lambda: exports.model(".cif"), need=folded)
         self._add(

@@ -11,7 +11,7 @@ from unittest.mock import patch
 import numpy as np
 import torch
 
-from engine.formats.fasta import read_one_sequence
+from engine.formats.sequences import read_one_sequence
 from engine.model.alignment import Alignment
 from engine.model.homologs import AlignmentSource
 from engine.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features

@@ -1,21 +1,23 @@
 """Inputs made from the example, or simulated from a seed."""
 
 import gzip
+import json
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
 
+import gemmi
 import numpy as np
 import pytest
 from hypothesis import strategies as st
 
 from engine.formats.alignments import format_a3m
-from engine.formats.fasta import read_one_sequence
+from engine.formats.sequences import read_one_sequence
 from engine.formats.structures import read_structure
 from engine.model.alignment import Alignment
 from engine.model.alphabet import AMINO_ACIDS
 from engine.model.contact_map import ContactMap
-from engine.model.geometry import CB, distance_matrix
+from engine.model.geometry import ATOMS, CB, distance_matrix
 from engine.model.target import Target
 from resources import EXAMPLE_NATIVE, EXAMPLE_SEQUENCE
 
@@ -83,6 +85,58 @@ def write_files(folder):
     paths.native, paths.result = EXAMPLE_NATIVE, paths.out / "small"
     paths.predict = ["predict", paths.fasta, "--alignment", paths.a3m, "--out", paths.out]
     return paths
+
+
+def atom_lines(kept=range(223), chain="A", first=None, segment="", moved=0.0, b_factor=20.0):
+    """PDB lines for these residues of trypsin. They are numbered by position, or counted on from `first`."""
+    lines = []
+    for count, position in enumerate(kept):
+        name = gemmi.expand_one_letter(CHAIN.sequence[position], gemmi.ResidueKind.AA)
+        number = position + 1 if first is None else first + count
+        for atom, (x, y, z) in zip(ATOMS[: 4 if name == "GLY" else 5], CHAIN.backbone[position], strict=False):
+            where = f"{x + moved:8.3f}{y:8.3f}{z:8.3f}"
+            lines.append(
+                f"ATOM      1  {atom:<3} {name} {chain:1}{number:4}    {where}  1.00{b_factor:6.2f}      {segment:<4}"
+            )
+    return lines
+
+
+def seqres_lines(sequence, chain="A"):
+    names = [gemmi.expand_one_letter(letter, gemmi.ResidueKind.AA) for letter in sequence]
+    rows = [" ".join(names[start : start + 13]) for start in range(0, len(names), 13)]
+    return [f"SEQRES {number:3} {chain} {len(names):4}  {row}" for number, row in enumerate(rows, 1)]
+
+
+def as_mmcif(lines):
+    structure = gemmi.read_pdb_string("\n".join(line[:70] for line in lines))
+    structure.setup_entities()
+    structure.assign_label_seq_id()
+    return structure.make_mmcif_document().as_string().splitlines()
+
+
+def write_lines(path, lines):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{line}\n" for line in lines))
+    return path
+
+
+def planted_errors(length):
+    """A PAE matrix in which every cell tells its row and column."""
+    return (np.arange(length)[:, None] / 8 + np.arange(length) / 64).round(2)
+
+
+def write_colabfold(folder, job="small_1a2b3"):
+    """ColabFold's files for `SMALL`: two models, with a pLDDT of 90 and 60."""
+    folder.mkdir(exist_ok=True)
+    for rank, model, plddt in ((1, 4, 90), (2, 1, 60)):
+        tag = f"rank_00{rank}_alphafold2_ptm_model_{model}_seed_000"
+        write_lines(
+            folder / f"{job}_unrelaxed_{tag}.pdb", atom_lines(range(10, 66), first=1, moved=rank, b_factor=plddt)
+        )
+        scores = {"plddt": [plddt] * 56, "max_pae": 31.75, "pae": (rank * planted_errors(56)).tolist()}
+        (folder / f"{job}_scores_{tag}.json").write_text(json.dumps(scores))
+    (folder / f"{job}.a3m").write_text("#56\t1\n" + format_a3m(planted_alignment()).replace(">row_1\n", ">101\n"))
+    return folder
 
 
 def family_database(path, sequence, shares, decoys=30):

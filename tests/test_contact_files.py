@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.formats.contacts import MAX_RR_ROWS, format_matrix, format_rr, read_contacts
+from engine.formats.contacts import read_contacts
 from engine.formats.kinds import kind_of
+from engine.formats.rr import MAX_RR_ROWS, format_matrix, format_rr
 from engine.formats.secondary import read_secondary
 from engine.model.contact_map import ContactMap
 from engine.model.distogram import BINS, CONTACT_BINS, Distogram
@@ -71,7 +72,7 @@ def test_a_long_protein_s_file_keeps_2l_long_range_pairs(tmp_path):
     "text",
     [
         "3 40 0 8 24.4\n30 9 0 8 7.5\n9 30 0 8 1",
-        "9 G 30 A 0.9 7.5\n3 V 40 L 0.1 24.4",
+        "9 {8} 30 {29} 0.9 7.5\n3 {2} 40 {39} 0.1 24.4".format(*SMALL.sequence),
         "i j d1 d2 p\n3\t40\t0\t8\t24,4\n\n9\t30\t0\t8\t7,5\nEND",
         "i,j,p\n3,40,24.4\n9,30,7.5",
         "MODEL  1\n3    40   0   8   24.4\n9    30   0   8   7.5\nENDMDL\nMODEL  2\n1 20 0 8 50\nENDMDL\nEND",
@@ -87,10 +88,10 @@ def test_other_programs_lists(tmp_path, text):
     ("text", "cause"),
     [
         ("", "no contacts"),
-        ("0 9 0 8 1", "outside"),
+        ("-1 9 0 8 1", "outside"),
         ("1 57 0 8 1", "outside"),
         ("1 9 0 8 nan", "line 1"),
-        ("MKVLW\n1 9 1", "another"),
+        ("MKVLWMKVLW\n1 9 1", "another"),
     ],
 )
 def test_unusable_predictions(tmp_path, text, cause):
@@ -115,7 +116,8 @@ def test_a_damaged_file_gives_its_undamaged_rows_or_a_message(tmp_path):
             outcomes["read"] += 1
             assert (contacts.separation > 0).all() and contacts.pairs.min() >= 0 and contacts.pairs.max() < 56
             assert np.isfinite(contacts.scores).all() and (np.diff(contacts.scores) <= 0).all()
-            assert len({*map(tuple, clean.pairs.tolist())} - {*map(tuple, contacts.pairs.tolist())}) <= 2
+            is_moved = any("variant of the sequence" in note for note in contacts.notes)
+            assert is_moved or len({*map(tuple, clean.pairs.tolist())} - {*map(tuple, contacts.pairs.tolist())}) <= 2
 
     check()
     assert min(outcomes["read"], outcomes["refused"]) >= 15

@@ -47,6 +47,16 @@ def test_a_perfect_prediction_reaches_the_ceiling_on_a_discontinuous_domain():
     assert evaluator("1-105", rounding="nearest").count("L/10") == 11
 
 
+def test_what_a_short_list_lacks_is_missed_unless_the_range_has_no_more_pairs():
+    whole, contacts = evaluator(), true_contacts(CHAIN.backbone)
+    best = contacts.ranks("long")[:3]
+    found = whole.precision(ContactMap("x", 223, contacts.pairs[best], contacts.scores[best]), "long")
+    assert (found["5"], found["L"]) == pytest.approx((60, 300 / 223))
+    small = evaluator("24-25,175-181")  # 14 long-range pairs, fewer than 2L
+    expected = 100 * len(small.contacts("long")) / 14
+    assert small.precision(contacts, "long")["2L"] == small.ceiling("long", "2L") == expected > 0
+
+
 def test_unresolved_pairs_are_dropped_before_the_list_is_cut():
     scores = np.pad(true_contacts(CHAIN.backbone).matrix(), (0, 30), constant_values=1)
     tagged = evaluator(sequence=TRYPSIN.sequence + "H" * 30)

@@ -3,10 +3,11 @@ import textwrap
 from collections import Counter
 
 import pytest
+from Bio.SeqUtils import seq3
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from engine.formats.fasta import BadRecord, parse_sequences, read_one_sequence, read_sequences
+from engine.formats.sequences import BadRecord, parse_sequences, read_one_sequence, read_sequences
 from engine.model.target import format_residues, parse_residues, safe_name
 from engine.runtime.errors import InputError
 from tests.samples import SMALL, damage, random_sequence
@@ -31,8 +32,60 @@ def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path_factory, bod
 
 @pytest.mark.parametrize("encoding", ["utf-16", "cp1252"])
 def test_other_encodings_keep_the_sequence(tmp_path, encoding):
-    (tmp_path / "x.fa").write_bytes(f">one Müller\r\n{SEQUENCE}\r\n".encode(encoding))
+    (tmp_path / "x.fa").write_bytes(f">one Müller 上\r\n{SEQUENCE}\r\n".encode(encoding, "replace"))
     assert [(each.id, each.sequence) for each in read_sequences(tmp_path / "x.fa")] == [("one", SEQUENCE)]
+
+
+ENTRIES = {
+    "UniProt": "ID   ONE   Reviewed;   56 AA.\nDE   RecName: Full=Trypsin;\n"
+    f"SQ   SEQUENCE   56 AA;  1 MW;\n     {SEQUENCE}\n//\n",
+    "GenPept": "LOCUS       ONE                       56 aa            linear   MAM 01-JAN-2020\nDEFINITION  Trypsin.\n"
+    f"ORIGIN      \n        1 {' '.join(textwrap.wrap(SEQUENCE.lower(), 10))}\n//\n",
+    "PIR": f">P1;ONE\nTrypsin\n{textwrap.fill(SEQUENCE, 30)}*\n",
+    "PIR with an upper-case title": f">P1;ONE\nTRYPSIN\n{SEQUENCE}*\n",
+    "PIR with no title": f">P1;ONE\n{textwrap.fill(SEQUENCE, 30)}*\n",
+    "a title": f"Trypsin like protein\n{SEQUENCE}\n",
+    "a lower-case title": f"kinase\n{textwrap.fill(SEQUENCE, 30)}\n",
+    "an upper-case title": f"HEAT SHOCK PROTEIN\n{SEQUENCE}\n",
+    "an accession": f"P00760\n{NUMBERED}\n",
+    "a title as wide as the blocks": f"Ferredoxin\n{NUMBERED}\n",
+    "UniProt's ruler": f"        10         20         30\n{' '.join(textwrap.wrap(SEQUENCE, 10))}\n",
+    "three-letter codes": textwrap.fill(" ".join(seq3(letter) for letter in SEQUENCE), 64),
+    "joined three-letter codes": f">ONE\n{seq3(SEQUENCE).upper()}",
+}
+
+
+@pytest.mark.parametrize("form", ENTRIES)
+def test_every_form_gives_the_same_residues(tmp_path, form):
+    (tmp_path / "ONE.txt").write_text(ENTRIES[form])
+    target = read_one_sequence(tmp_path / "ONE.txt")
+    assert (target.id, target.sequence) == ("ONE", SEQUENCE)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (f"KINASE\n{SEQUENCE}", "“KINASE”, which may be a name"),
+        (f"mine {SEQUENCE}", "“mine”"),
+        (f">a\nBos taurus\n{SEQUENCE}", "“Bos”"),
+        (f">a\n{SEQUENCE}\nsent with a letter", "“sent”"),
+        (f">a\nA KINASE THAT ACTS\n{SEQUENCE}", "“A”"),
+        (f">a\nORIGIN\n{NUMBERED}", "“ORIGIN”"),
+        (f">a\n{SEQUENCE}\nseq2\n{SEQUENCE}", "“seq2”"),
+        (ENTRIES["UniProt"][:-20], "cut short"),
+        (ENTRIES["GenPept"][:-20], "lacks part"),
+    ],
+    ids=range(9),
+)
+def test_words_never_become_residues(tmp_path, text, cause):
+    (tmp_path / "x.fa").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_one_sequence(tmp_path / "x.fa")
+
+
+@pytest.mark.parametrize("lines", [["MHHHHHH", SEQUENCE], [SEQUENCE, "GCUG"], [SEQUENCE[:40] + "gsgs", "gs"]])
+def test_short_lines_of_residues_are_no_words(lines):
+    assert parse_sequences([">a", *lines], "text")[0].sequence == "".join(lines).upper()
 
 
 def test_a_bare_sequence_is_named_after_its_file_and_keeps_unusual_letters(tmp_path):

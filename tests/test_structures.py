@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from engine.evaluation.mapping import map_by_numbers, map_structure
+from engine.evaluation.mapping import map_structure
+from engine.evaluation.register import map_by_numbers
 from engine.formats.structures import read_structure
 from engine.model.structure import Chain, Structure
 from engine.runtime.errors import InputError
@@ -91,6 +92,9 @@ def test_a_missing_chain_and_a_file_without_atoms(tmp_path):
     with pytest.raises(InputError, match="It has “A”"):
         map_structure(STRUCTURE, TRYPSIN.sequence, "Q")
     (tmp_path / "x.pdb").write_text("<html>Not found</html>")
+    with pytest.raises(InputError, match="is a web page"):
+        read_structure(tmp_path / "x.pdb")
+    (tmp_path / "x.pdb").write_text("HETATM    1  O   HOH A   1      10.000  10.000  10.000  1.00 20.00")
     with pytest.raises(InputError, match="no protein atoms"):
         read_structure(tmp_path / "x.pdb")
 

@@ -3,10 +3,12 @@
 import argparse
 import re
 from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
 from typing import NoReturn
 
 from engine import __version__
+from engine.formats.contact_choices import Choices
 from engine.model.homologs import COLABFOLD_SERVER, AlignmentSource
 from engine.model.project import DEFAULT_TIME_LIMIT
 from engine.pipeline.methods import METHODS
@@ -38,10 +40,12 @@ def _shard(text: str) -> slice:
 
 def _add_run_options(parser: argparse.ArgumentParser, with_methods: bool) -> None:
     add = parser.add_argument
-    add("sequences", type=Path, metavar="SEQUENCES", help="FASTA file; each record gets a folder in DIR")
-    add("--out", type=Path, required=True, metavar="DIR")
+    add("input", type=Path, metavar="INPUT", help="sequences, a structure, an alignment, a folder, or - for a pipe")
+    add("--out", type=Path, required=True, metavar="DIR", help="each protein gets a folder here")
+    add("--chain", action="append", default=[], metavar="ID", help="of a structure; default: each distinct protein")
+    add("--name", default="", help="for the protein, if INPUT has only one")
     source = parser.add_mutually_exclusive_group().add_argument
-    source("--alignment", default="", metavar="FILE", help="A3M, aligned FASTA, Stockholm, Clustal, or one row a line")
+    source("--alignment", default="", metavar="FILE", help="an alignment, or a folder with one for each protein")
     source("--database", default="", metavar="FILE", help="FASTA database to search, or a listed database's name")
     source(
         "--server",
@@ -63,6 +67,20 @@ def _add_run_options(parser: argparse.ArgumentParser, with_methods: bool) -> Non
     if with_methods:
         add("--method", action="append", choices=METHODS, metavar="NAME", help=f"{', '.join(METHODS)}; default: fusion")
         add("--device", default="auto", metavar="NAME", help="auto, cpu, cuda, cuda:N or mps")
+
+
+def _add_reading_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("for a contact file that can be read in several ways").add_argument
+    add("--offset", type=_number(-1e6, 1e6, int), metavar="N", help="add N to its residue numbers")
+    add("--score-column", metavar="NAME", help="rank by this column, by name or by number from 1")
+    add("--values", choices=["distances", "scores"], help="rank nearest first, or highest first")
+    add("--triangle", choices=["upper", "lower"], help="take this half of a matrix")
+    add("--model", type=_number(1, 1e6, int), metavar="N", help="take the Nth model in the file; default: 1")
+
+
+def reading_choices(options: argparse.Namespace) -> Choices:
+    """Returns what the options say about how to read a contact file."""
+    return Choices(**{field.name: getattr(options, field.name) for field in fields(Choices)})
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -88,8 +106,11 @@ def build_parser() -> argparse.ArgumentParser:
     fold.add_argument("--residues", default="", metavar="21-144", help="fold this range alone")
     fold.add_argument("--seed", type=_number(0, 2**31, int), default=0)
     fold.add_argument("--format", choices=["pdb", "cif"], default="pdb")
+    _add_reading_options(fold)
 
-    add = command("evaluate", "Judge contacts or a model against a native structure.").add_argument
+    evaluate = command("evaluate", "Judge contacts or a model against a native structure.")
+    _add_reading_options(evaluate)
+    add = evaluate.add_argument
     add("prediction", type=Path, metavar="PREDICTION", help="contact file, model, result folder or project")
     add("native", type=Path, metavar="NATIVE", help="PDB or mmCIF")
     add("--sequence", type=Path, metavar="FASTA", help="the predicted sequence, if PREDICTION has none")
@@ -101,7 +122,9 @@ def build_parser() -> argparse.ArgumentParser:
     add("--protein", metavar="ID", help="the protein to take from a batch's folder or a project")
     add("--json", action="store_true")
 
-    add = command("convert", "Write a prediction, or the consensus of several, in another form.").add_argument
+    convert = command("convert", "Write a prediction, or the consensus of several, in another form.")
+    _add_reading_options(convert)
+    add = convert.add_argument
     add("predictions", type=Path, nargs="+", metavar="PREDICTION", help="contact files, result folders or projects")
     add("--to", choices=EXPORT_FORMS, required=True)
     add("--out", type=Path, required=True, metavar="FILE")

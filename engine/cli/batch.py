@@ -1,51 +1,57 @@
 """`align`, `predict` and `fold`: each record in turn, going on past a bad one and resuming finished work."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from engine.cli.arguments import reading_choices
 from engine.cli.console import Console
 from engine.cli.summaries import describe_step
 from engine.formats.archive import Document
-from engine.formats.fasta import BadRecord, read_sequences
+from engine.formats.pipes import is_pipe, rereadable
 from engine.formats.result_schema import encode_source
 from engine.formats.secondary import read_secondary
+from engine.formats.sequences import BadRecord
 from engine.model.fingerprint import UNKNOWN
 from engine.model.homologs import AlignmentSource
 from engine.model.project import Settings
 from engine.model.record import Record
 from engine.model.target import Target
-from engine.pipeline.additions import import_contacts, with_free_name
+from engine.pipeline.additions import import_contacts, renamed, with_free_name
+from engine.pipeline.alignment_folder import AlignmentFolder
 from engine.pipeline.freshness import describe_out_of_date, out_of_date
 from engine.pipeline.homologs import HomologFinder
+from engine.pipeline.inputs import Entry, absolute, chains_named, read_inputs
 from engine.pipeline.plan import ReplacementRefused, folded_span
 from engine.pipeline.request import FoldRequest, Request
 from engine.pipeline.run import run
 from engine.runtime.errors import InputError, exit_status, explain
 from engine.runtime.folders import exclusive
+from engine.runtime.job import Job
 from engine.search.databases import locate
 from engine.storage.result_folder import ResultFolder
 from engine.storage.run_json import DamagedFolder
 
 _REMEDY = "Choose another --out, or add --overwrite."
-
-
-def _absolute(path: str) -> str:
-    return path and str(Path(path).absolute())
+_NOWHERE_TO_SEARCH = "align needs somewhere to search. Give --database, --hhblits-database or --server."
 
 
 def _source(options: Namespace) -> AlignmentSource:
     """Returns the source that the options name. Its paths are absolute, so that the folder can remember them."""
     database, hhblits_database = locate(options.database), locate(options.hhblits_database)
-    for file in filter(None, (options.alignment, database)):
-        if not Path(file).is_file():
-            raise InputError(f"{file}: there is no such file. Check the path.")
+    if database and is_pipe(Path(database)):
+        raise InputError(f"{database} is a pipe, but a database is read several times. Give a file.")
+    if database and not Path(database).is_file():
+        raise InputError(f"{database}: there is no such file. Check the path.")
+    if options.alignment and not rereadable(Path(options.alignment)).exists():
+        raise InputError(f"{options.alignment}: there is no such file. Check the path.")
     if hhblits_database and (options.alignment or options.server):
         raise InputError("--hhblits-database goes with --database or alone, not with --alignment or --server.")
-    source = AlignmentSource(
-        alignment=_absolute(options.alignment),
-        database=_absolute(database),
-        hhblits_database=_absolute(hhblits_database),
+    return AlignmentSource(
+        alignment=absolute(options.alignment),
+        database=absolute(database),
+        hhblits_database=absolute(hhblits_database),
         hhblits=options.hhblits,
         server=options.server,
         ladder=options.ladder,
@@ -53,9 +59,23 @@ def _source(options: Namespace) -> AlignmentSource:
         min_coverage=options.min_coverage / 100,
         min_identity=options.min_identity / 100,
     )
-    if options.command == "align" and not source.gives_homologs:
-        raise InputError("align needs somewhere to search. Give --database, --hhblits-database or --server.")
-    return source
+
+
+def _own_sources(records: Sequence[Record], shared: AlignmentSource) -> dict[str, AlignmentSource | InputError]:
+    """Returns, by id, each record's source: the options', its file in their folder, or the one that it came with."""
+    folder = AlignmentFolder(Path(shared.alignment)) if shared.alignment and Path(shared.alignment).is_dir() else None
+    sources: dict[str, AlignmentSource | InputError] = {}
+    for record in records:
+        name = record.target.id
+        sources[name] = shared
+        if folder:
+            try:
+                sources[name] = replace(shared, alignment=absolute(folder.find(record.target)))
+            except InputError as error:
+                sources[name] = error
+        elif record.source and not shared.gives_homologs:
+            sources[name] = replace(shared, alignment=record.source.alignment)
+    return sources
 
 
 def _shared_request(options: Namespace) -> Request:
@@ -75,8 +95,11 @@ def _shared_request(options: Namespace) -> Request:
 
 def _fold_request(target: Target, methods: tuple[str, ...], options: Namespace) -> FoldRequest:
     folded_span(options.residues, len(target))
+    imported = options.contacts and with_free_name(import_contacts(options.contacts, target, reading_choices(options)))
+    for note in imported.notes if imported else ():
+        Console().say(note)
     return FoldRequest(
-        contacts=with_free_name(import_contacts(options.contacts, target)) if options.contacts else methods[0],
+        contacts=imported or methods[0],
         residues=options.residues,
         secondary=read_secondary(options.secondary, target) if options.secondary else None,
         seed=options.seed,
@@ -128,9 +151,13 @@ def _run_in_folder(request: Request, path: Path, model_format: str, finder: Homo
     return errors
 
 
-def _run_record(target: Target, shared: Request, options: Namespace, finder: HomologFinder) -> list[Exception]:
-    folds, path = options.command == "fold", options.out / target.id
-    request = replace(shared, target=target, fold=_fold_request(target, shared.methods, options) if folds else None)
+def _run_record(record: Record, shared: Request, options: Namespace, finder: HomologFinder) -> list[Exception]:
+    target, folds, path = record.target, options.command == "fold", options.out / record.target.id
+    assert shared.source is not None
+    if options.command == "align" and not shared.source.gives_homologs:
+        raise InputError(_NOWHERE_TO_SEARCH)
+    fold = _fold_request(target, shared.methods, options) if folds else None
+    request = replace(shared, target=target, structures=record.structures, fold=fold)
     try:
         with exclusive(path):
             return _run_in_folder(request, path, options.format if folds else "pdb", finder)
@@ -140,23 +167,42 @@ def _run_record(target: Target, shared: Request, options: Namespace, finder: Hom
         raise InputError(f"{error} {_REMEDY}") from error
 
 
+def _entries(options: Namespace) -> list[Entry]:
+    """Returns this shard's part of the input."""
+    chains = [name for listed in options.chain for name in listed.split(",")]
+    entries = read_inputs([options.input], Job(on_note=Console().say), chains_named(chains))
+    if chains and not any(isinstance(entry, BadRecord) or entry.structures for entry in entries):
+        raise InputError(f"--chain chooses within a structure, and {options.input} is none. Leave it out.")
+    if options.name and len(entries) > 1:
+        raise InputError(f"--name is for one protein, and {options.input} has {len(entries):,}. Leave it out.")
+    if options.name and isinstance(entries[0], Record):
+        entries = [renamed(entries[0], options.name)]
+    return entries[options.shard]
+
+
 def run_batch(options: Namespace) -> int:
     """Runs the command on each record of the input. Returns the exit status."""
-    entries, shared = read_sequences(options.sequences)[options.shard], _shared_request(options)
+    entries, shared = _entries(options), _shared_request(options)
     assert shared.source is not None
-    targets = [entry for entry in entries if isinstance(entry, Target)]
-    unstarted = [target for target in targets if not (options.out / target.id / "alignment.a3m").exists()]
+    records = [entry for entry in entries if isinstance(entry, Record)]
+    has_source = shared.source.gives_homologs or any(each.source for each in records)
+    if options.command == "align" and records and not has_source:
+        raise InputError(_NOWHERE_TO_SEARCH)
+    sources = _own_sources(records, shared.source)
+    unstarted = [each.target for each in records if not (options.out / each.target.id / "alignment.a3m").exists()]
     finder, statuses = HomologFinder([(target, shared.source) for target in unstarted]), set()
     for entry in entries:
         try:
             if isinstance(entry, BadRecord):
                 raise InputError(entry.problem)
-            errors = _run_record(entry, shared, options, finder)
+            if isinstance(source := sources[entry.target.id], InputError):
+                raise source
+            errors = _run_record(entry, replace(shared, source=source), options, finder)
         except OSError:
             raise  # a full or read-only disk would fail every record
         except Exception as error:
             errors = [error]
-        subject = f"{entry.id}: " if len(entries) > 1 and isinstance(entry, Target) else ""
+        subject = f"{entry.target.id}: " if len(entries) > 1 and isinstance(entry, Record) else ""
         for failure in errors:
             if options.traceback:
                 raise failure

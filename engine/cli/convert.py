@@ -3,27 +3,27 @@
 from argparse import Namespace
 from pathlib import Path
 
+from engine.cli.arguments import reading_choices
+from engine.cli.console import Console
 from engine.cli.stored import stored_predictions, stored_record
 from engine.evaluation.mapping import map_structure
-from engine.formats.contacts import read_contacts
-from engine.formats.fasta import read_one_sequence
+from engine.formats.contact_choices import Choices
 from engine.formats.files import write_text
 from engine.formats.kinds import is_stored
 from engine.formats.structures import read_structure
 from engine.model.record import Record
-from engine.model.target import Target, safe_name
-from engine.pipeline.additions import consensus_of, import_contacts, with_new_native
+from engine.model.target import Target
+from engine.pipeline.additions import consensus_of, doubt_about_numbering, import_contacts, with_new_native
 from engine.pipeline.export import EXPORTS
+from engine.pipeline.inputs import read_one_target, target_of_contacts
 from engine.runtime.errors import InputError
 
 
-def _named_target(paths: list[Path]) -> Target:
-    """Returns the target that the first file with a sequence in its header describes."""
+def _named_target(paths: list[Path], choices: Choices) -> Target:
+    """Returns the target that the first file with a sequence describes."""
     for path in paths:
-        prediction, sequence, target_id = read_contacts(path)
-        if sequence:
-            name = target_id or prediction.method
-            return Target.single(safe_name(name), name, sequence)
+        if target := target_of_contacts(path, choices):
+            return target
     raise InputError(f"{paths[0]} names no sequence. Give --sequence.")
 
 
@@ -32,18 +32,21 @@ def convert(options: Namespace) -> int:
     if options.out.is_file() and not options.overwrite:
         raise InputError(f"{options.out} already exists. Choose another --out, or add --overwrite.")
     paths: list[Path] = options.predictions
+    choices = reading_choices(options)
     stored = {path: stored_record(path, options) for path in paths if is_stored(path)}
     if stored:
         record = next(iter(stored.values()))
     elif options.method or options.protein:
         raise InputError("--method and --protein choose within a project or a result folder, and none was given.")
     else:
-        record = Record(read_one_sequence(options.sequence) if options.sequence else _named_target(paths))
+        record = Record(read_one_target(options.sequence) if options.sequence else _named_target(paths, choices))
 
     members = []
     for path in paths:
         if path not in stored:
-            members.append(import_contacts(path, record.target))
+            members.append(import_contacts(path, record.target, choices))
+            for note in members[-1].notes:
+                Console().say(note)
         elif stored[path].target.has_same_residues(record.target):
             members += stored_predictions(stored[path], options.method or (), needs_distances=options.to == "rmode2")
         else:
@@ -55,7 +58,10 @@ def convert(options: Namespace) -> int:
         record = record.with_prediction(prediction)
     if options.native:
         native = read_structure(options.native)
-        map_structure(native, record.target.sequence)  # refuses another protein, whichever form is written
+        mapped = map_structure(native, record.target.sequence)  # refuses another protein, whichever form is written
+        for member in members:
+            if doubt := doubt_about_numbering(member, mapped, member.method):
+                raise doubt
         record = with_new_native(record, native)
     write_text(options.out, EXPORTS[options.to].write(record, prediction, "up"))
     return 0

@@ -2,24 +2,29 @@
 
 import json
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-import numpy as np
-
+from engine.cli.arguments import reading_choices
 from engine.cli.console import Console
 from engine.cli.stored import stored_predictions, stored_record
+from engine.evaluation.chain_sequences import map_model_and_native, numbered_sequence, sequence_of
 from engine.evaluation.contacts import TOPS, Evaluator
-from engine.evaluation.mapping import MappedChain, map_by_numbers, map_own_model, map_structure
+from engine.evaluation.mapping import MappedChain, map_own_model, map_structure, named_chains, unscored_parts
+from engine.evaluation.register import map_by_numbers
 from engine.formats.alignments import read_alignment
+from engine.formats.contact_numbering import OtherSequence
 from engine.formats.contacts import read_contacts
-from engine.formats.fasta import read_one_sequence
-from engine.formats.kinds import is_stored, kind_of
+from engine.formats.kinds import Kind, is_stored, kind_of
+from engine.formats.model_folders import find_jobs
 from engine.formats.structures import read_structure
 from engine.model.contact_map import ContactMap
 from engine.model.record import Record
-from engine.model.structure import Chain
-from engine.model.target import MAX_LENGTH, Target, parse_residues
+from engine.model.structure import Structure
+from engine.model.target import Target, parse_residues
+from engine.pipeline.additions import doubt_about_numbering
+from engine.pipeline.inputs import read_one_target
 from engine.pipeline.scores import score, score_own_models
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
@@ -27,13 +32,13 @@ from engine.runtime.job import Job
 _MODEL_SCORES = "TM-score {tm_score:.3f}, GDT-TS {gdt_ts:.3f}, RMSD {rmsd:.2f} Å, lDDT {lddt:.3f}."
 
 
-def _own_sequence(chain: Chain) -> str:
-    """Returns a model's sequence, placed by its numbering where that is plain, so that --residues means the same."""
-    if chain.insertions.strip() or (np.diff(chain.numbers, prepend=0) <= 0).any() or chain.numbers[-1] > MAX_LENGTH:
-        return chain.sequence
-    letters = np.full(chain.numbers[-1], "X")
-    letters[chain.numbers - 1] = list(chain.sequence)
-    return "".join(letters)
+class _Comparison(NamedTuple):
+    """What is judged and what it is judged by, on one sequence."""
+
+    subject: ContactMap | MappedChain
+    native: MappedChain
+    sequence: str
+    """Empty if nothing says what it is."""
 
 
 def _diversity(path: Path, sequence: str, evaluator: Evaluator) -> dict[str, float]:
@@ -48,37 +53,75 @@ def _diversity(path: Path, sequence: str, evaluator: Evaluator) -> dict[str, flo
     }
 
 
-def _stored_subject(record: Record, method: str | None) -> ContactMap | MappedChain:
-    """Returns the chosen prediction; or the best model, of a record that has only models."""
-    predictions = stored_predictions(record, [method] if method else [])
-    return predictions[0] if predictions else map_own_model(record.models[0], len(record.target))
+def _stored_comparison(record: Record, structure: Structure, options: Namespace) -> _Comparison:
+    """Takes the chosen prediction; or the best model, of a record that has only models."""
+    predictions = stored_predictions(record, [options.method] if options.method else [])
+    subject = predictions[0] if predictions else map_own_model(record.models[0], len(record.target))
+    return _Comparison(subject, map_structure(structure, record.target.sequence, options.chain), record.target.sequence)
 
 
-def _file_subject(options: Namespace) -> tuple[ContactMap | MappedChain, str]:
-    """Returns the prediction or the model in a file, and its sequence if that is known."""
+def _model_comparison(path: Path, target: Target | None, structure: Structure, options: Namespace) -> _Comparison:
+    model = read_structure(path)
+    if target is None:
+        return _Comparison(*map_model_and_native(model, structure, options.chain, keeps_numbers=bool(options.residues)))
+    native = map_structure(structure, target.sequence, options.chain)
+    return _Comparison(map_structure(model, target.sequence), native, target.sequence)
+
+
+def _placed_on_native(structure: Structure, options: Namespace) -> _Comparison:
+    """Places a list whose rows name their residues on the first of the structure's chains that has those residues."""
+    for chain in named_chains(structure, options.chain):
+        sequence = numbered_sequence(chain) or sequence_of(chain)
+        with suppress(OtherSequence):
+            file = read_contacts(options.prediction, Target.single("", "", sequence), reading_choices(options))
+            return _Comparison(file.prediction, map_structure(structure, sequence, chain.id), sequence)
+    raise InputError(f"The residue letters in {options.prediction} fit no chain of {structure.name}. Give --sequence.")
+
+
+def _contacts_comparison(target: Target | None, structure: Structure, options: Namespace) -> _Comparison:
+    file = read_contacts(options.prediction, target, reading_choices(options))
+    if sequence := target.sequence if target else file.sequence:
+        return _Comparison(file.prediction, map_structure(structure, sequence, options.chain), sequence)
+    if file.names_residues:
+        return _placed_on_native(structure, options)
+    native = map_by_numbers(structure, file.prediction, options.chain, trusts_offset=options.offset is not None)
+    Console().say("The prediction names no sequence, so the structure's residue numbers are taken as its own.")
+    return _Comparison(file.prediction, native, "")
+
+
+def _best_model(folder: Path) -> Path:
+    """Returns the best model in another program's folder."""
+    first, *others = find_jobs(folder)
+    if others:
+        raise InputError(f"{folder} holds {len(others) + 1} predictions. Give one's folder, or a model's file.")
+    Console().say(f"Using the best model, {first.models[0].structure.name}.")
+    return first.models[0].structure
+
+
+def _file_comparison(structure: Structure, options: Namespace) -> _Comparison:
     if options.method or options.protein:
         raise InputError("--method and --protein choose within a project or a result folder, and none was given.")
-    target = read_one_sequence(options.sequence) if options.sequence else None
-    if kind_of(options.prediction) == "structure":
-        model = read_structure(options.prediction)
-        sequence = target.sequence if target else _own_sequence(model.chains[0])
-        return map_structure(model, sequence), sequence
-    contacts = read_contacts(options.prediction, target)
-    return contacts.prediction, target.sequence if target else contacts.sequence
+    target, kind = read_one_target(options.sequence) if options.sequence else None, kind_of(options.prediction)
+    if kind in (Kind.STRUCTURE, Kind.MODEL_FOLDER):
+        path = _best_model(options.prediction) if kind == Kind.MODEL_FOLDER else options.prediction
+        return _model_comparison(path, target, structure, options)
+    comparison = _contacts_comparison(target, structure, options)
+    assert isinstance(comparison.subject, ContactMap)
+    if doubt := doubt_about_numbering(comparison.subject, comparison.native, str(options.prediction)):
+        raise doubt
+    for note in comparison.subject.notes:
+        Console().say(note)
+    return comparison
 
 
 def _report(options: Namespace) -> dict[str, Any]:
     record = stored_record(options.prediction, options) if is_stored(options.prediction) else None
-    if record:
-        subject, sequence = _stored_subject(record, options.method), record.target.sequence
-    else:
-        subject, sequence = _file_subject(options)
     structure = read_structure(options.native)
-    if isinstance(subject, ContactMap) and not sequence:
-        native = map_by_numbers(structure, subject, options.chain)
-        Console().say("The prediction names no sequence, so the structure's residue numbers are taken as its own.")
-    else:
-        native = map_structure(structure, sequence, options.chain)
+    subject, native, sequence = (
+        _stored_comparison(record, structure, options) if record else _file_comparison(structure, options)
+    )
+    for warning in unscored_parts(native, sequence):
+        Console().say(warning)
     evaluator = Evaluator(native, parse_residues(options.residues, len(native.residues)), options.rounding)
     report = score(evaluator, subject).report()
     if record and record.folding:

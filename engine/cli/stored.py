@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from engine.cli.console import Console
-from engine.formats.fasta import read_one_sequence
 from engine.model.contact_map import ContactMap
 from engine.model.record import Record
 from engine.pipeline.freshness import describe_out_of_date, out_of_date
+from engine.pipeline.inputs import read_one_target
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 from engine.storage.opening import open_stored
@@ -26,7 +26,7 @@ def stored_record(path: Path, options: Namespace) -> Record:
         names = ", ".join(record.target.id for record in predicted[:10]) + (", …" if len(predicted) > 10 else "")
         raise InputError(f"{path} holds predictions for {names}. Choose one of them with --protein.")
     (record,) = chosen
-    if options.sequence and not read_one_sequence(options.sequence).has_same_residues(record.target):
+    if options.sequence and not read_one_target(options.sequence).has_same_residues(record.target):
         raise InputError(f"{path} predicts another sequence than that in {options.sequence}. Leave --sequence out.")
     for line in (*notes, *describe_out_of_date(out_of_date(record))):
         console.say(line)

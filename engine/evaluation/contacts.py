@@ -67,9 +67,13 @@ class Evaluator:
         """Returns the native contacts in the range, (count, 2)."""
         return self._known[range_name][0]
 
+    def _judged(self, range_name: str, top: str) -> int:
+        """Returns how many pairs a top is judged on: all that it holds, unless the range has fewer."""
+        return max(1, min(self.count(top), int(self._known[range_name][1].sum())))
+
     def ceiling(self, range_name: str, top: str) -> float:
         """Returns the precision of a perfect prediction, in percent."""
-        return 100 * min(1, len(self.contacts(range_name)) / self.count(top))
+        return 100 * min(1, len(self.contacts(range_name)) / self._judged(range_name, top))
 
     def ranked(self, prediction: ContactMap, range_name: str) -> tuple[np.ndarray, np.ndarray]:
         """Returns the ranks of the pairs that can be judged, and their native distances."""
@@ -77,9 +81,9 @@ class Evaluator:
         return ranks, self.native.distances[*prediction.pairs[ranks].T]
 
     def precision(self, prediction: ContactMap, range_name: str) -> dict[str, float]:
-        """Returns the percent right at each of `TOPS`. A list that is too short is judged on the pairs it has."""
+        """Returns the percent right at each of `TOPS`. The pairs that a short list lacks count as misses."""
         hits = self.ranked(prediction, range_name)[1] < CONTACT_DISTANCE
-        return {top: 100 * float(hits[: self.count(top)].mean()) if len(hits) else 0.0 for top in TOPS}
+        return {top: 100 * int(hits[: self.count(top)].sum()) / self._judged(range_name, top) for top in TOPS}
 
     def curve(self, prediction: ContactMap, range_name: str, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Returns precision and recall, in percent, after each of the first `count` pairs."""

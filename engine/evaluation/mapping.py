@@ -1,18 +1,26 @@
 """Places a structure's residues on the sequence."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise as consecutive
+from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
 from engine.model import pairwise
-from engine.model.contact_map import ContactMap
-from engine.model.geometry import CA, CB, CONTACT_DISTANCE, distance_matrix
+from engine.model.geometry import BONDED_CA_DISTANCE, CA, CB, CONTACT_DISTANCE, distance_matrix, fewest_missing
 from engine.model.structure import Chain, Structure
 from engine.runtime.errors import InputError
 
-_BROKEN_CHAIN = 4.3  # ångströms between consecutive CA atoms
+BY_NUMBERS = "residue numbers"
+_FEWEST_TO_PLACE = 3  # residues of an unbroken piece; fewer fit anywhere
+_JOINED_SHARE = 0.8  # of each molecule's residues that must find a place, for molecules to be one
+_NOTABLE_SHARE = 0.1
+
+
+class OtherStructure(InputError):
+    """A structure has no chain of this protein."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +32,7 @@ class MappedChain:
     residues: np.ndarray
     """(L,) the chain's residue at each position of the sequence, or -1."""
     mapped_by: str
-    """"residue numbers" or "alignment"."""
+    """One of "residue numbers", "shifted residue numbers" and "alignment"."""
 
     @cached_property
     def resolved(self) -> np.ndarray:
@@ -41,6 +49,32 @@ class MappedChain:
         """(L, L) between CB atoms; NaN is unknown."""
         return distance_matrix(self.backbone[:, CB])
 
+    @cached_property
+    def contacts(self) -> np.ndarray:
+        """(count, 2) the pairs in contact, at any separation, with i < j."""
+        return np.argwhere(np.triu(self.distances < CONTACT_DISTANCE, 1))
+
+    @cached_property
+    def confidence(self) -> np.ndarray:
+        """(L,) the B-factor column, which is pLDDT in a predicted structure. NaN is unknown."""
+        column = self.chain.b_factors
+        return (
+            np.full(len(self.residues), np.nan)
+            if column is None
+            else np.where(self.resolved, column[self.residues], np.nan)
+        )
+
+    @cached_property
+    def aligned_error(self) -> np.ndarray | None:
+        """(L, L) the structure's PAE in ångströms, if it has one. NaN is unknown."""
+        if self.structure.aligned_error is None:
+            return None
+        earlier = takewhile(lambda chain: chain.id != self.chain.id, self.structure.chains)
+        rows = sum(len(chain.sequence) for chain in earlier) + self.residues
+        return np.where(
+            np.outer(self.resolved, self.resolved), self.structure.aligned_error[np.ix_(rows, rows)], np.nan
+        )
+
     def label(self, position: int) -> str:
         """Returns the structure's own name for a position, such as "A:184A"."""
         return (
@@ -48,60 +82,155 @@ class MappedChain:
         )
 
 
-def _by_numbers(chain: Chain, length: int) -> np.ndarray | None:
-    if chain.insertions.strip() or len(set(chain.numbers.tolist())) < len(chain.numbers):
-        return None
-    return np.where((chain.numbers >= 1) & (chain.numbers <= length), chain.numbers - 1, -1)
+class _Fit(NamedTuple):
+    """One way to place a chain."""
+
+    chain: Chain
+    positions: np.ndarray
+    """(n,) each residue's position in the sequence, or -1."""
+    mapped_by: str
+    identical: int
+
+
+def has_plain_numbers(chain: Chain) -> bool:
+    """Returns whether each residue has a number of its own, with no insertion code."""
+    return not chain.insertions.strip() and len(set(chain.numbers.tolist())) == len(chain.numbers)
+
+
+def _by_numbers(chain: Chain, length: int, offset: int = 0) -> np.ndarray:
+    positions = chain.numbers + offset - 1
+    return np.where((positions >= 0) & (positions < length), positions, -1)
+
+
+def _unbroken_pieces(chain: Chain) -> list[tuple[int, int]]:
+    """Returns the (start, stop) of each stretch of bonded residues."""
+    breaks = np.flatnonzero(chain.ca_steps > BONDED_CA_DISTANCE) + 1
+    return list(consecutive([0, *breaks.tolist(), len(chain.sequence)]))
 
 
 def _by_alignment(sequence: str, chain: Chain) -> np.ndarray:
     """Letters alone can put a gap one residue off, so each unbroken piece is then placed whole where it fits."""
-    positions = pairwise.align(sequence, chain.sequence)
-    steps = np.linalg.norm(np.diff(chain.backbone[:, CA], axis=0), axis=1)
-    free_from = 0
-    for start, stop in consecutive([0, *np.flatnonzero(steps > _BROKEN_CHAIN) + 1, len(positions)]):
-        placed = np.flatnonzero(positions[start:stop] >= 0)
-        starts, votes = np.unique(positions[start:stop][placed] - placed, return_counts=True)
-        nearby = [sequence.find(chain.sequence[start:stop], free_from)] if stop - start >= 3 else []
+    positions, free_from = pairwise.align(sequence, chain.sequence), 0
+    for start, stop in _unbroken_pieces(chain):
+        piece, placed = chain.sequence[start:stop], np.flatnonzero(positions[start:stop] >= 0)
+        voted, votes = np.unique(positions[start:stop][placed] - placed, return_counts=True)
+        nearby = [sequence.find(piece, free_from)] if len(piece) >= _FEWEST_TO_PLACE else []
         following = positions[stop:][positions[stop:] >= 0]
-        for first in [*starts[np.argsort(-votes)].tolist(), *nearby]:
-            in_order = first >= free_from and (len(following) < 4 or first + stop - start <= following[3])
-            if in_order and sequence.startswith(chain.sequence[start:stop], first):
-                positions[start:stop] = first + np.arange(stop - start)
+        for first in [*voted[np.argsort(-votes)].tolist(), *nearby]:
+            in_order = first >= free_from and (len(following) < 4 or first + len(piece) <= following[3])
+            if in_order and sequence.startswith(piece, first):
+                positions[start:stop] = first + np.arange(len(piece))
                 break
         positions[start:stop][positions[start:stop] < free_from] = -1
         free_from = max(free_from, positions[start:stop].max() + 1)
     return positions
 
 
-def _placed(structure: Structure, chain: Chain, positions: np.ndarray, length: int, mapped_by: str) -> MappedChain:
+def _earliest_fit(sequence: str, chain: Chain) -> np.ndarray:
+    """Returns each unbroken piece at the first place where it fits exactly and its gap can be bridged.
+
+    An alignment closes a gap that spans whole repeats, which this keeps open.
+    """
+    positions, steps, free_from = np.full(len(chain.sequence), -1), chain.ca_steps, 0
+    for start, stop in _unbroken_pieces(chain):
+        first = sequence.find(
+            chain.sequence[start:stop], free_from + (fewest_missing(steps[start - 1]) if start else 0)
+        )
+        if first >= 0:
+            positions[start:stop], free_from = first + np.arange(stop - start), first + stop - start
+    return positions
+
+
+def _without_strangers(sequence: str, chain: Chain, positions: np.ndarray) -> np.ndarray:
+    """Returns the positions without the unbroken pieces that mostly differ: those are some other molecule."""
+    for start, stop in _unbroken_pieces(chain):
+        same, different = pairwise.agreement(sequence, chain.sequence[start:stop], positions[start:stop])
+        if different >= max(same + 1, _FEWEST_TO_PLACE):
+            positions[start:stop] = -1
+    return positions
+
+
+def _impossible_steps(chain: Chain, positions: np.ndarray) -> np.ndarray:
+    """Returns the placed residues that are too far from the placed one before, for the residues between them."""
+    placed = np.flatnonzero(positions >= 0)
+    distances = np.linalg.norm(np.diff(chain.backbone[placed, CA], axis=0), axis=1)
+    return placed[1:][np.abs(np.diff(positions[placed])) - 1 < list(map(fewest_missing, distances))]
+
+
+def _fit(chain: Chain, sequence: str) -> _Fit | None:
+    """Returns the placement that matches the most residues, or None for another protein. Numbers win a tie."""
+    ways: list[tuple[str, np.ndarray]] = []
+    if has_plain_numbers(chain):
+        positions = _by_numbers(chain, len(sequence))
+        ways.append((BY_NUMBERS, positions))
+        identical, _ = pairwise.agreement(sequence, chain.sequence, positions)
+        is_exact = identical == len(chain.sequence) and pairwise.same_protein(sequence, chain.sequence, positions)
+        if is_exact and not len(_impossible_steps(chain, positions)):
+            return _Fit(chain, positions, BY_NUMBERS, identical)
+        for offset in pairwise.best_offsets(sequence, chain.sequence, chain.numbers)[:1]:
+            ways.append((f"shifted {BY_NUMBERS}", _by_numbers(chain, len(sequence), offset)))
+    ways += [("alignment", place(sequence, chain)) for place in (_by_alignment, _earliest_fit)]
+    fits = []
+    for way, found in ways:
+        positions = _without_strangers(sequence, chain, found)
+        if pairwise.same_protein(sequence, chain.sequence, positions):
+            fits.append(_Fit(chain, positions, way, pairwise.agreement(sequence, chain.sequence, positions)[0]))
+    return max(fits, key=lambda fit: (fit.identical, -len(_impossible_steps(chain, fit.positions))), default=None)
+
+
+def _joined(first: Chain, second: Chain) -> Chain:
+    known = first.b_factors is not None and second.b_factors is not None
+    return replace(
+        first,
+        sequence=first.sequence + second.sequence,
+        numbers=np.concatenate([first.numbers, second.numbers]),
+        insertions=first.insertions + second.insertions,
+        backbone=np.concatenate([first.backbone, second.backbone]),
+        b_factors=np.append(np.asarray(first.b_factors), np.asarray(second.b_factors)) if known else None,
+    )
+
+
+def _are_one_molecule(first: Chain, second: Chain, sequence: str) -> bool:
+    """Returns whether the sequence shows two pieces of a file to be one molecule, with a gap that can be bridged."""
+    if first.file_id != second.file_id or len(first.sequence + second.sequence) > len(sequence) / _JOINED_SHARE:
+        return False
+    joined, start = _joined(first, second), len(first.sequence)
+    positions = _without_strangers(sequence, joined, _by_alignment(sequence, joined))
+    for chain, placed in ((first, positions[:start]), (second, positions[start:])):
+        if pairwise.agreement(sequence, chain.sequence, placed)[0] < _JOINED_SHARE * len(placed):
+            return False
+    return start + int(np.argmax(positions[start:] >= 0)) not in _impossible_steps(joined, positions)
+
+
+def placed_chain(structure: Structure, chain: Chain, positions: np.ndarray, length: int, mapped_by: str) -> MappedChain:
+    """Returns the chain with its residues at these (n,) positions of a sequence of this length; -1 is nowhere."""
     residues = np.full(length, -1)
     residues[positions[positions >= 0]] = np.flatnonzero(positions >= 0)
     return MappedChain(structure, chain, residues, mapped_by)
 
 
-def _chains(structure: Structure, chain_id: str | None) -> list[Chain]:
-    chains = [chain for chain in structure.chains if chain_id in (None, chain.id)]
+def named_chains(structure: Structure, name: str | None) -> list[Chain]:
+    """Returns the molecules that a user means by this name; with None, all."""
+    chains = [chain for chain in structure.chains if name is None or chain.is_named(name)]
     if not chains:
-        names = ", ".join(f"“{chain.id}”" for chain in structure.chains)
-        raise InputError(f"{structure.name} has no protein chain “{chain_id}”. It has {names}.")
+        names = ", ".join(f"“{chain.id}”" for chain in structure.chains[:30])
+        raise InputError(f"{structure.name} has no protein chain “{name}”. It has {names}.")
     return chains
 
 
 def matching_chains(structure: Structure, sequence: str, chain_id: str | None = None) -> list[MappedChain]:
-    """Returns every chain that is this protein, the most complete first."""
-    found = []
-    for chain in _chains(structure, chain_id):
-        ways = {"residue numbers": _by_numbers(chain, len(sequence)), "alignment": _by_alignment(sequence, chain)}
-        fits = [
-            (pairwise.agreement(sequence, chain.sequence, positions)[0], way, positions)
-            for way, positions in ways.items()
-            if positions is not None and pairwise.same_protein(sequence, chain.sequence, positions)
-        ]
-        if fits:
-            same, way, positions = max(fits, key=lambda fit: fit[0])
-            found.append((same, _placed(structure, chain, positions, len(sequence), way)))
-    return [native for _, native in sorted(found, key=lambda entry: -entry[0])]
+    """Returns every molecule that is this protein, the most complete first."""
+    named = named_chains(structure, chain_id)
+    file_ids = {chain.file_id for chain in named}
+    molecules: list[tuple[Chain, bool]] = []  # each with whether it was named
+    for chain in (each for each in structure.chains if each.file_id in file_ids):
+        if molecules and _are_one_molecule(molecules[-1][0], chain, sequence):
+            molecules[-1] = _joined(molecules[-1][0], chain), molecules[-1][1] or chain in named
+        else:
+            molecules.append((chain, chain in named))
+    fits = [fit for chain, is_named in molecules if is_named and (fit := _fit(chain, sequence))]
+    fits.sort(key=lambda fit: -fit.identical)
+    return [placed_chain(structure, fit.chain, fit.positions, len(sequence), fit.mapped_by) for fit in fits]
 
 
 def map_structure(structure: Structure, sequence: str, chain_id: str | None = None) -> MappedChain:
@@ -110,41 +239,29 @@ def map_structure(structure: Structure, sequence: str, chain_id: str | None = No
     found = matching_chains(structure, sequence, chain_id)
     if not found:
         which = "no chain matches" if chain_id is None else f"chain {chain_id} does not match"
-        raise InputError(f"{structure.name} is a structure of another protein: {which} the sequence. Check the file.")
+        raise OtherStructure(
+            f"{structure.name} is a structure of another protein: {which} the sequence. Check the file."
+        )
     return found[0]
+
+
+def unscored_parts(native: MappedChain, sequence: str) -> list[str]:
+    """Returns a sentence for each notable part of a structure that is left out of the scores."""
+    warnings, chain = [], native.chain
+    outside = len(chain.sequence) - int(native.resolved.sum())
+    if outside > _NOTABLE_SHARE * len(chain.sequence):
+        warnings.append(f"{outside} residues of the native chain lie outside the sequence, and are not scored.")
+    is_divided = sequence and chain.id != chain.file_id
+    pieces = matching_chains(native.structure, sequence, chain.file_id) if is_divided else []
+    if apart := [each.chain.id for each in pieces if not (each.resolved & native.resolved).any()]:
+        warnings.append(
+            f"Other parts of the sequence are in {', '.join(apart)}, too far from {chain.id} to be one molecule with "
+            "it, and are not scored. If a periodic box has cut the molecule, make it whole first."
+        )
+    return warnings
 
 
 def map_own_model(model: Structure, length: int) -> MappedChain:
     """Returns one of a record's own models, placed on its sequence of this length."""
     (chain,) = model.chains
-    return _placed(model, chain, chain.numbers - 1, length, "residue numbers")
-
-
-def _fits_better_shifted(native: MappedChain, pairs: np.ndarray) -> bool:
-    """Whether the best predictions are clearly contacts of the structure once all its numbers are moved."""
-    length, pairs = len(native.residues), pairs[: native.resolved.sum()]
-    contact = np.pad(native.distances < CONTACT_DISTANCE, (0, 1))
-    moved = (pairs.T[:, None] + np.arange(-length, length)[:, None]).clip(-1, length)
-    hits = contact[*moved].sum(1)
-    return bool(hits.max() > max(1.2 * hits[length] + 3, 0.3 * len(pairs)))
-
-
-def map_by_numbers(structure: Structure, prediction: ContactMap, chain_id: str | None = None) -> MappedChain:
-    """For a prediction that names no sequence. Refuses numbering that does not look like the prediction's."""
-    first, *others = _chains(structure, chain_id)
-    if any(
-        not pairwise.same_protein(first.sequence, each.sequence, _by_alignment(first.sequence, each)) for each in others
-    ):
-        raise InputError(
-            f"{structure.name} has different proteins, and the prediction names no sequence. Give --sequence."
-        )
-    length = max(prediction.length, int(first.numbers.max()))
-    positions = _by_numbers(first, length)
-    if positions is not None and (positions >= 0).all() and length <= 1.25 * prediction.length + 3:
-        native = _placed(structure, first, positions, length, "residue numbers")
-        if not _fits_better_shifted(native, prediction.pairs[prediction.ranks("all")]):
-            return native
-    raise InputError(
-        f"The prediction names no sequence, and the numbering of {structure.name} "
-        f"({first.label(0)} to {first.label(-1)}) does not look like its own. Give --sequence."
-    )
+    return placed_chain(model, chain, chain.numbers - 1, length, BY_NUMBERS)

@@ -73,7 +73,7 @@ def fold(
     require_memory("Folding", length, _peak_bytes)
 
     is_folded = np.isin(np.arange(len(sequence)), positions)
-    ranks = contacts.ranks("all", is_folded)
+    ranks = contacts.ranks("all", is_folded, with_distant=True)
     ranks = ranks[contacts.confidence[ranks] > 0]
     pairs = contacts.pairs[ranks] - positions[0]
     bounds = np.full(len(ranks), CONTACT_DISTANCE) if contacts.upper_bounds is None else contacts.upper_bounds[ranks]

@@ -1,107 +1,155 @@
-"""Alignments: A3M, aligned FASTA, Stockholm, Clustal, or one row a line. The content tells which, not the name."""
+"""Finds a protein in an alignment file, and lays the file's rows on its sequence."""
 
 import re
-import string
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Sequence
+from heapq import nlargest
+from itertools import accumulate
+from itertools import pairwise as consecutive
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from engine.formats.fasta import records
+from engine.formats.alignment_blocks import Block, parse_blocks, read_blocks
 from engine.formats.files import read_lines
+from engine.formats.kinds import identify_text
+from engine.formats.model_folders import alignment_parts
 from engine.model import pairwise
 from engine.model.alignment import DASH, MAX_ROWS, Alignment
 from engine.model.target import Target
 from engine.runtime.errors import InputError
 
-_PSEUDO_RECORD = re.compile(r"(ss_pred|ss_conf|ss_dssp|sa_dssp|aa_pred|aa_dssp|\S*_consensus)(\s|$)")
-_CLUSTAL = re.compile(r"(CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign)\b", re.IGNORECASE)
-_INSERTIONS = (string.ascii_lowercase + ".").encode()
-_LAYOUT = (string.whitespace + string.digits + "*").encode()
-_GAPS = b"-.~"
-_UPPER = bytes.maketrans(string.ascii_lowercase.encode() + _GAPS, string.ascii_uppercase.encode() + b"---")
+_LONGEST_QUERY = 40_000
+_PROBES, _PROBE_LENGTH = 24, 8  # pieces of the sequence, to find the rows that are worth aligning to it
+_CANDIDATES = 5
+_ROWS_AT_ONCE = 4096
+_COMPLEX_HEADER = re.compile(r"#(\d+(?:,\d+)+)\s+\d+(,\d+)+")
 
 
-def _interleaved(lines: Iterable[str]) -> Iterator[tuple[str, str]]:
-    """Blocks of "name residues" lines, as Stockholm and Clustal have."""
-    parts: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
-    in_block: Counter[str] = Counter()
-    for line in lines:
-        fields = line.split()
-        if line.startswith("//") or len(parts) > MAX_ROWS:
-            break
-        if not fields:
-            in_block.clear()
-        elif len(fields) > 1 and fields[0][0] not in "#*:.":
-            in_block[fields[0]] += 1
-            parts[fields[0], in_block[fields[0]]].append(fields[1])
-    return ((name, "".join(pieces)) for (name, _), pieces in parts.items())
+class OtherProtein(InputError):
+    """No row of an alignment is the protein."""
 
 
-def _named_rows(lines: Iterator[str]) -> Iterator[tuple[str, str]]:
-    for first in map(str.strip, lines):
-        if first.upper().startswith("# STOCKHOLM") or _CLUSTAL.match(first):
-            return _interleaved(lines)
-        if first.startswith(">"):
-            return (record for record in records(chain([first], lines)) if not _PSEUDO_RECORD.match(record[0]))
-        if first and not first.startswith(("#", ";")):
-            rows = (line for line in chain([first], lines) if line and not line.startswith("#"))
-            return ((f"row_{number}", row) for number, row in enumerate(rows, 1))
-    return iter(())
+class Query(NamedTuple):
+    """A sequence that an alignment was made for."""
+
+    name: str
+    sequence: str
 
 
-def _columns(source: str, names: list[str], rows: list[bytes]) -> None:
-    """Bring the rows, in place, to one width in upper case. Rows of unequal length are A3M."""
-    insertions = _INSERTIONS if len(set(map(len, rows))) > 1 and not rows[0].islower() else b""
-    for number, row in enumerate(rows):
-        rows[number] = row = row.translate(_UPPER, insertions)
-        if stray := re.search(rb"[^A-Z-]", row):
-            raise InputError(f"{source} is not an alignment: “{names[number][:40]}” has {repr(stray[0])[1:]}.")
-        if len(row) != len(rows[0]):
-            raise InputError(
-                f"{source}: “{names[number][:40]}” has {len(row)} columns, but the first row has {len(rows[0])}. "
-                "The file is cut short or not aligned. Unaligned sequences can serve as a database."
-            )
+class _Match(NamedTuple):
+    """The row of a block that is the protein."""
+
+    block: Block
+    row: int
+    score: int
+    """Identical residues, less different ones."""
+    columns: np.ndarray
+    """(L,) the block's column at each position of the sequence, or -1."""
+
+
+def _candidate_rows(block: Block, sequence: str) -> list[int]:
+    """Returns the row that equals the sequence; or else the first, and those that share the most pieces with it."""
+    rows = range(len(block.rows))
+    exact = next((row for row in rows if block.residues(row) == sequence), None)
+    if exact is not None:
+        return [exact]
+    step = max(1, len(sequence) // _PROBES)
+    probes = [sequence[start : start + _PROBE_LENGTH] for start in range(0, len(sequence) - _PROBE_LENGTH + 1, step)]
+    return [0, *nlargest(_CANDIDATES, rows, lambda row: sum(map(block.residues(row).__contains__, probes)))]
+
+
+def _match_row(block: Block, row: int, sequence: str) -> _Match | None:
+    own = block.residues(row)[:_LONGEST_QUERY]
+    if not own:
+        return None
+    positions = np.arange(len(own)) if own == sequence else pairwise.align(sequence, own)
+    same, different = pairwise.agreement(sequence, own, positions)
+    is_fragment = row > 0 and same < min(30, 0.7 * len(sequence))
+    if own != sequence and (is_fragment or not pairwise.same_protein(sequence, own, positions)):
+        return None
+    columns = np.full(len(sequence), -1)
+    columns[positions[positions >= 0]] = block.residue_columns(row)[:_LONGEST_QUERY][positions >= 0]
+    return _Match(block, row, same - different, columns)
+
+
+def _match(block: Block, sequence: str) -> _Match | None:
+    """Returns the row that is most like the protein, and the earliest of equals. None if no row is the protein."""
+    matches = [found for row in _candidate_rows(block, sequence) if (found := _match_row(block, row, sequence))]
+    return max(matches, key=lambda match: match.score, default=None)
+
+
+def _used_matches(blocks: Sequence[Block], sequence: str) -> list[_Match]:
+    """Returns the best block's match; then those of further searches with that query, or for its other domains."""
+    matches = [found for block in blocks if (found := _match(block, sequence))]
+    matches.sort(key=lambda match: (-match.score, match.row > 0))
+    used, covered = list[_Match](), np.zeros(len(sequence), bool)
+    for match in matches:
+        has_same_query = used and match.row == 0 and match.block.residues(0) == used[0].block.residues(used[0].row)
+        if has_same_query or covered[match.columns >= 0].sum() <= 0.1 * (match.columns >= 0).sum():
+            used.append(match)
+            covered |= match.columns >= 0
+    return used
+
+
+def _homolog_rows(match: _Match) -> tuple[np.ndarray, list[str]]:
+    """Returns the block's other rows on the sequence, (rows, L), with their names. Empty rows are left out."""
+    block, placed = match.block, match.columns >= 0
+    own_name, own_columns = block.names[match.row], block.columns(match.row)
+    others = [row for row, name in enumerate(block.names) if name != own_name or block.columns(row) != own_columns]
+    letters = np.full((len(others), len(match.columns)), DASH, np.uint8)
+    has_residues = np.zeros(len(others), bool)
+    for start in range(0, len(others), _ROWS_AT_ONCE):
+        part = slice(start, start + _ROWS_AT_ONCE)
+        written = np.frombuffer(b"".join(map(block.columns, others[part])), np.uint8).reshape(-1, block.width)
+        letters[part, placed] = written[:, match.columns[placed]]
+        has_residues[part] = (letters[part] != DASH).any(1)
+    names = [block.names[row] for row, is_kept in zip(others, has_residues, strict=True) if is_kept]
+    return letters if has_residues.all() else letters[has_residues], names
+
+
+def _alignment(blocks: Sequence[Block], target: Target, source: str) -> Alignment:
+    matches = _used_matches(blocks, target.sequence)
+    if not matches:
+        raise OtherProtein(
+            f"{source} is an alignment of another protein: no row matches the sequence of {target.id}. "
+            "Give an alignment that has that sequence as a row."
+        )
+    parts, names = zip(*map(_homolog_rows, matches), strict=True)
+    if sum(map(len, parts)) >= MAX_ROWS:
+        raise InputError(f"{source} has over {MAX_ROWS:,} rows, which is the limit. Thin it first, as with hhfilter.")
+    query = np.frombuffer(target.sequence.encode(), np.uint8)
+    return Alignment(np.vstack([query, *parts]), (target.id, *(name for part in names for name in part)))
 
 
 def parse_alignment(lines: Iterable[str], target: Target, source: str) -> Alignment:
-    """The alignment in the target's columns. The target may be any row, or a close version of the first."""
-    names, rows = [], []
-    for name, text in islice(_named_rows(iter(lines)), MAX_ROWS + 1):
-        names.append(name)
-        rows.append(text.encode().translate(None, _LAYOUT))
-    if not rows or not rows[0].strip(_GAPS):
-        raise InputError(f"{source} has no sequences. Give an A3M, FASTA, Stockholm or Clustal alignment.")
-    if len(rows) > MAX_ROWS:
-        raise InputError(f"{source} has over {MAX_ROWS:,} rows, which is the limit. Thin it first, as with hhfilter.")
-    _columns(source, names, rows)
+    """Returns a text's alignment, in the target's columns. `source` names the text in messages."""
+    lines = list(lines)
+    return _alignment(parse_blocks(lines, identify_text(lines[:1000], is_whole=False), source), target, source)
 
-    sequence = target.sequence.encode()
-    query = next((number for number, row in enumerate(rows) if row.replace(b"-", b"") == sequence), 0)
-    own = rows[query].replace(b"-", b"").decode()
-    positions = pairwise.align(target.sequence, own[:40_000]) if own else np.zeros(0, int)
-    if not pairwise.same_protein(target.sequence, own[:40_000], positions):
-        raise InputError(
-            f"{source} is an alignment of another protein: no row matches the sequence of {target.id}. "
-            "Give an alignment whose first row is that sequence."
-        )
-    columns = np.flatnonzero(np.frombuffer(rows[query], np.uint8) != DASH)[np.flatnonzero(positions >= 0)]
-    kept = [query, *(row for row in range(len(rows)) if (names[row], rows[row]) != (names[query], rows[query]))]
-    letters = np.full((len(kept), len(target)), DASH, np.uint8)
-    for start in range(0, len(kept), 4096):
-        block = np.frombuffer(b"".join(rows[row] for row in kept[start : start + 4096]), np.uint8)
-        letters[start : start + 4096, positions[positions >= 0]] = block.reshape(-1, len(rows[0]))[:, columns]
-    letters[0] = np.frombuffer(sequence, np.uint8)
-    return Alignment(letters, (target.id, *(names[row] for row in kept[1:])))
+
+def _blocks_at(path: Path) -> list[Block]:
+    return [block for file in alignment_parts(path) for block in read_blocks(file)]
 
 
 def read_alignment(path: Path, target: Target) -> Alignment:
-    """Returns the file's alignment, in the target's columns."""
-    return parse_alignment(read_lines(path, 1500), target, str(path))
+    """Returns the alignment in a file, or in AlphaFold's folder of searches, in the target's columns."""
+    return _alignment(_blocks_at(path), target, str(path))
+
+
+def read_queries(path: Path) -> list[Query]:
+    """Returns the distinct sequences that the file's alignments begin with. A complex gives each of its chains."""
+    queries = [Query(block.names[0], block.residues(0)) for block in _blocks_at(path)]
+    header = _COMPLEX_HEADER.match(next(filter(None, read_lines(path, 1500)))) if not path.is_dir() else None
+    ends = list(accumulate(map(int, header[1].split(",")), initial=0)) if header else []
+    if ends and ends[-1] == len(queries[0].sequence):
+        queries = [Query("", queries[0].sequence[start:stop]) for start, stop in consecutive(ends)]
+    distinct: dict[str, Query] = {}
+    for query in queries:
+        distinct.setdefault(query.sequence, query)
+    return list(distinct.values())
 
 
 def format_a3m(alignment: Alignment) -> str:
-    """The query's columns only: insertions are not kept."""
+    """Returns the rows in the query's columns only: insertions are not kept."""
     return "".join(f">{name}\n{alignment.row(row)}\n" for row, name in enumerate(alignment.names))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.formats.pipes import existing_copy, rereadable
 from engine.model.fingerprint import UNKNOWN
 
 _READ_WHOLE = 64_000_000  # bytes
@@ -25,7 +26,7 @@ def checksum(*parts: str | bytes | np.ndarray) -> str:
 
 def file_checksum(path: Path) -> str:
     """Returns the checksum of all of a file."""
-    with open(path, "rb") as file:
+    with open(rereadable(path), "rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
@@ -46,6 +47,7 @@ def input_checksum(path: Path) -> str:
 
     A database can be far too large to read for this. So past 64 MB, its size, date and samples stand for it.
     """
+    path = existing_copy(path) or path
     try:
         status = path.stat()
         if not path.is_file():

@@ -1,161 +1,180 @@
-"""Predictions: CASP RR in its three forms, FreeContact lists and CCMpred matrices."""
+"""Reads a prediction in any form, and places it on the sequence."""
 
 import re
-import textwrap
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
-from engine import __version__
-from engine.formats.files import read_lines
-from engine.model import distogram
-from engine.model.contact_map import ContactMap
+from engine.formats import contact_numbering as numbering
+from engine.formats.contact_choices import Choices
+from engine.formats.contact_lists import PairList, read_pair_list
+from engine.formats.contact_matrices import matrix_scores, read_array, rosetta_distogram, text_matrix
+from engine.formats.contact_text import ContactText, split_contact_text
+from engine.formats.files import stem_of
+from engine.formats.kinds import Format, Kind, identify, wrong_kind
+from engine.formats.rr import AUTHOR, UNFINISHED
+from engine.model.contact_map import MIN_SEPARATION, ContactMap
+from engine.model.distogram import CONTACT_BINS, Distogram
 from engine.model.geometry import CONTACT_DISTANCE
 from engine.model.target import MAX_LENGTH, Target, safe_name
 from engine.runtime.errors import InputError
 
-MAX_RR_ROWS = 50_000
-_UNFINISHED = "REMARK Best result at the time limit"
-_KEYWORD = re.compile(r"(PFRMAT|TARGET|AUTHOR|REMARK|METHOD|MODEL|RMODE|PARENT)\b|[#>]", re.IGNORECASE)
-_RMODE_2_BINS = np.digitize(distogram.CENTRES, np.arange(4, 21, 2))
+ASSUMED_OFFSET = "assumed_offset"
+"""A parameter of an imported list that no residue letters confirm: what was added to its numbers."""
+_WANTED = "contacts, such as CASP RR, a list of scored pairs or a matrix"
 
 
 class ContactFile(NamedTuple):
-    """A prediction, with what its file's header says. Text is empty where the header is silent."""
+    """A prediction, with what its file says. Text is empty where the file is silent."""
 
     prediction: ContactMap
     sequence: str
     target_id: str
+    names_residues: bool = False
+    """Whether its rows have residue letters."""
 
 
-def _split(path: Path) -> tuple[str, list[str], list[tuple[int, list[str]]]]:
-    """Returns the header's sequence and its keyword lines, and the first model's rows with their line numbers."""
-    sequence, header, rows = "", list[str](), list[tuple[int, list[str]]]()
-    for number, line in enumerate(map(str.strip, read_lines(path, 200)), 1):
-        ends = line.upper() in ("END", "ENDMDL")
-        if ends and rows:
-            break
-        if _KEYWORD.match(line):
-            header.append(line)
-            continue
-        if not line or ends:
-            continue
-        fields = line.split() if re.search(r"\s", line) and ", " not in line else re.split(r"\s*,\s*", line)
-        if not rows and re.fullmatch(r"[A-Za-z]+\*?", line):
-            sequence += line.upper().rstrip("*")
-        elif rows or line[0] in "0123456789-+.":  # anything else before the rows is a title
-            rows.append((number, fields))
-        if len(rows) > MAX_LENGTH**2:
-            raise InputError(f"{path} has more rows than a protein of {MAX_LENGTH:,} residues has pairs.")
-    return sequence, header, rows
+def _finite(scores: np.ndarray) -> np.ndarray:
+    """Returns the scores with the infinite ones moved to just beyond the others."""
+    scores = np.where(np.abs(scores) > np.finfo(np.float32).max / 4, np.copysign(np.inf, scores), scores)
+    finite = scores[np.isfinite(scores)]
+    low, high = (finite.min(), finite.max()) if len(finite) else (0.0, 0.0)
+    margin = 0.01 * max(high - low, abs(high), abs(low)) or 1
+    return scores.clip(low - margin, high + margin)
 
 
-def _row(fields: list[str]) -> tuple[int, int, float, float]:
-    """i and j from 1, the score, and the upper bound."""
-    if len(fields) == 6 and fields[1].isalpha():
-        return int(fields[0]), int(fields[2]), float(fields[5]), CONTACT_DISTANCE
-    numbers = [float(field.replace(",", ".")) for field in fields]
-    if len(fields) not in (3, 5, 13) or not np.isfinite(numbers).all():
-        raise ValueError
-    score, bound = (numbers[4], numbers[3]) if len(fields) == 5 else (numbers[2], CONTACT_DISTANCE)
-    return int(fields[0]), int(fields[1]), score, bound
+def _ranked(name: str, length: int | None, positions: np.ndarray, rows: PairList) -> ContactMap:
+    """Returns the rows as a prediction, best first. A pair that is listed twice keeps its better row."""
+    kept = np.flatnonzero((positions >= 0).all(1) & (positions[:, 0] != positions[:, 1]) & ~np.isnan(rows.scores))
+    scores = _finite(rows.scores)
+    nearest_first = np.zeros(len(scores)) if rows.bounds is None else rows.bounds.sum(1)
+    kept = kept[np.lexsort((nearest_first[kept], -scores[kept]))]
+    pairs = np.sort(positions.astype(np.int32), 1)
+    kept = kept[np.sort(np.unique(pairs[kept] @ [MAX_LENGTH, 1], return_index=True)[1])]
+    prediction = ContactMap(name, length or int(pairs.max()) + 1, pairs[kept], scores[kept].astype(np.float32))
+    if rows.bounds is None or (rows.bounds == [0, CONTACT_DISTANCE]).all():
+        return prediction
+    lower, upper = rows.bounds[kept].T
+    return replace(prediction, lower_bounds=lower if lower.any() else None, upper_bounds=upper)
 
 
-def _from_matrix(path: Path, name: str, rows: list[list[str]], length: int | None) -> ContactMap:
-    if length not in (None, len(rows)):
-        raise InputError(f"{path} is a matrix of {len(rows)} residues, but the sequence has {length}.")
-    try:
-        return ContactMap.from_matrix(name, np.array(rows, np.float32))
-    except ValueError as error:
-        raise InputError(f"{path}: the matrix has a value that is not a number ({error}).") from error
-
-
-def read_contacts(path: Path, target: Target | None = None) -> ContactFile:
-    """Returns the file's prediction, named after the file."""
-    sequence, header, rows = _split(path)
-    target_id = next((line.split()[1] for line in header if re.match(r"TARGET\s+\S", line, re.IGNORECASE)), "")
-    prediction = _prediction(path, sequence, rows, target)
-    return ContactFile(replace(prediction, complete=_UNFINISHED not in header), sequence, target_id)
-
-
-def _prediction(path: Path, sequence: str, rows: list[tuple[int, list[str]]], target: Target | None) -> ContactMap:
-    name = safe_name(re.sub(r"(\.\w+)?(\.gz)?$", "", path.name, count=1))
-    if not rows:
-        raise InputError(f"{path} has no contacts. Give a CASP RR file, a FreeContact list or a CCMpred matrix.")
-    if target and sequence and not re.fullmatch(re.sub("[BJOUXZ]", ".", sequence), target.sequence):
-        raise InputError(f"{path} predicts another sequence than {target.id}'s. Give the sequence it was made for.")
-    length = len(target) if target else len(sequence) or None
-    if all(len(fields) == len(rows) > 6 for _, fields in rows) and not re.fullmatch(r"[1-9]\d*", rows[0][1][0]):
-        return _from_matrix(path, name, [fields for _, fields in rows], length)
-    parsed = []
-    for number, fields in rows:
-        try:
-            parsed.append(_row(fields))
-        except ValueError as error:
-            shown = " ".join(fields)[:60]
-            raise InputError(f"{path}, line {number}: “{shown}” is not a contact. Rows read “i j 0 8 p”.") from error
-        i, j = parsed[-1][:2]
-        if min(i, j) < 1 or max(i, j) > (length or MAX_LENGTH):
-            raise InputError(
-                f"{path}, line {number}: the pair {i}, {j} lies outside residues 1-{length or MAX_LENGTH}. "
-                "Give contacts of this sequence, counted from 1."
-            )
-    table = np.array(parsed)
-    table = table[table[:, 0] != table[:, 1]]
-    table = table[np.argsort(-table[:, 2], kind="stable")]
-    pairs = np.sort(table[:, :2].astype(np.int32), 1) - 1
-    first = np.sort(np.unique(pairs[:, 0] * MAX_LENGTH + pairs[:, 1], return_index=True)[1])
-    bounds = table[first, 3] if (table[:, 3] != CONTACT_DISTANCE).any() else None
-    scores = table[first, 2].astype(np.float32)
-    return ContactMap(name, length or int(pairs.max(initial=0)) + 1, pairs[first], scores, upper_bounds=bounds)
-
-
-def _listed(contacts: ContactMap) -> np.ndarray:
-    """The best pairs that fit the file, with the best 2L long-range ones among them."""
-    long_range = contacts.ranks("long")[: 2 * contacts.length]
-    others = np.setdiff1d(np.arange(min(len(contacts.pairs), MAX_RR_ROWS)), long_range)
-    return np.sort(np.concatenate([long_range, others[: MAX_RR_ROWS - len(long_range)]]))
-
-
-def _distance_rows(contacts: ContactMap, pairs: np.ndarray) -> list[str]:
-    """RMODE 2, rounded so that the printed bins sum to 1 exactly and p0 is the sum of the first three."""
-    if contacts.distogram is None:
-        remedy = "Predict it again with --overwrite" if contacts.abridged else "Give a result folder or a project"
+def _place_by_numbers(
+    rows: PairList, text: ContactText, sequence: str, offset: int | None, source: str
+) -> numbering.Placement:
+    """Places a list without letters: on its header's sequence, and from there on the protein's."""
+    is_part = 0 < len(text.sequence) < len(sequence)
+    own_sequence = "" if is_part and offset is not None else text.sequence
+    length, notes = len(own_sequence or sequence) or None, []
+    if offset is None and numbering.counts_from_zero(rows.numbers, text.header, length):
+        offset, notes = 1, ["It counts residues from 0."]
+    positions = rows.numbers + (offset or 0) - 1
+    if len(outside := np.flatnonzero(((positions < 0) | (positions >= (length or MAX_LENGTH))).any(1))):
+        (i, j), line = positions[outside[0]] + 1, text.line_numbers[outside[0]]
         raise InputError(
-            f"RMODE 2 needs predicted distances, which {contacts.method} lacks. {remedy}: fusion stores them."
+            f"{source}, line {line}: the pair {i}, {j} lies outside residues 1-{length or MAX_LENGTH}. Give the "
+            "sequence that it was made for, or an --offset to add to its numbers."
         )
-    fine = contacts.distogram.probabilities[pairs[:, 0], pairs[:, 1]].astype(float)
-    cumulative = (fine @ np.eye(10)[_RMODE_2_BINS]).cumsum(1)
-    cumulative = np.rint(cumulative / cumulative[:, -1:] * 1e6)
-    cumulative[:, 2] = np.minimum.accumulate(cumulative[:, 2])  # half precision must not reorder the rows
-    cumulative[:, :2] = np.minimum(cumulative[:, :2], cumulative[:, 2:3])
-    table = np.column_stack([cumulative[:, 2], np.diff(cumulative, prepend=0)]) / 1e6
-    return [" ".join(f"{value:.6f}" for value in row) for row in table.tolist()]
+    if text.sequence and sequence:
+        if not own_sequence:  # the offset says where this part lies, so it has only to be a part
+            numbering.require_part(text.sequence, sequence, source)
+        else:
+            own_positions, note = numbering.place_by_sequence(own_sequence, sequence, source)
+            positions, notes = own_positions[positions], [*notes, note]
+    offset = int(np.median(positions[positions >= 0] + 1 - rows.numbers[positions >= 0])) if is_part else offset or 0
+    return numbering.Placement(positions, " ".join(filter(None, notes)), offset)
 
 
-def format_rr(contacts: ContactMap, target: Target, mode: int | None = None) -> str:
-    """Classic RR, or CASP14's RMODE 1 or 2."""
-    listed = _listed(contacts)
-    pairs, confidence = contacts.pairs[listed], contacts.confidence[listed].tolist()
-    header = ["PFRMAT RR", f"TARGET {target.id}", "AUTHOR ContactScope"]
-    header += [] if contacts.complete else [_UNFINISHED]
-    version = contacts.fingerprint.versions.get("contactscope", __version__)
-    header += [f"METHOD {contacts.method}, ContactScope {version}"]
-    if mode is None:
-        header += ["MODEL 1", *textwrap.wrap(target.sequence, 50)]
-        bounds = np.full(len(listed), 8) if contacts.upper_bounds is None else contacts.upper_bounds[listed]
-        values = [f"0 {bound:g} {value:.6f}" for bound, value in zip(bounds.tolist(), confidence, strict=True)]
+def _from_list(name: str, text: ContactText, sequence: str, choices: Choices, source: str) -> ContactFile:
+    rows, own_sequence = read_pair_list(text, choices, source), text.sequence
+    if rows.letters is not None and not own_sequence:
+        own_sequence = numbering.sequence_of_list(rows.numbers, rows.letters, source)
+    sequence = sequence or own_sequence
+    is_checked = rows.letters is not None and bool(sequence)
+    if rows.letters is not None and is_checked:
+        placed = numbering.place_by_letters(rows.numbers, rows.letters, sequence, choices.offset, source)
+    elif rows.letters is not None and choices.offset is None and rows.numbers.max() > MAX_LENGTH:
+        placed = numbering.Placement(rows.numbers - rows.numbers.min())  # the letters will place it
     else:
-        header += [f"RMODE {mode}", "MODEL 1"]
-        values = _distance_rows(contacts, pairs) if mode == 2 else [f"{value:.6f}" for value in confidence]
-    rows = [f"{i + 1} {j + 1} {value}" for (i, j), value in zip(pairs.tolist(), values, strict=True)]
-    return "\n".join([*header, *rows, "END", ""])
+        placed = _place_by_numbers(rows, text, sequence, choices.offset, source)
+    prediction = _ranked(name, len(sequence) or None, placed.positions, rows)
+    if not len(prediction.pairs):
+        raise InputError(
+            f"{source} has no pair of the sequence's residues with a score, from line {text.line_numbers[0]} on."
+        )
+    left_out = {
+        "lie outside the sequence": (placed.positions < 0).any(1).sum(),
+        "have no score": np.isnan(rows.scores).sum(),
+        "give a distance of 8 Å or more": (~prediction.is_contact).sum(),
+    }
+    notes = [*rows.notes, placed.note]
+    notes += [
+        f"{count:,} of its rows {why}, and are not counted as contacts." for why, count in left_out.items() if count
+    ]
+    is_assumed = not is_checked and choices.offset is None and AUTHOR not in text.header
+    prediction = replace(
+        prediction, notes=tuple(notes), parameters={ASSUMED_OFFSET: placed.offset} if is_assumed else {}
+    )
+    return ContactFile(prediction, own_sequence, "", rows.letters is not None)
 
 
-def format_matrix(contacts: ContactMap) -> str:
-    """CCMpred's form. Pairs with no score get the lowest, so that they rank last."""
-    lowest = contacts.scores.min(initial=0)
-    matrix = contacts.matrix() + lowest * (1 - contacts.matrix(np.ones(len(contacts.pairs))))
-    return "".join("\t".join(f"{value:.7e}" for value in row) + "\n" for row in matrix.tolist())
+def _from_matrix(name: str, matrix: np.ndarray, length: int | None, choices: Choices, source: str) -> ContactMap:
+    start, length = choices.offset or 0, length or len(matrix) + max(0, choices.offset or 0)
+    if len(matrix) != length and choices.offset is None:
+        raise InputError(
+            f"{source} is a matrix of {len(matrix)} residues, but the sequence has {length}. Give the sequence that it "
+            "was made for; or for a part, the --offset to add to its row numbers."
+        )
+    if min(length, start + len(matrix)) - max(start, 0) <= MIN_SEPARATION or length > MAX_LENGTH:
+        raise InputError(f"{source} lies outside residues 1-{min(length, MAX_LENGTH)}. Give another --offset.")
+    inside = slice(max(0, -start), min(len(matrix), length - start))
+    margins = [(max(0, start), max(0, length - start - len(matrix)))] * 2
+    if matrix.ndim == 2:
+        scores, note = matrix_scores(matrix, choices, source)
+        scores = np.pad(_finite(scores[inside, inside]), margins, constant_values=np.nan)
+        return ContactMap.from_matrix(name, scores, notes=(note,))
+    bins = rosetta_distogram(matrix, source)[inside, inside]
+    scores = np.pad(bins[..., :CONTACT_BINS].sum(-1).clip(0, 1), margins, constant_values=np.nan)
+    probabilities = np.pad(bins.astype(np.float16), [*margins, (0, 0)])
+    probabilities[np.isnan(scores), -1] = 1
+    return ContactMap.from_matrix(
+        name, scores, distogram=Distogram(probabilities, np.zeros((length, length, 3), np.float16))
+    )
+
+
+def _from_text(path: Path, name: str, sequence: str, choices: Choices) -> ContactFile:
+    text, source = split_contact_text(path, choices.model or 1), str(path)
+    if not text.model_count:
+        raise InputError(f"{path} has no contacts. Give {_WANTED}.")
+    if not text.rows:
+        raise InputError(f"{path} has no model {choices.model}. It has {text.model_count}.")
+    length = len(sequence or text.sequence) or None
+    if (matrix := text_matrix(text, length, source)) is not None:
+        file = ContactFile(_from_matrix(name, matrix, length, choices, source), text.sequence, "")
+    else:
+        file = _from_list(name, text, sequence, choices, source)
+    notes = file.prediction.notes
+    if text.model_count > 1 and not choices.model:
+        notes += (f"It has {text.model_count} models. The first is used; --model chooses another.",)
+    prediction = replace(file.prediction, complete=UNFINISHED not in text.header, notes=notes)
+    target_id = next((line.split()[1] for line in text.header if re.match(r"TARGET\s+\S", line, re.IGNORECASE)), "")
+    return file._replace(prediction=prediction, target_id=target_id)
+
+
+def read_contacts(path: Path, target: Target | None = None, choices: Choices | None = None) -> ContactFile:
+    """Returns the file's prediction, named after the file. Its notes say how it was read, where that is not plain.
+
+    Raises `Ambiguous` if the file can be read in several ways, and the choices do not settle which.
+    """
+    found, name, choices = identify(path), safe_name(stem_of(path)), choices or Choices()
+    if found.format == Format.NUMPY:
+        file = ContactFile(
+            _from_matrix(name, read_array(path), len(target) if target else None, choices, str(path)), "", ""
+        )
+    elif found.kind == Kind.CONTACTS or found.format == Format.BARE:
+        file = _from_text(path, name, target.sequence if target else "", choices)
+    else:
+        raise wrong_kind(path, found, _WANTED)
+    notes = tuple(f"{name}: {note}" for note in file.prediction.notes if note)
+    return file._replace(prediction=replace(file.prediction, notes=notes))

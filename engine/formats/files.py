@@ -4,24 +4,35 @@ import errno
 import gzip
 import io
 import os
+import re
 import stat
 import uuid
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO, cast
 
+import webencodings
+
+from engine.formats.pipes import is_pipe, rereadable
 from engine.runtime.errors import InputError
 
 _GZIP_MAGIC = b"\x1f\x8b"
+_BLOCK_BYTES = 1 << 20
+
+
+def stem_of(path: Path) -> str:
+    """Returns the file's name without its suffix or ".gz". A pipe's name says nothing, so it is called "input"."""
+    return "input" if is_pipe(path) else re.sub(r"(\.\w+)?(\.gz)?$", "", path.name, count=1)
 
 
 @contextmanager
 def open_unpacked(path: Path) -> Iterator[tuple[BinaryIO, BinaryIO]]:
     """Yields the file's content, unpacked if it is gzipped, and the file itself. Read errors name the file."""
     try:
-        with open(path, "rb") as file:
+        with open(rereadable(path), "rb") as file:
             is_packed = file.peek(2).startswith(_GZIP_MAGIC)
             yield cast(BinaryIO, gzip.GzipFile(fileobj=file) if is_packed else file), file
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
@@ -30,20 +41,39 @@ def open_unpacked(path: Path) -> Iterator[tuple[BinaryIO, BinaryIO]]:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from error
 
 
-def read_lines(path: Path, megabytes: int) -> Iterator[str]:
-    """Yields lines without their endings or NUL bytes. The size is checked before any line is parsed."""
+def decode_lines(blocks: Iterable[bytes]) -> Iterator[str]:
+    """Yields the lines of a text, without trailing space. It is UTF-8, unless its byte-order mark says UTF-16."""
+    texts, _ = webencodings.iter_decode(blocks, "utf-8")
+    newlines, unfinished = io.IncrementalNewlineDecoder(None, translate=True), list[str]()
+    for text in texts:
+        *lines, rest = newlines.decode(text).replace("\xa0", " ").replace("\ufeff", "").split("\n")
+        if lines:
+            lines[0], unfinished = "".join(unfinished) + lines[0], []
+            yield from map(str.rstrip, lines)
+        unfinished.append(rest)
+    if any(unfinished):
+        yield "".join(unfinished).rstrip()
+
+
+def read_lines(path: Path, megabytes: int, keep_nul: bool = False) -> Iterator[str]:
+    """Yields the file's lines. The size is checked before any is parsed. NUL ends a record in some databases' dumps."""
     with open_unpacked(path) as (content, _):
         size = 0
-        while block := content.read(1 << 20):
+        while block := content.read(_BLOCK_BYTES):
             size += len(block)
             if size > megabytes * 1e6:
                 raise InputError(
                     f"{path} holds over {megabytes:,} MB, the limit for this kind of file. Use a part of it."
                 )
         content.seek(0)
-        text = io.TextIOWrapper(content, "utf-8", "replace")
-        while line := text.readline(1 << 24):
-            yield line.replace("\0", "").replace("\xa0", " ").lstrip("\ufeff\ufffd").rstrip()
+        for line in decode_lines(iter(partial(content.read, _BLOCK_BYTES), b"")):
+            yield line if keep_nul else line.replace("\0", "")
+
+
+def quoted(text: str, limit: int = 40) -> str:
+    """Returns the start of a user's text for a message, in quotes, with nothing that cannot be printed."""
+    printable = "".join(each if each.isprintable() and each != "\ufffd" else "?" for each in " ".join(text.split()))
+    return f"“{printable[:limit]}{'…' * (len(printable) > limit)}”"
 
 
 def _create_like(temporary: Path, original: Path) -> None:

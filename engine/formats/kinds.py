@@ -1,33 +1,223 @@
-"""Tells what a file holds from its content, so that one Open serves for all."""
+"""The one detector: tells what a file or folder is from its content, for the window and the commands alike."""
 
 import re
+import zipfile
+from collections.abc import Sequence
+from enum import StrEnum
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
-from engine.formats.files import open_unpacked
+from engine.formats.fasta import records
+from engine.formats.files import decode_lines, open_unpacked
+from engine.formats.model_folders import find_jobs
+from engine.runtime.errors import InputError
+
+_HEAD_BYTES = 1 << 18
+
+
+class Kind(StrEnum):
+    """What a path holds. The values fit into messages."""
+
+    PROJECT = "a project"
+    RESULT_FOLDER = "a result folder"
+    MODEL_FOLDER = "a folder of predicted structures"
+    FOLDER = "a folder"
+    SEQUENCES = "sequences"
+    ALIGNMENT = "an alignment"
+    STRUCTURE = "a structure"
+    CONTACTS = "contacts"
+    OTHER = "something else"
+
+
+class Format(StrEnum):
+    """The text and array formats that are read."""
+
+    FASTA = "FASTA"
+    BARE = "bare letters"
+    PIR = "PIR"
+    UNIPROT = "UniProt"
+    GENPEPT = "GenPept"
+    STOCKHOLM = "Stockholm"
+    CLUSTAL = "Clustal"
+    MSF = "MSF"
+    PHYLIP = "PHYLIP"
+    BOLTZ_CSV = "Boltz's CSV"
+    ALPHAFOLD_DATA = "AlphaFold 3's JSON"
+    PDB = "PDB"
+    MMCIF = "mmCIF"
+    TABLE = "rows of numbers"
+    NUMPY = "NumPy"
+
+
+class FileType(NamedTuple):
+    """What the detector found."""
+
+    kind: Kind
+    format: Format | None = None
+    name: str = ""
+    """For a file that cannot be used, such as "a PDF document"."""
+    remedy: str = ""
+
+
+def _other(name: str, remedy: str = "") -> FileType:
+    return FileType(Kind.OTHER, None, name, remedy)
+
+
+_AS_TEXT, _UNPACK = "Save it as plain text.", "Unpack it first."
+_NUCLEOTIDES = _other("a DNA or RNA entry", "Give the protein's own entry, or its translation.")
+_BINARY_SIGNATURES = {
+    rb"\x93NUMPY": FileType(Kind.CONTACTS, Format.NUMPY),
+    rb"%PDF": _other("a PDF document"),
+    rb"\x80[\x02-\x05]": _other("a Python pickle", "Opening one could run its code, so save the data in another form."),
+    rb"\xd0\xcf\x11\xe0": _other("a Word or Excel document", _AS_TEXT),
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*": _other("a picture"),
+    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!": _other("a compressed file, but not with gzip", _UNPACK),
+    rb"(?s).{257}ustar": _other("a tar archive", _UNPACK),
+    rb"\x89HDF": _other("an HDF5 file"),
+}
+_OPENINGS = {
+    r"\{\\rtf": _other("an RTF document", _AS_TEXT),
+    r"(?i)<(!doctype html|html|head|body)": _other("a web page", "Download the file itself, not its page."),
+    r"<[?!\w]": _other("an XML document"),
+    r'(?s)\{.*"unpairedMsa"\s*:\s*">': FileType(Kind.ALIGNMENT, Format.ALPHAFOLD_DATA),
+    r'\{\s*["}]|\[\s*[{\["]': _other("a JSON document", "If it belongs to a predicted structure, open their folder."),
+    r"version https://git-lfs": _other("a Git LFS pointer", "Download the file itself."),
+    r"Query +.*\nMatch_columns": _other("an HHsearch hit list", "Give the A3M that -oa3m writes."),
+    r"HMMER\d|HHsearch \d": _other("a profile HMM", "Give the alignment that it was made from."),
+    r"# (jackhmmer|phmmer|hmmsearch) ::": _other("a HMMER report", "Give the alignment that -A writes."),
+    r"(PSI)?BLAST[PXN] \d": _other("a BLAST report"),
+    r"(?i)#NEXUS": _other("a NEXUS file", "Save its alignment as FASTA."),
+    r"@.*\n[A-Za-z]+\n\+": _other("a FASTQ file of reads"),
+    r"# PSIPRED|Conf: +\d": _other("a PSIPRED prediction", "It can guide folding, as the secondary structure."),
+    r"LOCUS .* bp\b|ID .* BP\.": _NUCLEOTIDES,
+    r"LOCUS  ": FileType(Kind.SEQUENCES, Format.GENPEPT),
+    r"ID   \S": FileType(Kind.SEQUENCES, Format.UNIPROT),
+    r"(?i)# ?STOCKHOLM": FileType(Kind.ALIGNMENT, Format.STOCKHOLM),
+    r"(?i)(CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign)\b(?=.*(align|version|format|\d)|\W*$|\s*[WXO]?\n)": FileType(
+        Kind.ALIGNMENT, Format.CLUSTAL
+    ),
+    r'(?i)"?(key"?[,;\t]"?sequence|sequence"?[,;\t]"?key)\b': FileType(Kind.ALIGNMENT, Format.BOLTZ_CSV),
+    r'(?i)([\w" ]+[,;\t])+"?sequence"?([,;\t].*)?\n': _other("a table of sequences", "Save them as FASTA."),
+    r"\d+[ \t]+\d+( +[IS])?\n+.*[A-Za-z.?-]{7}": FileType(Kind.ALIGNMENT, Format.PHYLIP),
+}
+_MARKER_LINES = {
+    r"(?m)^(?!>).*\bMSF: *\d+.*\.\.$": FileType(Kind.ALIGNMENT, Format.MSF),
+    r"(?ms)^ *data_\S*$.*?^ *(_\w+\.|loop_)": FileType(Kind.STRUCTURE, Format.MMCIF),
+    r"(?m)^(ATOM +\d|HETATM|CRYST1|SEQRES|HEADER  |EXPDTA )": FileType(Kind.STRUCTURE, Format.PDB),
+    r"(?im)^ *PFRMAT": FileType(Kind.CONTACTS, Format.TABLE),
+    r'(?m)^([^>\n].{0,200}[,;\t])?"?i"?[,;\t](.{0,200}[,;\t])?"?j"?[,;\t]': FileType(Kind.CONTACTS, Format.TABLE),
+}
+_NUMBER = re.compile(r"(?<![\w.])\d+(\.\d*)?(e[-+]?\d+)?(?![\w.])|\b[A-Z]\d+\b|\b\d+_[A-Z]\b", re.IGNORECASE)
+_PIR_HEADER = re.compile(r"(?m)^>(P1|F1|DL|DC|RL|RC|N1|N3|XX);")
+_A3M_HEADER = re.compile(r"#A3M#|#\d+(,\d+)*\s+\d")
+_ALIGNMENT_SUFFIX = re.compile(r"\.(a3m|a2m|aln)(\.gz)?$", re.IGNORECASE)
+
+
+def _is_table(lines: Sequence[str]) -> bool:
+    """Returns whether rows of numbers make up most of the text, from the first such row on."""
+    body = [line.strip()[:300] for line in lines[:400]]
+    body = [line for line in body if line and not re.match(r"[#>;]|END|MODEL", line)]
+    is_row = [len(_NUMBER.findall(line)) >= 2 and not re.search(r"[A-Za-z]{7}", line) for line in body]
+    return any(is_row) and sum(is_row) > 2 / 3 * (len(is_row) - is_row.index(True))
+
+
+def _is_prose(text: str) -> bool:
+    """Returns whether a text has many words, and nothing like a line or the blocks of a sequence."""
+    lengths = {len(word) for word in re.findall(r"\b[a-z]+\b", text)}
+    return len(lengths) > 3 and not re.search(r"[A-Za-z-]{25}|\b[A-Za-z]{10} [A-Za-z]{10}\b", text)
+
+
+def _are_aligned(rows: Sequence[str]) -> bool:
+    """Returns whether sequences have the gaps or the insertions of an alignment."""
+    rows = [re.sub(r"[\s\d*]", "", row) for row in rows]
+    if len(rows) < 2:
+        return False
+    if sum("-" in row.strip("-") for row in rows) > len(rows) / 3:
+        return True
+    if len(set(map(len, rows))) == 1:
+        return any("-" in row for row in rows)
+    widths = [len(re.sub(r"[a-z.]", "", row)) for row in rows]
+    as_wide = [(rows[n - 1], rows[n]) for n in range(1, len(rows)) if widths[n - 1] == widths[n] > 0]
+    return len(as_wide) >= len(rows) / 2 and any("-" in one + other or len(one) != len(other) for one, other in as_wide)
+
+
+def identify_text(lines: Sequence[str], name: str = "", is_whole: bool = True) -> FileType:
+    """Returns the type of a text, from its lines or its first lines. The file's name settles a gapless alignment."""
+    lines = [line.replace("\0", "").rstrip() for line in lines]
+    text = "\n".join(lines).strip()
+    for pattern, found in _OPENINGS.items():
+        if re.match(pattern, text):
+            return found
+    for pattern, found in _MARKER_LINES.items():
+        if re.search(pattern, text):
+            return found
+    if _is_table(lines):
+        return FileType(Kind.CONTACTS, Format.TABLE)
+    if _PIR_HEADER.search(text):
+        form, rows = Format.PIR, [row for _, row in records(lines, has_titles=True)]
+    elif re.search(r"(?m)^\s*>", text):
+        form, rows = Format.FASTA, [row for _, row in records(lines)]
+    elif _is_prose(text):
+        return _other("ordinary text, with no sequence in it")
+    else:
+        form, rows = Format.BARE, [line.split()[-1] for line in lines if line and not line.startswith(("#", ";"))]
+    is_aligned = _are_aligned(rows if is_whole else rows[:-1]) or _A3M_HEADER.match(text)
+    return FileType(Kind.ALIGNMENT if is_aligned or _ALIGNMENT_SUFFIX.search(name) else Kind.SEQUENCES, form)
+
+
+def _identify_zip(content: BinaryIO) -> FileType:
+    try:
+        names = zipfile.ZipFile(content).namelist()
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        return _other("a damaged zip archive", "Download or copy it again.")
+    if "contactscope.json" in names:
+        return FileType(Kind.PROJECT)
+    if names and all(name.endswith(".npy") for name in names):
+        return FileType(Kind.CONTACTS, Format.NUMPY)
+    if "[Content_Types].xml" in names or "mimetype" in names:
+        return _other("an office document", "Save it as plain text or CSV.")
+    return _other("a zip archive", "Unpack it, and open the folder.")
+
+
+def _identify_folder(path: Path) -> FileType:
+    if (path / "run.json").is_file() or any(path.glob("*/run.json")):
+        return FileType(Kind.RESULT_FOLDER)
+    return FileType(Kind.MODEL_FOLDER if find_jobs(path) else Kind.FOLDER)
+
+
+def identify(path: Path) -> FileType:
+    """Returns what the file or folder is."""
+    if path.is_dir():
+        return _identify_folder(path)
+    if path.name == "run.json":
+        return FileType(Kind.RESULT_FOLDER)
+    with open_unpacked(path) as (content, _):
+        head = content.read(_HEAD_BYTES)
+        if path.suffix == ".contactscope":
+            return FileType(Kind.PROJECT)
+        if head.startswith(b"PK\x03\x04"):
+            return _identify_zip(content)
+    for pattern, found in _BINARY_SIGNATURES.items():
+        if re.match(pattern, head):
+            return found
+    lines = list(decode_lines([head]))
+    start = "\n".join(lines)[:4096].rstrip("\0")
+    if len(re.findall(r"[\0-\x08\x0e-\x1f\ufffd]", start)) > len(start) / 10 + 2:
+        return _other("a binary file, or text in an unknown encoding", "If it is text, save it as UTF-8.")
+    return identify_text(lines, path.name, is_whole=len(head) < _HEAD_BYTES)
+
+
+def kind_of(path: Path) -> Kind:
+    """Returns what the file or folder holds."""
+    return identify(path).kind
 
 
 def is_stored(path: Path) -> bool:
     """Returns whether the path holds whole records: it is a project or a result folder."""
-    return kind_of(path) in ("project", "result folder")
+    return kind_of(path) in (Kind.PROJECT, Kind.RESULT_FOLDER)
 
 
-def kind_of(path: Path) -> str:
-    """Returns one of: project, result folder, structure, contacts, alignment, sequences."""
-    if path.is_dir() or path.name == "run.json":
-        return "result folder"
-    with open_unpacked(path) as (content, _):
-        head = content.read(1 << 20)
-    if head.startswith(b"PK\x03\x04") or path.suffix == ".contactscope":
-        return "project"
-    head = b"\n" + head.replace(b"\0", b"").lstrip(b"\xef\xbb\xbf\xff\xfe").replace(b"\r", b"\n")
-    if re.search(rb"\n(ATOM  |HETATM|CRYST1|SEQRES|data_)", head):
-        return "structure"
-    if re.search(rb"\n *(PFRMAT|[-+\d][-+\d.e]*[ \t,]+(\w )?[-+\d])", head) and b"\n>" not in head:
-        return "contacts"
-    rows = [re.sub(rb"^.*|\s", b"", record) for record in head.split(b"\n>")[1:]]
-    gapped = sum(b"-" in row for row in rows)
-    if re.match(rb"\s*(# STOCKHOLM|CLUSTAL|MUSCLE)", head) or gapped > len(rows) / 3 > 0.5:
-        return "alignment"
-    if not rows and re.search(rb"\n[A-Z]+\n+([A-Z-]+\n+)*?[A-Z]*-", head[:20_000]):
-        return "alignment"
-    return "alignment" if re.search(r"\.(a3m|a2m|aln)(\.gz)?$", path.name) else "sequences"
+def wrong_kind(source: Path | str, found: FileType, wanted: str) -> InputError:
+    """Returns the error for a file that is not what is wanted, such as "a structure in PDB or mmCIF format"."""
+    what = f"holds {found.kind} ({found.format})" if found.format else f"is {found.name or found.kind}"
+    return InputError(f"{source} {what}. {found.remedy or f'Give {wanted}.'}")

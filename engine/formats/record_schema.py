@@ -26,8 +26,17 @@ def encode_structure(structure: Structure) -> Stored:
         arrays |= {f"numbers{index}": chain.numbers, f"backbone{index}": chain.backbone}
         if chain.b_factors is not None:
             arrays[f"b_factors{index}"] = chain.b_factors
+    if structure.aligned_error is not None:
+        arrays["aligned_error"] = structure.aligned_error
     chains = [
-        {"id": chain.id, "sequence": chain.sequence, "insertions": chain.insertions} for chain in structure.chains
+        {
+            "id": chain.id,
+            "sequence": chain.sequence,
+            "insertions": chain.insertions,
+            "full_sequence": chain.full_sequence,
+            "segment": chain.segment,
+        }
+        for chain in structure.chains
     ]
     entry = {
         "name": structure.name,
@@ -48,10 +57,13 @@ def _decode_structure(stored: Stored) -> Structure:
             insertions=chain["insertions"],
             backbone=arrays[f"backbone{index}"],
             b_factors=arrays.get(f"b_factors{index}"),
+            full_sequence=chain.get("full_sequence", ""),
+            segment=chain.get("segment", ""),
         )
         for index, chain in enumerate(entry["chains"])
     ]
-    return Structure(entry["name"], tuple(chains), Role(entry["role"]), tuple(entry["mapped_chains"]))
+    role, mapped_chains = Role(entry["role"]), tuple(entry["mapped_chains"])
+    return Structure(entry["name"], tuple(chains), role, mapped_chains, arrays.get("aligned_error"))
 
 
 def encode_target(target: Target) -> Document:

@@ -148,6 +148,8 @@ def encode_prediction(prediction: ContactMap) -> Stored:
     arrays = {"pairs": prediction.pairs, "scores": prediction.scores}
     if prediction.upper_bounds is not None:
         arrays["upper_bounds"] = prediction.upper_bounds
+    if prediction.lower_bounds is not None:
+        arrays["lower_bounds"] = prediction.lower_bounds
     if distogram := prediction.distogram:
         arrays |= {"distances": distogram.probabilities, "orientations": distogram.orientations}
     if local := prediction.local:
@@ -175,6 +177,7 @@ def decode_prediction(name: str, stored: Stored) -> ContactMap:
         distogram=distogram,
         local=local,
         upper_bounds=arrays.get("upper_bounds"),
+        lower_bounds=arrays.get("lower_bounds"),
         chain_starts=tuple(entry["chain_starts"]),
         abridged=entry["abridged"],
         fingerprint=_decode_fingerprint(entry),

@@ -12,6 +12,8 @@ class Atom(NamedTuple):
     residue: str
     """Its number, with any insertion code."""
     name: str
+    segment: str = ""
+    """Where the chain id alone does not tell the molecule."""
 
 
 class Link(NamedTuple):
@@ -37,7 +39,8 @@ def format_pymol(links: Sequence[Link], structure: str) -> str:
 
     def select(atom: Atom) -> str:
         residue = _sanitised(atom.residue).replace("-", "\\-")
-        return f'first (chain "{_sanitised(atom.chain)}" and resi {residue} and name {atom.name})'
+        segment = f'segi "{_sanitised(atom.segment)}" and ' if atom.segment else ""
+        return f'first ({segment}chain "{_sanitised(atom.chain)}" and resi {residue} and name {atom.name})'
 
     lines = [_OPENING.format(structure), "show cartoon"]
     lines += [f"distance contacts_{link.group}, {select(link.first)}, {select(link.second)}" for link in links]

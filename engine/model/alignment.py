@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.model.alphabet import encode_letters
+from engine.model.alphabet import GAP, encode_letters, state_counts
 
 MAX_ROWS = 500_000
 DASH = ord("-")
+_PROFILE_ROWS = 3000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,20 @@ class Alignment:
         """Returns (rows,) the share of each row's residues that equal the query's."""
         matching_share = (self.letters == self.letters[0]).mean(1)
         return matching_share / np.maximum(self.coverage, 1e-9)
+
+    @cached_property
+    def frequencies(self) -> np.ndarray:
+        """Returns (L, 20) each amino acid's share of all the rows, so that a gappy column sums to little.
+
+        It is taken from a few thousand rows, evenly spaced.
+        """
+        sample = self.codes[:: self.rows // _PROFILE_ROWS + 1]
+        return state_counts(sample)[:, :GAP] / len(sample)
+
+    @property
+    def conservation(self) -> np.ndarray:
+        """Returns (L,) the share of all the rows, gapped ones too, that have a column's commonest amino acid."""
+        return self.frequencies.max(1)
 
     def take(self, rows: np.ndarray) -> "Alignment":
         """Returns the alignment of the rows with these indices, in their order."""

@@ -9,11 +9,13 @@ import numpy as np
 
 from engine.model.distogram import Distogram, LocalStructure
 from engine.model.fingerprint import Fingerprint
+from engine.model.geometry import CONTACT_DISTANCE
 
 MIN_SEPARATION = 6
 RANGES = {"short": (6, 11), "medium": (12, 23), "long": (24, np.inf), "medium+long": (12, np.inf), "all": (6, np.inf)}
 BETWEEN_CHAINS = -1
 """The separation of a pair in different chains, which lies in none of the ranges."""
+_NEAREST_APPROACH = 4.0  # ångströms; a lower bound up to this says no more than that atoms do not overlap
 
 
 def in_range(separation: np.ndarray, name: str) -> np.ndarray:
@@ -42,6 +44,8 @@ class ContactMap:
     local: LocalStructure | None = None
     upper_bounds: np.ndarray | None = None
     """(count,) ångströms, where an imported file gives other bounds than 8."""
+    lower_bounds: np.ndarray | None = None
+    """(count,) ångströms, where an imported file gives ranges of distance. It then has `upper_bounds` too."""
     chain_starts: tuple[int, ...] = (0,)
     """As in `Target`."""
     abridged: bool = False
@@ -79,15 +83,28 @@ class ContactMap:
         lowest = min(self.scores[-1], 0)
         return (self.scores - lowest) / max(self.scores[0] - lowest, 1e-12)
 
+    @cached_property
+    def is_contact(self) -> np.ndarray:
+        """(count,) False for a pair whose range of distance says that it lies apart."""
+        if self.lower_bounds is None or self.upper_bounds is None:
+            return np.ones(len(self.pairs), bool)
+        middle = (self.lower_bounds + self.upper_bounds) / 2
+        return (self.lower_bounds <= _NEAREST_APPROACH) | (middle < CONTACT_DISTANCE)
+
     def matrix(self, values: np.ndarray | None = None) -> np.ndarray:
         """Returns the scores, or other values for each pair, as a symmetric (L, L) matrix. Unlisted pairs are 0."""
         matrix = np.zeros((self.length, self.length), np.float32)
-        matrix[self.pairs[:, 0], self.pairs[:, 1]] = self.scores if values is None else values
+        matrix[self.pairs[:, 0], self.pairs[:, 1]] = self.is_contact * (self.scores if values is None else values)
         return matrix + matrix.T
 
-    def ranks(self, range_name: str, residues: np.ndarray | None = None) -> np.ndarray:
-        """Returns the indices, best first, of the pairs in a range that have both residues in an (L,) mask."""
+    def ranks(self, range_name: str, residues: np.ndarray | None = None, *, with_distant: bool = False) -> np.ndarray:
+        """Returns the indices, best first, of the contacts in a range that have both residues in an (L,) mask.
+
+        `with_distant` adds the pairs that are predicted to lie apart, which still restrain a model.
+        """
         keep = in_range(self.separation, range_name)
+        if not with_distant:
+            keep &= self.is_contact
         if residues is not None and not residues.all():
             keep &= residues[self.pairs[:, 0]] & residues[self.pairs[:, 1]]
         return np.flatnonzero(keep)

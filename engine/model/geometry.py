@@ -1,12 +1,17 @@
 """Backbone geometry, in ångströms and radians. A backbone is (..., L, 5, 3): N, CA, C, O, CB."""
 
+import math
+
 import numpy as np
 
 ATOMS = ("N", "CA", "C", "O", "CB")
 N, CA, C, O, CB = range(5)  # noqa: E741
 CONTACT_DISTANCE = 8.0
+BONDED_CA_DISTANCE = 4.3
+"""Consecutive CA atoms that are further apart mark a break in the chain."""
 CB_COEFFICIENTS = (-0.5827, 0.5680, -0.5407)
 """An L-amino acid's CB from CA, as multiples of (CA - N) x (C - CA), CA - N and C - CA."""
+_CA_STEP = 3.8
 _MAX_PEPTIDE_BOND = 2  # a longer C-N distance is a chain break
 _LDDT_RADIUS = 15
 _LDDT_TOLERANCES = (0.5, 1, 2, 4)
@@ -15,6 +20,16 @@ _LDDT_TOLERANCES = (0.5, 1, 2, 4)
 def distance_matrix(points: np.ndarray) -> np.ndarray:
     """Returns the (L, L) distances between (L, 3) points; NaN for a point that is NaN."""
     return np.sqrt(sum((axis[:, None] - axis[None]) ** 2 for axis in points.T))
+
+
+def fewest_missing(ca_distance: float) -> int:
+    """Returns the fewest residues that can lie between two CA atoms this far apart. A strained bond is none."""
+    return max(0, math.ceil(ca_distance / _CA_STEP - 1.5))
+
+
+def nearness(distances: np.ndarray) -> np.ndarray:
+    """Returns scores from 1 down to 0 that rank distances, nearest first. The contact distance scores 0.5."""
+    return 1 / (1 + (distances / CONTACT_DISTANCE) ** 2)
 
 
 def ideal_cb(backbone: np.ndarray) -> np.ndarray:

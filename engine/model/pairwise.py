@@ -18,6 +18,18 @@ def align(sequence: str, other: str) -> np.ndarray:
     return in_sequence[in_other >= 0]
 
 
+def best_offsets(sequence: str, other: str, numbers: np.ndarray) -> np.ndarray:
+    """Returns the offsets that, added to the numbers of `other`'s residues, put the most on their own letters.
+
+    `numbers` is (len(other),), counted from 1. The offset nearest to 0 comes first.
+    """
+    codes = encode(other)
+    residues, positions = np.nonzero((codes[:, None] == encode(sequence)) & (codes != GAP)[:, None])
+    offsets, votes = np.unique(positions + 1 - numbers[residues], return_counts=True)
+    best = offsets[votes == votes.max(initial=0)]
+    return best[np.argsort(np.abs(best), kind="stable")]
+
+
 def agreement(sequence: str, other: str, positions: np.ndarray) -> tuple[int, int]:
     """Returns how many aligned residues are identical, and how many differ. Non-standard ones count as neither.
 
@@ -39,3 +51,8 @@ def same_protein(sequence: str, other: str, positions: np.ndarray) -> bool:
     more_than_chance = same >= min(12, 0.7 * len(sequence))
     nearly_identical = same >= _MIN_IDENTITY * (same + different)
     return enough_overlap and more_than_chance and nearly_identical
+
+
+def are_one_protein(sequence: str, other: str) -> bool:
+    """Returns `same_protein` for two sequences that are not yet aligned."""
+    return sequence == other or same_protein(sequence, other, align(sequence, other))

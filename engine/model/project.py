@@ -29,7 +29,7 @@ class Display:
     upper: str = ""
     """The prediction above the map's diagonal, which the other views follow."""
     lower: str = ""
-    """A prediction, or the native structure."""
+    """A prediction, the native structure, or the model shown."""
     style: str = "dots"
     range: str = "all"
     by_probability: bool = False
@@ -38,7 +38,7 @@ class Display:
     """Times L."""
     threshold: float = 0.5
     model: int = 0
-    """The rank of the model shown, from 0."""
+    """The model shown, from 0: the protein's own, best first, and then the loaded ones."""
     look: str = "cartoon"
     colouring: str = "position"
     shows_native: bool = True

@@ -1,5 +1,6 @@
 """Structures that the user loads, and the models that are folded here."""
 
+import re
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from engine.model.fingerprint import Fingerprint
+from engine.model.geometry import CA
 
 
 class Role(StrEnum):
@@ -18,9 +20,10 @@ class Role(StrEnum):
 
 @dataclass(frozen=True, eq=False)
 class Chain:
-    """The resolved residues of a protein chain, in the file's order."""
+    """The resolved residues of one protein molecule, in the file's order."""
 
     id: str
+    """Unique in its structure. Molecules that the file gives one id, P, are P#1, P#2 and so on."""
     sequence: str
     numbers: np.ndarray
     """(n,) the authors' residue numbers."""
@@ -30,6 +33,24 @@ class Chain:
     """(n, 5, 3): N, CA, C, O, CB. Glycine's CB is its CA. NaN for a missing atom."""
     b_factors: np.ndarray | None = None
     """(n,) of the CA atoms. In a predicted structure, this column holds the confidence."""
+    full_sequence: str = ""
+    """With the unresolved residues, where the file states it."""
+    segment: str = ""
+    """The segment id that simulation programs write."""
+
+    @property
+    def file_id(self) -> str:
+        """The chain id in the file."""
+        return re.sub(r"#\d+$", "", self.id)
+
+    @property
+    def ca_steps(self) -> np.ndarray:
+        """(n - 1,) ångströms from each residue's CA to the next one's."""
+        return np.linalg.norm(np.diff(self.backbone[:, CA], axis=0), axis=1)
+
+    def is_named(self, name: str) -> bool:
+        """Returns whether a user would mean this molecule by the name: its id, its file's chain id or its segment."""
+        return name in (self.id, self.file_id, self.segment or self.id)
 
     def label(self, residue: int) -> str:
         """Returns the residue's number with its insertion code, such as "184A"."""
@@ -45,6 +66,8 @@ class Structure:
     role: Role = Role.EXPERIMENTAL
     mapped_chains: tuple[str, ...] = ()
     """The id of the chain chosen for each chain of the target. Empty to take those that match best."""
+    aligned_error: np.ndarray | None = None
+    """(n, n) float16 PAE in ångströms, over the chains' residues end to end: of the column's, aligned on the row's."""
 
 
 @dataclass(frozen=True, eq=False)

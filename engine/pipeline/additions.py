@@ -7,16 +7,20 @@ from pathlib import Path
 
 import numpy as np
 
+from engine.evaluation.mapping import MappedChain
+from engine.evaluation.register import suspected_shift
 from engine.formats.checksums import file_checksum
-from engine.formats.contacts import read_contacts
+from engine.formats.contact_choices import Ambiguous, Choices
+from engine.formats.contacts import ASSUMED_OFFSET, read_contacts
 from engine.model.contact_map import ContactMap
 from engine.model.fingerprint import ALIGNMENT, FOLDING
 from engine.model.record import Record
-from engine.model.structure import Structure
-from engine.model.target import Target
+from engine.model.structure import Role, Structure
+from engine.model.target import Target, safe_name
 from engine.pipeline.fingerprints import consensus_fingerprint, import_fingerprint
 from engine.pipeline.methods import METHODS
 from engine.predictors.consensus import consensus
+from engine.runtime.errors import InputError
 
 RESERVED_NAMES = frozenset((ALIGNMENT, FOLDING, *METHODS))
 """Only a run makes results of these names."""
@@ -32,10 +36,23 @@ def with_free_name(prediction: ContactMap, taken: Collection[str] = ()) -> Conta
     return replace(prediction, method=unused_name(prediction.method, {*taken, *RESERVED_NAMES}))
 
 
-def import_contacts(path: Path, target: Target) -> ContactMap:
+def import_contacts(path: Path, target: Target, choices: Choices) -> ContactMap:
     """Returns another program's prediction for the target, named after its file."""
-    prediction = read_contacts(path, target).prediction
-    return replace(prediction, fingerprint=import_fingerprint(prediction, file_checksum(path)))
+    prediction = read_contacts(path, target, choices).prediction
+    return replace(prediction, fingerprint=import_fingerprint(prediction, file_checksum(path), choices))
+
+
+def doubt_about_numbering(prediction: ContactMap, native: MappedChain, source: str) -> Ambiguous | None:
+    """Returns the question to ask, if only its numbers place a list, and it fits the native clearly better moved."""
+    offset = prediction.parameters.get(ASSUMED_OFFSET)
+    shift = 0 if offset is None else suspected_shift(native, prediction)
+    if offset is None or not shift:
+        return None
+    doubt = (
+        f"{source} may be numbered otherwise than the sequence: it fits {native.structure.name} clearly better with "
+        f"{shift:+} added to its numbers."
+    )
+    return Ambiguous(doubt, "offset", {f"Add {shift:+}": offset + shift, "Take it as it is": offset})
 
 
 def consensus_of(members: Sequence[ContactMap]) -> ContactMap:
@@ -55,3 +72,26 @@ def with_new_native(record: Record, structure: Structure) -> Record:
     """Returns the record judged against this structure. The others stay, even one that has the same name."""
     taken = [other.name for other in record.structures if not _has_same_atoms(other, structure)]
     return record.with_native(replace(structure, name=unused_name(structure.name, taken)))
+
+
+def with_structures(record: Record, structures: Sequence[Structure]) -> Record:
+    """Returns the record with those of the structures that it lacks. An experimental one becomes its native."""
+    for structure in structures:
+        if not any(_has_same_atoms(other, structure) for other in record.structures):
+            native_name = record.native_name
+            record = with_new_native(record, structure)
+            record = record if structure.role == Role.EXPERIMENTAL else replace(record, native_name=native_name)
+    return record
+
+
+def renamed(record: Record, name: str) -> Record:
+    """Returns the record under another name, whose first word is its id. Its results hold."""
+    if not name.strip():
+        raise InputError("A protein needs a name. Type one.")
+    target = replace(record.target, id=safe_name(name.split()[0]), header=" ".join(name.split()))
+    homologs = record.homologs
+    if homologs:
+        homologs = replace(
+            homologs, alignment=replace(homologs.alignment, names=(target.id, *homologs.alignment.names[1:]))
+        )
+    return replace(record, target=target, homologs=homologs)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from engine.evaluation.false_positives import VERDICTS, VerdictClassifier
-from engine.formats.contacts import format_matrix, format_rr
+from engine.formats.rr import format_matrix, format_rr
 from engine.formats.scripts import Atom, Link, format_chimerax, format_pymol
 from engine.formats.tables import format_csv
 from engine.model.contact_map import ContactMap
@@ -55,7 +55,9 @@ def _links(record: Record, contacts: ContactMap, rounding: str) -> tuple[list[Li
         if evaluator is None:
             return Atom("A", str(position + 1), "CA" if sequence[position] == "G" else "CB")
         chain, residue = evaluator.native.chain, evaluator.native.residues[position]
-        return Atom(chain.id, chain.label(residue), "CA" if chain.sequence[residue] == "G" else "CB")
+        return Atom(
+            chain.file_id, chain.label(residue), "CA" if chain.sequence[residue] == "G" else "CB", chain.segment
+        )
 
     def group(i: int, j: int) -> str:
         return (

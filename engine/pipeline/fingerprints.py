@@ -2,13 +2,15 @@
 
 import platform
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
 from engine import __version__
 from engine.formats.checksums import checksum, input_checksum
+from engine.formats.contact_choices import Choices
+from engine.formats.model_folders import alignment_parts
 from engine.model.contact_map import ContactMap
 from engine.model.fingerprint import ALIGNMENT, FOLDING, UNKNOWN, Fingerprint
 from engine.model.homologs import AlignmentSource, Homologs
@@ -38,7 +40,8 @@ def source_inputs(source: AlignmentSource) -> dict[str, str]:
         return {}
     inputs = {"row filter": f"coverage {source.min_coverage:g}, identity {source.min_identity:g}"}
     if source.alignment:
-        return inputs | {ALIGNMENT_FILE: input_checksum(Path(source.alignment))}
+        first, *others = [*map(input_checksum, alignment_parts(Path(source.alignment)))] or [UNKNOWN]
+        return inputs | {ALIGNMENT_FILE: checksum(first, *others) if others else first}
     if source.server:
         return inputs | {"server": source.server}
     inputs["ladder"] = source.ladder + (", with weak hits" if source.include_weak_hits else "")
@@ -92,9 +95,10 @@ def prediction_fingerprint(prediction: ContactMap, homologs: Homologs) -> Finger
     )
 
 
-def import_fingerprint(prediction: ContactMap, file_checksum: str) -> Fingerprint:
-    """Returns the fingerprint of another program's prediction, which depends on nothing here."""
-    return Fingerprint(prediction_digest(prediction), {IMPORTED_FILE: file_checksum})
+def import_fingerprint(prediction: ContactMap, file_checksum: str, choices: Choices) -> Fingerprint:
+    """Returns the fingerprint of another program's prediction, which depends only on its file and how that was read."""
+    chosen = [f"{name}={value}" for name, value in asdict(choices).items() if value is not None]
+    return Fingerprint(prediction_digest(prediction), {IMPORTED_FILE: " ".join([file_checksum, *chosen])})
 
 
 def consensus_fingerprint(consensus: ContactMap, members: Sequence[ContactMap]) -> Fingerprint:

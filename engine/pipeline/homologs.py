@@ -9,6 +9,7 @@ from engine import __version__
 from engine.coevolution.weights import effective_rows
 from engine.formats.alignments import read_alignment
 from engine.formats.checksums import checksum
+from engine.formats.pipes import is_pipe
 from engine.formats.result_schema import decode_homologs, encode_homologs, read_stored, write_stored
 from engine.model.alignment import Alignment
 from engine.model.homologs import AlignmentSource, Homologs
@@ -84,7 +85,7 @@ class HomologFinder:
         inputs = source_inputs(source)  # taken first, so that a file which changes meanwhile shows as changed
         if source.alignment:
             file = Path(source.alignment)
-            found = Homologs(read_alignment(file, target), 0, file.name)
+            found = Homologs(read_alignment(file, target), 0, "a pipe" if is_pipe(file) else file.name)
         elif source.searches:
             found = self._search(target, source, job)
         else:

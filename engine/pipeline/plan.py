@@ -8,6 +8,7 @@ from engine.model.fingerprint import ALIGNMENT, FOLDING
 from engine.model.homologs import AlignmentSource
 from engine.model.record import Record
 from engine.model.target import MIN_LENGTH, parse_residues, runs
+from engine.pipeline.additions import with_structures
 from engine.pipeline.fingerprints import fold_inputs
 from engine.pipeline.freshness import Reasons, list_results, needs_aligning, out_of_date, superseded, with_dependents
 from engine.pipeline.methods import METHODS, NETWORKS
@@ -43,15 +44,15 @@ def folded_span(residues: str, length: int) -> slice:
 
 
 def with_choices(record: Record, request: Request) -> Record:
-    """Returns the record with the request's target and source. Another sequence keeps none of its results."""
+    """Returns the record with the request's target, source and structures. Another sequence keeps no results."""
     target = request.target or record.target
     source = request.source or record.source or (None if request.as_it_is else AlignmentSource())
-    if (target, source) == (record.target, record.source):
-        return record
-    if target.has_same_residues(record.target):
-        return replace(record, target=target, source=source)
-    domain = record.domain if len(target) == len(record.target) else ""
-    return Record(target, source, structures=record.structures, native_name=record.native_name, domain=domain)
+    if not target.has_same_residues(record.target):
+        domain = record.domain if len(target) == len(record.target) else ""
+        record = Record(target, source, structures=record.structures, native_name=record.native_name, domain=domain)
+    elif (target, source) != (record.target, record.source):
+        record = replace(record, target=target, source=source)
+    return with_structures(record, request.structures)
 
 
 def is_network(name: str) -> bool:

@@ -6,6 +6,7 @@ from engine.model.contact_map import ContactMap
 from engine.model.fingerprint import ALIGNMENT, FOLDING
 from engine.model.homologs import AlignmentSource
 from engine.model.project import DEFAULT_TIME_LIMIT
+from engine.model.structure import Structure
 from engine.model.target import Target
 
 
@@ -32,6 +33,8 @@ class Request:
     """In place of the record's."""
     source: AlignmentSource | None = None
     """In place of the record's."""
+    structures: tuple[Structure, ...] = ()
+    """Those that came with the target, to be kept with the record."""
     time_limit: float = DEFAULT_TIME_LIMIT
     """Seconds for each stage."""
     device: str = "auto"

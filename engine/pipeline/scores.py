@@ -10,7 +10,7 @@ from engine.evaluation.contacts import TOPS, Evaluator
 from engine.evaluation.mapping import MappedChain, map_own_model, map_structure
 from engine.evaluation.models import FEWEST_COMMON_RESIDUES, ModelScores, score_model
 from engine.model.contact_map import RANGES, ContactMap
-from engine.model.geometry import CONTACT_DISTANCE
+from engine.model.geometry import nearness
 from engine.model.record import Record
 from engine.model.target import parse_residues
 
@@ -33,7 +33,7 @@ class Scores:
         """The prediction; or a model's pairs, nearest first."""
         if isinstance(self.subject, ContactMap):
             return self.subject
-        return ContactMap.from_matrix("model", 1 / (1 + (self.subject.distances / CONTACT_DISTANCE) ** 2))
+        return ContactMap.from_matrix("model", nearness(self.subject.distances))
 
     @cached_property
     def long_range(self) -> dict[str, float]:

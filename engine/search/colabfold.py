@@ -11,6 +11,7 @@ from urllib.error import HTTPError
 from urllib.parse import quote, urlencode
 
 from engine.formats.alignments import parse_alignment
+from engine.formats.files import decode_lines
 from engine.model.alignment import Alignment
 from engine.model.target import Target
 from engine.runtime.errors import ResourceError
@@ -62,7 +63,7 @@ def _fetch(url: str, data: bytes | None, job: Job) -> bytes:
             text = error.read(1000)
             if b'"status"' in text:
                 return text
-            message = " ".join(text.decode(errors="replace").split())
+            message = " ".join(" ".join(decode_lines([text])).split())
             cause = f"HTTP {error.code} {message[:100]}"
         except NETWORK_ERRORS as error:
             cause = str(getattr(error, "reason", error))
@@ -100,8 +101,8 @@ def _submit_and_wait(target: Target, server: str, job: Job) -> str:
     raise ResourceError(f"The alignment server at {server} {cause}. {_REMEDY}")
 
 
-def _unpack_a3m(packed: bytes) -> str:
-    """Returns the A3M text in the server's tar.gz: the UniRef rows, then any environmental ones."""
+def _unpack_a3m(packed: bytes) -> list[str]:
+    """Returns the lines of A3M in the server's tar.gz: the UniRef rows, then any environmental ones."""
     texts = {}
     with tarfile.open(fileobj=io.BytesIO(packed), mode="r:gz") as archive:
         for member in archive:
@@ -109,8 +110,8 @@ def _unpack_a3m(packed: bytes) -> str:
                 raise tarfile.TarError("too large")
             wanted = member.name in (_UNIREF_FILE, _ENVIRONMENTAL_FILE) and member.isfile()
             if wanted and (content := archive.extractfile(member)):
-                texts[member.name] = content.read().decode(errors="replace").replace("\0", "")
-    return texts[_UNIREF_FILE] + "\n" + texts.get(_ENVIRONMENTAL_FILE, "")
+                texts[member.name] = list(decode_lines([content.read()]))
+    return texts[_UNIREF_FILE] + texts.get(_ENVIRONMENTAL_FILE, [])
 
 
 def search_server(target: Target, server: str, job: Job) -> Alignment:
@@ -119,7 +120,7 @@ def search_server(target: Target, server: str, job: Job) -> Alignment:
     search_id = _submit_and_wait(target, server, job)
     packed = _fetch(f"{server}/result/download/{search_id}", None, job)
     try:
-        text = _unpack_a3m(packed)
+        lines = _unpack_a3m(packed)
     except (tarfile.TarError, EOFError, OSError, zlib.error, KeyError) as error:
         raise ResourceError(f"The alignment server at {server} sent a damaged result. {_REMEDY}") from error
-    return parse_alignment(text.splitlines(), target, "The server's result")
+    return parse_alignment(lines, target, "The server's result")

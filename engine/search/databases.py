@@ -4,7 +4,8 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from engine.formats.files import open_unpacked, write_text
+from engine.formats.files import write_text
+from engine.formats.kinds import Format, identify
 from engine.runtime.errors import InputError
 from engine.runtime.folders import data_folder, exclusive
 from engine.runtime.job import Job
@@ -12,8 +13,6 @@ from engine.search import hhblits
 from engine.search.downloads import Release, download
 
 _LOCK_SECONDS = 10
-_SNIFFED_BYTES = 1 << 16  # a FASTA file must have a header within these
-_BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 
 
 @dataclass(frozen=True)
@@ -73,10 +72,7 @@ def add(path: Path, name: str = "") -> Database:
         location, kind = prefix, "hhblits"
     else:
         location, kind = str(path.absolute()), "fasta"
-        with open_unpacked(path) as (content, _):
-            start = content.read(_SNIFFED_BYTES).removeprefix(_BYTE_ORDER_MARK)
-        has_header = start.startswith(b">") or b"\n>" in start
-        if not has_header or location.endswith(".ffdata"):
+        if identify(path).format != Format.FASTA or location.endswith(".ffdata"):
             raise InputError(f"{path} is neither FASTA nor a whole HHblits database (_a3m, _hhm and _cs219 files).")
     entry = Database(name or Path(location).name.split(".")[0], location, kind)
     if databases().get(entry.name, entry) != entry:

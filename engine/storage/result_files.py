@@ -7,10 +7,11 @@ import numpy as np
 
 from engine.formats.alignments import format_a3m
 from engine.formats.archive import Arrays, Document
-from engine.formats.contacts import format_rr, read_contacts
+from engine.formats.contacts import read_contacts
 from engine.formats.fasta import records
 from engine.formats.files import read_lines
 from engine.formats.result_schema import alignment_arrays, model_arrays
+from engine.formats.rr import format_rr
 from engine.formats.structures import format_model, read_structure
 from engine.model.alignment import Alignment
 from engine.model.distogram import SECONDARY_STATES

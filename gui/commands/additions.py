@@ -1,17 +1,27 @@
 """Adding to the open protein: structures, other programs' contacts, a consensus."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
 
+from engine.formats.contact_choices import Ambiguous, Choices
 from engine.formats.structures import read_structure
 from engine.model.contact_map import ContactMap
 from engine.model.record import Record
-from engine.model.structure import Structure
+from engine.model.structure import Role, Structure
 from engine.model.target import parse_residues, safe_name
-from engine.pipeline.additions import consensus_of, import_contacts, with_free_name, with_new_native
+from engine.pipeline.additions import (
+    consensus_of,
+    doubt_about_numbering,
+    import_contacts,
+    renamed,
+    with_free_name,
+    with_new_native,
+    with_structures,
+)
+from engine.pipeline.inputs import open_structure
 from engine.pipeline.scores import evaluator_of
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
@@ -67,8 +77,8 @@ class Additions:
         self._change(lambda record: replace(record, domain=domain))
 
     def choose_native(self, name: str) -> None:
-        """Judges by another of the protein's structures."""
-        self._change(lambda record: replace(record, native_name=name))
+        """Judges by another of the protein's structures; with an empty name, by none."""
+        self._change(lambda record: replace(record, native_name=name or None))
 
     def choose_chain(self, chain: str) -> None:
         """Judges by this chain of the native structure."""
@@ -80,8 +90,20 @@ class Additions:
         """Adds the structure in this file, or in one that the user picks, and judges by it."""
         if path := path or prompts.choose_file(self._window, "Native structure"):
             with prompts.reporting(self._window):
-                if structure := wait_for(self._window, "Reading", lambda _: read_structure(path)):
+                if structure := wait_for(self._window, "Reading", lambda job: open_structure(path, job)):
                     self._change(lambda record: with_new_native(record, structure))
+
+    def models(self, structures: Sequence[Structure]) -> None:
+        """Adds predicted structures, to be shown as models."""
+        self._change(lambda record: with_structures(record, structures))
+
+    def structure(self, path: Path) -> None:
+        """Adds the structure in this file: as a model if it was predicted, and otherwise as the native."""
+        if structure := wait_for(self._window, "Reading", lambda job: open_structure(path, job)):
+            if structure.role == Role.PREDICTED:
+                self.models([structure])
+            else:
+                self._change(lambda record: with_new_native(record, structure))
 
     def natives_from_folder(self) -> None:
         """Gives every protein the structure of its name in a folder that the user picks."""
@@ -109,13 +131,44 @@ class Additions:
         workspace.put_many({workspace.index: record.with_prediction(prediction)})
         workspace.show(upper=prediction.method)
 
+    def _imported(self, path: Path, choices: Choices) -> ContactMap | None:
+        """Returns the file's prediction, after asking about whatever the file leaves open. None on Cancel."""
+        record, evaluator = self._workspace.records[self._workspace.index], self._workspace.evaluator
+
+        def read(_: Job) -> ContactMap:
+            prediction = import_contacts(path, record.target, choices)
+            if evaluator and (doubt := doubt_about_numbering(prediction, evaluator.native, path.name)):
+                raise doubt
+            return prediction
+
+        try:
+            return wait_for(self._window, "Reading", read)
+        except Ambiguous as error:
+            answer = prompts.ask(self._window, error.doubt.replace(str(path), path.name), [*error.answers, "Cancel"])
+            if answer == "Cancel":
+                return None
+            return self._imported(path, replace(choices, **{error.choice: error.answers[answer]}))
+
     def contacts(self, path: Path | None = None) -> None:
         """Adds the prediction in this file, or in one that the user picks."""
-        if path := path or prompts.choose_file(self._window, "RR file, FreeContact list or CCMpred matrix"):
-            target = self._workspace.records[self._workspace.index].target
+        if path := path or prompts.choose_file(self._window, "Contacts: an RR file, a list of pairs or a matrix"):
             with prompts.reporting(self._window):
-                if prediction := wait_for(self._window, "Reading", lambda _: import_contacts(path, target)):
+                if prediction := self._imported(path, Choices()):
                     self._add(prediction)
+
+    def rename(self) -> None:
+        """Gives the protein the name that the user types."""
+        workspace, record = self._workspace, self._workspace.records[self._workspace.index]
+        name = QLineEdit(record.target.header)
+        name.selectAll()
+        with prompts.form(self._window, "Rename the protein", name, "Rename") as accepted:
+            if not accepted:
+                return
+            changed = renamed(record, name.text())
+        others = {other.target.id.casefold() for other in workspace.records if other is not record}
+        if changed.target.id.casefold() in others:
+            raise InputError(f"Another protein is called {changed.target.id}. Choose a name that begins otherwise.")
+        workspace.put_many({workspace.index: changed})
 
     def consensus(self) -> None:
         """Adds the consensus of the predictions that the user ticks."""

@@ -1,22 +1,26 @@
-"""Opening and saving projects, result folders and sequences."""
+"""Opening and saving projects, and starting them from any input."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from engine.formats.checksums import input_checksum
-from engine.formats.fasta import BadRecord, parse_sequences, read_one_sequence, read_sequences
-from engine.formats.kinds import is_stored, kind_of
+from engine.formats.kinds import Kind, kind_of
+from engine.formats.sequences import BadRecord, parse_sequences, read_one_sequence
 from engine.formats.structures import read_structure
 from engine.model.fingerprint import UNKNOWN
-from engine.model.project import Project, Settings
+from engine.model.pairwise import are_one_protein
+from engine.model.project import Project, Settings, View, Viewpoint
 from engine.model.record import Record
 from engine.model.target import Target, safe_name
+from engine.pipeline.inputs import Entry, target_of_contacts
 from engine.runtime.errors import InputError
 from engine.storage.opening import Opened, open_stored
 from engine.storage.project_file import PROJECT_SUFFIX, write_project
 from gui.commands.additions import Additions
+from gui.commands.inputs import belongs_to, read_starting_files
 from gui.commands.sources import Sources
 from gui.dialogs import prompts
 from gui.dialogs.waiting import wait_for
@@ -26,7 +30,10 @@ from gui.state.runner import Runner
 from gui.state.workspace import Workspace
 from resources import EXAMPLE_DATABASE, EXAMPLE_NATIVE, EXAMPLE_SEQUENCE
 
+ALIGNMENT_TAB = 2
 _MOST_NOTES = 5
+_OPENING_ORDER = {Kind.STRUCTURE: 1, Kind.ALIGNMENT: 2, Kind.CONTACTS: 3}
+_BATCH_KINDS = (Kind.ALIGNMENT, Kind.STRUCTURE, Kind.MODEL_FOLDER)
 
 
 def _for_this_computer(project: Project, own: Settings) -> Project:
@@ -67,19 +74,67 @@ class Documents:
         self.recovery.discard()
         return True
 
-    def _start(self, entries: list[Target | BadRecord]) -> bool:
-        """Opens a new project of these sequences. Returns False if the user keeps the old one."""
-        targets = [entry for entry in entries if isinstance(entry, Target)]
+    def _tell(self, notes: Sequence[str]) -> None:
+        if notes:
+            more = [f"There are {len(notes) - _MOST_NOTES:,} more such notes."] * (len(notes) > _MOST_NOTES)
+            prompts.tell(self._window, "\n\n".join([*notes[:_MOST_NOTES], *more]))
+
+    def _start(self, entries: Sequence[Entry], notes: Sequence[str] = ()) -> bool:
+        """Opens a new project of these proteins. Returns False if the user keeps the old one."""
+        records = tuple(entry for entry in entries if isinstance(entry, Record))
         problems = [entry.problem for entry in entries if isinstance(entry, BadRecord)]
-        if not targets:
+        if not records:
             raise InputError(problems[0])
         if not self.release():
             return False
-        self._workspace.open(Project(tuple(map(Record, targets)), preferences.reusable(self._workspace.settings)))
-        if problems:
-            heading = f"{len(problems)} of {len(entries)} records were left out."
-            prompts.tell(self._window, "\n\n".join([heading, *problems[:_MOST_NOTES]]))
+        shows_alignment = records[0].homologs and not records[0].structures
+        view = View(viewpoint=Viewpoint(tab=ALIGNMENT_TAB if shows_alignment else 0))
+        self._workspace.open(Project(records, preferences.reusable(self._workspace.settings), view))
+        heading = [f"{len(problems)} of {len(entries)} records were left out."] if problems else []
+        self._tell([*heading, *problems, *notes])
         return True
+
+    def _start_from(self, paths: Sequence[Path]) -> None:
+        """Opens a new project of the proteins in these files and folders."""
+        inputs = read_starting_files(self._window, paths, self._workspace.settings.source)
+        if inputs and self._start(*inputs) and len(paths) == 1:
+            preferences.remember_file(paths[0])
+
+    def _start_from_contacts(self, path: Path) -> None:
+        target = wait_for(self._window, "Reading", lambda _: target_of_contacts(path))
+        if target is None:
+            raise InputError(f"{path.name} holds contacts, but no sequence. Open the protein first, then this file.")
+        if self._start([Record(target)]):
+            self._additions.contacts(path)
+
+    def _add_or_start(self, path: Path, kind: Kind, record: Record) -> None:
+        """Adds a structure or an alignment to the shown protein. One of another protein can start a new project."""
+        if wait_for(self._window, "Reading", lambda _: belongs_to(record, path, kind)):
+            (self._additions.structure if kind == Kind.STRUCTURE else self._sources.choose_alignment)(path)
+            return
+        question = f"{path.name} is {kind} of another protein than {record.target.id}."
+        if prompts.ask(self._window, question, ["Open it as a new project", "Cancel"]) != "Cancel":
+            self._start_from([path])
+
+    def _open_models(self, path: Path) -> None:
+        """Opens another program's results. Those for the shown protein can be added to it instead."""
+        inputs, record = (
+            read_starting_files(self._window, [path], self._workspace.settings.source),
+            self._workspace.record,
+        )
+        if inputs is None:
+            return
+        proteins = [entry for entry in inputs.entries if isinstance(entry, Record)]
+        own = [each for each in proteins if record and are_one_protein(record.target.sequence, each.target.sequence)]
+        if record and own:
+            answers = ["Add them to it", "Open them as a new project", "Cancel"]
+            answer = prompts.ask(self._window, f"{path.name} has models of {record.target.id}.", answers)
+            if answer == answers[0]:
+                self._additions.models([model for each in own for model in each.structures])
+            if answer != answers[1]:
+                return
+        if self._start(*inputs):
+            preferences.remember_file(path)
 
     def _load(self, path: Path) -> Opened:
         opened = wait_for(self._window, "Opening", lambda job: open_stored(path, job))
@@ -101,41 +156,42 @@ class Documents:
             settings = replace(preferences.reusable(self._workspace.settings), methods=project.settings.methods)
             self._workspace.open(replace(project, settings=settings))
             preferences.remember_file(path)
-            if notes:
-                more = [f"There are {len(notes) - _MOST_NOTES:,} more such notes."] * (len(notes) > _MOST_NOTES)
-                prompts.tell(self._window, "\n\n".join([*notes[:_MOST_NOTES], *more]))
+            self._tell(notes)
 
     def open(self, path: Path | None = None) -> None:
-        """Opens any file or result folder, or one that the user picks. Its content tells what to do with it."""
-        if not (path := path or prompts.choose_file(self._window, "Open sequences, a project or any other file")):
+        """Opens any file or folder, or a file that the user picks. Its content tells what to do with it."""
+        if not (path := path or prompts.choose_file(self._window, "Open sequences, a structure or any other file")):
             return
         with prompts.reporting(self._window):
-            kind = kind_of(path)
-            if kind == "project":
+            kind, record = kind_of(path), self._workspace.record
+            if kind == Kind.PROJECT:
                 self._open_project(path)
-            elif kind == "result folder":
+            elif kind == Kind.RESULT_FOLDER:
                 self._open_folder(path)
-            elif kind == "sequences":
-                if self._start(wait_for(self._window, "Reading", lambda _: read_sequences(path)) or []):
-                    preferences.remember_file(path)
-            elif self._workspace.record is None:
-                raise InputError(f"{path.name} holds {kind} data. Open the protein's sequence first, then this file.")
-            elif kind == "alignment":
-                self._sources.choose_alignment(path)
-            elif kind == "structure":
-                self._additions.native(path)
+            elif kind == Kind.MODEL_FOLDER:
+                self._open_models(path)
+            elif kind == Kind.CONTACTS:
+                (self._additions.contacts if record else self._start_from_contacts)(path)
+            elif kind in (Kind.STRUCTURE, Kind.ALIGNMENT) and record:
+                self._add_or_start(path, kind, record)
             else:
-                self._additions.contacts(path)
+                self._start_from([path])
 
     def open_folder(self) -> None:
-        """Opens a result folder that the user picks."""
-        if path := prompts.choose_folder(self._window, "Result folder of one protein, or of a batch"):
+        """Opens a folder that the user picks."""
+        if path := prompts.choose_folder(self._window, "Folder of alignments, or of any program's results"):
             self.open(path)
 
     def open_all(self, paths: list[Path]) -> None:
-        """Opens the sequences first, since the other files add to them."""
+        """Opens first what defines the protein, since the other files add to it. Several of one kind are a batch."""
         with prompts.reporting(self._window):
-            for path in sorted(paths, key=lambda each: not is_stored(each) and kind_of(each) != "sequences"):
+            kinds = {path: kind_of(path) for path in paths}
+            only_kind, *other_kinds = set(kinds.values()) or [Kind.OTHER]
+            starts_batch = only_kind == Kind.SEQUENCES or (only_kind in _BATCH_KINDS and not self._workspace.record)
+            if len(paths) > 1 and starts_batch and not other_kinds:
+                self._start_from(paths)
+                return
+            for path in sorted(paths, key=lambda each: _OPENING_ORDER.get(kinds[each], 0)):
                 self.open(path)
 
     def paste(self) -> None:
@@ -147,7 +203,8 @@ class Documents:
                 text = editor.toPlainText().lstrip("\ufeff")
             with prompts.reporting(self._window):
                 if accepted:
-                    self._start(parse_sequences(text.splitlines(), "The pasted text"))
+                    entries = parse_sequences(text.splitlines(), "The pasted text")
+                    self._start([Record(each) if isinstance(each, Target) else each for each in entries])
                 return
 
     def open_example(self) -> None:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
-from engine.formats.fasta import BadRecord, parse_sequences
 from engine.formats.secondary import read_secondary
+from engine.formats.sequences import BadRecord, parse_sequences
 from engine.model.target import Target
 from engine.pipeline.freshness import list_results
 from engine.pipeline.methods import METHODS

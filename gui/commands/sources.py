@@ -1,5 +1,7 @@
 """Choosing where each protein's alignment comes from."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -7,8 +9,24 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from engine.model.homologs import AlignmentSource
+from engine.model.target import Target
+from engine.pipeline.alignment_folder import AlignmentFolder
+from engine.pipeline.inputs import absolute
+from engine.runtime.errors import InputError
+from engine.runtime.job import Job
 from gui.dialogs import prompts
+from gui.dialogs.waiting import wait_for
 from gui.state.workspace import Workspace
+
+
+def _match(targets: Sequence[Target], path: Path, job: Job) -> dict[int, Path]:
+    """Returns, by index, the alignment in the folder for each target that has one."""
+    folder, found = AlignmentFolder(path), dict[int, Path]()
+    for index, target in enumerate(targets):
+        job.progress(index / len(targets))
+        with suppress(InputError):
+            found[index] = folder.find(target)
+    return found
 
 
 class Sources:
@@ -39,7 +57,29 @@ class Sources:
     def choose_alignment(self, path: Path | None = None) -> None:
         """Gives the shown protein this alignment file, or one that the user picks."""
         if path := path or prompts.choose_file(self._window, "Alignment"):
-            self.choose(alignment=str(path.absolute()))
+            self.choose(alignment=absolute(path))
+
+    def choose_alignment_folder(self) -> None:
+        """Gives each protein its own alignment, from a folder that the user picks."""
+        if not (path := prompts.choose_folder(self._window, "Folder of alignments")):
+            return
+        workspace, targets = self._workspace, [record.target for record in self._workspace.records]
+        with prompts.reporting(self._window):
+            found = wait_for(
+                self._window, "Matching alignments", lambda job: _match(targets, path, job), cancellable=True
+            )
+            if found is None:
+                return
+            records = {index: workspace.records[index] for index in found}
+            for index, record in records.items():
+                source = replace(workspace.source_of(record), database="", hhblits_database="", server="")
+                records[index] = replace(record, source=replace(source, alignment=absolute(found[index])))
+            workspace.put_many(records)
+            if unmatched := [target.id for index, target in enumerate(targets) if index not in found]:
+                raise InputError(
+                    f"{len(unmatched)} of {len(targets)} proteins have no alignment with their name or sequence, and "
+                    f"keep their source: {', '.join(unmatched[:10])}."
+                )
 
     def use_for_all(self) -> None:
         """Gives every protein the shown one's source."""

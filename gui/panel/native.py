@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QWidget
 
+from engine.model.structure import Role
 from gui.commands.additions import Additions
 from gui.dialogs.information import show_mapping
 from gui.state.workspace import Workspace
@@ -50,11 +51,14 @@ class NativeControls(QWidget):
         if record is None:
             return
         if evaluator:
-            self.summary.setText(f"{evaluator.native.structure.name}: {evaluator.length} residues scored")
+            assert self._workspace.analysis is not None
+            scored = f"{evaluator.native.structure.name}: {evaluator.length} residues scored."
+            self.summary.setText(" ".join([scored, *self._workspace.analysis.native_warnings]))
         else:
             self.summary.setText("Optional. Load one to judge the prediction.")
         names = {structure.name: structure.name for structure in record.structures}
-        fill(self.structure, names if evaluator else {"": "No structure"} | names, record.native_name or "")
+        may_go_unjudged = not record.native or record.native.role == Role.PREDICTED
+        fill(self.structure, {"": "No structure"} | names if may_go_unjudged else names, record.native_name or "")
         self.structure.setVisible(self.structure.count() > 1)
         chains = {
             chain.id: f"Chain {chain.id or '(unnamed)'}, {len(chain.sequence)} residues"

@@ -57,6 +57,7 @@ class Outcome(QWidget):
             "\n".join([f"Long-range precision of {contacts.method}", *lines]) if contacts and lines else ""
         )
         notes = describe_out_of_date(workspace.out_of_date)
+        notes += [workspace.analysis.doubts.get(contacts.method, "")] if contacts and workspace.analysis else []
         notes += [*runner.problems.get(workspace.index, "").split("\n\n"), *record.failures.values()]
         notes += [note for each in (contacts, record.homologs, record.folding) if each for note in each.notes]
         self.notes.setText("\n\n".join(dict.fromkeys(filter(None, notes))))

@@ -95,6 +95,7 @@ class RunPanel(QScrollArea):
             return
         target, found = record.target, record.homologs
         self.protein.setCurrentIndex(workspace.index)
+        self.protein.setItemText(workspace.index, target.id)
         self.name.setText(target.header.split()[0][:60])
         self.name.setToolTip(as_tip(target.header))
         depth = (

@@ -16,6 +16,7 @@ from resources import EXAMPLE_DATABASE
 
 _ACTIONS = {
     "alignment": "Alignment file…",
+    "folder": "Folder of alignments…",
     "database": "FASTA database…",
     "server": "ColabFold's server (online)",
     "manage": "Manage databases…",
@@ -52,6 +53,8 @@ class SourceChoice(QComboBox):
             self._sources.choose()
         elif key == "alignment":
             self._sources.choose_alignment()
+        elif key == "folder":
+            self._sources.choose_alignment_folder()
         elif key == "database" and (file := prompts.choose_file(self, "FASTA database")):
             self._sources.choose(database=str(file.absolute()))
         elif key == "server":

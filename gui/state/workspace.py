@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from engine.evaluation.contacts import Evaluator
+from engine.evaluation.mapping import MappedChain
 from engine.model.contact_map import ContactMap
 from engine.model.homologs import AlignmentSource
 from engine.model.project import Display, Project, Settings, View, Viewpoint
@@ -15,7 +16,7 @@ from engine.model.record import Record
 from engine.pipeline.freshness import Reasons, out_of_date
 from gui.state.analysis import Analysis
 
-NATIVE = "native structure"
+NATIVE, MODEL = "native structure", "model in the 3D view"
 NO_PAIRS, NO_RESIDUES = np.zeros((0, 2), int), np.zeros(0, int)
 _MOST_SHOWN = 15_000
 
@@ -59,6 +60,11 @@ class Workspace(QObject):
     def prediction(self) -> ContactMap | None:
         """The one above the map's diagonal."""
         return self.record.predictions.get(self.display.upper) if self.record else None
+
+    @property
+    def model(self) -> MappedChain | None:
+        """The one in the 3D view."""
+        return self.analysis.models[self.display.model] if self.analysis and self.analysis.models else None
 
     @property
     def project(self) -> Project:
@@ -106,11 +112,16 @@ class Workspace(QObject):
         names = list(record.predictions) if record else []
         upper, lower = self.display.upper, self.display.lower
         upper = upper if upper in names else next(iter(names), "")
-        if record and record.native and not (keeps_lower and lower in names):
+        models = self.analysis.models if self.analysis else []
+        is_offered = lower in names or (lower == MODEL and bool(models))
+        if record and record.native and not (keeps_lower and is_offered):
             lower = NATIVE
-        elif lower not in names:
-            lower = upper
-        self.display = replace(self.display, upper=upper, lower=lower)
+        elif not is_offered:
+            lower = MODEL if record and len(models) > len(record.models) else upper
+        model = self.display.model if self.display.model < len(models) else 0
+        has_errors = any(each.structure.aligned_error is not None for each in models)
+        style = "dots" if self.display.style == "error" and not has_errors else self.display.style
+        self.display = replace(self.display, upper=upper, lower=lower, model=model, style=style)
         self.record_changed.emit()
 
     def recheck(self) -> None:
@@ -133,6 +144,8 @@ class Workspace(QObject):
     def put(self, index: int, analysis: Analysis) -> None:
         """Puts a changed record in its place, with the scores already worked out for it."""
         is_same_sequence = analysis.record.target.has_same_residues(self.records[index].target)
+        if index == self.index and analysis.record.folding and not self.records[index].folding:
+            self.display = replace(self.display, model=0)  # the new models come before any loaded ones
         self.records[index], self.unsaved = analysis.record, True
         if index == self.index and is_same_sequence:
             self._refresh(analysis)

@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractScrollArea
 
 from engine.model.alignment import Alignment
-from engine.model.alphabet import AMINO_ACIDS, GAP, state_counts
+from engine.model.alphabet import AMINO_ACIDS
 from gui.state.workspace import Workspace
 from gui.theme import GREEN, LIGHT, ORANGE, PINK, RED, SKY, theme
 
@@ -31,18 +31,16 @@ _TINTS = np.array(
 """(21, 4) the RGBA background of each state; a gap's is clear."""
 _LOGO_HEIGHT = 54  # pixels
 _NAMES_WIDTH = 130  # pixels
-_LOGO_ROWS = 3000  # at most this many, evenly spaced, make the logo
 _RULER_STEP = 10  # columns between the numbers under the logo
 _SCROLL_MARGIN = 5  # columns shown before a selection that is scrolled to
 
 
-def _logo_heights(alignment: Alignment) -> np.ndarray:
-    """Returns (L, 20) letter heights: each frequency times its column's information content, scaled to 0-1."""
-    sample = alignment.codes[:: alignment.rows // _LOGO_ROWS + 1]
-    counts = state_counts(sample)[:, :GAP]
-    frequencies = counts / np.maximum(counts.sum(1, keepdims=True), 1)
-    entropy = -(frequencies * np.log(frequencies + 1e-9)).sum(1, keepdims=True)
-    return frequencies * (1 - entropy / np.log(len(AMINO_ACIDS)))
+def logo_heights(alignment: Alignment) -> np.ndarray:
+    """Returns (L, 20) letter heights from 0 to 1: each letter's share of all rows, times its column's information."""
+    occupancy = alignment.frequencies.sum(1, keepdims=True)
+    among_residues = alignment.frequencies / np.maximum(occupancy, 1e-9)
+    entropy = -(among_residues * np.log(among_residues + 1e-9)).sum(1, keepdims=True)
+    return alignment.frequencies * (1 - entropy / np.log(len(AMINO_ACIDS)))
 
 
 class AlignmentRows(QAbstractScrollArea):
@@ -79,7 +77,7 @@ class AlignmentRows(QAbstractScrollArea):
         """Shows the alignment with its rows in `order`, (rows,) indices. The query takes the place of the first."""
         self._alignment = alignment
         self._order = order
-        self._logo_heights = _logo_heights(alignment)
+        self._logo_heights = logo_heights(alignment)
         self._fit_scroll_bars()
         self.viewport().update()
 

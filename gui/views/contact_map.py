@@ -1,5 +1,7 @@
 """The contact map, with its tracks and controls."""
 
+from dataclasses import replace
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt
@@ -9,7 +11,7 @@ from engine.evaluation.false_positives import VERDICTS
 from engine.model.contact_map import RANGES
 from engine.model.distogram import CENTRES
 from engine.model.target import runs
-from gui.state.workspace import NATIVE, NO_PAIRS, Workspace
+from gui.state.workspace import MODEL, NATIVE, NO_PAIRS, Workspace
 from gui.theme import theme
 from gui.views import map_layers
 from gui.views.base import View
@@ -80,11 +82,8 @@ class ContactMapView(View):
 
     def missing(self) -> str:
         record = self.workspace.record
-        return (
-            ""
-            if record and (record.predictions or record.native)
-            else "Click Predict, and the contact map will appear here."
-        )
+        has_contacts = record and (record.predictions or record.native or self.workspace.model)
+        return "" if has_contacts else "Click Predict, and the contact map will appear here."
 
     def _slide(self, value: int) -> None:
         self.workspace.show(
@@ -123,15 +122,21 @@ class ContactMapView(View):
         names = {name: self.workspace.title_of(name) for name in record.predictions}
         if self._is_new("controls", record, display.upper, display.lower, display.style, display.range, names):
             fill(self.above, names or {"": "no prediction yet"}, display.upper)
-            fill(self.below, names | ({NATIVE: NATIVE} if record.native else {}), display.lower)
-            fill(self.style_choice, map_layers.STYLES, display.style)
+            structures = {NATIVE: record.native, MODEL: self.workspace.model}
+            fill(self.below, names | {name: name for name, each in structures.items() if each}, display.lower)
+            has_errors = any(structure.aligned_error is not None for structure in record.structures)
+            fill(self.style_choice, map_layers.STYLES | (map_layers.ERROR_STYLE if has_errors else {}), display.style)
             fill(self.range, RANGE_TITLES, display.range)
         self.cutoff.setCurrentIndex(int(display.by_probability))
         with QSignalBlocker(self.slider):
             self.slider.setValue(round(100 * display.threshold if display.by_probability else 20 * display.top))
         cutoff = f"≥ {display.threshold:.2f}" if display.by_probability else f"{display.top:g} L"
-        self.count.setText(f"{cutoff}: {len(self.workspace.shown_pairs()):,} pairs")
-        allow(self.slider, "" if record.predictions else "There is no prediction yet.")
+        if record.predictions:
+            self.count.setText(f"{cutoff}: {len(self.workspace.shown_pairs()):,} pairs")
+        else:
+            self.count.setText(f"{len(map_layers.pairs_of(self.workspace, display.lower)):,} contacts")
+        for control in (self.cutoff, self.slider):
+            allow(control, "" if record.predictions else "There is no prediction yet.")
 
     def _show_tracks(self, tracks: dict[str, np.ndarray]) -> None:
         self._tracks.setVisible(bool(tracks))
@@ -150,15 +155,15 @@ class ContactMapView(View):
         if self._is_new("protein", analysis.record.target):
             self.marks.resize(len(analysis.record.target))
             self._show_region(workspace.viewpoint.map_region)
-        if self._is_new("tracks", analysis, theme.colours):
-            self._show_tracks(map_layers.tracks(analysis))
+        if self._is_new("tracks", analysis, display.model, theme.colours):
+            self._show_tracks(map_layers.tracks(analysis, workspace.model))
             self.marks.unresolved = runs(~analysis.evaluator.scored) if analysis.evaluator else ()
         if display.style == "dots":
             self.marks.dots, key = map_layers.dots(workspace, analysis)
             self._drawn.pop("heat", None)
             self._heat.show_values(None)
             self.plots.restyle(key)
-        elif self._is_new("heat", analysis, display.upper, display.lower, display.style, display.range, theme.colours):
+        elif self._is_new("heat", analysis, replace(display, top=0, threshold=0), theme.colours):
             values, colours, key = map_layers.shading(workspace, analysis)
             self.marks.dots = ()
             self._heat.show_values(values, colours)
@@ -172,10 +177,7 @@ class ContactMapView(View):
 
     def _cells(self) -> np.ndarray:
         """Returns (count, 2), the (row, column) of every pair that passes the cut-off, in either triangle."""
-        upper, lower = (
-            map_layers.pairs_of(self.workspace, each)
-            for each in (self.workspace.display.upper, self.workspace.display.lower)
-        )
+        upper, lower = (map_layers.pairs_of(self.workspace, each) for each in map_layers.sources(self.workspace))
         return np.concatenate([upper, lower[:, ::-1]])
 
     def _cell_at(self, i: float, j: float) -> np.ndarray:
@@ -219,4 +221,9 @@ class ContactMapView(View):
             parts.append(f"native {distance:.1f} Å")
             if (workspace.shown_pairs() == [i, j]).all(1).any():
                 parts.append(VERDICTS[analysis.classifier.verdicts(np.array([[i, j]]))[0]])
+        model = workspace.model
+        if model and workspace.display.style == "error" and model.aligned_error is not None:
+            parts[1:] = [f"aligned error {model.aligned_error[*cell[0]]:.1f} Å"] * bool(model.resolved[[i, j]].all())
+        elif model and workspace.display.lower == MODEL and np.isfinite(model.distances[i, j]):
+            parts.append(f"model {model.distances[i, j]:.1f} Å")
         self.hover.setText("  ·  ".join(parts))

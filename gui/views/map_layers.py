@@ -3,18 +3,22 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyqtgraph as pg
 
 from engine.evaluation.false_positives import VERDICTS
-from engine.model.alphabet import GAP, state_counts
+from engine.evaluation.mapping import MappedChain
 from engine.model.contact_map import in_range
 from engine.model.geometry import CONTACT_DISTANCE
 from gui.state.analysis import Analysis
-from gui.state.workspace import NATIVE, NO_PAIRS, Workspace
+from gui.state.workspace import MODEL, NATIVE, NO_PAIRS, Workspace
 from gui.theme import GREEN, ORANGE, PINK, RED, rgb, theme
 from gui.views.figure import Key
 from gui.views.map_items import Group
 
 STYLES = {"dots": "Dots", "heat": "Heat map", "distance": "Distances", "difference": "Difference"}
+ERROR_STYLE = {"error": "Aligned error"}
+BY_CONFIDENCE = pg.ColorMap([0.3, 0.5, 0.7, 0.9], ["#D55E00", "#F0E442", "#56B4E9", "#1f5fd0"])
+_LARGEST_ERROR = 30  # ångströms
 
 
 class Dots(NamedTuple):
@@ -41,10 +45,24 @@ def by_verdict(analysis: Analysis, pairs: np.ndarray) -> list[tuple[np.ndarray, 
     return [(pairs[verdicts == each], theme.verdicts[each], VERDICTS[each]) for each in np.unique(verdicts)]
 
 
+def sources(workspace: Workspace) -> tuple[str, str]:
+    """Returns what is drawn above and below the diagonal. Until there is a prediction, a structure fills both."""
+    return workspace.display.upper or workspace.display.lower, workspace.display.lower
+
+
+def _structure(workspace: Workspace, source: str) -> MappedChain | None:
+    if source == NATIVE and workspace.evaluator:
+        return workspace.evaluator.native
+    return workspace.model if source == MODEL else None
+
+
 def pairs_of(workspace: Workspace, source: str) -> np.ndarray:
-    """Returns the shown pairs of a prediction or of the native structure, (count, 2)."""
+    """Returns the shown pairs of a prediction, the native structure or the model, (count, 2)."""
     if source == NATIVE and workspace.evaluator:
         return workspace.evaluator.contacts(workspace.display.range)
+    if source == MODEL and workspace.model:
+        pairs = workspace.model.contacts
+        return pairs[in_range(pairs[:, 1] - pairs[:, 0], workspace.display.range)]
     contacts = workspace.record.predictions.get(source) if workspace.record else None
     return contacts.pairs[workspace.shown_ranks(contacts)] if contacts else NO_PAIRS
 
@@ -52,20 +70,20 @@ def pairs_of(workspace: Workspace, source: str) -> np.ndarray:
 def dots(workspace: Workspace, analysis: Analysis) -> Dots:
     """Returns the dots of both triangles."""
     groups, key = [], dict[str, str]()
-    for source, step in ((workspace.display.upper, 1), (workspace.display.lower, -1)):
-        pairs = pairs_of(workspace, source)
-        parts = [(pairs, theme.colours.muted, "native")] if source == NATIVE else by_verdict(analysis, pairs)
+    for source, step in zip(sources(workspace), (1, -1), strict=True):
+        pairs, title = pairs_of(workspace, source), {NATIVE: "native", MODEL: "model"}.get(source)
+        parts = [(pairs, theme.colours.muted, title)] if title else by_verdict(analysis, pairs)
         for members, colour, _ in reversed(parts):
             groups.append((members[:, ::step], colour))
         key |= {name: colour for _, colour, name in parts}
     return Dots(groups, [(colour, name) for name, colour in key.items()])
 
 
-def _matrix(analysis: Analysis, source: str, distances: bool) -> np.ndarray:
+def _matrix(workspace: Workspace, analysis: Analysis, source: str, distances: bool) -> np.ndarray:
     """Returns (L, L) from 0 to 1: the probability of contact, or nearness from 20 Å to 4 Å."""
     length, contacts = len(analysis.record.target), analysis.record.predictions.get(source)
-    if source == NATIVE and analysis.evaluator:
-        apart = np.nan_to_num(analysis.evaluator.native.distances, nan=99).astype(np.float32)
+    if structure := _structure(workspace, source):
+        apart = np.nan_to_num(structure.distances, nan=99).astype(np.float32)
         return ((20 - apart) / 16).clip(0, 1) if distances else (apart < CONTACT_DISTANCE).astype(np.float32)
     if contacts and not distances:
         return contacts.matrix(
@@ -78,10 +96,28 @@ def _matrix(analysis: Analysis, source: str, distances: bool) -> np.ndarray:
     return np.zeros((length, length), np.float32)
 
 
+def _halfway(colour: str) -> str:
+    return "#" + bytes(((rgb(theme.colours.paper) + rgb(colour)) // 2).tolist()).hex()
+
+
+def _error_shading(model: MappedChain) -> Shading:
+    """Returns the model's PAE: the expected error of the column's residue, when aligned on the row's."""
+    colours, length = theme.colours, len(model.residues)
+    if model.aligned_error is None:
+        return Shading(
+            np.zeros((length, length)), (RED, colours.paper, GREEN), [(colours.faint, "This model has no PAE")]
+        )
+    sureness = np.nan_to_num(1 - model.aligned_error.astype(np.float32) / _LARGEST_ERROR).clip(0, 1)
+    key = [(GREEN, "0 Å"), (_halfway(GREEN), "15 Å"), (colours.faint, "30 Å: the model's predicted aligned error")]
+    return Shading(sureness, (RED, colours.paper, GREEN), key)
+
+
 def shading(workspace: Workspace, analysis: Analysis) -> Shading:
-    """Returns the image for the heat, distance or difference style."""
+    """Returns the image for any style but dots."""
     display, colours = workspace.display, theme.colours
-    upper, lower = (_matrix(analysis, source, display.style == "distance") for source in (display.upper, display.lower))
+    if display.style == "error" and workspace.model:
+        return _error_shading(workspace.model)
+    upper, lower = (_matrix(workspace, analysis, source, display.style == "distance") for source in sources(workspace))
     index = np.arange(len(upper), dtype=np.int16)
     offset = index - index[:, None]
     values = upper - lower if display.style == "difference" else np.where(offset > 0, upper, lower)
@@ -89,7 +125,7 @@ def shading(workspace: Workspace, analysis: Analysis) -> Shading:
         values *= np.isfinite(analysis.evaluator.native.distances)
     if display.style != "distance" or display.range != "all":
         values *= in_range(np.abs(offset), display.range)
-    middle = "#" + bytes(((rgb(colours.paper) + rgb(colours.blue)) // 2).tolist()).hex()
+    middle = _halfway(colours.blue)
     keys = {
         "heat": [(colours.faint, "0"), (middle, "0.5"), (colours.blue, "1: probability, or share of the top score")],
         "distance": [(colours.blue, "4 Å"), (middle, "12 Å"), (colours.faint, "20 Å or more, or not predicted")],
@@ -98,7 +134,7 @@ def shading(workspace: Workspace, analysis: Analysis) -> Shading:
     return Shading(values, (RED, colours.paper, colours.blue), keys[display.style])
 
 
-def tracks(analysis: Analysis) -> dict[str, np.ndarray]:
+def tracks(analysis: Analysis, model: MappedChain | None) -> dict[str, np.ndarray]:
     """Returns each track's (L, 4) colours."""
 
     def shades(colour: str, strength: np.ndarray) -> np.ndarray:
@@ -112,8 +148,8 @@ def tracks(analysis: Analysis) -> dict[str, np.ndarray]:
         if np.isfinite(local.accessibility).all():  # an RR file does not keep it
             found["exposed"] = shades(theme.colours.blue, 1.3 * local.accessibility)
     if analysis.record.homologs and (alignment := analysis.record.homologs.alignment).rows > 1:
-        sample = alignment.codes[:: alignment.rows // 2000 + 1]
-        counts = state_counts(sample)[:, :GAP]
-        found["conserved"] = shades(GREEN, counts.max(1) / np.maximum(counts.sum(1), 1))
+        found["conserved"] = shades(GREEN, alignment.conservation)
         found["depth"] = shades(theme.colours.muted, alignment.depth / alignment.rows)
+    if model and model.structure in analysis.record.structures:
+        found["pLDDT"] = BY_CONFIDENCE.map(np.nan_to_num(model.confidence) / 100) * model.resolved[:, None]
     return found

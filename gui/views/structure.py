@@ -5,25 +5,30 @@ import pyqtgraph as pg
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QCheckBox
 
+from engine.evaluation.mapping import MappedChain
 from engine.model.fingerprint import FOLDING
 from engine.model.geometry import CA
-from engine.model.structure import Model
 from gui.state.analysis import Analysis
 from gui.state.workspace import Workspace
 from gui.theme import rgb
 from gui.views.base import View
 from gui.views.cartoon import pieces
-from gui.views.map_layers import by_verdict
+from gui.views.map_layers import BY_CONFIDENCE, by_verdict
 from gui.views.molecule import Molecule
-from gui.widgets import allow, choice, column, fill, label, row
+from gui.widgets import allow, as_tip, choice, column, fill, label, row
 
 _BY_POSITION = pg.ColorMap(None, ["#3b5bdb", "#56B4E9", "#2fbf8f", "#F0E442", "#E69F00", "#D55E00"])
-_BY_CONFIDENCE = pg.ColorMap([0.3, 0.5, 0.7, 0.9], ["#D55E00", "#F0E442", "#56B4E9", "#1f5fd0"])
 _NATIVE_GREY = "#a9b0b8"
 _LOOKS = {"cartoon": "Cartoon", "tube": "Tube"}
 _COLOURINGS = {"position": "Position", "confidence": "Confidence"}
 _SCORES = "TM-score {tm_score:.2f}, GDT-TS {gdt_ts:.2f}, lDDT {lddt:.2f}, RMSD {rmsd:.1f} Å."
 _MOST_LINKS = 500
+
+
+def _model_titles(analysis: Analysis) -> list[str]:
+    """Returns a short title for each model. The loaded ones' file names are too long for the list."""
+    own = [model.name for model in analysis.record.models]
+    return [*own, *(f"Loaded {rank}" for rank in range(1, len(analysis.models) - len(own) + 1))]
 
 
 class StructureView(View):
@@ -49,8 +54,7 @@ class StructureView(View):
         self.set_content(layout)
 
     def missing(self) -> str:
-        record = self.workspace.record
-        has_atoms = record and (record.folding or record.native)
+        has_atoms = self.workspace.model or self.workspace.evaluator
         return "" if has_atoms else "Predict contacts, then click Fold to see a 3D model."
 
     def _choices(self) -> tuple[object, ...]:
@@ -77,27 +81,34 @@ class StructureView(View):
         self.molecule.update()
 
     def _show_controls(self, analysis: Analysis) -> None:
-        folding, display = analysis.record.folding, self.workspace.display
-        titles = [f"Model {rank + 1}" for rank in range(len(folding.models))] if folding else ["Native"]
-        fill(self.model, {title: title for title in titles}, f"Model {display.model + 1}")
+        display = self.workspace.display
+        titles = _model_titles(analysis)
+        fill(self.model, {title: title for title in titles or ["Native"]}, titles[display.model] if titles else "")
         fill(self.look, _LOOKS, display.look)
         fill(self.colouring, _COLOURINGS, display.colouring)
         with QSignalBlocker(self.native):
             self.native.setChecked(display.shows_native)
         for control in (self.model, self.colouring):
-            allow(control, "" if folding else "Click Fold to make models.")
-        allow(self.native, "" if analysis.model_scores else "This needs both a model and a native structure.")
+            allow(control, "" if titles else "Click Fold to make models.")
+        is_judged = titles and analysis.scores_of_model(display.model)
+        allow(self.native, "" if is_judged else "This needs both a model and a native structure.")
 
-    def _caption(self, analysis: Analysis, model: Model) -> str:
-        sentences = ["These models are out of date."] if FOLDING in self.workspace.out_of_date else []
-        if analysis.evaluator and analysis.model_scores:
-            evaluator, scores = analysis.evaluator, analysis.model_scores[self.workspace.display.model]
+    def _caption(self, analysis: Analysis, model: MappedChain) -> str:
+        rank, folding, evaluator = self.workspace.display.model, analysis.record.folding, analysis.evaluator
+        own = folding.models[rank] if folding and rank < len(folding.models) else None
+        sentences = ["These models are out of date."] if own and FOLDING in self.workspace.out_of_date else []
+        if evaluator and (scores := analysis.scores_of_model(rank)):
             domain = f"Residues {evaluator.domain_label}: " if evaluator.domain_label else ""
             sentences.append(domain + _SCORES.format(**scores.summary()))
-            covered = evaluator.scored[model.positions].sum()
+            covered = (evaluator.scored & model.resolved).sum()
             if covered < evaluator.length:
                 sentences.append(f"The model has {covered} of the {evaluator.length} scored residues.")
-        sentences.append(f"Confidence {model.confidence.mean():.0f}; {model.satisfied:.0f}% of the top L contacts met.")
+        confidence = np.nanmean(model.confidence)
+        if own:
+            sentences.append(f"Confidence {confidence:.0f}; {own.satisfied:.0f}% of the top L contacts met.")
+        else:
+            sentences.append(f"Chain {model.chain.id}, mean pLDDT {confidence:.0f}.")
+        self.scores.setToolTip("" if own else as_tip(model.structure.name))
         return " ".join(sentences)
 
     def redraw(self) -> None:
@@ -105,18 +116,16 @@ class StructureView(View):
         assert analysis is not None
         self._drawn_choices = self._choices()
         self._show_controls(analysis)
-        folding, evaluator, length = analysis.record.folding, analysis.evaluator, len(analysis.record.target)
+        model, evaluator, length = self.workspace.model, analysis.evaluator, len(analysis.record.target)
         scale, values, names = _BY_POSITION, np.linspace(0, 1, length), {0.0: "N end", 1.0: "C end"}
         parts, native_key = [], []
-        if folding:
-            model = folding.models[display.model]
-            backbone = model.on_sequence(length)
+        if model:
+            backbone = model.backbone
             self.scores.setText(self._caption(analysis, model))
             if display.colouring == "confidence":
-                scale, names = _BY_CONFIDENCE, {0.3: "30", 0.5: "50", 0.7: "70", 0.9: "90"}
-                values[model.positions] = model.confidence / 100
-            if evaluator and analysis.model_scores:
-                scores = analysis.model_scores[display.model]
+                scale, names = BY_CONFIDENCE, {0.3: "30", 0.5: "50", 0.7: "70", 0.9: "90"}
+                values = np.nan_to_num(model.confidence) / 100
+            if evaluator and (scores := analysis.scores_of_model(display.model)):
                 backbone = backbone @ scores.rotation + scores.shift
                 if display.shows_native:
                     grey = np.tile(rgb(_NATIVE_GREY), (length, 1))
@@ -125,7 +134,7 @@ class StructureView(View):
         else:
             assert evaluator is not None
             backbone = evaluator.native.backbone
-            self.scores.setText("The native structure. Click Fold to lay a model on it.")
+            self.scores.setText("The native structure. Predict, then Fold, to lay a model on it.")
         parts += pieces(backbone, scale.map(values)[:, :3], display.look == "cartoon")
         key = [(scale.mapToQColor(value).name(), name) for value, name in names.items()]
         self.molecule.show_pieces(parts, backbone[:, CA], key + native_key)

@@ -10,24 +10,28 @@ from resources import ICON
 
 
 class Welcome(QWidget):
-    """The three ways to begin."""
+    """The ways to begin."""
 
     def __init__(self, documents: Documents) -> None:
         super().__init__()
-        self.open = button("Open a FASTA file…", documents.open)
+        self.open = button("Open a file…", documents.open, "Sequences, a structure, an alignment or a project")
+        self.folder = button(
+            "Open a folder…",
+            documents.open_folder,
+            "Alignments, or the results of ColabFold, AlphaFold, Boltz or this program",
+        )
         self.paste = button("Paste a sequence…", documents.paste)
         self.example = button(
             "Open example", documents.open_example, "Bovine trypsin, with a small database and its crystal structure"
         )
         icon, title = QLabel(pixmap=QIcon(str(ICON)).pixmap(112)), label("ContactScope", bold=True, scale=2.2)
         pitch = label("From a protein's sequence to its contacts and a 3D model, on this computer.", scale=1.15)
-        hint = label("Or drop a file or a result folder on this window.", muted=True)
+        hint = label("Or drop a sequence, a structure, an alignment or a folder of results on this window.", muted=True)
         for each in (icon, title, pitch, hint):
             each.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        for start in (self.open, self.paste, self.example):
+        starts = self.open, self.folder, self.paste, self.example
+        for start in starts:
             start.setMinimumSize(180, 40)
-        layout = column(
-            None, icon, title, pitch, row(None, self.open, self.paste, self.example, None, margin=14), hint, None
-        )
+        layout = column(None, icon, title, pitch, row(None, *starts, None, margin=14), hint, None)
         layout.setSpacing(10)
         self.setLayout(layout)

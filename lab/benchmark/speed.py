@@ -6,7 +6,7 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
-from engine.formats.contacts import format_rr
+from engine.formats.rr import format_rr
 from engine.pipeline.methods import METHODS
 from engine.pipeline.warm_up import compile_kernels
 from lab.benchmark.folding import true_contacts

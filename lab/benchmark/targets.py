@@ -7,7 +7,7 @@ from pathlib import Path
 
 from engine.evaluation.contacts import Evaluator
 from engine.evaluation.mapping import map_structure
-from engine.formats.fasta import read_one_sequence
+from engine.formats.sequences import read_one_sequence
 from engine.formats.structures import read_structure
 from engine.model.contact_map import ContactMap
 from engine.model.homologs import AlignmentSource, Homologs

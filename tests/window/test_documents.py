@@ -90,8 +90,8 @@ def test_a_bad_file_leaves_the_open_project_as_it_was(finished, user, tmp_path):
     before = finished.workspace.record
     (tmp_path / "cut.contactscope").write_bytes(SAVED.read_bytes()[:5000])
     (tmp_path / "other.pdb").write_text("ATOM      1  CA  TRP A   1       0.000   0.000   0.000  1.00  0.00\n")
-    for name, cause in (("cut.contactscope", "damaged"), ("other.pdb", "another protein")):
-        user.menu(finished, "Open…", tmp_path / name, "OK")
+    for name, cause, answer in (("cut.contactscope", "damaged", "OK"), ("other.pdb", "another protein", "Cancel")):
+        user.menu(finished, "Open…", tmp_path / name, answer)
         assert cause in user.read[-1] and finished.workspace.record is before
 
 
@@ -168,7 +168,7 @@ def test_a_batch_s_folder_opens_without_a_damaged_protein(window, user, run, fil
     files.fasta.write_text("".join(f">{name}\n{SMALL.sequence}\n" for name in "abc"))
     run(*files.predict, "--method", "mi")
     (files.out / "b" / "run.json").write_text("{")
-    user.menu(window, "Open a result folder…", files.out, "OK")
+    user.menu(window, "Open a folder…", files.out, "OK")
     assert [record.target.id for record in window.workspace.records] == ["a", "c"] and "damaged" in user.read[0]
     user.click(window.panel.predict)
     user.wait(window)

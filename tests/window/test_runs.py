@@ -33,7 +33,7 @@ def test_the_example_from_open_to_export(window, user, tmp_path):
 
     user.will(shutil.copy(EXAMPLE_NATIVE, tmp_path / "mine.pdb.gz"))
     user.click(window.panel.native.load)
-    assert window.panel.native.summary.text() == "mine.pdb.gz: 223 residues scored"
+    assert window.panel.native.summary.text() == "mine.pdb.gz: 223 residues scored."
     assert (
         window.workspace.analysis.precision["fusion-offline"]["L/5"] > 80
         and "Measured" in window.panel.outcome.outlook.text()

@@ -1,0 +1,90 @@
+"""The sequence to work in, when there are only structures to take it from."""
+
+from itertools import product
+
+import numpy as np
+
+from engine.evaluation.mapping import MappedChain, OtherStructure, has_plain_numbers, matching_chains, named_chains
+from engine.model.geometry import BONDED_CA_DISTANCE
+from engine.model.structure import Chain, Structure
+from engine.model.target import MAX_LENGTH
+
+_LONGEST_GAP = 200  # residues; a larger jump in the numbers marks a fusion partner, not missing residues
+
+
+def sequence_of(chain: Chain) -> str:
+    """Returns the chain's stated sequence; or else its residues, with an X for each that its numbers show missing."""
+    if chain.full_sequence:
+        return chain.full_sequence
+    gaps = np.diff(chain.numbers) - 1
+    missing = np.where((chain.ca_steps > BONDED_CA_DISTANCE) & (gaps <= _LONGEST_GAP), gaps.clip(0), 0)
+    return "".join(letter + "X" * count for letter, count in zip(chain.sequence, [*missing, 0], strict=True))
+
+
+def numbered_sequence(chain: Chain) -> str:
+    """Returns the sequence in which a residue's position is its number, with X elsewhere. Empty if there is none."""
+    if not has_plain_numbers(chain) or chain.numbers.min() < 1 or chain.numbers.max() > MAX_LENGTH:
+        return ""
+    letters = np.full(chain.numbers.max(), "X")
+    letters[chain.numbers - 1] = list(chain.sequence)
+    return "".join(letters) if (np.diff(chain.numbers) > 0).all() else ""
+
+
+def numbering_of(mapped: MappedChain) -> tuple[str, ...]:
+    """Returns the structure's number for each position. An unresolved residue counts on from a resolved one."""
+    resolved, labels = np.flatnonzero(mapped.resolved), []
+    for position in range(len(mapped.residues)):
+        anchor = resolved[max(0, int(np.searchsorted(resolved, position, "right")) - 1)]
+        residue = mapped.residues[anchor]
+        counted_on = str(mapped.chain.numbers[residue] + position - anchor)
+        labels.append(mapped.chain.label(residue) if anchor == position else counted_on)
+    return tuple(labels)
+
+
+def _extended(own: str, model: Structure, chain: Chain, native_sequence: str, keeps_numbers: bool) -> str:
+    """Returns a model's own sequence, with the native's residues that come before and after it."""
+    found = matching_chains(model, native_sequence, chain.id)
+    if not found:
+        return own
+    positions = np.flatnonzero(found[0].resolved)
+    first, last = positions[0], positions[-1]
+    before = native_sequence[: max(0, first - found[0].residues[first])]
+    after = native_sequence[last + len(chain.sequence) - found[0].residues[last] :]
+    core = own.lstrip("X")
+    if keeps_numbers:
+        room = len(own) - len(core)
+        before = ("X" * room + before)[len(before) :]
+    return before + core + after
+
+
+def _common_sequences(model: Structure, chain: Chain, native: Chain, keeps_numbers: bool) -> list[str]:
+    """Returns the sequences on which a model's chain could be compared with a native one.
+
+    A model that states its sequence is judged on that. Otherwise all of the native counts, whatever the model lacks.
+    """
+    if chain.full_sequence:
+        return [chain.full_sequence]
+    own = numbered_sequence(chain) or sequence_of(chain)
+    extended = _extended(own, model, chain, sequence_of(native), keeps_numbers)
+    return [extended] if keeps_numbers else [extended, sequence_of(native)]
+
+
+def map_model_and_native(
+    model: Structure, native: Structure, chain_id: str | None, keeps_numbers: bool
+) -> tuple[MappedChain, MappedChain, str]:
+    """Returns the chains of a model and a native that have the most residues in common, and their common sequence.
+
+    With `keeps_numbers`, a position in that sequence is the model's own residue number, if it has plain ones.
+    """
+    models = {chain.sequence: chain for chain in reversed(model.chains)}.values()
+    natives = {chain.sequence: chain for chain in reversed(named_chains(native, chain_id))}.values()
+    pairs = []
+    for model_chain, native_chain in product(reversed(models), reversed(natives)):
+        for sequence in _common_sequences(model, model_chain, native_chain, keeps_numbers):
+            both = matching_chains(model, sequence, model_chain.id), matching_chains(native, sequence, native_chain.id)
+            if all(both):
+                pairs.append((both[0][0], both[1][0], sequence))
+    if not pairs:
+        which = "no chain matches" if chain_id is None else f"chain {chain_id} does not match"
+        raise OtherStructure(f"{native.name} is a structure of another protein: {which} the model. Check the files.")
+    return max(pairs, key=lambda pair: ((pair[0].resolved & pair[1].resolved).sum(), pair[1].resolved.sum()))

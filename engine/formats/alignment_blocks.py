@@ -1,0 +1,121 @@
+"""Reads an alignment file into blocks: the rows that share their columns. Most files are one block."""
+
+import re
+import string
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby, islice, pairwise
+from pathlib import Path
+
+import numpy as np
+
+from engine.formats.alignment_syntax import SYNTAXES
+from engine.formats.files import quoted, read_lines
+from engine.formats.kinds import FileType, identify, wrong_kind
+from engine.model.alignment import MAX_ROWS
+from engine.runtime.errors import InputError
+
+_WANTED = "an alignment, such as A3M, aligned FASTA, Stockholm or Clustal"
+_INSERTIONS = (string.ascii_lowercase + ".").encode()
+_LAYOUT = (string.whitespace + string.digits + "\0").encode()
+_GAPS = b"-.~*"
+_UPPER = bytes.maketrans(string.ascii_lowercase.encode() + _GAPS, string.ascii_uppercase.encode() + b"-" * len(_GAPS))
+_CHARACTERS = string.ascii_letters.encode() + _GAPS
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """One alignment, with its rows as they were written."""
+
+    names: list[str]
+    rows: list[bytes]
+    width: int
+    insertions: bytes
+    """The characters that take no column: lower case and dots in A3M, and none otherwise."""
+
+    def columns(self, row: int) -> bytes:
+        """Returns a row's `width` columns, in upper case with dashes for gaps."""
+        return self.rows[row].translate(_UPPER, self.insertions).ljust(self.width, b"-")[: self.width]
+
+    def residues(self, row: int) -> str:
+        """Returns a row's whole sequence, with its insertions."""
+        return self.rows[row].translate(_UPPER, _GAPS).decode()
+
+    def residue_columns(self, row: int) -> np.ndarray:
+        """Returns the column of each of a row's `residues`; -1 for an insertion."""
+        characters = np.frombuffer(self.rows[row], np.uint8)
+        takes_column = ~np.isin(characters, list(self.insertions))
+        return np.where(takes_column, takes_column.cumsum() - 1, -1)[~np.isin(characters, list(_GAPS))]
+
+
+def _widths(rows: list[bytes], insertions: bytes) -> list[int]:
+    return [len(row.translate(None, insertions).removesuffix(b"*")) for row in rows]
+
+
+def _common_width(rows: list[bytes], insertions: bytes) -> int:
+    """Returns the rows' width, or 0 if they have none in common. A final stop may take the last column, or none."""
+    widths = _widths(rows, insertions)
+    widest = max(widths)
+    fits = all(width + row.endswith(b"*") >= widest for row, width in zip(rows, widths, strict=True))
+    return widest if fits else 0
+
+
+def _query_starts(names: list[str], rows: list[bytes]) -> list[int]:
+    """Returns the rows that begin a query's results in ColabFold's files, which number the queries from 101."""
+    starts = [0]
+    for row, name in enumerate(names if names[0] == "101" else ()):
+        if re.fullmatch(r"1\d\d", name) and rows[row].isalpha() and row and not names[row - 1].isdigit():
+            starts.append(row)
+    return starts
+
+
+def _blocks(names: list[str], rows: list[bytes]) -> Iterator[Block]:
+    """Yields the one block of these rows; or several, where alignments of different widths were joined."""
+    for insertions in (b"", _INSERTIONS):
+        if width := _common_width(rows, insertions):
+            yield Block(names, rows, width, insertions)
+            return
+    insertions = b"" if rows[0].islower() else _INSERTIONS
+    widths = _widths(rows, insertions)
+    runs = [list(members) for _, members in groupby(range(len(rows)), widths.__getitem__)]
+    if len(runs) < 2 or not all(len(run) > 1 and rows[run[0]].isalpha() for run in runs):
+        odd = runs[min(1, len(runs) - 1)][0]
+        raise InputError(
+            f"has {widths[odd]} columns in {quoted(names[odd])}, but {widths[0]} in its first row. "
+            "It is cut short or not aligned. Unaligned sequences can serve as a database."
+        )
+    for run in runs:
+        yield Block(names[run[0] : run[-1] + 1], rows[run[0] : run[-1] + 1], widths[run[0]], insertions)
+
+
+def _section_blocks(section: Iterable[tuple[str, str]]) -> Iterator[Block]:
+    names, rows = [], []
+    for name, text in islice(section, MAX_ROWS + 1):
+        row = text.encode().translate(None, _LAYOUT)
+        if stray := row.translate(None, _CHARACTERS):
+            raise InputError(f"is not an alignment: {quoted(name)} has {quoted(stray.decode()[0])}.")
+        names.append(name)
+        rows.append(row)
+    if len(rows) > MAX_ROWS:
+        raise InputError(f"has over {MAX_ROWS:,} rows, which is the limit. Thin it first, as with hhfilter.")
+    if any(row.strip(_GAPS) for row in rows):
+        for start, stop in pairwise([*_query_starts(names, rows), len(rows)]):
+            yield from _blocks(names[start:stop], rows[start:stop])
+
+
+def parse_blocks(lines: Iterable[str], found: FileType, source: str) -> list[Block]:
+    """Returns the blocks of a text of this type. `source` names it in messages."""
+    if found.format not in SYNTAXES:
+        raise wrong_kind(source, found, _WANTED)
+    try:
+        blocks = [block for section in SYNTAXES[found.format](iter(lines)) for block in _section_blocks(section)]
+    except InputError as error:
+        raise InputError(str(error) if str(error).startswith(source) else f"{source} {error}") from error
+    if not blocks:
+        raise InputError(f"{source} has no sequences. Give {_WANTED}.")
+    return blocks
+
+
+def read_blocks(path: Path) -> list[Block]:
+    """Returns the blocks of an alignment file."""
+    return parse_blocks(read_lines(path, 1500, keep_nul=True), identify(path), str(path))

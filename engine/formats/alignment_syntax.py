@@ -1,0 +1,132 @@
+"""Each alignment format's text, as sections of named rows. A file has a section for each alignment in it."""
+
+import csv
+import io
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
+from itertools import chain, groupby, takewhile
+
+from engine.formats.fasta import records
+from engine.formats.kinds import Format
+from engine.runtime.errors import InputError
+
+Rows = Iterator[tuple[str, str]]
+Sections = Iterator[Rows]
+_PSEUDO_RECORD = re.compile(r"(ss_pred|ss_conf|ss_dssp|sa_dssp|aa_pred|aa_dssp|\S*_consensus)(\s|$)")
+
+
+def _interleaved(lines: Iterator[str], spaced: bool = False) -> Rows:
+    """Returns the rows of blocks of "name residues" lines. With `spaced`, the residues come in groups."""
+    parts: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
+    in_block: Counter[str] = Counter()
+    for line in lines:
+        fields = line.split()
+        if not fields:
+            in_block.clear()
+        elif len(fields) > 1 and fields[0][0] not in "#*:." and not fields[1].isdigit():
+            in_block[fields[0]] += 1
+            parts[fields[0], in_block[fields[0]]] += fields[1:] if spaced else fields[1:2]
+    return ((name, "".join(pieces)) for (name, _), pieces in parts.items())
+
+
+def _stockholm(lines: Iterator[str]) -> Sections:
+    for is_end, section in groupby(lines, lambda line: line.startswith("//")):
+        if not is_end:
+            yield _interleaved(section)
+
+
+def _clustal(lines: Iterator[str]) -> Sections:
+    banner = next(filter(str.strip, lines)).split()[0]
+    for is_banner, section in groupby(lines, lambda line: line.startswith(f"{banner} ")):
+        if not is_banner:
+            yield _interleaved(section)
+
+
+def _msf(lines: Iterator[str]) -> Sections:
+    """MSF may leave out the gaps that end a row, and then states that row's own length."""
+    header = "\n".join(takewhile(lambda line: line.strip() != "//", lines))
+    stated = {name: int(length) for name, length in re.findall(r"Name: *(\S+).*?Len: *(\d+)", header)}
+    rows = list(_interleaved(lines, spaced=True))
+    width = max((len(row) for _, row in rows), default=0)
+    if any(len(row) < stated.get(name, 0) for name, row in rows):
+        raise InputError("is an MSF alignment with rows shorter than its header says. It is cut short.")
+    yield ((name, row.ljust(width, "-")) for name, row in rows)
+
+
+def _phylip(lines: Iterator[str]) -> Sections:
+    """PHYLIP does not say which of its three dialects a file is in, but only one gives rows of the stated size."""
+    from Bio import AlignIO  # slow to import
+
+    text = "\n".join(lines).strip() + "\n"
+    size = tuple(map(int, text.split(None, 2)[:2]))
+    text = re.sub(r"^(\d+\s+\d+).*\n+", r"\1\n", text, count=1)
+    for dialect in ("phylip-relaxed", "phylip", "phylip-sequential"):
+        try:
+            alignments = list(AlignIO.parse(io.StringIO(text), dialect))
+        except (ValueError, IndexError, AssertionError):
+            continue
+        has_size = alignments and (len(alignments[0]), alignments[0].get_alignment_length()) == size
+        if has_size and all(re.fullmatch(r"[A-Za-z?*.-]+", str(row.seq)) for row in alignments[0]):
+            return (((row.id, str(row.seq).replace("?", "X")) for row in each) for each in alignments)
+    raise InputError(f"is PHYLIP, but lacks the {size[0]} rows of {size[1]} columns that it announces. Save it again.")
+
+
+def _boltz_csv(lines: Iterator[str]) -> Sections:
+    header = next(filter(str.strip, lines)).lower()
+    separator = max(",;\t", key=header.count)
+    table = csv.DictReader(chain([header], lines), delimiter=separator, skipinitialspace=True)
+    rows = filter(None, (row["sequence"] for row in table))
+    yield ((f"row_{number}", row) for number, row in enumerate(rows, 1))
+
+
+def _alphafold_data(lines: Iterator[str]) -> Sections:
+    try:
+        proteins = [entry["protein"] for entry in json.loads("".join(lines))["sequences"] if "protein" in entry]
+    except (ValueError, LookupError, TypeError) as error:
+        raise InputError("is AlphaFold 3's JSON, but damaged or cut short. Copy it again.") from error
+    return (records((protein.get("unpairedMsa") or "").splitlines()) for protein in proteins)
+
+
+def _fasta(lines: Iterator[str]) -> Sections:
+    """MMseqs2 and HH-suite put a NUL byte between the results of two queries."""
+    section = 0
+
+    def section_of(line: str) -> int:
+        nonlocal section
+        section += line.startswith("\0")
+        return section
+
+    for _, members in groupby(lines, section_of):
+        rows = records(line.replace("\0", "") for line in members)
+        yield (row for row in rows if not _PSEUDO_RECORD.match(row[0]))
+
+
+def _pir(lines: Iterator[str]) -> Sections:
+    """MODELLER marks a break in a chain with "/", which takes a column."""
+    yield ((name, row.replace("/", "-")) for name, row in records(lines, has_titles=True) if name)
+
+
+def _bare(lines: Iterator[str]) -> Sections:
+    """One row a line; or a name and a row, as in Stockholm without its header."""
+    kept = [line.strip("\0") for line in lines if not line.startswith(("#", ";", "//"))]
+    fields = next(filter(None, kept), "").split()
+    if len(fields) == 2 and (len(fields[0]) < len(fields[1]) or not fields[0].isalpha()):
+        yield _interleaved(iter(kept))
+    else:
+        yield ((f"row_{number}", row) for number, row in enumerate(filter(None, kept), 1))
+
+
+SYNTAXES: dict[Format | None, Callable[[Iterator[str]], Sections]] = {
+    Format.FASTA: _fasta,
+    Format.PIR: _pir,
+    Format.BARE: _bare,
+    Format.STOCKHOLM: _stockholm,
+    Format.CLUSTAL: _clustal,
+    Format.MSF: _msf,
+    Format.PHYLIP: _phylip,
+    Format.BOLTZ_CSV: _boltz_csv,
+    Format.ALPHAFOLD_DATA: _alphafold_data,
+}
+"""The messages of their errors lack the subject, which is the file."""

@@ -1,0 +1,171 @@
+"""Matrices of scores or distances, as text or NumPy arrays, and the distograms of trRosetta and RoseTTAFold."""
+
+import zipfile
+import zlib
+from pathlib import Path
+
+import numpy as np
+
+from engine.formats.contact_choices import Ambiguous, Choices, distances_or_scores
+from engine.formats.contact_text import ContactText
+from engine.formats.files import open_unpacked, quoted
+from engine.model import distogram
+from engine.model.contact_map import MIN_SEPARATION
+from engine.model.geometry import nearness
+from engine.model.target import MAX_LENGTH, MIN_LENGTH
+from engine.runtime.errors import InputError
+from engine.runtime.memory import available_memory
+
+_WIDEST_LIST = 13  # columns, which RMODE 2 has
+_NEIGHBOUR_DISTANCES = (3.0, 8.0)  # ångströms, which hold the median between consecutive CA or CB atoms
+_SHORTEST_DISTANCE = 2.0
+_FAR_SEPARATION = 5
+_TRIANGLES_AGREE = 0.9  # correlation
+_ROSETTA_CENTRES = np.arange(2.25, 20, 0.5)
+_ROSETTA_BINS = len(_ROSETTA_CENTRES) + 1
+_ARRAY_NAMES = ("dist", "contacts", "contact_map", "contact_probs", "distances")
+
+
+def _is_counting(cells: list[str]) -> bool:
+    """Returns whether the cells are consecutive whole numbers, as a table's index is."""
+    return len(cells) > 1 and all(map(str.isdigit, cells)) and set(np.diff(list(map(int, cells)))) == {1}
+
+
+def _is_label_column(cells: list[str]) -> bool:
+    return _is_counting(cells) or all(cell[:1].isalpha() and cell.lower() not in ("nan", "inf", "na") for cell in cells)
+
+
+def _without_labels(rows: list[list[str]]) -> list[list[str]]:
+    """Returns the rows without the index row and column that pandas and R write."""
+    if len(rows[0]) > _WIDEST_LIST / 2 and _is_counting(rows[0][1:]) and len(rows[-1]) in (len(rows), len(rows) - 1):
+        rows = rows[1:]
+    if all(len(row) == len(rows) + 1 for row in rows):
+        if _is_label_column([row[0] for row in rows]):
+            return [row[1:] for row in rows]
+        if not any(row[-1] for row in rows):  # a separator ends each line
+            return [row[:-1] for row in rows]
+    return rows
+
+
+def _begins_with_a_pair(row: list[str]) -> bool:
+    return len(row) <= _WIDEST_LIST and all(cell.isdigit() for cell in row[:2]) and row[0] != row[1]
+
+
+def text_matrix(text: ContactText, length: int | None, source: str) -> np.ndarray | None:
+    """Returns the (L, L) values of a square or a triangle, NaN where it has none. None if the rows are a list."""
+    rows = _without_labels(text.rows)
+    widths, count = [len(row) for row in rows], len(rows)
+    is_square = widths == [count] * count
+    is_lower, is_upper = widths == list(range(1, count + 1)), widths == list(range(count, 0, -1))
+    if count < MIN_LENGTH or not (is_square or is_lower or is_upper):
+        if widths[0] > 2 * _WIDEST_LIST:
+            raise InputError(f"{source} has {count} rows of up to {max(widths)} values. The matrix is cut short.")
+        return None
+    if is_square and all(map(_begins_with_a_pair, rows)):
+        return None
+    matrix = np.full((count, count), np.nan, np.float32)
+    for index, row in enumerate(rows):
+        try:
+            values = [float("nan" if cell in ("", "NA") else cell.replace(",", ".")) for cell in row]
+        except ValueError as error:
+            raise InputError(f"{source}: row {index + 1} of the matrix has a value that is not a number.") from error
+        matrix[index, slice(index, None) if is_upper else slice(len(row))] = values
+    has_diagonal = is_square or (count == length if length else np.ptp(matrix.diagonal()) == 0)
+    if has_diagonal:
+        return matrix
+    return np.pad(matrix, ((0, 1), (1, 0)) if is_upper else ((1, 0), (0, 1)), constant_values=np.nan)
+
+
+def _named_array(arrays: np.lib.npyio.NpzFile, source: str) -> np.ndarray:
+    is_alone = len(arrays.files) == 1 and arrays.files[0] not in ("pae", "pde", "plddt")
+    names = arrays.files if is_alone else [name for name in _ARRAY_NAMES if name in arrays.files]
+    if not names:
+        listed = ", ".join(map(quoted, arrays.files[:6]))
+        raise InputError(f"{source} holds the NumPy arrays {listed}, and no contacts. Give a file with “dist”.")
+    assert arrays.zip is not None
+    if 3 * arrays.zip.getinfo(f"{names[0]}.npy").file_size > available_memory():
+        raise InputError(f"{source} needs more memory than is free. Close other programs.")
+    return arrays[names[0]]
+
+
+def read_array(path: Path) -> np.ndarray:
+    """Returns the (L, L) or (L, L, 37) numbers in a .npy or .npz file."""
+    with open_unpacked(path) as (content, _):
+        try:
+            loaded = np.load(content, allow_pickle=False)
+            array = np.squeeze(loaded if isinstance(loaded, np.ndarray) else _named_array(loaded, str(path)))
+        except (ValueError, zipfile.BadZipFile, zlib.error, EOFError) as error:
+            raise InputError(f"{path} is a NumPy file that is damaged, or holds no plain numbers.") from error
+    if array.ndim == 3 and array.shape[0] == _ROSETTA_BINS != array.shape[2]:
+        array = np.moveaxis(array, 0, -1)
+    is_square = array.ndim > 1 and MIN_LENGTH <= array.shape[0] == array.shape[1] <= MAX_LENGTH
+    if not is_square or array.shape[2:] not in ((), (_ROSETTA_BINS,)) or array.dtype.kind not in "biuf":
+        raise InputError(
+            f"{path} is a NumPy array of shape {array.shape}. Give L × L numbers, or trRosetta's L × L × 37, with L "
+            f"from {MIN_LENGTH} to {MAX_LENGTH:,}."
+        )
+    return array.astype(np.float32, copy=False)
+
+
+def rosetta_distogram(bins: np.ndarray, source: str) -> np.ndarray:
+    """Returns (L, L, 37) probabilities in our own bins, (L, L, BINS).
+
+    They have 36 bins from 2 to 20 Å, and one for the rest: the first in trRosetta, and the last in RoseTTAFold. No pair
+    is as near as 2 to 2.5 Å, which tells the two apart.
+    """
+    far = bins[np.triu_indices(len(bins), MIN_SEPARATION)]
+    if not (far.min() >= 0 and np.abs(far.sum(-1) - 1).max() < 0.1):
+        raise InputError(f"{source} has 37 values for each pair that do not sum to 1. Give probabilities, not logits.")
+    mass = far.mean(0)
+    rest_is_first = mass[0] >= mass[-1] or mass[0] > 2 * mass[1] + 1e-3
+    centres = np.insert(_ROSETTA_CENTRES, 0 if rest_is_first else len(_ROSETTA_CENTRES), distogram.CENTRES[-1])
+    return bins @ np.eye(distogram.BINS, dtype=np.float32)[np.digitize(centres, distogram.EDGES)]
+
+
+def _one_triangle(matrix: np.ndarray, choice: str | None, source: str) -> np.ndarray:
+    """Returns a matrix whose upper triangle is the prediction."""
+    if choice:
+        return matrix if choice == "upper" else matrix.T
+    pairs = np.triu_indices(len(matrix), 1)
+    upper, lower = (np.nan_to_num(each[pairs], posinf=0, neginf=0) for each in (matrix, matrix.T))
+    if np.ptp(lower) == 0 or np.ptp(upper) == 0:
+        return matrix if np.ptp(upper) >= np.ptp(lower) else matrix.T
+    is_binary = [len(np.unique(each)) == 2 for each in (upper, lower)]
+    if np.corrcoef(upper, lower)[0, 1] > _TRIANGLES_AGREE and is_binary[0] == is_binary[1]:
+        return matrix
+    answers = {"Above the diagonal": "upper", "Below the diagonal": "lower"}
+    raise Ambiguous(f"{source} has different maps above and below its diagonal.", "triangle", answers)
+
+
+def _distance_unit(matrix: np.ndarray, source: str) -> float | None:
+    """Returns the ångströms in a unit of a matrix of distances, or None for scores.
+
+    Distances show themselves by the chain: neighbours in it are a fixed step apart, and most other pairs are further.
+    """
+
+    def positive(values: np.ndarray) -> np.ndarray:
+        return values[np.isfinite(values) & (values > 0)]
+
+    neighbours, far = positive(matrix.diagonal(1)), positive(matrix[np.triu_indices(len(matrix), _FAR_SEPARATION)])
+    if not len(far) or np.ptp(far) == 0:
+        return None
+    shortest = np.quantile(far, 0.01)
+    if len(neighbours) and np.median(far) > np.median(neighbours):
+        for unit in (1, 10):  # ångströms, nanometres
+            low, high = _NEIGHBOUR_DISTANCES
+            is_steady = np.quantile(neighbours, 0.9) < 2 * np.quantile(neighbours, 0.1)
+            if low <= unit * np.median(neighbours) <= high and unit * shortest >= _SHORTEST_DISTANCE and is_steady:
+                return unit
+    if shortest < _SHORTEST_DISTANCE or (len(neighbours) and np.median(neighbours) > np.median(far)):
+        return None
+    raise distances_or_scores(source)
+
+
+def matrix_scores(matrix: np.ndarray, choices: Choices, source: str) -> tuple[np.ndarray, str]:
+    """Returns (L, L) scores in the upper triangle, NaN where there is none, and a note. A value of 0 is no score."""
+    matrix = _one_triangle(matrix, choices.triangle, source)
+    unit = {"distances": 1, "scores": None}[choices.values] if choices.values else _distance_unit(matrix, source)
+    if unit is None:
+        return np.where(matrix == 0, np.nan, matrix), ""
+    scores = nearness(np.where((matrix > 0) & np.isfinite(matrix), unit * matrix, np.nan))
+    return scores, "It holds distances, so its pairs are ranked nearest first."

@@ -1,0 +1,162 @@
+"""Parses PDB and mmCIF with gemmi, without letting it merge molecules.
+
+gemmi takes atoms with one chain id and one residue number for one residue, whichever molecule they belong to. So the
+atoms are first divided into pieces, within which no atom comes twice, and each residue keeps its piece's number.
+"""
+
+import re
+from collections.abc import Hashable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import gemmi
+
+from engine.formats.files import quoted, read_lines
+from engine.formats.kinds import Format, Kind, identify, wrong_kind
+from engine.runtime.errors import InputError
+
+_PREDICTED = re.compile(r"(?im)^(TITLE .*(ALPHAFOLD|ESMFOLD).* PREDICTION|_ma_qa_metric)")
+_NEEDED_COLUMNS = ("Cartn_x", "Cartn_y", "Cartn_z")
+_TWIN_COLUMNS = ("atom_id", "comp_id", "asym_id", "seq_id")  # each has a label_ and an auth_ form
+
+
+class Residue(NamedTuple):
+    """A residue of any kind, with its place in the file."""
+
+    atoms: gemmi.Residue
+    chain_id: str
+    piece: int
+    """It changes at TER, at a new segment or `label_asym_id`, and where the numbering starts again."""
+    segment: str
+
+
+class Parsed(NamedTuple):
+    """The first model of a structure file."""
+
+    residues: list[Residue]
+    full_sequences: dict[str, list[list[str]]]
+    """By chain id, the residue names of each polymer that SEQRES or `entity_poly_seq` gives it."""
+    is_predicted: bool
+
+
+class _PieceCounter:
+    """Numbers the pieces, given each atom in the file's order."""
+
+    def __init__(self) -> None:
+        self.piece = 0
+        self._seen: set[Hashable] = set()
+        self._residue: Hashable = None
+        self._group: Hashable = None
+
+    def end_piece(self) -> None:
+        self.piece += 1
+        self._seen.clear()
+
+    def add(self, group: Hashable, residue: Hashable, atom: Hashable) -> int:
+        if group != self._group or (residue != self._residue and (residue, atom) in self._seen):
+            self.end_piece()
+        self._group, self._residue = group, residue
+        self._seen.add((residue, atom))
+        return self.piece
+
+
+def _parse_pdb(lines: Sequence[str]) -> tuple[gemmi.Structure, list[Residue]]:
+    counter, kept, segments = _PieceCounter(), list[str](), dict[str, tuple[int, str]]()
+    for line in lines:
+        if line.startswith(("ATOM", "HETATM")):
+            segment = line[72:76].strip()
+            piece = counter.add(segment, (line[21:27], line[17:20]), line[12:17])
+            tag = f"{piece % 0x10000:04X}"
+            segments[tag] = piece, segment
+            # Old files have free text past column 72, so elements and charges are not read.
+            line = f"{line[:72].encode('ascii', 'replace').decode():<72}{tag}"
+            kept.append(line)
+        elif line.startswith("TER"):
+            counter.end_piece()
+        elif line.startswith("SEQRES"):
+            kept.append(line[:72])
+        elif segments and re.match(r"END|MODEL", line):
+            break
+    structure = gemmi.read_pdb_string("\n".join([*kept, ""]))
+    chains = structure[0] if len(structure) else ()
+    return structure, [Residue(each, chain.name, *segments[each.segment]) for chain in chains for each in chain]
+
+
+def _atom_columns(block: gemmi.cif.Block) -> dict[str, list]:
+    """Returns the first model's `_atom_site`, with the columns that gemmi needs and small programs leave out."""
+    columns = block.get_mmcif_category("_atom_site.", raw=True)
+    if not columns:
+        return {}
+    models = columns.get("pdbx_PDB_model_num", [])
+    count = next((row for row, model in enumerate(models) if model != models[0]), len(next(iter(columns.values()))))
+    columns = {name: values[:count] for name, values in columns.items()}
+    for name in _TWIN_COLUMNS:
+        either = columns.get(f"label_{name}") or columns.get(f"auth_{name}")
+        if not either and name != "asym_id":
+            raise ValueError(f"_atom_site has no label_{name}")
+        for form in ("label", "auth"):
+            columns.setdefault(f"{form}_{name}", either or ["A"] * count)
+    if set(columns["auth_seq_id"]) <= {".", "?"}:
+        raise ValueError("_atom_site has no residue numbers in label_seq_id or auth_seq_id")
+    for name in _NEEDED_COLUMNS:
+        if name not in columns:
+            raise ValueError(f"_atom_site has no {name}")
+    defaults = {"id": "0", "type_symbol": "X", "label_alt_id": ".", "occupancy": "1", "B_iso_or_equiv": "0"}
+    return {name: [value] * count for name, value in defaults.items()} | columns
+
+
+def _parse_mmcif(lines: Sequence[str]) -> tuple[gemmi.Structure, list[Residue]]:
+    document = gemmi.cif.read_string("\n".join([*lines, ""]))
+    block = next((each for each in document if each.find_mmcif_category("_atom_site.")), document[0])
+    columns, counter = _atom_columns(block), _PieceCounter()
+    if not columns:
+        return gemmi.Structure(), []
+    chain_ids = ["" if each in ".?" else gemmi.cif.as_string(each) for each in columns["auth_asym_id"]]
+    insertions = columns.get("pdbx_PDB_ins_code", ["?"] * len(chain_ids))
+    residues = zip(chain_ids, columns["auth_seq_id"], insertions, columns["label_comp_id"], strict=True)
+    atoms = zip(columns["label_atom_id"], columns["label_alt_id"], strict=True)
+    pieces = map(counter.add, zip(chain_ids, columns["label_asym_id"], strict=True), residues, atoms)
+    columns["auth_asym_id"] = [str(piece) for piece in pieces]
+    chain_of_piece = dict(zip(columns["auth_asym_id"], chain_ids, strict=True))
+    block.set_mmcif_category("_atom_site.", columns, raw=True)
+    structure = gemmi.make_structure_from_block(block)
+    _fill_sequences(structure, block)
+    chains = structure[0] if len(structure) else ()
+    return structure, [
+        Residue(each, chain_of_piece[chain.name], int(chain.name), "") for chain in chains for each in chain
+    ]
+
+
+def _fill_sequences(structure: gemmi.Structure, block: gemmi.cif.Block) -> None:
+    """Gives each entity that has no `entity_poly_seq` the one-letter sequence of its `entity_poly`."""
+    for name, letters in block.find("_entity_poly.", ["entity_id", "pdbx_seq_one_letter_code_can"]):
+        entity = structure.get_entity(name)
+        if entity and not entity.full_sequence:
+            codes = re.sub(r"[^A-Z]", "", gemmi.cif.as_string(letters))
+            entity.full_sequence = [gemmi.expand_one_letter(code, gemmi.ResidueKind.AA) or "UNK" for code in codes]
+
+
+def _full_sequences(structure: gemmi.Structure, residues: Sequence[Residue]) -> dict[str, list[list[str]]]:
+    """gemmi names an entity of a PDB file after its chain. One of an mmCIF file lists its subchains."""
+    sequences: dict[str, list[list[str]]] = {}
+    for chain_id, subchain in dict.fromkeys((each.chain_id, each.atoms.subchain) for each in residues):
+        for entity in structure.entities:
+            if entity.full_sequence and (subchain in entity.subchains if subchain else entity.name == chain_id):
+                sequences.setdefault(chain_id, []).append(list(map(gemmi.Entity.first_mon, entity.full_sequence)))
+    return sequences
+
+
+def parse_structure(path: Path) -> Parsed:
+    """Returns the first model of a PDB or mmCIF file."""
+    found = identify(path)
+    if found.kind != Kind.STRUCTURE and found.format not in (Format.BARE, Format.TABLE):
+        raise wrong_kind(path, found, "a structure in PDB or mmCIF format")
+    lines = [line for line in read_lines(path, 400) if line]
+    try:
+        structure, residues = _parse_mmcif(lines) if found.format == Format.MMCIF else _parse_pdb(lines)
+    except (ValueError, RuntimeError) as error:
+        cause = quoted(str(error), 120)
+        raise InputError(f"{path} cannot be read as {found.format}: {cause}. Download or export it again.") from error
+    if not residues and found.kind != Kind.STRUCTURE and lines:
+        raise wrong_kind(path, found, "a structure in PDB or mmCIF format")
+    return Parsed(residues, _full_sequences(structure, residues), any(map(_PREDICTED.match, lines)))

@@ -1,0 +1,69 @@
+"""Reads what a user starts from into records, and tells whether a file belongs to the protein that is open."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from PySide6.QtWidgets import QWidget
+
+from engine.evaluation.mapping import matching_chains
+from engine.formats.alignments import OtherProtein, read_alignment
+from engine.formats.kinds import Kind, kind_of
+from engine.formats.structures import read_structure
+from engine.model.homologs import AlignmentSource
+from engine.model.record import Record
+from engine.pipeline.inputs import Entry, chains_named, read_inputs
+from engine.pipeline.request import Request
+from engine.runtime.job import Job
+from gui.dialogs.chains import choose_chains
+from gui.dialogs.waiting import wait_for
+from gui.state.batch import Batch
+
+_MOST_ALIGNED_AT_ONCE = 4  # proteins; a larger batch's alignments wait for Predict
+
+
+class Inputs(NamedTuple):
+    """Proteins to open, and what the user should be told about them."""
+
+    entries: list[Entry]
+    notes: list[str]
+
+
+def _with_alignment(entry: Entry, options: AlignmentSource, is_shown_now: bool, job: Job) -> Entry:
+    """Returns the entry with the user's row filters on its own alignment, which is read if it is to be shown."""
+    if not isinstance(entry, Record) or not entry.source:
+        return entry
+    source = replace(options, alignment=entry.source.alignment, database="", hhblits_database="", server="")
+    record = replace(entry, source=source)
+    for step in Batch([]).run(record, Request(), job) if is_shown_now else ():
+        record = step.record
+    return record
+
+
+def read_starting_files(window: QWidget, paths: Sequence[Path], options: AlignmentSource) -> Inputs | None:
+    """Returns the proteins in these files and folders, or None if the user cancels."""
+    choose, notes = chains_named(()), list[str]()
+    if len(paths) == 1 and kind_of(paths[0]) == Kind.STRUCTURE:
+        structure = wait_for(window, "Reading", lambda _: read_structure(paths[0]))
+        assert structure is not None
+        if not (chains := choose_chains(window, structure)):
+            return None
+        choose = chains_named([chain.id for chain in chains])
+
+    def read(job: Job) -> list[Entry]:
+        entries = read_inputs(paths, replace(job, on_note=notes.append), choose)
+        return [_with_alignment(entry, options, len(entries) <= _MOST_ALIGNED_AT_ONCE, job) for entry in entries]
+
+    entries = wait_for(window, "Reading", read, cancellable=True)
+    return None if entries is None else Inputs(entries, notes)
+
+
+def belongs_to(record: Record, path: Path, kind: Kind) -> bool:
+    """Returns whether a structure or an alignment is of the record's protein."""
+    if kind == Kind.STRUCTURE:
+        return bool(matching_chains(read_structure(path), record.target.sequence))
+    try:
+        return bool(read_alignment(path, record.target))
+    except OtherProtein:
+        return False

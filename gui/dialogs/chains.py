@@ -1,0 +1,33 @@
+"""Asks which chains of a structure to open."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+
+from engine.evaluation.chain_sequences import sequence_of
+from engine.model.structure import Chain, Structure
+from engine.pipeline.inputs import distinct_chains
+from gui.dialogs import prompts
+from gui.widgets import column, label
+
+
+def _describe(chain: Chain) -> str:
+    sequence = sequence_of(chain)
+    resolved = f", {len(chain.sequence):,} resolved" if len(chain.sequence) != len(sequence) else ""
+    name = " ".join(filter(None, (chain.id, chain.segment and f"({chain.segment})"))) or "(unnamed)"
+    return f"Chain {name}: {len(sequence):,} residues{resolved}   {sequence[:16]}…"
+
+
+def choose_chains(parent: QWidget, structure: Structure) -> list[Chain]:
+    """Returns the chains that the user ticks, or none on Cancel. If all are copies of one protein, nothing is asked."""
+    suggested = distinct_chains(structure)
+    if len(suggested) == 1:
+        return suggested
+    chains = QListWidget()
+    for chain in structure.chains:
+        item = QListWidgetItem(_describe(chain), chains)
+        item.setCheckState(Qt.CheckState.Checked if chain in suggested else Qt.CheckState.Unchecked)
+    chains.setMinimumWidth(chains.sizeHintForColumn(0) + 30)
+    intro = label(f"{structure.name} has several proteins. Each ticked chain opens as a protein of its own.")
+    with prompts.form(parent, "Chains", column(intro, chains), "Open") as accepted:
+        ticked = [chains.item(row).checkState() == Qt.CheckState.Checked for row in range(chains.count())]
+    return [chain for chain, is_ticked in zip(structure.chains, ticked, strict=True) if accepted and is_ticked]
