@@ -59,6 +59,14 @@ FORMS = {
     + "".join(f"sequence_{n}{row[:30]}\n" for n, row in enumerate(GAPPED))
     + "".join(f"\n{row[30:]}" for row in GAPPED),
     "phylip, sequential": " 4 58\n" + "".join(f"s{n:<9}{row[:30]}\n{row[30:]}\n" for n, row in enumerate(GAPPED)),
+    "paml": " 4 58\n" + "".join(f"a_long_name_{n}\n{row[:30]}\n{row[30:]}\n" for n, row in enumerate(GAPPED)),
+    "clustal in groups": "CLUSTALW\n\n" + "".join(f"s{n} 1 {row[:30]} {row[30:]} 58\n" for n, row in enumerate(GAPPED)),
+    "dots for the first row's residues": fasta(
+        [ROWS[0], *("".join("." if a == b else a for a, b in zip(row, ROWS[0], strict=True)) for row in ROWS[1:])]
+    ),
+    "a consensus as the query": fasta(INSERTED).replace("s0", "family_consensus"),
+    "after a query with no hits": fasta(OTHERS[:1]) + fasta(INSERTED),
+    "after as wide rows and a # line": f"#56\t1\n{fasta([row[:56] for row in OTHERS])}#56\t1\n{fasta(INSERTED)}",
     "pir": "C; a comment\n" + "".join(f">P1;s{n}\nsequence:s{n}::::\n{row}*\n" for n, row in enumerate(GAPPED)),
     "boltz": "key,sequence\n" + "".join(f"-1,{row}\n" for row in INSERTED),
     "alphafold 3": json.dumps({"sequences": [{"ligand": {}}, {"protein": {"unpairedMsa": fasta(INSERTED)}}]}, indent=1),

@@ -66,6 +66,16 @@ LISTS = {
     "CCMpred's top couplings": ["#i\tj\tconfidence", *rows("{i}\t{j}\t{p}", 0)],
     "a pandas index": [",i,j,score", *rows("{row},{i},{j},{p}")],
     "a rank column": rows("{row} {i} {j} {p}", order=range(40)),
+    "a sorted pandas index": [",res1,res2,value", *rows("{row}7,{i},{j},{p}")],
+    "a model's number first": rows("1 {i} {j} {p}"),
+    "a target's name first": rows("T1024 {i} {j} {p}"),
+    "helix ids": rows("H1 {i} {a} H2 {j} {b} {p}"),
+    "ids alone": rows("{a}{i} {b}{j} {p}", 101),
+    "a score and a verdict": ["i,j,pred,is_true", *(f"{row},{n % 2}" for n, row in enumerate(rows("{i},{j},{p}")))],
+    "sorted by the first of two": rows("{i} {a} {j} {b} {p} {noise}", order=range(40)),
+    "ranks": ["i,j,rank", *rows("{i},{j},{row}", order=range(40))[::-1]],
+    "percent": rows("{i},{j},{p}%"),
+    "bounds alone": rows("{i} {j} 0 {d}"),
     "chain ids": rows("A {i} A {j} {p}"),
     "a spreadsheet's semicolons": [
         "Contacts of small;;",
@@ -98,6 +108,9 @@ def test_our_own_table_reads_back(tmp_path, header):
     [
         (rows("{i} {j} {d} {p} {noise}"), "score_column", "4"),
         (rows("{i} {j} {d}"), "values", "distances"),
+        (["5 5 0.0", *rows("{i} {j} {d}")], "values", "distances"),
+        (["i,j,coupling,distance", *rows("{i},{j},{p},1{noise}")], "score_column", "coupling"),
+        (rows("{i} {j} -{p}", order=range(40)), "values", "costs"),
     ],
 )
 def test_a_list_with_two_readings_asks_and_takes_the_answer(tmp_path, lines, choice, answer):
@@ -122,6 +135,20 @@ def test_a_list_that_skips_residues_is_aligned_by_its_letters(tmp_path):
     assert read(tmp_path, lines).pairs.tolist() == [[kept[n], kept[n + 10]] for n in range(40)]
 
 
+@pytest.mark.parametrize(
+    ("lines", "cause"),
+    [
+        (rows("A {i} B {j} {p}"), "several chains"),
+        (["method,i,j,score", *rows("a,{i},{j},{p}"), *rows("b,{i},{j},{p}")], "several predictions"),
+        (["1 30 #VALUE!", *rows("{i} {j} {p}")], "line 1"),
+        (rows("{i} {j} tensor({p})"), "line 1"),
+    ],
+)
+def test_a_list_that_is_not_one_chain_s_scored_pairs_is_refused(tmp_path, lines, cause):
+    with pytest.raises(InputError, match=cause):
+        read(tmp_path, lines)
+
+
 def test_a_row_with_residue_0_shows_that_a_list_counts_from_0(tmp_path):
     contacts = read(tmp_path, ["0 30 0.99", *rows("{i} {j} {p}", 0)])
     assert contacts.pairs.tolist() == [[0, 30], *PAIRS.tolist()] and "from 0" in contacts.notes[0]
@@ -130,7 +157,7 @@ def test_a_row_with_residue_0_shows_that_a_list_counts_from_0(tmp_path):
 
 
 def test_rows_that_place_a_pair_apart_are_no_contacts_even_after_a_conversion(tmp_path):
-    lines = ["1 30 11.5 12.5 1", "2 40 7.9 8.9 1", "3 41 6 7 1", "4 42 4.5 5.5 1", "5 43 0 12 0.5"]
+    lines = ["1 30 11.5 12.5 1", "2 40 7.9 8.9 1", "3 41 6 7 1", "4 42 4.5 5.5 1", "5 43 0 9 0.5", "5 43 0 14 1"]
     for _ in range(2):
         contacts = read(tmp_path, lines)
         assert contacts.pairs[contacts.ranks("all")].tolist() == [[3, 41], [2, 40], [4, 42]]
@@ -173,6 +200,8 @@ MATRICES = {
     "nanometres": table(DISTANCES / 10, form="{:.6f}"),
     "distances up to 12": table(np.where(DISTANCES < 12, DISTANCES, 0)),
     "distances with unknowns": table(np.where(DISTANCES < 20, DISTANCES, np.nan), ","),
+    "the whole protein, under its sequence": [TRYPSIN.sequence, *table(distance_matrix(CHAIN.backbone[:, CB]))],
+    "scores on a high floor": table(3 + NEARNESS**4 * 300, form="{:.7f}"),
     "scores": table(NEARNESS, "\t", "{:.7e}"),
     "percent": table(100 * NEARNESS),
     "upper half": table(np.triu(NEARNESS), form="{:.7f}"),
@@ -272,6 +301,8 @@ def test_a_shifted_list_is_questioned_with_or_without_its_sequence_and_never_mov
     assert run(*command)[0] == 2
     status, _, message = run(*command, "--sequence", files.fasta)
     assert status == 2 and "--offset -1" in message and "--offset 0" in message
+    assert run("convert", listed, "--to", "rr", "--sequence", files.fasta, "--out", files.folder / "x.rr")[0] == 0
+    assert "--offset -1" in run("evaluate", files.folder / "x.rr", native)[2]
     moved, kept = (json.loads(run(*command, "--sequence", files.fasta, "--offset", n)[1]) for n in (-1, 0))
     assert moved["precision"]["all"]["L/2"] == 100 > 80 > kept["precision"]["all"]["L/2"]
 

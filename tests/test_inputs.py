@@ -108,6 +108,26 @@ def test_a_folder_s_alignments_are_matched_by_name_then_by_sequence(run, files):
     assert status == 2 and "no alignment for third" in message and rows_in(files.out) == {"SMALL": 300, "second": 5}
 
 
+def test_a_folder_loses_no_protein_without_a_word(tmp_path):
+    write_colabfold(tmp_path / "jobs")
+    (tmp_path / "jobs" / "pending.a3m").write_text(OTHER_A3M)
+    assert [each.target.id for each in read_inputs([tmp_path / "jobs"], Job())] == ["small_1a2b3", "pending"]
+    for name in ("AF-P1-F1-model_v4.pdb", "AF-P1-F1-model_v4.cif", "1abc.pdb", "1abc.ent"):
+        write_lines(tmp_path / "structures" / name, atom_lines(OWN))
+    assert [each.target.id for each in read_inputs([tmp_path / "structures"], Job())] == ["AF-P1-F1", "1abc"]
+    write_lines(tmp_path / "mixed" / "one.a3m", [OTHER_A3M])
+    write_lines(tmp_path / "mixed" / "two.seq", [SMALL.sequence])
+    notes = []
+    assert len(read_inputs([tmp_path / "mixed"], Job(on_note=notes.append))) == 1 and "not two.seq" in notes[0]
+
+
+def test_a_name_that_another_protein_s_alignment_has_yields_to_the_sequence(run, files):
+    (files.folder / "small.a3m").rename(files.folder / "0.a3m")
+    (files.folder / "small.a3m").write_text(OTHER_A3M)
+    assert run("align", files.fasta, "--alignment", files.folder, "--out", files.out)[0] == 0
+    assert rows_in(files.out) == {"small": 300}
+
+
 def model(plddt, form=list, ligand=False):
     atoms = [f"HETATM    1  C{n}  LIG L   1      {n}0.000  90.000  90.000  1.00 50.00" for n in range(3) if ligand]
     return form([*atoms, *atom_lines(OWN, first=1, moved=plddt / 10, b_factor=plddt)])
@@ -170,6 +190,14 @@ def test_another_program_s_folder_gives_the_sequence_the_alignment_and_the_model
     for factor, (structure, plddt) in enumerate(zip(record.structures, (90, 60), strict=True), 1):
         np.testing.assert_allclose(structure.chains[0].b_factors, plddt, atol=1e-3)
         np.testing.assert_allclose(structure.aligned_error, factor * planted_errors(56), atol=0.02)
+
+
+def test_alphafold_s_folder_of_searches_is_one_alignment(run, files):
+    alphafold2(files.folder / "job")
+    searches = files.folder / "job" / "msas"
+    assert run("align", searches, "--out", files.out)[0] == 0
+    assert run("align", files.fasta, "--alignment", searches, "--out", files.out)[0] == 0
+    assert rows_in(files.out) == {"job": 300, "small": 300}
 
 
 def test_a_folder_of_several_jobs_is_a_batch_and_damaged_confidences_are_told(tmp_path):

@@ -110,8 +110,9 @@ def judge(run, tmp_path):
         atom_lines(range(50, 100), first=1),
         atom_lines([*range(25), *range(75, 100)], first=1),
         [*seqres_lines(TRYPSIN.sequence[:100]), *atom_lines(range(50))],
+        [*seqres_lines(TRYPSIN.sequence[50:100]), *atom_lines(range(50, 100), first=1)],
     ],
-    ids=["first", "second", "second from 1", "both ends", "with SEQRES"],
+    ids=["first", "second", "second from 1", "both ends", "with SEQRES", "with half the SEQRES"],
 )
 def test_half_a_model_scores_half(judge, model):
     report = judge(model, atom_lines(range(100), first=301))
@@ -123,9 +124,22 @@ def test_a_domain_is_in_the_model_s_numbers_and_is_named(judge):
     assert (report["L"], report["residues"], report["tm_score"]) == (60, "11-70", round(40 / 60, 4))
 
 
-def test_a_model_that_states_a_shorter_sequence_is_told_what_is_not_scored(judge):
-    report = judge([*seqres_lines(TRYPSIN.sequence[:50]), *atom_lines(range(50))], atom_lines(range(100)))
-    assert report["L"] == 50 and "50 residues of the native chain lie outside" in report["message"]
+def test_with_a_shorter_sequence_what_is_not_scored_is_told(judge, files):
+    report = judge(atom_lines(OWN), atom_lines(range(100)), "--sequence", files.fasta)
+    assert report["L"] == 56 and "44 residues of the native chain lie outside" in report["message"]
+
+
+@pytest.mark.parametrize("between", [[], ["TER"]])
+def test_a_torn_model_is_scored_whole(judge, between):
+    report = judge([*atom_lines(range(60)), *between, *atom_lines(range(60, 100), moved=40)], atom_lines(range(100)))
+    assert report["rmsd"] > 10 and 0.6 <= report["tm_score"] < 0.7
+
+
+def test_residues_out_of_order_under_other_names_or_without_coordinates(judge):
+    lines = [*atom_lines([*range(30), *range(50, 100)]), "TER", *atom_lines(range(30, 50))]
+    lines = [line.replace(" HIS ", " HISE").replace(" CYS ", " CYS2").replace(" ILE ", " NILE") for line in lines]
+    lines.append(atom_lines([100])[1][:30] + f"{'nan':>8}" * 3)
+    assert judge(lines, atom_lines(range(100)))["tm_score"] == 1 and judge(atom_lines(range(100)), lines)["L"] == 100
 
 
 def test_every_chain_of_a_model_is_tried(judge):

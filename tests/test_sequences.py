@@ -47,6 +47,9 @@ ENTRIES = {
     "a title": f"Trypsin like protein\n{SEQUENCE}\n",
     "a lower-case title": f"kinase\n{textwrap.fill(SEQUENCE, 30)}\n",
     "an upper-case title": f"HEAT SHOCK PROTEIN\n{SEQUENCE}\n",
+    "a very long title": f"Phosphoribosylaminoimidazole synthetase\n{SEQUENCE}\n",
+    "a peptide's three-letter codes": f"H-{'-'.join(map(seq3, SEQUENCE))}-OH",
+    "PIR in lower case, with no title": f">P1;ONE\n{textwrap.fill(SEQUENCE.lower(), 30)}",
     "an accession": f"P00760\n{NUMBERED}\n",
     "a title as wide as the blocks": f"Ferredoxin\n{NUMBERED}\n",
     "UniProt's ruler": f"        10         20         30\n{' '.join(textwrap.wrap(SEQUENCE, 10))}\n",
@@ -72,10 +75,16 @@ def test_every_form_gives_the_same_residues(tmp_path, form):
         (f">a\nA KINASE THAT ACTS\n{SEQUENCE}", "“A”"),
         (f">a\nORIGIN\n{NUMBERED}", "“ORIGIN”"),
         (f">a\n{SEQUENCE}\nseq2\n{SEQUENCE}", "“seq2”"),
+        (f">a\nKRAS\n{SEQUENCE}", "“KRAS”"),
+        (f">a\n{SEQUENCE}\n56 AA", "“AA”"),
+        (f">a\nNH2-{SEQUENCE}-COOH", "“NH2”"),
+        (f">a\n{SEQUENCE}\n{'CCCHHHHEEEE' * 5}C", "“CCCH"),
+        (f">a\n{seq3(SEQUENCE[:30])}Foo{seq3(SEQUENCE[30:])}", "three-letter codes, but has “FOO”"),
+        (f"{SEQUENCE[:30]}\n{SEQUENCE}", "several proteins"),
         (ENTRIES["UniProt"][:-20], "cut short"),
         (ENTRIES["GenPept"][:-20], "lacks part"),
     ],
-    ids=range(9),
+    ids=range(15),
 )
 def test_words_never_become_residues(tmp_path, text, cause):
     (tmp_path / "x.fa").write_text(text)
@@ -83,9 +92,14 @@ def test_words_never_become_residues(tmp_path, text, cause):
         read_one_sequence(tmp_path / "x.fa")
 
 
-@pytest.mark.parametrize("lines", [["MHHHHHH", SEQUENCE], [SEQUENCE, "GCUG"], [SEQUENCE[:40] + "gsgs", "gs"]])
+@pytest.mark.parametrize("lines", [["MHHHHHH", SEQUENCE], [SEQUENCE, "GCUG"], [SEQUENCE[:50], "lewkd"]])
 def test_short_lines_of_residues_are_no_words(lines):
     assert parse_sequences([">a", *lines], "text")[0].sequence == "".join(lines).upper()
+
+
+@pytest.mark.parametrize("variant", ["mhhhhhh" + SEQUENCE, SEQUENCE[:9] + "-" + SEQUENCE[10:]])
+def test_a_series_of_variants_is_no_alignment(variant):
+    assert len(parse_sequences([">a", SEQUENCE, ">b", variant, ">c", SEQUENCE], "text")) == 3
 
 
 def test_a_bare_sequence_is_named_after_its_file_and_keeps_unusual_letters(tmp_path):

@@ -73,7 +73,7 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("for a contact file that can be read in several ways").add_argument
     add("--offset", type=_number(-1e6, 1e6, int), metavar="N", help="add N to its residue numbers")
     add("--score-column", metavar="NAME", help="rank by this column, by name or by number from 1")
-    add("--values", choices=["distances", "scores"], help="rank nearest first, or highest first")
+    add("--values", choices=["distances", "scores", "costs"], help="rank nearest, highest or lowest first")
     add("--triangle", choices=["upper", "lower"], help="take this half of a matrix")
     add("--model", type=_number(1, 1e6, int), metavar="N", help="take the Nth model in the file; default: 1")
 

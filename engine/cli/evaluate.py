@@ -3,6 +3,7 @@
 import json
 from argparse import Namespace
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -14,6 +15,7 @@ from engine.evaluation.contacts import TOPS, Evaluator
 from engine.evaluation.mapping import MappedChain, map_own_model, map_structure, named_chains, unscored_parts
 from engine.evaluation.register import map_by_numbers
 from engine.formats.alignments import read_alignment
+from engine.formats.contact_choices import Choices
 from engine.formats.contact_numbering import OtherSequence
 from engine.formats.contacts import read_contacts
 from engine.formats.kinds import Kind, is_stored, kind_of
@@ -21,13 +23,14 @@ from engine.formats.model_folders import find_jobs
 from engine.formats.structures import read_structure
 from engine.model.contact_map import ContactMap
 from engine.model.record import Record
-from engine.model.structure import Structure
+from engine.model.structure import Role, Structure
 from engine.model.target import Target, parse_residues
 from engine.pipeline.additions import doubt_about_numbering
 from engine.pipeline.inputs import read_one_target
 from engine.pipeline.scores import score, score_own_models
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
+from engine.storage.result_folder import is_result_folder
 
 _MODEL_SCORES = "TM-score {tm_score:.3f}, GDT-TS {gdt_ts:.3f}, RMSD {rmsd:.2f} Å, lDDT {lddt:.3f}."
 
@@ -61,7 +64,12 @@ def _stored_comparison(record: Record, structure: Structure, options: Namespace)
 
 
 def _model_comparison(path: Path, target: Target | None, structure: Structure, options: Namespace) -> _Comparison:
-    model = read_structure(path)
+    """One of our own models, in its result folder, is judged as that folder is: on the sequence that was folded."""
+    if reading_choices(options) != Choices():
+        raise InputError(f"{path} is a structure, and options such as --offset and --model are for contact files.")
+    model = replace(read_structure(path), role=Role.PREDICTED)
+    if target is None and is_result_folder(path.parent) and model.chains[0].full_sequence:
+        target = Target.single("", "", model.chains[0].full_sequence)
     if target is None:
         return _Comparison(*map_model_and_native(model, structure, options.chain, keeps_numbers=bool(options.residues)))
     native = map_structure(structure, target.sequence, options.chain)
@@ -81,7 +89,11 @@ def _placed_on_native(structure: Structure, options: Namespace) -> _Comparison:
 def _contacts_comparison(target: Target | None, structure: Structure, options: Namespace) -> _Comparison:
     file = read_contacts(options.prediction, target, reading_choices(options))
     if sequence := target.sequence if target else file.sequence:
-        return _Comparison(file.prediction, map_structure(structure, sequence, options.chain), sequence)
+        native = map_structure(structure, sequence, options.chain)
+        if not target and file.names_residues and native.resolved.sum() < len(native.chain.sequence):
+            with suppress(InputError):  # its letters may spell only a part of the protein
+                return _placed_on_native(structure, options)
+        return _Comparison(file.prediction, native, sequence)
     if file.names_residues:
         return _placed_on_native(structure, options)
     native = map_by_numbers(structure, file.prediction, options.chain, trusts_offset=options.offset is not None)

@@ -5,6 +5,7 @@ from itertools import product
 import numpy as np
 
 from engine.evaluation.mapping import MappedChain, OtherStructure, has_plain_numbers, matching_chains, named_chains
+from engine.model import pairwise
 from engine.model.geometry import BONDED_CA_DISTANCE
 from engine.model.structure import Chain, Structure
 from engine.model.target import MAX_LENGTH
@@ -41,31 +42,24 @@ def numbering_of(mapped: MappedChain) -> tuple[str, ...]:
     return tuple(labels)
 
 
-def _extended(own: str, model: Structure, chain: Chain, native_sequence: str, keeps_numbers: bool) -> str:
+def _extended(own: str, native_sequence: str, keeps_numbers: bool) -> str:
     """Returns a model's own sequence, with the native's residues that come before and after it."""
-    found = matching_chains(model, native_sequence, chain.id)
-    if not found:
-        return own
-    positions = np.flatnonzero(found[0].resolved)
-    first, last = positions[0], positions[-1]
-    before = native_sequence[: max(0, first - found[0].residues[first])]
-    after = native_sequence[last + len(chain.sequence) - found[0].residues[last] :]
     core = own.lstrip("X")
+    positions = pairwise.align(native_sequence, core) if core else np.zeros(0, int)
+    placed = np.flatnonzero(positions >= 0)
+    if not len(placed) or not pairwise.same_protein(native_sequence, core, positions):
+        return own
+    before = native_sequence[: max(0, positions[placed[0]] - placed[0])]
+    after = native_sequence[positions[placed[-1]] + len(core) - placed[-1] :]
     if keeps_numbers:
-        room = len(own) - len(core)
-        before = ("X" * room + before)[len(before) :]
+        before = ("X" * (len(own) - len(core)) + before)[len(before) :]
     return before + core + after
 
 
-def _common_sequences(model: Structure, chain: Chain, native: Chain, keeps_numbers: bool) -> list[str]:
-    """Returns the sequences on which a model's chain could be compared with a native one.
-
-    A model that states its sequence is judged on that. Otherwise all of the native counts, whatever the model lacks.
-    """
-    if chain.full_sequence:
-        return [chain.full_sequence]
+def _common_sequences(chain: Chain, native: Chain, keeps_numbers: bool) -> list[str]:
+    """Returns the sequences on which a model's chain could be compared with all of a native one."""
     own = numbered_sequence(chain) or sequence_of(chain)
-    extended = _extended(own, model, chain, sequence_of(native), keeps_numbers)
+    extended = _extended(own, sequence_of(native), keeps_numbers)
     return [extended] if keeps_numbers else [extended, sequence_of(native)]
 
 
@@ -80,7 +74,7 @@ def map_model_and_native(
     natives = {chain.sequence: chain for chain in reversed(named_chains(native, chain_id))}.values()
     pairs = []
     for model_chain, native_chain in product(reversed(models), reversed(natives)):
-        for sequence in _common_sequences(model, model_chain, native_chain, keeps_numbers):
+        for sequence in _common_sequences(model_chain, native_chain, keeps_numbers):
             both = matching_chains(model, sequence, model_chain.id), matching_chains(native, sequence, native_chain.id)
             if all(both):
                 pairs.append((both[0][0], both[1][0], sequence))

@@ -1,7 +1,8 @@
 """Places a structure's residues on the sequence."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 from itertools import pairwise as consecutive
 from itertools import takewhile
 from typing import NamedTuple
@@ -10,7 +11,7 @@ import numpy as np
 
 from engine.model import pairwise
 from engine.model.geometry import BONDED_CA_DISTANCE, CA, CB, CONTACT_DISTANCE, distance_matrix, fewest_missing
-from engine.model.structure import Chain, Structure
+from engine.model.structure import Chain, Role, Structure
 from engine.runtime.errors import InputError
 
 BY_NUMBERS = "residue numbers"
@@ -157,7 +158,7 @@ def _impossible_steps(chain: Chain, positions: np.ndarray) -> np.ndarray:
     return placed[1:][np.abs(np.diff(positions[placed])) - 1 < list(map(fewest_missing, distances))]
 
 
-def _fit(chain: Chain, sequence: str) -> _Fit | None:
+def _fit(chain: Chain, sequence: str, by_numbers_only: bool = False) -> _Fit | None:
     """Returns the placement that matches the most residues, or None for another protein. Numbers win a tie."""
     ways: list[tuple[str, np.ndarray]] = []
     if has_plain_numbers(chain):
@@ -169,7 +170,8 @@ def _fit(chain: Chain, sequence: str) -> _Fit | None:
             return _Fit(chain, positions, BY_NUMBERS, identical)
         for offset in pairwise.best_offsets(sequence, chain.sequence, chain.numbers)[:1]:
             ways.append((f"shifted {BY_NUMBERS}", _by_numbers(chain, len(sequence), offset)))
-    ways += [("alignment", place(sequence, chain)) for place in (_by_alignment, _earliest_fit)]
+    if not by_numbers_only:
+        ways += [("alignment", place(sequence, chain)) for place in (_by_alignment, _earliest_fit)]
     fits = []
     for way, found in ways:
         positions = _without_strangers(sequence, chain, found)
@@ -202,6 +204,16 @@ def _are_one_molecule(first: Chain, second: Chain, sequence: str) -> bool:
     return start + int(np.argmax(positions[start:] >= 0)) not in _impossible_steps(joined, positions)
 
 
+def _torn_fits(model: Structure, file_ids: Collection[str], sequence: str) -> list[_Fit]:
+    """Returns the pieces of each chain id as one molecule, if their numbers place them so. A poor model has tears."""
+    fits = []
+    for file_id in sorted(file_ids):
+        pieces = [chain for chain in model.chains if chain.file_id == file_id]
+        fit = _fit(reduce(_joined, pieces), sequence, by_numbers_only=True) if len(pieces) > 1 else None
+        fits += [fit] if fit else []
+    return fits
+
+
 def placed_chain(structure: Structure, chain: Chain, positions: np.ndarray, length: int, mapped_by: str) -> MappedChain:
     """Returns the chain with its residues at these (n,) positions of a sequence of this length; -1 is nowhere."""
     residues = np.full(length, -1)
@@ -229,6 +241,8 @@ def matching_chains(structure: Structure, sequence: str, chain_id: str | None = 
         else:
             molecules.append((chain, chain in named))
     fits = [fit for chain, is_named in molecules if is_named and (fit := _fit(chain, sequence))]
+    if structure.role == Role.PREDICTED:
+        fits += _torn_fits(structure, file_ids, sequence)
     fits.sort(key=lambda fit: -fit.identical)
     return [placed_chain(structure, fit.chain, fit.positions, len(sequence), fit.mapped_by) for fit in fits]
 

@@ -69,16 +69,35 @@ def _query_starts(names: list[str], rows: list[bytes]) -> list[int]:
     return starts
 
 
+def _with_dots_spelled(rows: list[bytes]) -> list[bytes]:
+    """Returns the rows in full, if a dot stands for the first row's residue, as BioEdit and MEGA can write it."""
+    if len(rows) < 2 or b"." in rows[0] or b"." not in rows[1] or len(set(map(len, rows))) > 1:
+        return rows
+    first, *others = letters = np.frombuffer(b"".join(rows), np.uint8).reshape(len(rows), -1)
+    if any(((row == first) & (first != ord("-"))).any() for row in others):
+        return rows
+    return [row.tobytes() for row in np.where(letters == ord("."), first, letters)]
+
+
+def _are_joined_alignments(runs: list[list[int]], rows: list[bytes], widths: list[int]) -> bool:
+    """Returns whether runs of equally wide rows are alignments, rather than unaligned or damaged rows."""
+    all_widths = [widths[run[0]] for run in runs]
+    begin_anew = all(rows[run[0]].isalpha() or (len(run) > 1 and all_widths.count(widths[run[0]]) == 1) for run in runs)
+    lone = [index for index, run in enumerate(runs) if len(run) == 1]
+    interrupts = any(0 < index < len(runs) - 1 and all_widths[index - 1] == all_widths[index + 1] for index in lone)
+    return len(runs) > 1 and begin_anew and len(lone) < len(rows) / 4 and len(runs[-1]) > 1 and not interrupts
+
+
 def _blocks(names: list[str], rows: list[bytes]) -> Iterator[Block]:
     """Yields the one block of these rows; or several, where alignments of different widths were joined."""
     for insertions in (b"", _INSERTIONS):
         if width := _common_width(rows, insertions):
-            yield Block(names, rows, width, insertions)
+            yield Block(names, rows if insertions else _with_dots_spelled(rows), width, insertions)
             return
     insertions = b"" if rows[0].islower() else _INSERTIONS
     widths = _widths(rows, insertions)
     runs = [list(members) for _, members in groupby(range(len(rows)), widths.__getitem__)]
-    if len(runs) < 2 or not all(len(run) > 1 and rows[run[0]].isalpha() for run in runs):
+    if not _are_joined_alignments(runs, rows, widths):
         odd = runs[min(1, len(runs) - 1)][0]
         raise InputError(
             f"has {widths[odd]} columns in {quoted(names[odd])}, but {widths[0]} in its first row. "

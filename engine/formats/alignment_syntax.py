@@ -5,8 +5,8 @@ import io
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from itertools import chain, groupby, takewhile
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, groupby, islice, takewhile
 
 from engine.formats.fasta import records
 from engine.formats.kinds import Format
@@ -14,20 +14,21 @@ from engine.runtime.errors import InputError
 
 Rows = Iterator[tuple[str, str]]
 Sections = Iterator[Rows]
-_PSEUDO_RECORD = re.compile(r"(ss_pred|ss_conf|ss_dssp|sa_dssp|aa_pred|aa_dssp|\S*_consensus)(\s|$)")
+_PSEUDO_RECORD = re.compile(r"(ss_pred|ss_conf|ss_dssp|sa_dssp|aa_pred|aa_dssp)(\s|$)")
+_CONSENSUS = re.compile(r"\S*_consensus(\s|$)")
 
 
-def _interleaved(lines: Iterator[str], spaced: bool = False) -> Rows:
-    """Returns the rows of blocks of "name residues" lines. With `spaced`, the residues come in groups."""
+def _interleaved(lines: Iterator[str]) -> Rows:
+    """Returns the rows of blocks of "name residues" lines. Residues may come in groups, with counts."""
     parts: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
     in_block: Counter[str] = Counter()
     for line in lines:
         fields = line.split()
         if not fields:
             in_block.clear()
-        elif len(fields) > 1 and fields[0][0] not in "#*:." and not fields[1].isdigit():
+        elif fields[0][0] not in "#*:." and (residues := [field for field in fields[1:] if not field.isdigit()]):
             in_block[fields[0]] += 1
-            parts[fields[0], in_block[fields[0]]] += fields[1:] if spaced else fields[1:2]
+            parts[fields[0], in_block[fields[0]]] += residues
     return ((name, "".join(pieces)) for (name, _), pieces in parts.items())
 
 
@@ -48,11 +49,21 @@ def _msf(lines: Iterator[str]) -> Sections:
     """MSF may leave out the gaps that end a row, and then states that row's own length."""
     header = "\n".join(takewhile(lambda line: line.strip() != "//", lines))
     stated = {name: int(length) for name, length in re.findall(r"Name: *(\S+).*?Len: *(\d+)", header)}
-    rows = list(_interleaved(lines, spaced=True))
+    rows = list(_interleaved(lines))
     width = max((len(row) for _, row in rows), default=0)
     if any(len(row) < stated.get(name, 0) for name, row in rows):
         raise InputError("is an MSF alignment with rows shorter than its header says. It is cut short.")
     yield ((name, row.ljust(width, "-")) for name, row in rows)
+
+
+def _named_then_wrapped(words: Sequence[str], width: int) -> Rows:
+    """Yields the rows of PAML's and other sequential PHYLIP with long names, which Biopython does not read."""
+    name, row = "", ""
+    for word in words:
+        name, row = (name, row + word) if name else (word, "")
+        if len(row) == width:
+            yield name, row
+            name = ""
 
 
 def _phylip(lines: Iterator[str]) -> Sections:
@@ -70,11 +81,13 @@ def _phylip(lines: Iterator[str]) -> Sections:
         has_size = alignments and (len(alignments[0]), alignments[0].get_alignment_length()) == size
         if has_size and all(re.fullmatch(r"[A-Za-z?*.-]+", str(row.seq)) for row in alignments[0]):
             return (((row.id, str(row.seq).replace("?", "X")) for row in each) for each in alignments)
+    if len(rows := list(_named_then_wrapped(text.split()[2:], size[1]))) == size[0]:
+        return iter([iter(rows)])
     raise InputError(f"is PHYLIP, but lacks the {size[0]} rows of {size[1]} columns that it announces. Save it again.")
 
 
 def _boltz_csv(lines: Iterator[str]) -> Sections:
-    header = next(filter(str.strip, lines)).lower()
+    header = next(filter(str.strip, lines)).lower().replace(" ", "")
     separator = max(",;\t", key=header.count)
     table = csv.DictReader(chain([header], lines), delimiter=separator, skipinitialspace=True)
     rows = filter(None, (row["sequence"] for row in table))
@@ -89,18 +102,32 @@ def _alphafold_data(lines: Iterator[str]) -> Sections:
     return (records((protein.get("unpairedMsa") or "").splitlines()) for protein in proteins)
 
 
+def _sequence_rows(rows: Rows) -> Rows:
+    """Yields the rows that are sequences. HH-suite puts a consensus before the query, unless that is the query."""
+    rows = (row for row in rows if not _PSEUDO_RECORD.match(row[0]))
+    opening = list(islice(rows, 2))
+    if (
+        opening
+        and _CONSENSUS.match(opening[0][0])
+        and opening[0][1].isupper()
+        and not re.fullmatch("[A-Z]+", opening[-1][1])
+    ):
+        yield opening[0]
+    yield from (row for row in chain(opening, rows) if not _CONSENSUS.match(row[0]))
+
+
 def _fasta(lines: Iterator[str]) -> Sections:
-    """MMseqs2 and HH-suite put a NUL byte between the results of two queries."""
-    section = 0
+    """MMseqs2 and HH-suite put a NUL byte between two queries' results. Joined A3M files repeat their “#” line."""
+    first = next(lines, "")
+    separators, section = ("\0", "#") if first.startswith("#") else ("\0", "#A3M#"), 0
 
     def section_of(line: str) -> int:
         nonlocal section
-        section += line.startswith("\0")
+        section += line.startswith(separators)
         return section
 
-    for _, members in groupby(lines, section_of):
-        rows = records(line.replace("\0", "") for line in members)
-        yield (row for row in rows if not _PSEUDO_RECORD.match(row[0]))
+    for _, members in groupby(chain([first], lines), section_of):
+        yield _sequence_rows(records(line.replace("\0", "") for line in members))
 
 
 def _pir(lines: Iterator[str]) -> Sections:

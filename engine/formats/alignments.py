@@ -22,6 +22,7 @@ from engine.runtime.errors import InputError
 _LONGEST_QUERY = 40_000
 _PROBES, _PROBE_LENGTH = 24, 8  # pieces of the sequence, to find the rows that are worth aligning to it
 _CANDIDATES = 5
+_SHORTEST_DOMAIN = 21  # residues; a His tag with its cleavage site has 20
 _ROWS_AT_ONCE = 4096
 _COMPLEX_HEADER = re.compile(r"#(\d+(?:,\d+)+)\s+\d+(,\d+)+")
 
@@ -65,7 +66,7 @@ def _match_row(block: Block, row: int, sequence: str) -> _Match | None:
         return None
     positions = np.arange(len(own)) if own == sequence else pairwise.align(sequence, own)
     same, different = pairwise.agreement(sequence, own, positions)
-    is_fragment = row > 0 and same < min(30, 0.7 * len(sequence))
+    is_fragment = row > 0 and same < min(_SHORTEST_DOMAIN, 0.7 * len(sequence))
     if own != sequence and (is_fragment or not pairwise.same_protein(sequence, own, positions)):
         return None
     columns = np.full(len(sequence), -1)

@@ -15,7 +15,7 @@ class Choices:
     score_column: str | None = None
     """A column's name, or its number from 1."""
     values: str | None = None
-    """Either "distances" or "scores"."""
+    """One of "distances", "scores", or "costs", of which the lowest is best."""
     triangle: str | None = None
     """Either "upper" or "lower"."""
     model: int | None = None

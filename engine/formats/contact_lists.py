@@ -1,25 +1,26 @@
-"""Works out what the columns of a list of pairs are: RR, FreeContact, plmc, EVcouplings, GREMLIN, DCA and our CSV."""
+"""Works out how a list of pairs is ranked: RR, FreeContact, plmc, EVcouplings, GREMLIN, DCA and our own CSV."""
 
 import re
-from itertools import pairwise
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from Bio.SeqUtils import seq1
 
 from engine.formats.contact_choices import Ambiguous, Choices, distances_or_scores
+from engine.formats.contact_columns import Column, bad_row, read_columns, residue_columns, residue_letters
 from engine.formats.contact_text import ContactText
 from engine.formats.files import quoted
 from engine.model.geometry import CONTACT_DISTANCE, nearness
 from engine.runtime.errors import InputError
 
-_SCORE_NAMES = ("score", "cn", "s_sco", "apc", "zscore", "di", "confidence", "probability", "prob", "p", "p0")
+_SCORE_NAMES = ("score", "cn", "s_sco", "apc", "zscore", "di", "confidence", "probability", "prob", "p0")
 """In order of preference: the corrected score that each program ranks by comes before its saturating probability."""
-_DISTANCE_NAMES = ("distance", "dist", "d")
-_MISSING = ("", "NA", "N/A")
+_DISTANCE_NAME = re.compile(r"dist|^d$")
+_COST_NAME = re.compile(r"rank|energy|fdr|^[peq][-_. ]?val")
 _RMODE_2_VALUES = 11
 _LARGEST_INFORMATION = 3.1  # ln 21, which bounds mutual and direct information
 _SHORTEST_DISTANCE = 2.0  # ångströms
+_FEWEST_TO_TELL = 6  # rows, for their order or their range to say anything
 
 
 class PairList(NamedTuple):
@@ -33,176 +34,143 @@ class PairList(NamedTuple):
     """(count, 2) one-letter codes."""
     bounds: np.ndarray | None
     """(count, 2) ångströms."""
-    notes: tuple[str, ...] = ()
+    note: str = ""
 
 
-class _Column(NamedTuple):
-    title: str
-    """Its name, or its number from 1."""
-    values: np.ndarray | None
-    """(count,) if it holds numbers."""
-    letters: np.ndarray | None
-    """(count,) if it names residues."""
-    numbers: np.ndarray | None
-    """(count,) if it holds whole numbers, alone or with a residue's letter."""
-
-    @property
-    def varies(self) -> bool:
-        assert self.values is not None
-        return len(np.unique(self.values)) > 1
+def _values(column: Column) -> np.ndarray:
+    assert column.values is not None
+    return column.values
 
 
-def _as_numbers(cells: tuple[str, ...]) -> np.ndarray | None:
-    try:
-        return np.array([float("nan" if cell in _MISSING else cell.replace(",", ".")) for cell in cells])
-    except ValueError:
+def _levels(column: Column) -> int:
+    return len(np.unique(_values(column)))
+
+
+def _is_descending(values: np.ndarray) -> bool:
+    return bool((values[1:] <= values[:-1]).all())
+
+
+def _bounds(columns: Sequence[Column]) -> np.ndarray | None:
+    """Returns (count, 2) if the first two columns are RR's lower and upper bound."""
+    if len(columns) not in (2, 3) or any(re.search("score|prob|conf|cn|apc|raw", each.name) for each in columns[:2]):
         return None
+    lower, upper = map(_values, columns[:2])
+    if not (lower <= upper).all() or upper.min() < 3:
+        return None
+    are_one_measure = np.ptp(lower) == 0 or (np.ptp(upper) > 0 and np.corrcoef(lower, upper)[0, 1] > 0.9)
+    return np.column_stack([lower.clip(0), upper]) if len(columns) == 3 or are_one_measure else None
 
 
-def _column(title: str, cells: tuple[str, ...]) -> _Column:
-    if (values := _as_numbers(cells)) is not None:
-        is_whole = (np.abs(values) < 1e6).all() and (values == np.round(values)).all()
-        return _Column(title, values, None, values.astype(int) if is_whole else None)
-    distinct, which = np.unique(cells, return_inverse=True)
-    if all(re.fullmatch(r"[A-Za-z*-]|[A-Za-z]{3}", cell) for cell in distinct):
-        letters = np.array([seq1(cell) if len(cell) == 3 else re.sub(r"\W", "X", cell.upper()) for cell in distinct])
-        return _Column(title, None, letters[which], None)
-    if all(re.fullmatch(r"[A-Z]\d{1,6}|\d{1,6}_?[A-Z-]", cell) for cell in distinct):
-        letters = np.array([re.sub(r"[\d_]", "", cell).replace("-", "X") for cell in distinct])
-        numbers = np.array([int(re.sub(r"\D", "", cell)) for cell in distinct])
-        return _Column(title, None, letters[which], numbers[which])
-    return _Column(title, None, None, None)
-
-
-def _shape(fields: list[str]) -> list[bool]:
-    return [_as_numbers((cell,)) is None for cell in fields]
-
-
-def _bad_row(text: ContactText, source: str) -> InputError:
-    """Returns the error that shows the first row unlike the first, or else the first row."""
-    first = _shape(text.rows[0])
-    row = next((row for row, fields in enumerate(text.rows) if _shape(fields) != first), 0)
-    return InputError(
-        f"{source}, line {text.line_numbers[row]}: {quoted(' '.join(text.rows[row]), 60)} is not a contact"
-        f"{' like the rows before it' if row else ''}. Rows read “i j score” or “i j 0 8 p”."
-    )
-
-
-def _columns(text: ContactText, source: str) -> list[_Column]:
-    if len(set(map(len, text.rows))) > 1:
-        raise _bad_row(text, source)
-    titles = [name or str(number) for number, name in enumerate(text.names or [""] * len(text.rows[0]), 1)]
-    columns = [_column(*each) for each in zip(titles, zip(*text.rows, strict=True), strict=True)]
-    for column, is_text in zip(columns, _shape(text.rows[0]), strict=True):
-        if column.values is None and not is_text and not text.names:
-            raise _bad_row(text, source)
-    return columns
-
-
-def _residue_columns(columns: list[_Column]) -> list[_Column]:
-    """Returns the two columns of residue numbers, or fewer. A first column that only counts the rows is passed over."""
-    by_title = {column.title: column for column in columns if column.numbers is not None}
-    if "i" in by_title and "j" in by_title:
-        return [by_title["i"], by_title["j"]]
-    numeric = [column for column in columns if column.values is not None or column.numbers is not None]
-    steps = [np.diff(column.numbers) for column in numeric[:3] if column.numbers is not None]
-    counts_rows = len(steps) == 3 and len(steps[0]) > 6 and (steps[0] == 1).all() and steps[1].any() and steps[2].any()
-    return [column for column in (numeric[1:3] if counts_rows else numeric[:2]) if column.numbers is not None]
-
-
-def _letters(columns: list[_Column], numbers: np.ndarray) -> np.ndarray | None:
-    """Returns the rows' residue letters. A column with one letter for many residues is a chain's id, or a filler."""
-
-    def names_residues(letters: np.ndarray) -> bool:
-        return len(set(letters.tolist())) > 1 or (len(np.unique(numbers[:, 0])) < 3 and letters[0] != "X")
-
-    found = [each.letters for each in columns if each.letters is not None]
-    for first, second in pairwise(found):
-        if names_residues(first) and (names_residues(second) or len(np.unique(numbers[:, 1])) < 3):
-            return np.column_stack([first, second])
+def _named_score(candidates: Sequence[Column]) -> Column | None:
+    """Returns the column whose name says that it is the score. A confidence that follows a distance may be its own."""
+    for name in _SCORE_NAMES:
+        for column in (each for each in candidates if each.name == name):
+            follows_distance = any(
+                _DISTANCE_NAME.search(each.name) and each.place < column.place for each in candidates
+            )
+            return None if follows_distance and name == "confidence" else column
     return None
 
 
-def _bounds(values: list[_Column]) -> np.ndarray | None:
-    """Returns (count, 2) if the first two values are RR's lower and upper bound."""
-    if len(values) not in (2, 3) or any(column.title in _SCORE_NAMES for column in values[:2]):
-        return None
-    bounds = np.column_stack([np.asarray(column.values) for column in values[:2]])
-    is_range = (bounds[:, 0] >= 0).all() and (bounds[:, 0] <= bounds[:, 1]).all() and bounds[:, 1].min() >= 3
-    return bounds if is_range and (len(values) == 3 or not values[1].varies) else None
-
-
-def _is_descending(column: _Column) -> bool:
-    assert column.values is not None
-    return bool((column.values[1:] <= column.values[:-1]).all())
-
-
-def _score_column(values: list[_Column], has_letters: bool, source: str) -> _Column | None:
-    """Returns the column to rank by, or None if the list has only its order."""
-    varying = [column for column in values if column.varies]
-    for name in (*_SCORE_NAMES, *_DISTANCE_NAMES):
-        if named := [column for column in varying or values if column.title == name]:
-            return named[0]
-    if len(values) == _RMODE_2_VALUES:
-        return values[0]
-    if len(varying) < 2:
-        return next(reversed(varying or [column for column in values if np.any(column.values)]), None)
-    if has_letters and len(values) == 2:  # FreeContact: MI, then the corrected norm
-        return values[1]
-    if len(sorted_by := list(filter(_is_descending, varying))) == 1:
+def _score_column(columns: Sequence[Column], has_letters: bool, source: str) -> Column | None:
+    """Returns the column to rank by, or None if the list has only its order. One of yes and no is a verdict."""
+    varying = [each for each in columns if _levels(each) > 1]
+    candidates = [each for each in varying if _levels(each) > 2] or varying
+    if named := _named_score(candidates):
+        return named
+    if len(columns) == _RMODE_2_VALUES:
+        return columns[0]
+    if len(candidates) < 2:
+        return next(reversed(candidates or [each for each in columns if _values(each).any()]), None)
+    sorted_by = [each for each in candidates if _is_descending(_values(each))]
+    if (
+        len(sorted_by) == 1
+        and len(columns[0].cells) >= _FEWEST_TO_TELL
+        and not _DISTANCE_NAME.search(sorted_by[0].name)
+    ):
         return sorted_by[0]
-    if len(values) == 2 and np.nanmax([np.asarray(column.values) for column in values]) < _LARGEST_INFORMATION:
-        return values[1]  # mfDCA: MI, then DI
-    answers = {f"Column {column.title}": column.title for column in varying[:6]}
+    if len(columns) == 2 and not columns[0].name:
+        first, second = map(_values, columns)
+        is_norm = has_letters and (np.nanmin(second) < _SHORTEST_DISTANCE or len(second) < _FEWEST_TO_TELL)
+        # FreeContact writes MI, then the corrected norm; and mfDCA writes MI, then DI.
+        if np.nanmax(first) < _LARGEST_INFORMATION and (is_norm or np.nanmax(second) < _LARGEST_INFORMATION):
+            return columns[1]
+    answers = {f"Column {each.title}": each.title for each in candidates[:6]}
     raise Ambiguous(f"{source} has several columns that may be the score.", "score_column", answers)
 
 
-def _chosen_column(columns: list[_Column], choice: str, source: str) -> _Column:
-    for number, column in enumerate(columns, 1):
-        if column.values is not None and choice.lower() in (str(number), column.title):
+def _chosen_column(columns: Sequence[Column], choice: str, source: str) -> Column:
+    numeric = [each for each in columns if each.values is not None]
+    for column in numeric:
+        if choice.lower() in (str(column.place), column.name):
             return column
-    titles = ", ".join(quoted(column.title) for column in columns if column.values is not None)
+    titles = ", ".join(quoted(each.title) for each in numeric)
     raise InputError(f"{source} has no column of numbers called {quoted(choice)}. It has {titles}.")
 
 
-def _holds_distances(column: _Column, is_only_value: bool, source: str) -> bool:
-    assert column.values is not None
-    if column.title in (*_SCORE_NAMES, *_DISTANCE_NAMES):
-        return column.title in _DISTANCE_NAMES
-    if (
-        is_only_value
-        and column.varies
-        and np.nanmin(column.values) >= _SHORTEST_DISTANCE
-        and not _is_descending(column)
-    ):
+def _grows_with_separation(values: np.ndarray, separation: np.ndarray) -> bool:
+    near, far = values[(separation <= 2) & (values > 0)], values[(separation >= 12) & (values > 0)]
+    return min(len(near), len(far)) >= _FEWEST_TO_TELL and np.median(far) > 1.5 * np.median(near) > 0.1
+
+
+def _meaning(column: Column, numbers: np.ndarray, source: str) -> str:
+    """Returns what the values are, as `Choices.values` names it."""
+    if _DISTANCE_NAME.search(column.name):
+        return "distances"
+    if _COST_NAME.search(column.name):
+        return "costs"
+    separation = np.abs(numbers[:, 0] - numbers[:, 1])
+    kept = (separation > 0) & ~np.isnan(_values(column))
+    values, separation = _values(column)[kept], separation[kept]
+    if column.name in _SCORE_NAMES or len(values) < _FEWEST_TO_TELL or _is_descending(values):
+        return "scores"
+    if values.min() >= _SHORTEST_DISTANCE or (values.min() >= 0 and _grows_with_separation(values, separation)):
         raise distances_or_scores(source)
-    return False
+    if _is_descending(-values) and (np.median(values) < 0 or (np.diff(values) == 1).all()):
+        answers = {"Lowest first": "costs", "Highest first": "scores"}
+        raise Ambiguous(f"{source} is sorted from its lowest value up, as ranks or energies are.", "values", answers)
+    return "scores"
+
+
+def _by_distance(rows: PairList, column: Column) -> PairList:
+    """Returns the rows nearest first. A pair that is 8 Å or more apart is bounded there, and so is no contact."""
+    values = _values(column)
+    is_in_nanometres = re.search(r"(?<![a-z])nm", column.name) or np.nanmedian(values) < _SHORTEST_DISTANCE + 1
+    distances = np.where((values > 0) & np.isfinite(values), values * (10 if is_in_nanometres else 1), np.nan)
+    bounds = np.where((distances >= CONTACT_DISTANCE)[:, None], distances[:, None], [0, CONTACT_DISTANCE])
+    return rows._replace(scores=nearness(distances), bounds=bounds, note="It is ranked by distance, nearest first.")
+
+
+def _without_scores(rows: PairList) -> PairList:
+    if rows.bounds is not None and np.ptp(rows.bounds, axis=0).any():
+        middle = np.where(rows.bounds[:, 0] > 0, rows.bounds.mean(1), rows.bounds[:, 1])
+        return rows._replace(scores=nearness(middle), note="It is ranked by its bounds, nearest first.")
+    note = "It has no scores, so its pairs are ranked in the file's order."
+    return rows._replace(scores=np.linspace(1, 0.5, len(rows.numbers)), note=note)
 
 
 def read_pair_list(text: ContactText, choices: Choices, source: str) -> PairList:
     """Returns the rows of a list."""
-    columns = _columns(text, source)
-    residues = _residue_columns(columns)
+    columns = read_columns(text, source)
+    residues = residue_columns(columns)
     if len(residues) < 2:
-        raise _bad_row(text, source)
-    numbers = np.column_stack([np.asarray(column.numbers) for column in residues])
-    letters = _letters(columns, numbers)
-    last = max(index for index, column in enumerate(columns) if column is residues[1])
-    values = [column for column in columns[last + 1 :] if column.values is not None]
-    if any(column.title in _SCORE_NAMES and column.values is None for column in columns):
-        raise _bad_row(text, source)
-    bounds = _bounds(values)
+        raise bad_row(text, source)
+    numbers = np.column_stack([np.asarray(each.numbers) for each in residues])
+    letters, last = residue_letters(columns, residues, source), max(each.place for each in residues)
+    before = [each for each in columns[:last] if each.name and (each.numbers is None or each.name in _SCORE_NAMES)]
+    numeric = [each for each in (*before, *columns[last:]) if each.values is not None]
+    rows = PairList(numbers, np.zeros(len(numbers)), letters, _bounds(numeric))
     if choices.score_column:
-        column: _Column | None = _chosen_column(columns, choices.score_column, source)
+        column: Column | None = _chosen_column(columns, choices.score_column, source)
     else:
-        column = _score_column(values[2:] if bounds is not None else values, letters is not None, source)
-    if column is None:
-        note = "It has no scores, so its pairs are ranked in the file's order."
-        return PairList(numbers, np.linspace(1, 0.5, len(numbers)), letters, bounds, (note,))
-    assert column.values is not None
-    if choices.values == "distances" or (not choices.values and _holds_distances(column, len(values) == 1, source)):
-        distances = np.where(column.values > 0, column.values, np.nan)
-        bounds = np.column_stack([np.zeros(len(distances)), np.full(len(distances), CONTACT_DISTANCE)])
-        bounds[distances >= CONTACT_DISTANCE] = distances[distances >= CONTACT_DISTANCE, None]
-        return PairList(numbers, nearness(distances), letters, bounds.clip(max=999))
-    return PairList(numbers, column.values, letters, bounds)
+        column = _score_column(numeric if rows.bounds is None else numeric[2:], letters is not None, source)
+    if column is None and any(re.search(r"\d\.\d", each.cells[0]) for each in columns[last:] if each.values is None):
+        raise bad_row(text, source)
+    if column is None or (_levels(column) == 1 and rows.bounds is not None and np.ptp(rows.bounds, axis=0).any()):
+        return _without_scores(rows)
+    meaning = choices.values or _meaning(column, numbers, source)
+    if meaning == "distances":
+        return _by_distance(rows, column)
+    if meaning == "costs":
+        return rows._replace(scores=-_values(column), note=f"It is ranked by column {column.title}, lowest first.")
+    return rows._replace(scores=_values(column))

@@ -17,13 +17,11 @@ from engine.runtime.errors import InputError
 from engine.runtime.memory import available_memory
 
 _WIDEST_LIST = 13  # columns, which RMODE 2 has
-_NEIGHBOUR_DISTANCES = (3.0, 8.0)  # ångströms, which hold the median between consecutive CA or CB atoms
-_SHORTEST_DISTANCE = 2.0
 _FAR_SEPARATION = 5
 _TRIANGLES_AGREE = 0.9  # correlation
 _ROSETTA_CENTRES = np.arange(2.25, 20, 0.5)
 _ROSETTA_BINS = len(_ROSETTA_CENTRES) + 1
-_ARRAY_NAMES = ("dist", "contacts", "contact_map", "contact_probs", "distances")
+_ARRAY_NAMES = ("dist", "contacts", "contact_map", "cmap", "contact_probs", "distances")
 
 
 def _is_counting(cells: list[str]) -> bool:
@@ -31,16 +29,17 @@ def _is_counting(cells: list[str]) -> bool:
     return len(cells) > 1 and all(map(str.isdigit, cells)) and set(np.diff(list(map(int, cells)))) == {1}
 
 
-def _is_label_column(cells: list[str]) -> bool:
+def _are_labels(cells: list[str]) -> bool:
     return _is_counting(cells) or all(cell[:1].isalpha() and cell.lower() not in ("nan", "inf", "na") for cell in cells)
 
 
 def _without_labels(rows: list[list[str]]) -> list[list[str]]:
     """Returns the rows without the index row and column that pandas and R write."""
-    if len(rows[0]) > _WIDEST_LIST / 2 and _is_counting(rows[0][1:]) and len(rows[-1]) in (len(rows), len(rows) - 1):
+    has_labels = len(rows[0]) >= MIN_LENGTH and _are_labels(rows[0][1:])
+    if has_labels and len(rows[-1]) in (len(rows), len(rows) - 1):
         rows = rows[1:]
     if all(len(row) == len(rows) + 1 for row in rows):
-        if _is_label_column([row[0] for row in rows]):
+        if _are_labels([row[0] for row in rows]):
             return [row[1:] for row in rows]
         if not any(row[-1] for row in rows):  # a separator ends each line
             return [row[:-1] for row in rows]
@@ -70,14 +69,15 @@ def text_matrix(text: ContactText, length: int | None, source: str) -> np.ndarra
         except ValueError as error:
             raise InputError(f"{source}: row {index + 1} of the matrix has a value that is not a number.") from error
         matrix[index, slice(index, None) if is_upper else slice(len(row))] = values
-    has_diagonal = is_square or (count == length if length else np.ptp(matrix.diagonal()) == 0)
-    if has_diagonal:
+    if not is_square and not length:
+        raise InputError(f"{source} is a triangle, which may be with or without its diagonal. Give --sequence.")
+    if is_square or count == length:
         return matrix
     return np.pad(matrix, ((0, 1), (1, 0)) if is_upper else ((1, 0), (0, 1)), constant_values=np.nan)
 
 
 def _named_array(arrays: np.lib.npyio.NpzFile, source: str) -> np.ndarray:
-    is_alone = len(arrays.files) == 1 and arrays.files[0] not in ("pae", "pde", "plddt")
+    is_alone = len(arrays.files) == 1 and arrays.files[0] not in ("pae", "predicted_aligned_error", "pde", "plddt")
     names = arrays.files if is_alone else [name for name in _ARRAY_NAMES if name in arrays.files]
     if not names:
         listed = ", ".join(map(quoted, arrays.files[:6]))
@@ -140,31 +140,41 @@ def _one_triangle(matrix: np.ndarray, choice: str | None, source: str) -> np.nda
 def _distance_unit(matrix: np.ndarray, source: str) -> float | None:
     """Returns the ångströms in a unit of a matrix of distances, or None for scores.
 
-    Distances show themselves by the chain: neighbours in it are a fixed step apart, and most other pairs are further.
+    Distances show themselves by the chain: neighbours in it are a steady step apart, and most other pairs are far
+    further. Scores are high for few pairs, and for neighbours.
     """
-
-    def positive(values: np.ndarray) -> np.ndarray:
-        return values[np.isfinite(values) & (values > 0)]
-
-    neighbours, far = positive(matrix.diagonal(1)), positive(matrix[np.triu_indices(len(matrix), _FAR_SEPARATION)])
-    if not len(far) or np.ptp(far) == 0:
+    neighbours, far = matrix.diagonal(1), matrix[np.triu_indices(len(matrix), _FAR_SEPARATION)]
+    has_negatives, pair_count = len(np.unique(far[far < 0])) > 1, len(far)  # a single one marks the unknown
+    neighbours, far = (each[np.isfinite(each) & (each > 0)] for each in (neighbours, far))
+    if has_negatives or not len(far) or np.ptp(far) == 0:
         return None
-    shortest = np.quantile(far, 0.01)
-    if len(neighbours) and np.median(far) > np.median(neighbours):
-        for unit in (1, 10):  # ångströms, nanometres
-            low, high = _NEIGHBOUR_DISTANCES
-            is_steady = np.quantile(neighbours, 0.9) < 2 * np.quantile(neighbours, 0.1)
-            if low <= unit * np.median(neighbours) <= high and unit * shortest >= _SHORTEST_DISTANCE and is_steady:
-                return unit
-    if shortest < _SHORTEST_DISTANCE or (len(neighbours) and np.median(neighbours) > np.median(far)):
+    low, middle, high = np.quantile(far, [0.01, 0.5, 0.99])
+    if len(neighbours):
+        smallest_step, step, largest_step = np.quantile(neighbours, [0.1, 0.5, 0.9])
+        if largest_step < 2 * smallest_step and 0.05 < step < 2 * low and 1.15 * step < middle < 100 * step:
+            return _unit_of(far)
+        if np.ptp(neighbours) > 0 and step > middle:
+            return None
+    is_sparse_probability = far.max() <= 1 and len(far) < pair_count / 2
+    if is_sparse_probability or low < middle / 12 or high - middle > 3 * (middle - low):
         return None
     raise distances_or_scores(source)
+
+
+def _unit_of(distances: np.ndarray) -> float:
+    """Returns 10 for distances in nanometres, and 1 for ångströms."""
+    return 10 if np.quantile(distances[np.isfinite(distances) & (distances > 0)], 0.01) < 1 else 1
 
 
 def matrix_scores(matrix: np.ndarray, choices: Choices, source: str) -> tuple[np.ndarray, str]:
     """Returns (L, L) scores in the upper triangle, NaN where there is none, and a note. A value of 0 is no score."""
     matrix = _one_triangle(matrix, choices.triangle, source)
-    unit = {"distances": 1, "scores": None}[choices.values] if choices.values else _distance_unit(matrix, source)
+    if choices.values == "costs":
+        return np.where(matrix == 0, np.nan, -matrix), ""
+    if choices.values == "scores" or not (matrix > 0).any():
+        unit = None
+    else:
+        unit = _unit_of(matrix) if choices.values == "distances" else _distance_unit(matrix, source)
     if unit is None:
         return np.where(matrix == 0, np.nan, matrix), ""
     scores = nearness(np.where((matrix > 0) & np.isfinite(matrix), unit * matrix, np.nan))

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.formats.contact_choices import Ambiguous
+from engine.formats.contact_text import ContactText
 from engine.model import pairwise
 from engine.model.target import MAX_LENGTH
 from engine.runtime.errors import InputError
@@ -81,7 +82,11 @@ def place_by_letters(
     same = pairwise.agreement(sequence, named, moved[offsets[0]])[0] if offsets else 0
     span = distinct[-1] - distinct[0] + 1
     if offset is None and same < len(named) and _FEWEST_TO_CUT <= len(named) >= span / 2:
-        aligned = pairwise.align(sequence, _spelled(distinct, named, distinct[0]))[distinct - distinct[0]]
+        # A skipped number may be a residue that the list leaves out, or a column in which the protein has a gap.
+        spaced = pairwise.align(sequence, _spelled(distinct, named, distinct[0]))[distinct - distinct[0]]
+        aligned = max(
+            spaced, pairwise.align(sequence, named), key=lambda each: pairwise.agreement(sequence, named, each)[0]
+        )
         if pairwise.agreement(sequence, named, aligned)[0] > same + 2 and _fits(sequence, named, aligned):
             return Placement(aligned[which], "Its residues were placed by aligning their letters to the sequence.")
     if not offsets:
@@ -114,7 +119,7 @@ def require_part(own_sequence: str, sequence: str, source: str) -> None:
         raise OtherSequence(f"{source} predicts another sequence. Give the sequence that it was made for.")
 
 
-def counts_from_zero(numbers: np.ndarray, header: list[str], length: int | None) -> bool:
+def counts_from_zero(numbers: np.ndarray, text: ContactText, length: int | None) -> bool:
     """Returns whether a list without letters says that it counts from 0: by a 0, or by CCMpred's column names."""
-    has_ccmpred_names = any(line.split() == ["#i", "j", "confidence"] for line in header)
+    has_ccmpred_names = text.names_begin_with_hash and {"i", "j", "confidence"} <= set(text.names)
     return bool((numbers.min() == 0 or has_ccmpred_names) and numbers.max() != length)

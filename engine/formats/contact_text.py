@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from engine.formats.files import read_lines
-from engine.model.target import MAX_LENGTH
+from engine.model.target import MAX_LENGTH, MIN_LENGTH
 from engine.runtime.errors import InputError
 
 _KEYWORD = re.compile(
-    r"(PFRMAT|TARGET|AUTHOR|REMARK|METHOD|MODEL|RMODE|PARENT|SCORE\s+\d|LEN\s+\d)\b|[#>]", re.IGNORECASE
+    r"(PFRMAT|TARGET|AUTHOR|REMARK|METHOD|MODEL|RMODE|PARENT|TER|PRF|SCORE\s+\d|LEN\s+\d)\b|[#>]", re.IGNORECASE
 )
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(inf(inity)?|nan)", re.IGNORECASE)
-_RESIDUE_ID = re.compile(r"[A-Z]\d+|\d+_?[A-Z]")
+RESIDUE_ID = re.compile(r"([A-Z]|[A-Z][A-Za-z]{2})\d{1,5}|\d{1,5}_?[A-Z-]")
 
 
 @dataclass
@@ -25,6 +25,7 @@ class ContactText:
     sequence: str = ""
     names: list[str] = field(default_factory=list)
     """The columns' names in lower case, if a line before the rows has as many fields."""
+    names_begin_with_hash: bool = False
     rows: list[list[str]] = field(default_factory=list)
     line_numbers: list[int] = field(default_factory=list)
     model_count: int = 0
@@ -35,7 +36,7 @@ def _separator(line: str) -> str | None:
     if line.count(";") > 1 or re.fullmatch(r"\d+;\d+", line):
         return ";"
     if "\t" in line and not re.search(r",\s", line):
-        return "\t" if re.search(r"[A-Za-z]{2} |\t\t", line) else None
+        return "\t" if re.search(r'[A-Za-z]{2} |\t\t|"', line) else None
     is_spaced = re.match(r"[^\s,]+ +[^\s,]+ ", line) and not re.search(r",[A-Za-z]", line)
     return "," if "," in line and not is_spaced else None
 
@@ -52,15 +53,19 @@ def _fields(line: str, separator: str | None) -> list[str]:
 def _is_row(fields: list[str]) -> bool:
     """Returns whether the fields are data, rather than a title or the columns' names."""
     filled = list(filter(None, fields))
-    numbers = sum(bool(_NUMBER.fullmatch(each) or _RESIDUE_ID.fullmatch(each)) for each in filled)
-    words = sum(len(each) > 3 and not any(map(str.isdigit, each)) for each in filled)
+    numbers = sum(bool(_NUMBER.fullmatch(each) or RESIDUE_ID.fullmatch(each)) for each in filled)
+    words = sum(bool(re.fullmatch(r"[a-z]{2,3}|\D{4,}", each)) and not _NUMBER.fullmatch(each) for each in filled)
     return (numbers >= 2 and numbers > words) or (numbers == len(filled) == 1 and "." in filled[0])
 
 
+def _is_title(letters: str) -> bool:
+    """Returns whether a line of letters is a word, not the start of a sequence."""
+    return len(letters) < MIN_LENGTH or (len(letters) < 20 and bool(re.search("[BJOUZ]", letters.upper())))
+
+
 def _column_names(line: str, first_row: str, width: int) -> list[str]:
-    line = line.lstrip("# ")
     for separator in (_separator(first_row), None):
-        names = [name.lower() for name in _fields(line, separator)]
+        names = [name.lstrip("#").lower() for name in _fields(line.lstrip("# "), separator)]
         if len(names) == width:
             return names
     return []
@@ -76,7 +81,7 @@ def split_contact_text(path: Path, model: int) -> ContactText:
         # The last line of a sequence can spell END or another keyword, so any letters that follow a sequence are more.
         is_letters = not text.model_count and re.fullmatch(r"[A-Z]+\*?|[a-z]+\*?", line)
         ends = line.upper().rstrip(",;\t") in ("END", "ENDMDL")
-        if is_letters and (in_sequence or (len(line) > 6 and not _KEYWORD.match(line))):
+        if is_letters and (in_sequence or not (_KEYWORD.match(line) or _is_title(line))):
             text.sequence, in_sequence = text.sequence + line.upper().rstrip("*"), True
             continue
         in_sequence = False
@@ -93,6 +98,7 @@ def split_contact_text(path: Path, model: int) -> ContactText:
                 text.line_numbers.append(number)
                 if len(text.rows) == 1:
                     text.names = _column_names(previous, line, len(text.rows[0]))
+                    text.names_begin_with_hash = "#i" in previous.lower()
             if len(text.rows) > MAX_LENGTH**2:
                 raise InputError(f"{path} has more rows than a protein of {MAX_LENGTH:,} residues has pairs.")
         previous = line

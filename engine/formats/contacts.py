@@ -14,15 +14,13 @@ from engine.formats.contact_matrices import matrix_scores, read_array, rosetta_d
 from engine.formats.contact_text import ContactText, split_contact_text
 from engine.formats.files import stem_of
 from engine.formats.kinds import Format, Kind, identify, wrong_kind
-from engine.formats.rr import AUTHOR, UNFINISHED
-from engine.model.contact_map import MIN_SEPARATION, ContactMap
-from engine.model.distogram import CONTACT_BINS, Distogram
+from engine.formats.rr import AUTHOR, IMPORTED, UNFINISHED
+from engine.model.contact_map import ASSUMED_OFFSET, MIN_SEPARATION, ContactMap, claims_contact
+from engine.model.distogram import BINS, CONTACT_BINS, Distogram
 from engine.model.geometry import CONTACT_DISTANCE
 from engine.model.target import MAX_LENGTH, Target, safe_name
 from engine.runtime.errors import InputError
 
-ASSUMED_OFFSET = "assumed_offset"
-"""A parameter of an imported list that no residue letters confirm: what was added to its numbers."""
 _WANTED = "contacts, such as CASP RR, a list of scored pairs or a matrix"
 
 
@@ -46,13 +44,15 @@ def _finite(scores: np.ndarray) -> np.ndarray:
 
 
 def _ranked(name: str, length: int | None, positions: np.ndarray, rows: PairList) -> ContactMap:
-    """Returns the rows as a prediction, best first. A pair that is listed twice keeps its better row."""
+    """Returns the rows best first. A pair listed twice keeps its better row, and a contact before a range."""
     kept = np.flatnonzero((positions >= 0).all(1) & (positions[:, 0] != positions[:, 1]) & ~np.isnan(rows.scores))
     scores = _finite(rows.scores)
     nearest_first = np.zeros(len(scores)) if rows.bounds is None else rows.bounds.sum(1)
-    kept = kept[np.lexsort((nearest_first[kept], -scores[kept]))]
+    is_distant = np.zeros(len(scores), bool) if rows.bounds is None else ~claims_contact(*rows.bounds.T)
+    kept = kept[np.lexsort((nearest_first[kept], -scores[kept], is_distant[kept]))]
     pairs = np.sort(positions.astype(np.int32), 1)
     kept = kept[np.sort(np.unique(pairs[kept] @ [MAX_LENGTH, 1], return_index=True)[1])]
+    kept = kept[np.argsort(-scores[kept], kind="stable")]
     prediction = ContactMap(name, length or int(pairs.max()) + 1, pairs[kept], scores[kept].astype(np.float32))
     if rows.bounds is None or (rows.bounds == [0, CONTACT_DISTANCE]).all():
         return prediction
@@ -67,7 +67,7 @@ def _place_by_numbers(
     is_part = 0 < len(text.sequence) < len(sequence)
     own_sequence = "" if is_part and offset is not None else text.sequence
     length, notes = len(own_sequence or sequence) or None, []
-    if offset is None and numbering.counts_from_zero(rows.numbers, text.header, length):
+    if offset is None and numbering.counts_from_zero(rows.numbers, text, length):
         offset, notes = 1, ["It counts residues from 0."]
     positions = rows.numbers + (offset or 0) - 1
     if len(outside := np.flatnonzero(((positions < 0) | (positions >= (length or MAX_LENGTH))).any(1))):
@@ -106,38 +106,54 @@ def _from_list(name: str, text: ContactText, sequence: str, choices: Choices, so
     left_out = {
         "lie outside the sequence": (placed.positions < 0).any(1).sum(),
         "have no score": np.isnan(rows.scores).sum(),
-        "give a distance of 8 Å or more": (~prediction.is_contact).sum(),
+        "give a distance past 8 Å": (~prediction.is_contact).sum(),
     }
-    notes = [*rows.notes, placed.note]
+    notes = [rows.note, placed.note]
     notes += [
         f"{count:,} of its rows {why}, and are not counted as contacts." for why, count in left_out.items() if count
     ]
-    is_assumed = not is_checked and choices.offset is None and AUTHOR not in text.header
+    is_our_own = AUTHOR in text.header and IMPORTED not in text.header
+    is_assumed = not is_checked and choices.offset is None and not is_our_own
     prediction = replace(
         prediction, notes=tuple(notes), parameters={ASSUMED_OFFSET: placed.offset} if is_assumed else {}
     )
     return ContactFile(prediction, own_sequence, "", rows.letters is not None)
 
 
-def _from_matrix(name: str, matrix: np.ndarray, length: int | None, choices: Choices, source: str) -> ContactMap:
-    start, length = choices.offset or 0, length or len(matrix) + max(0, choices.offset or 0)
-    if len(matrix) != length and choices.offset is None:
+def _matrix_positions(
+    size: int, own_sequence: str, sequence: str, offset: int | None, source: str
+) -> tuple[np.ndarray, str]:
+    """Returns (size,) the position of each of a matrix's rows, or -1, and a note."""
+    if offset is None and len(own_sequence) == size and sequence:
+        return numbering.place_by_sequence(own_sequence, sequence, source)
+    if offset is None and sequence and len(sequence) != size:
         raise InputError(
-            f"{source} is a matrix of {len(matrix)} residues, but the sequence has {length}. Give the sequence that it "
+            f"{source} is a matrix of {size} residues, but the sequence has {len(sequence)}. Give the sequence that it "
             "was made for; or for a part, the --offset to add to its row numbers."
         )
-    if min(length, start + len(matrix)) - max(start, 0) <= MIN_SEPARATION or length > MAX_LENGTH:
-        raise InputError(f"{source} lies outside residues 1-{min(length, MAX_LENGTH)}. Give another --offset.")
-    inside = slice(max(0, -start), min(len(matrix), length - start))
-    margins = [(max(0, start), max(0, length - start - len(matrix)))] * 2
+    positions, length = np.arange(size) + (offset or 0), len(sequence) or MAX_LENGTH
+    positions[(positions < 0) | (positions >= length)] = -1
+    if (positions >= 0).sum() <= MIN_SEPARATION or (not sequence and positions[-1] < 0):
+        raise InputError(f"{source} lies outside residues 1-{length}. Give another --offset.")
+    return positions, ""
+
+
+def _from_matrix(
+    name: str, matrix: np.ndarray, own_sequence: str, sequence: str, choices: Choices, source: str
+) -> ContactMap:
+    sequence = sequence or own_sequence
+    positions, placement_note = _matrix_positions(len(matrix), own_sequence, sequence, choices.offset, source)
+    length, rows = len(sequence) or int(positions.max()) + 1, np.flatnonzero(positions >= 0)
+    own, placed = np.ix_(rows, rows), np.ix_(positions[rows], positions[rows])
+    scores = np.full((length, length), np.nan, np.float32)
     if matrix.ndim == 2:
-        scores, note = matrix_scores(matrix, choices, source)
-        scores = np.pad(_finite(scores[inside, inside]), margins, constant_values=np.nan)
-        return ContactMap.from_matrix(name, scores, notes=(note,))
-    bins = rosetta_distogram(matrix, source)[inside, inside]
-    scores = np.pad(bins[..., :CONTACT_BINS].sum(-1).clip(0, 1), margins, constant_values=np.nan)
-    probabilities = np.pad(bins.astype(np.float16), [*margins, (0, 0)])
-    probabilities[np.isnan(scores), -1] = 1
+        own_scores, note = matrix_scores(matrix, choices, source)
+        scores[placed] = _finite(own_scores[own])
+        return ContactMap.from_matrix(name, scores, notes=(note, placement_note))
+    bins = rosetta_distogram(matrix, source)[own]
+    probabilities = np.zeros((length, length, BINS), np.float16)
+    probabilities[..., -1] = 1
+    scores[placed], probabilities[placed] = bins[..., :CONTACT_BINS].sum(-1).clip(0, 1), bins
     return ContactMap.from_matrix(
         name, scores, distogram=Distogram(probabilities, np.zeros((length, length, 3), np.float16))
     )
@@ -149,9 +165,9 @@ def _from_text(path: Path, name: str, sequence: str, choices: Choices) -> Contac
         raise InputError(f"{path} has no contacts. Give {_WANTED}.")
     if not text.rows:
         raise InputError(f"{path} has no model {choices.model}. It has {text.model_count}.")
-    length = len(sequence or text.sequence) or None
+    length = len(text.sequence or sequence) or None
     if (matrix := text_matrix(text, length, source)) is not None:
-        file = ContactFile(_from_matrix(name, matrix, length, choices, source), text.sequence, "")
+        file = ContactFile(_from_matrix(name, matrix, text.sequence, sequence, choices, source), text.sequence, "")
     else:
         file = _from_list(name, text, sequence, choices, source)
     notes = file.prediction.notes
@@ -168,12 +184,11 @@ def read_contacts(path: Path, target: Target | None = None, choices: Choices | N
     Raises `Ambiguous` if the file can be read in several ways, and the choices do not settle which.
     """
     found, name, choices = identify(path), safe_name(stem_of(path)), choices or Choices()
+    sequence = target.sequence if target else ""
     if found.format == Format.NUMPY:
-        file = ContactFile(
-            _from_matrix(name, read_array(path), len(target) if target else None, choices, str(path)), "", ""
-        )
+        file = ContactFile(_from_matrix(name, read_array(path), "", sequence, choices, str(path)), "", "")
     elif found.kind == Kind.CONTACTS or found.format == Format.BARE:
-        file = _from_text(path, name, target.sequence if target else "", choices)
+        file = _from_text(path, name, sequence, choices)
     else:
         raise wrong_kind(path, found, _WANTED)
     notes = tuple(f"{name}: {note}" for note in file.prediction.notes if note)

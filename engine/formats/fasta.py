@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-_RESIDUES_ALONE = re.compile(r"[A-Z/.-]{30,}\*?|[A-Z/.-]+\*")
+_RESIDUES_ALONE = re.compile(r"[A-Z/.-]{25,}\*?|[a-z/.-]{30,}\*?|[A-Z/.-]+\*|([A-Za-z.-]{10} +){2,}[A-Za-z.-]*\*?")
 
 
 def record_lines(lines: Iterable[str], has_titles: bool = False) -> Iterator[tuple[str, list[str]]]:

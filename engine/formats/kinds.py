@@ -13,6 +13,8 @@ from engine.formats.model_folders import find_jobs
 from engine.runtime.errors import InputError
 
 _HEAD_BYTES = 1 << 18
+_SAMPLED_ROWS = 200
+_MUTANT_IDENTITY = 0.85
 
 
 class Kind(StrEnum):
@@ -79,12 +81,13 @@ _OPENINGS = {
     r"\{\\rtf": _other("an RTF document", _AS_TEXT),
     r"(?i)<(!doctype html|html|head|body)": _other("a web page", "Download the file itself, not its page."),
     r"<[?!\w]": _other("an XML document"),
-    r'(?s)\{.*"unpairedMsa"\s*:\s*">': FileType(Kind.ALIGNMENT, Format.ALPHAFOLD_DATA),
+    r'(?s)\{.*"unpairedMsa"\s*:\s*"[>#]': FileType(Kind.ALIGNMENT, Format.ALPHAFOLD_DATA),
     r'\{\s*["}]|\[\s*[{\["]': _other("a JSON document", "If it belongs to a predicted structure, open their folder."),
     r"version https://git-lfs": _other("a Git LFS pointer", "Download the file itself."),
     r"Query +.*\nMatch_columns": _other("an HHsearch hit list", "Give the A3M that -oa3m writes."),
     r"HMMER\d|HHsearch \d": _other("a profile HMM", "Give the alignment that it was made from."),
     r"# (jackhmmer|phmmer|hmmsearch) ::": _other("a HMMER report", "Give the alignment that -A writes."),
+    r".*\n *\d+\n[ \d]{4}\d[A-Z]{3} .* \d+\.\d{3}": _other("a GROMACS structure", "Convert it to PDB with editconf."),
     r"(PSI)?BLAST[PXN] \d": _other("a BLAST report"),
     r"(?i)#NEXUS": _other("a NEXUS file", "Save its alignment as FASTA."),
     r"@.*\n[A-Za-z]+\n\+": _other("a FASTQ file of reads"),
@@ -93,12 +96,12 @@ _OPENINGS = {
     r"LOCUS  ": FileType(Kind.SEQUENCES, Format.GENPEPT),
     r"ID   \S": FileType(Kind.SEQUENCES, Format.UNIPROT),
     r"(?i)# ?STOCKHOLM": FileType(Kind.ALIGNMENT, Format.STOCKHOLM),
-    r"(?i)(CLUSTAL|MUSCLE|PROBCONS|MSAPROBS|Kalign)\b(?=.*(align|version|format|\d)|\W*$|\s*[WXO]?\n)": FileType(
+    r"(?i)(CLUSTAL[WXO]?|MUSCLE|PROBCONS|MSAPROBS|Kalign)\b(?=.*(align|version|format|\d)|\W*$|\s*[WXO]?\n)": FileType(
         Kind.ALIGNMENT, Format.CLUSTAL
     ),
-    r'(?i)"?(key"?[,;\t]"?sequence|sequence"?[,;\t]"?key)\b': FileType(Kind.ALIGNMENT, Format.BOLTZ_CSV),
+    r'(?i)"?(key[" ]*[,;\t][" ]*sequence|sequence[" ]*[,;\t][" ]*key)\b': FileType(Kind.ALIGNMENT, Format.BOLTZ_CSV),
     r'(?i)([\w" ]+[,;\t])+"?sequence"?([,;\t].*)?\n': _other("a table of sequences", "Save them as FASTA."),
-    r"\d+[ \t]+\d+( +[IS])?\n+.*[A-Za-z.?-]{7}": FileType(Kind.ALIGNMENT, Format.PHYLIP),
+    r"\d+[ \t]+\d+( +[IS])?\n+(\S+\n)?.*[A-Za-z.?-]{7}": FileType(Kind.ALIGNMENT, Format.PHYLIP),
 }
 _MARKER_LINES = {
     r"(?m)^(?!>).*\bMSF: *\d+.*\.\.$": FileType(Kind.ALIGNMENT, Format.MSF),
@@ -107,8 +110,8 @@ _MARKER_LINES = {
     r"(?im)^ *PFRMAT": FileType(Kind.CONTACTS, Format.TABLE),
     r'(?m)^([^>\n].{0,200}[,;\t])?"?i"?[,;\t](.{0,200}[,;\t])?"?j"?[,;\t]': FileType(Kind.CONTACTS, Format.TABLE),
 }
-_NUMBER = re.compile(r"(?<![\w.])\d+(\.\d*)?(e[-+]?\d+)?(?![\w.])|\b[A-Z]\d+\b|\b\d+_[A-Z]\b", re.IGNORECASE)
-_PIR_HEADER = re.compile(r"(?m)^>(P1|F1|DL|DC|RL|RC|N1|N3|XX);")
+_NUMBER = re.compile(r"(?<![\w.])\d+(\.\d*)?(e[-+]?\d+)?(?![\w.])|\b[A-Z]{1,3}\d+\b|\b\d+_[A-Z]\b", re.IGNORECASE)
+_PIR_HEADER = re.compile(r"(?ms)^>P1;|^>(F1|DL|DC|RL|RC|N1|N3|XX);[^>]*\*$")
 _A3M_HEADER = re.compile(r"#A3M#|#\d+(,\d+)*\s+\d")
 _ALIGNMENT_SUFFIX = re.compile(r"\.(a3m|a2m|aln)(\.gz)?$", re.IGNORECASE)
 
@@ -127,18 +130,24 @@ def _is_prose(text: str) -> bool:
     return len(lengths) > 3 and not re.search(r"[A-Za-z-]{25}|\b[A-Za-z]{10} [A-Za-z]{10}\b", text)
 
 
+def _identity(one: str, other: str) -> float:
+    return sum(a == b for a, b in zip(one, other, strict=True)) / len(one)
+
+
 def _are_aligned(rows: Sequence[str]) -> bool:
-    """Returns whether sequences have the gaps or the insertions of an alignment."""
-    rows = [re.sub(r"[\s\d*]", "", row) for row in rows]
+    """Returns whether sequences have the gaps or the insertions of an alignment. A series of mutants is none."""
+    rows = [re.sub(r"[\s\d*]", "", row) for row in rows[:_SAMPLED_ROWS]]
     if len(rows) < 2:
         return False
     if sum("-" in row.strip("-") for row in rows) > len(rows) / 3:
         return True
-    if len(set(map(len, rows))) == 1:
-        return any("-" in row for row in rows)
-    widths = [len(re.sub(r"[a-z.]", "", row)) for row in rows]
-    as_wide = [(rows[n - 1], rows[n]) for n in range(1, len(rows)) if widths[n - 1] == widths[n] > 0]
-    return len(as_wide) >= len(rows) / 2 and any("-" in one + other or len(one) != len(other) for one, other in as_wide)
+    columns = rows if len(set(map(len, rows))) == 1 else [re.sub(r"[a-z.]", "", row) for row in rows]
+    as_wide = [row for row in range(1, len(rows)) if len(columns[row - 1]) == len(columns[row]) > 0]
+    has_gaps = any(
+        rows[row - 1].count("-") != rows[row].count("-") or len(rows[row - 1]) != len(rows[row]) for row in as_wide
+    )
+    are_homologs = any(_identity(columns[row - 1], columns[row]) < _MUTANT_IDENTITY for row in as_wide)
+    return len(as_wide) >= len(rows) / 2 and has_gaps and are_homologs
 
 
 def identify_text(lines: Sequence[str], name: str = "", is_whole: bool = True) -> FileType:
@@ -161,6 +170,8 @@ def identify_text(lines: Sequence[str], name: str = "", is_whole: bool = True) -
         return _other("ordinary text, with no sequence in it")
     else:
         form, rows = Format.BARE, [line.split()[-1] for line in lines if line and not line.startswith(("#", ";"))]
+        longest = max(map(len, rows), default=0)
+        rows = [row for row in rows if len(row) > max(longest / 2, 10)]  # not a title, or a list of ids
     is_aligned = _are_aligned(rows if is_whole else rows[:-1]) or _A3M_HEADER.match(text)
     return FileType(Kind.ALIGNMENT if is_aligned or _ALIGNMENT_SUFFIX.search(name) else Kind.SEQUENCES, form)
 

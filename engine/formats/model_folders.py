@@ -155,6 +155,12 @@ def model_files_of(structure: Path) -> ModelFiles | None:
     return None
 
 
+def is_search_folder(path: Path) -> bool:
+    """Returns whether a folder holds one query's searches of several databases, as AlphaFold 2 and ColabFold keep."""
+    parts = alignment_parts(path) if path.is_dir() else []
+    return bool(parts) and all(re.match(r".*_hits\.|uniref\.a3m|bfd\.mgnify", file.name) for file in parts)
+
+
 def alignment_parts(path: Path) -> list[Path]:
     """Returns the path itself; or for AlphaFold 2's folder of searches, the files that it merges into one alignment."""
     return sorted(file for file in path.iterdir() if _SEARCH_RESULT.fullmatch(file.name)) if path.is_dir() else [path]

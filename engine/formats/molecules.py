@@ -1,5 +1,6 @@
 """Tells the protein molecules of a structure apart. A chain id alone does not: simulations give many molecules one."""
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,13 +12,10 @@ import numpy as np
 
 from engine.formats.structure_syntax import Parsed, Residue
 from engine.model import pairwise
+from engine.model.alphabet import OTHER_RESIDUE_NAMES
 from engine.model.geometry import ATOMS, BONDED_CA_DISTANCE, CA, CB, fewest_missing, ideal_cb
 from engine.model.structure import Chain
 
-_FORCE_FIELD_NAMES = {
-    **dict.fromkeys(["HID", "HIE", "HIP", "HSD", "HSE", "HSP"], "H"),
-    **{"CYX": "C", "CYM": "C", "ASH": "D", "GLH": "E", "LYN": "K", "LSN": "K", "ARN": "R", "MSE": "M"},
-}
 _TERMINAL_OXYGENS = ("OXT", "OT2", "OC2")
 _LONGEST_LOOP = 30  # missing residues, for a TER to be taken as a gap in one molecule
 _LONGEST_UNNUMBERED_JUMP = 20  # ångströms, for a break that the numbering does not show
@@ -35,7 +33,7 @@ class _AminoAcid(NamedTuple):
 def _standard_letter(name: str) -> str | None:
     known = gemmi.find_tabulated_residue(name)
     tabulated = (known.one_letter_code.upper().strip() or "X") if known and known.is_amino_acid() else None
-    return _FORCE_FIELD_NAMES.get(name, tabulated)
+    return OTHER_RESIDUE_NAMES.get(name, tabulated)
 
 
 def _amino_acids(residues: Sequence[Residue]) -> Iterator[_AminoAcid]:
@@ -45,7 +43,8 @@ def _amino_acids(residues: Sequence[Residue]) -> Iterator[_AminoAcid]:
         atoms, place = residue.atoms, (residue.chain_id, residue.piece, str(residue.atoms.seqid))
         ca = atoms.find_atom("CA", "*")
         letter = _standard_letter(atoms.name) or ("X" if all(atoms.find_atom(name, "*") for name in ATOMS[:3]) else "")
-        if ca and letter and not (previous and previous[0] == place and previous[1].dist(ca.pos) < 2):
+        is_placed = ca and math.isfinite(sum(ca.pos.tolist()))
+        if is_placed and letter and not (previous and previous[0] == place and previous[1].dist(ca.pos) < 2):
             previous = place, ca.pos
             yield _AminoAcid(residue, letter, atoms.seqid.num or 0, atoms.seqid.icode, ca.pos)
 
@@ -129,7 +128,11 @@ def _chain(members: Sequence[_AminoAcid], full_sequences: Sequence[str]) -> Chai
 
 
 def _molecules(members: Sequence[_AminoAcid], full_sequences: Sequence[str]) -> list[list[_AminoAcid]]:
+    """Residues written out of order, as a rebuilt loop often is, are first put in the order of their bonds."""
     first, *stretches = _stretches(members)
+    if stretches and len(_labels(members)) == len(members):
+        by_number = sorted(members, key=lambda member: (member.number, member.insertion))
+        first, *stretches = min([first, *stretches], _stretches(by_number), key=len)
     molecules = [first]
     for stretch in stretches:
         if _continues(molecules[-1], stretch, full_sequences):

@@ -6,12 +6,13 @@ import numpy as np
 
 from engine import __version__
 from engine.model import distogram
-from engine.model.contact_map import ContactMap
+from engine.model.contact_map import ASSUMED_OFFSET, ContactMap
 from engine.model.target import Target
 from engine.runtime.errors import InputError
 
 MAX_RR_ROWS = 50_000
 AUTHOR = "AUTHOR ContactScope"
+IMPORTED = "REMARK The residue numbers are as another program wrote them"
 UNFINISHED = "REMARK Best result at the time limit"
 _RMODE_2_BINS = np.digitize(distogram.CENTRES, np.arange(4, 21, 2))
 
@@ -47,6 +48,7 @@ def format_rr(contacts: ContactMap, target: Target, mode: int | None = None) -> 
     pairs, confidence = contacts.pairs[listed], contacts.confidence[listed].tolist()
     header = ["PFRMAT RR", f"TARGET {target.id}", AUTHOR]
     header += [] if contacts.complete else [UNFINISHED]
+    header += [IMPORTED] if ASSUMED_OFFSET in contacts.parameters else []
     version = contacts.fingerprint.versions.get("contactscope", __version__)
     header += [f"METHOD {contacts.method}, ContactScope {version}"]
     if mode is None:

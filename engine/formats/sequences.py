@@ -13,7 +13,7 @@ from engine.formats.fasta import record_lines
 from engine.formats.files import read_lines, stem_of
 from engine.formats.kinds import FileType, Format, Kind, identify, identify_text, wrong_kind
 from engine.formats.pipes import is_pipe
-from engine.formats.residue_text import residues_of, split_title
+from engine.formats.residue_text import require_one_sequence, residues_of, split_title
 from engine.model.target import Target, numbering_from_name, safe_name
 from engine.runtime.errors import InputError
 
@@ -49,7 +49,7 @@ def _uniprot_entries(lines: Sequence[str], source: str) -> Iterator[tuple[str, l
     """Yields each entry's name and sequence. Biopython's reader refuses an entry that has been trimmed to these."""
     for entry in re.split(r"(?m)^(?=ID   )", "\n".join(lines))[1:]:
         name = entry.split()[1]
-        block = re.search(r"(?ms)^SQ +SEQUENCE +(\d+) AA[^\n]*\n(.*?)(^//|\Z)", entry)
+        block = re.search(r"(?ims)^SQ +SEQUENCE +(\d+) AA[^\n]*\n(.*?)(^//|\Z)", entry)
         residues = re.sub(r"[\s\d]", "", block[2]) if block else ""
         if not block or len(residues) != int(block[1]):
             raise InputError(f"{source}: the UniProt entry {safe_name(name)} is cut short. Download it again.")
@@ -97,6 +97,8 @@ def _entries(lines: Sequence[str], found: FileType, source: str, default_id: str
         name = ids.make(first_word)
         try:
             title, residue_lines = split_title(body) if found.format == Format.BARE else ("", body)
+            if found.format == Format.BARE:
+                require_one_sequence(residue_lines)
             sequence = residues_of(residue_lines)
             numbering = numbering_from_name(first_word, len(sequence))
             entries.append(Target.single(name, header or f"{name} {title}".strip(), sequence, numbering))

@@ -16,6 +16,11 @@ from engine.formats.kinds import Format, Kind, identify, wrong_kind
 from engine.runtime.errors import InputError
 
 _PREDICTED = re.compile(r"(?im)^(TITLE .*(ALPHAFOLD|ESMFOLD).* PREDICTION|_ma_qa_metric)")
+_AMINO_ACIDS = "ALA|ARG|ASN|ASP|CYS|CYX|GLN|GLU|GLY|HIS|HID|HIE|HIP|ILE|LEU|LYS|MET|PHE|PRO|SER|THR|TRP|TYR|VAL"
+_FOUR_LETTER_NAME = re.compile(
+    rf"(HIS(?=[ABDEH1])|LYS(?=[HN])|CYS(?=[H12])|ASP(?=H)|GLU(?=H)|ARG(?=N)).|[NC]({_AMINO_ACIDS})"
+)
+"""GROMACS' names for protonation states, and Amber's for the ends of a chain."""
 _NEEDED_COLUMNS = ("Cartn_x", "Cartn_y", "Cartn_z")
 _TWIN_COLUMNS = ("atom_id", "comp_id", "asym_id", "seq_id")  # each has a label_ and an auth_ form
 
@@ -64,6 +69,8 @@ def _parse_pdb(lines: Sequence[str]) -> tuple[gemmi.Structure, list[Residue]]:
     counter, kept, segments = _PieceCounter(), list[str](), dict[str, tuple[int, str]]()
     for line in lines:
         if line.startswith(("ATOM", "HETATM")):
+            if long_name := _FOUR_LETTER_NAME.fullmatch(line[17:21]):  # gemmi would take one letter for the chain id's
+                line = f"{line[:17]}{long_name[1] or long_name[2]} {line[21:]}"
             segment = line[72:76].strip()
             piece = counter.add(segment, (line[21:27], line[17:20]), line[12:17])
             tag = f"{piece % 0x10000:04X}"
@@ -96,6 +103,8 @@ def _atom_columns(block: gemmi.cif.Block) -> dict[str, list]:
             raise ValueError(f"_atom_site has no label_{name}")
         for form in ("label", "auth"):
             columns.setdefault(f"{form}_{name}", either or ["A"] * count)
+    if set(columns["auth_seq_id"]) <= {".", "?"}:
+        columns["auth_seq_id"] = columns["label_seq_id"]
     if set(columns["auth_seq_id"]) <= {".", "?"}:
         raise ValueError("_atom_site has no residue numbers in label_seq_id or auth_seq_id")
     for name in _NEEDED_COLUMNS:

@@ -6,6 +6,11 @@ AMINO_ACIDS = "ARNDCQEGHILKMFPSTWYV"
 GAP = 20
 """The code of a gap, and of any residue outside the twenty."""
 STATES = 21
+OTHER_RESIDUE_NAMES = {
+    **dict.fromkeys(["HID", "HIE", "HIP", "HSD", "HSE", "HSP"], "H"),
+    **{"CYX": "C", "CYM": "C", "ASH": "D", "GLH": "E", "LYN": "K", "LSN": "K", "ARN": "R", "MSE": "M"},
+}
+"""Force fields' names, and selenomethionine's."""
 
 _CODES = np.full(256, GAP, np.uint8)
 _CODES[list(AMINO_ACIDS.encode())] = np.arange(20)

@@ -15,13 +15,26 @@ MIN_SEPARATION = 6
 RANGES = {"short": (6, 11), "medium": (12, 23), "long": (24, np.inf), "medium+long": (12, np.inf), "all": (6, np.inf)}
 BETWEEN_CHAINS = -1
 """The separation of a pair in different chains, which lies in none of the ranges."""
+ASSUMED_OFFSET = "assumed_offset"
+"""A parameter of an imported list that no residue letters confirm: what was added to its numbers."""
 _NEAREST_APPROACH = 4.0  # ångströms; a lower bound up to this says no more than that atoms do not overlap
+_LOOSEST_CONTACT = 10.0
 
 
 def in_range(separation: np.ndarray, name: str) -> np.ndarray:
     """Returns which of the sequence separations lie in the named range."""
     low, high = RANGES[name]
     return (separation >= low) & (separation <= high)
+
+
+def claims_contact(lower_bounds: np.ndarray, upper_bounds: np.ndarray) -> np.ndarray:
+    """Returns which of a list's ranges of distance predict a contact.
+
+    A true range does if its middle is under 8 Å. A row with only an upper bound does too, unless that is a far looser
+    one than the list's own contacts have.
+    """
+    is_loose = (upper_bounds > _LOOSEST_CONTACT) & (upper_bounds.min(initial=np.inf) <= CONTACT_DISTANCE)
+    return np.where(lower_bounds > _NEAREST_APPROACH, (lower_bounds + upper_bounds) / 2 < CONTACT_DISTANCE, ~is_loose)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,10 +99,9 @@ class ContactMap:
     @cached_property
     def is_contact(self) -> np.ndarray:
         """(count,) False for a pair whose range of distance says that it lies apart."""
-        if self.lower_bounds is None or self.upper_bounds is None:
+        if self.upper_bounds is None:
             return np.ones(len(self.pairs), bool)
-        middle = (self.lower_bounds + self.upper_bounds) / 2
-        return (self.lower_bounds <= _NEAREST_APPROACH) | (middle < CONTACT_DISTANCE)
+        return claims_contact(np.zeros(1) if self.lower_bounds is None else self.lower_bounds, self.upper_bounds)
 
     def matrix(self, values: np.ndarray | None = None) -> np.ndarray:
         """Returns the scores, or other values for each pair, as a symmetric (L, L) matrix. Unlisted pairs are 0."""

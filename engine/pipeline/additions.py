@@ -11,8 +11,8 @@ from engine.evaluation.mapping import MappedChain
 from engine.evaluation.register import suspected_shift
 from engine.formats.checksums import file_checksum
 from engine.formats.contact_choices import Ambiguous, Choices
-from engine.formats.contacts import ASSUMED_OFFSET, read_contacts
-from engine.model.contact_map import ContactMap
+from engine.formats.contacts import read_contacts
+from engine.model.contact_map import ASSUMED_OFFSET, ContactMap
 from engine.model.fingerprint import ALIGNMENT, FOLDING
 from engine.model.record import Record
 from engine.model.structure import Role, Structure

@@ -1,16 +1,26 @@
 """Matches the alignments in a folder to proteins."""
 
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
 from engine.formats.alignments import read_queries
 from engine.formats.files import stem_of
 from engine.formats.kinds import Kind
-from engine.formats.model_folders import find_jobs
+from engine.formats.model_folders import find_jobs, is_search_folder
+from engine.model.pairwise import are_one_protein
 from engine.model.target import Target, safe_name
-from engine.pipeline.inputs import files_by_kind
+from engine.pipeline.folder_contents import files_by_kind
 from engine.runtime.errors import InputError
+
+_SHORTEST_PART = 30  # residues, for a query to be this protein without its tags, or with more domains
+
+
+def _queries(path: Path) -> list[str]:
+    """Returns the file's queries. A damaged file has none, and says what is wrong if it is used by its name."""
+    try:
+        return [query.sequence for query in read_queries(path)]
+    except InputError:
+        return []
 
 
 class AlignmentFolder:
@@ -18,10 +28,11 @@ class AlignmentFolder:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        files = files_by_kind(path).get(Kind.ALIGNMENT, [])
-        files.sort(key=lambda file: ".a3m" not in file.suffixes)  # a search's other forms hold the same rows
+        files = [path] if is_search_folder(path) else files_by_kind(path).get(Kind.ALIGNMENT, [])
         named = [(stem_of(file), file) for file in files]
-        named += [(file.parent.name, file) for file in sorted(path.glob("*/alignment.a3m"))]
+        for folder in sorted(filter(Path.is_dir, path.iterdir())):
+            inside = [file for name in ("alignment", folder.name) if (file := folder / f"{name}.a3m").is_file()]
+            named += [(folder.name, file) for file in inside]
         self._alignments = [file for _, file in named] + [each for job in find_jobs(path) for each in job.alignments]
         if not self._alignments:
             raise InputError(f"{path} has no alignments in it. Choose another folder.")
@@ -29,19 +40,24 @@ class AlignmentFolder:
 
     @cached_property
     def _by_query(self) -> dict[str, Path]:
+        """The largest alignment of each query."""
         found: dict[str, Path] = {}
-        for path in dict.fromkeys(self._alignments):
-            with suppress(InputError):  # a damaged file is no protein's, unless it has that protein's name
-                for query in read_queries(path):
-                    found.setdefault(query.sequence, path)
+        for path in sorted(dict.fromkeys(self._alignments), key=lambda each: -each.stat().st_size):
+            for query in _queries(path):
+                found.setdefault(query, path)
         return found
 
     def find(self, target: Target) -> Path:
         """Returns the alignment that has the protein's id as its name, or else its sequence as the query."""
-        found = self._by_name.get(target.id.casefold()) or self._by_query.get(target.sequence)
-        if found is None:
-            raise InputError(
-                f"{self.path} has no alignment for {target.id}. Name one {target.id}.a3m, or give it that sequence as "
-                "its first row."
-            )
-        return found
+        named, sequence = self._by_name.get(target.id.casefold()), target.sequence
+        if named and any(are_one_protein(sequence, query) for query in _queries(named)):
+            return named
+        if found := self._by_query.get(sequence) or named:
+            return found
+        for query, path in self._by_query.items():
+            if len(min(query, sequence, key=len)) >= _SHORTEST_PART and (query in sequence or sequence in query):
+                return path
+        raise InputError(
+            f"{self.path} has no alignment for {target.id}. Name one {target.id}.a3m, or give it that sequence as its "
+            "first row."
+        )

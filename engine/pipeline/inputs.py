@@ -11,18 +11,20 @@ from engine.formats.alignments import read_queries
 from engine.formats.contact_choices import Choices
 from engine.formats.contacts import read_contacts
 from engine.formats.files import stem_of
-from engine.formats.kinds import Format, Kind, identify, kind_of, wrong_kind
-from engine.formats.model_folders import PredictionJob, find_jobs, model_files_of
+from engine.formats.kinds import Kind, identify, wrong_kind
+from engine.formats.model_folders import ModelFiles, PredictionJob, model_files_of
 from engine.formats.pipes import STANDARD_INPUT
 from engine.formats.predicted_structures import read_predicted
 from engine.formats.residue_text import checked
 from engine.formats.sequences import MAX_RECORDS, BadRecord, UniqueIds, read_sequences
 from engine.formats.structures import read_structure
 from engine.model import pairwise
+from engine.model.geometry import fewest_missing
 from engine.model.homologs import AlignmentSource
 from engine.model.record import Record
 from engine.model.structure import Chain, Role, Structure
 from engine.model.target import MIN_LENGTH, Target, TargetChain, numbering_from_name, safe_name
+from engine.pipeline.folder_contents import folder_parts
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 
@@ -30,7 +32,6 @@ Entry = Record | BadRecord
 ChooseChains = Callable[[Structure], Sequence[Chain]]
 """Returns the chains of a structure to make records of."""
 
-_STARTING_KINDS = (Kind.ALIGNMENT, Kind.SEQUENCES, Kind.STRUCTURE)  # of a folder's files, the first kind found is used
 _NAMELESS_QUERY = re.compile(r"(\d+|(query|row|seq|sequence|target|s|t)_?\d*)?", re.IGNORECASE)
 _MOST_MODELS = 25
 
@@ -78,6 +79,11 @@ def _chain_entries(name: str, structures: Sequence[Structure], choose: ChooseCha
     """Returns a record for each chosen chain of the first structure. The others are further models of the same."""
     first, entries = structures[0], list[Entry]()
     chosen = choose(first)
+    if divided := [chain for chain in chosen if chain.id != chain.file_id and len(chosen) > 1]:
+        job.on_note(
+            f"In {first.name}, chain id “{divided[0].file_id}” is on several molecules, which are taken apart. If a "
+            "periodic box has cut one molecule, make it whole first."
+        )
     for chain in chosen:
         is_only_protein = len(chosen) == 1 and len(distinct_chains(first)) == 1
         label = safe_name(name) if is_only_protein else f"{safe_name(name)[:52]}_{safe_name(chain.id or 'unnamed')}"
@@ -90,6 +96,11 @@ def _chain_entries(name: str, structures: Sequence[Structure], choose: ChooseCha
             job.on_note(
                 f"{first.name} does not state the sequence of chain “{chain.id}”, so its {missing} unresolved residues "
                 "count as unknown. The full sequence would predict better."
+            )
+        elif not chain.full_sequence and fewest_missing(chain.ca_steps.max()) > 1:
+            job.on_note(
+                f"{first.name} does not state the sequence of chain “{chain.id}”, whose backbone has a gap that its "
+                "numbers do not show. Residues are missing there; the full sequence would predict better."
             )
         mapped = matching_chains(first, sequence, chain.id)
         if not mapped:
@@ -106,7 +117,9 @@ def _alignment_entries(path: Path, prefers_file_name: bool) -> list[Entry]:
     queries, entries = read_queries(path), list[Entry]()
     for number, (header, sequence) in enumerate(queries, 1):
         word = next(iter(header.split()), "")
-        name = stem_of(path) + (f"_{number}" if len(queries) > 1 else "")
+        name = stem_of(path.absolute().parent if path.name == "msas" else path) + (
+            f"_{number}" if len(queries) > 1 else ""
+        )
         if not _NAMELESS_QUERY.fullmatch(word) and not (prefers_file_name and len(queries) == 1):
             name = word
         else:
@@ -119,12 +132,22 @@ def _alignment_entries(path: Path, prefers_file_name: bool) -> list[Entry]:
     return entries
 
 
-def _with_unique_names(models: Sequence[Structure], found: PredictionJob) -> list[Structure]:
-    """AlphaFold 3 calls every sample model.cif, each in a folder of its own."""
-    if len({model.name for model in models}) == len(models):
-        return list(models)
-    files = (each.structure for each in found.models)
-    return [replace(model, name=f"{file.parent.name}/{file.name}") for model, file in zip(models, files, strict=False)]
+def _read_models(all_files: Sequence[ModelFiles], job: Job) -> list[Structure]:
+    """Returns the models that can be read. AlphaFold 3 calls each sample model.cif, so its folder names it."""
+    models, problems = [], []
+    names_recur = len({files.structure.name for files in all_files}) < len(all_files)
+    for files in all_files:
+        try:
+            model = read_predicted(files, job)
+        except InputError as error:
+            problems.append(error)
+        else:
+            models.append(replace(model, name=f"{files.structure.parent.name}/{model.name}") if names_recur else model)
+    if not models:
+        raise problems[0]
+    for problem in problems:
+        job.on_note(f"A model was left out: {problem}")
+    return models
 
 
 def _alignment_by_query(paths: Sequence[Path], job: Job) -> dict[str, Path]:
@@ -141,7 +164,7 @@ def _alignment_by_query(paths: Sequence[Path], job: Job) -> dict[str, Path]:
 def _job_entries(found: PredictionJob, choose: ChooseChains, job: Job) -> list[Entry]:
     if len(found.models) > _MOST_MODELS:
         job.on_note(f"{found.name} has {len(found.models)} models. The best {_MOST_MODELS} were read.")
-    models = _with_unique_names([read_predicted(files, job) for files in found.models[:_MOST_MODELS]], found)
+    models = _read_models(found.models[:_MOST_MODELS], job)
     entries, alignments = _chain_entries(found.name, models, choose, job), _alignment_by_query(found.alignments, job)
     for index, entry in enumerate(entries):
         if isinstance(entry, Record) and alignments:
@@ -156,39 +179,11 @@ def _file_entries(path: Path, choose: ChooseChains, job: Job, is_one_of_many: bo
     found = identify(path)
     if found.kind == Kind.SEQUENCES:
         return [Record(entry) if isinstance(entry, Target) else entry for entry in read_sequences(path)]
-    if found.kind == Kind.ALIGNMENT:
+    if found.kind == Kind.ALIGNMENT or path.is_dir():
         return _alignment_entries(path, is_one_of_many)
     if found.kind == Kind.STRUCTURE:
         return _chain_entries(stem_of(path), [open_structure(path, job)], choose, job)
     raise wrong_kind(path, found, "sequences, a structure, an alignment, or a folder of these")
-
-
-def files_by_kind(folder: Path) -> dict[Kind, list[Path]]:
-    """Returns the files directly in a folder, by what they hold. Hidden ones are left out."""
-    found: dict[Kind, list[Path]] = {}
-    for file in sorted(each for each in folder.iterdir() if each.is_file() and not each.name.startswith(".")):
-        try:
-            kind = kind_of(file)
-        except InputError:  # reading it will say why
-            kind = Kind.ALIGNMENT if ".a3m" in file.suffixes else Kind.OTHER
-        found.setdefault(kind, []).append(file)
-    return found
-
-
-def _parts(path: Path) -> Sequence[Path | PredictionJob]:
-    """Returns the files or the predictions that a path stands for."""
-    if not path.is_dir():
-        return [path]
-    if kind_of(path) == Kind.RESULT_FOLDER:
-        raise InputError(f"{path} is a result folder. Give the sequences again, with that folder as --out.")
-    if jobs := find_jobs(path):
-        return jobs
-    found = files_by_kind(path)
-    found[Kind.SEQUENCES] = [file for file in found.get(Kind.SEQUENCES, ()) if identify(file).format != Format.BARE]
-    for kind in _STARTING_KINDS:
-        if found.get(kind):
-            return found[kind]
-    raise InputError(f"{path} has no alignments, sequences, structures or results in it. Choose another folder.")
 
 
 def _with_unique_ids(entries: Sequence[Entry]) -> list[Entry]:
@@ -203,7 +198,10 @@ def _with_unique_ids(entries: Sequence[Entry]) -> list[Entry]:
 
 def read_inputs(paths: Sequence[Path], job: Job, choose: ChooseChains = distinct_chains) -> list[Entry]:
     """Returns an entry for each protein in these files and folders. Of several files, a bad one stands alone."""
-    parts, entries = [part for path in paths for part in _parts(path)], list[Entry]()
+    parts, entries = (
+        [part for path in paths for part in (folder_parts(path, job) if path.is_dir() else [path])],
+        list[Entry](),
+    )
     for done, part in enumerate(parts):
         job.progress(done / len(parts))
         try:
