@@ -95,7 +95,7 @@ def test_every_list_gives_the_same_ranking(tmp_path, form):
     assert kind_of(tmp_path / "x.txt") == Kind.CONTACTS
 
 
-@pytest.mark.parametrize("header", ["small", "sp|P1| Trypsin, cationic 12 34", "17"])
+@pytest.mark.parametrize("header", ["p", "sp|P1| Trypsin, cationic 12 34", "17"])
 def test_our_own_table_reads_back(tmp_path, header):
     contacts = true_contacts(CHAIN.backbone)
     record = Record(Target.single("x", header, TRYPSIN.sequence)).with_prediction(contacts).with_native(STRUCTURE)
@@ -157,7 +157,7 @@ def test_a_row_with_residue_0_shows_that_a_list_counts_from_0(tmp_path):
 
 
 def test_rows_that_place_a_pair_apart_are_no_contacts_even_after_a_conversion(tmp_path):
-    lines = ["1 30 11.5 12.5 1", "2 40 7.9 8.9 1", "3 41 6 7 1", "4 42 4.5 5.5 1", "5 43 0 9 0.5", "5 43 0 14 1"]
+    lines = ["1 30 11.5 12.5 1", "2 40 7.9 8.9 1", "3 41 6 7 1", "4 42 4.5 5.5 1", "5 43 0 8 0.5", "5 43 0 14 1"]
     for _ in range(2):
         contacts = read(tmp_path, lines)
         assert contacts.pairs[contacts.ranks("all")].tolist() == [[3, 41], [2, 40], [4, 42]]

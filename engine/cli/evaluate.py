@@ -12,12 +12,19 @@ from engine.cli.console import Console
 from engine.cli.stored import stored_predictions, stored_record
 from engine.evaluation.chain_sequences import map_model_and_native, numbered_sequence, sequence_of
 from engine.evaluation.contacts import TOPS, Evaluator
-from engine.evaluation.mapping import MappedChain, map_own_model, map_structure, named_chains, unscored_parts
+from engine.evaluation.mapping import (
+    MappedChain,
+    OtherStructure,
+    map_own_model,
+    map_structure,
+    named_chains,
+    unscored_parts,
+)
 from engine.evaluation.register import map_by_numbers
 from engine.formats.alignments import read_alignment
 from engine.formats.contact_choices import Choices
 from engine.formats.contact_numbering import OtherSequence
-from engine.formats.contacts import read_contacts
+from engine.formats.contacts import ContactFile, read_contacts
 from engine.formats.kinds import Kind, is_stored, kind_of
 from engine.formats.model_folders import find_jobs
 from engine.formats.structures import read_structure
@@ -76,26 +83,30 @@ def _model_comparison(path: Path, target: Target | None, structure: Structure, o
     return _Comparison(map_structure(model, target.sequence), native, target.sequence)
 
 
-def _placed_on_native(structure: Structure, options: Namespace) -> _Comparison:
-    """Places a list whose rows name their residues on the first of the structure's chains that has those residues."""
-    for chain in named_chains(structure, options.chain):
-        sequence = numbered_sequence(chain) or sequence_of(chain)
-        with suppress(OtherSequence):
+def _placed_by_letters(own: ContactFile, structure: Structure, options: Namespace) -> _Comparison:
+    """Places a list whose rows name their residues: on the sequence that they spell, or on a native chain's.
+
+    Its letters may spell only a part of the protein, so the placement that scores the most residues is taken.
+    """
+    sequences = [numbered_sequence(chain) or sequence_of(chain) for chain in named_chains(structure, options.chain)]
+    found = []
+    for sequence in dict.fromkeys(filter(None, (own.sequence, *sequences))):
+        with suppress(OtherSequence, OtherStructure):
             file = read_contacts(options.prediction, Target.single("", "", sequence), reading_choices(options))
-            return _Comparison(file.prediction, map_structure(structure, sequence, chain.id), sequence)
-    raise InputError(f"The residue letters in {options.prediction} fit no chain of {structure.name}. Give --sequence.")
+            found.append(_Comparison(file.prediction, map_structure(structure, sequence, options.chain), sequence))
+    if not found:
+        raise InputError(
+            f"The residue letters in {options.prediction} fit no chain of {structure.name}. Give --sequence."
+        )
+    return max(found, key=lambda each: each.native.resolved.sum())
 
 
 def _contacts_comparison(target: Target | None, structure: Structure, options: Namespace) -> _Comparison:
     file = read_contacts(options.prediction, target, reading_choices(options))
+    if file.names_residues and not target:
+        return _placed_by_letters(file, structure, options)
     if sequence := target.sequence if target else file.sequence:
-        native = map_structure(structure, sequence, options.chain)
-        if not target and file.names_residues and native.resolved.sum() < len(native.chain.sequence):
-            with suppress(InputError):  # its letters may spell only a part of the protein
-                return _placed_on_native(structure, options)
-        return _Comparison(file.prediction, native, sequence)
-    if file.names_residues:
-        return _placed_on_native(structure, options)
+        return _Comparison(file.prediction, map_structure(structure, sequence, options.chain), sequence)
     native = map_by_numbers(structure, file.prediction, options.chain, trusts_offset=options.offset is not None)
     Console().say("The prediction names no sequence, so the structure's residue numbers are taken as its own.")
     return _Comparison(file.prediction, native, "")

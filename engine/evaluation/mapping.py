@@ -18,6 +18,7 @@ BY_NUMBERS = "residue numbers"
 _FEWEST_TO_PLACE = 3  # residues of an unbroken piece; fewer fit anywhere
 _JOINED_SHARE = 0.8  # of each molecule's residues that must find a place, for molecules to be one
 _NOTABLE_SHARE = 0.1
+_SMALLEST_PART = 12  # residues
 
 
 class OtherStructure(InputError):
@@ -265,13 +266,13 @@ def unscored_parts(native: MappedChain, sequence: str) -> list[str]:
     outside = len(chain.sequence) - int(native.resolved.sum())
     if outside > _NOTABLE_SHARE * len(chain.sequence):
         warnings.append(f"{outside} residues of the native chain lie outside the sequence, and are not scored.")
-    is_divided = sequence and chain.id != chain.file_id
-    pieces = matching_chains(native.structure, sequence, chain.file_id) if is_divided else []
-    if apart := [each.chain.id for each in pieces if not (each.resolved & native.resolved).any()]:
-        warnings.append(
-            f"Other parts of the sequence are in {', '.join(apart)}, too far from {chain.id} to be one molecule with "
-            "it, and are not scored. If a periodic box has cut the molecule, make it whole first."
-        )
+    may_have_parts = sequence and len(native.structure.chains) > 1 and (~native.resolved).sum() >= _SMALLEST_PART
+    pieces = matching_chains(native.structure, sequence) if may_have_parts else []
+    if apart := [each.chain for each in pieces if not (each.resolved & native.resolved).any()]:
+        names = ", ".join(f"“{each.id}”" for each in apart[:10])
+        warnings.append(f"Other parts of the sequence are in other molecules, {names}, and are not scored.")
+        if any(each.file_id == chain.file_id for each in apart):
+            warnings.append("If a periodic box has cut one molecule, make it whole first.")
     return warnings
 
 

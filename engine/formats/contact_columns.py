@@ -16,6 +16,7 @@ from engine.runtime.errors import InputError
 _MISSING = ("", "NA", "N/A", "n/a", "#N/A", "None")
 _NUMBER_FORMS = str.maketrans({",": ".", "\u2212": "-", "%": "", "D": "e"})  # a spreadsheet's, and Fortran's
 _RESIDUE_NAME = re.compile(r"(?P<stem>((res|pos|site|col|idx|ind|seq|aa|num)[a-z_ .]*?)?)[_ .]?(?P<which>[ij12ab])")
+_LABEL_NAMES = ("method", "protein", "target")
 _TWINS = ("ij", "12", "ab")
 _MANY_RESIDUES, _MOST_CHAINS = 12, 3  # a column with few letters for many residues holds chain ids
 
@@ -103,7 +104,7 @@ def read_columns(text: ContactText, source: str) -> list[Column]:
             is_text = _shape([cell for cell in column.cells[:1000] if cell not in _MISSING])
             if sum(is_text) <= len(is_text) / 2:
                 raise bad_row(text, source)
-        if column.name in ("method", "protein", "target") and column.distinct > 1:
+        if column.name in _LABEL_NAMES and column.distinct > 1:
             raise InputError(f"{source} has several predictions, by its column “{column.name}”. Give a file with one.")
     return columns
 
@@ -160,6 +161,7 @@ def residue_letters(columns: Sequence[Column], residues: Sequence[Column], sourc
     if len(chain_ids) == 2 and len({*chain_ids[0].cells, *chain_ids[1].cells}) > 1:
         raise InputError(f"{source} has pairs of several chains. Give the contacts within one chain.")
     lettered = [each for each in columns if each.letters is not None and not _is_chain_id(each, residues)]
+    lettered = [each for each in lettered if each.name not in _LABEL_NAMES]
     lettered.sort(key=lambda each: each.numbers is not None)  # plain letters before ids, which may be a helix's
     for first, second in combinations(lettered, 2):
         if _names_residues(first, residues[0]) and _names_residues(second, residues[1]):

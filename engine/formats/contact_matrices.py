@@ -146,6 +146,8 @@ def _distance_unit(matrix: np.ndarray, source: str) -> float | None:
     neighbours, far = matrix.diagonal(1), matrix[np.triu_indices(len(matrix), _FAR_SEPARATION)]
     has_negatives, pair_count = len(np.unique(far[far < 0])) > 1, len(far)  # a single one marks the unknown
     neighbours, far = (each[np.isfinite(each) & (each > 0)] for each in (neighbours, far))
+    if len(neighbours) and np.ptp(neighbours) == 0:  # a filler, which may cover a wider band
+        far = far[far != neighbours[0]]
     if has_negatives or not len(far) or np.ptp(far) == 0:
         return None
     low, middle, high = np.quantile(far, [0.01, 0.5, 0.99])

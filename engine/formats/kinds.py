@@ -171,7 +171,9 @@ def identify_text(lines: Sequence[str], name: str = "", is_whole: bool = True) -
     else:
         form, rows = Format.BARE, [line.split()[-1] for line in lines if line and not line.startswith(("#", ";"))]
         longest = max(map(len, rows), default=0)
-        rows = [row for row in rows if len(row) > max(longest / 2, 10)]  # not a title, or a list of ids
+        rows = [row for row in rows if len(row) > max(longest / 2, 10) and re.fullmatch(r"[A-Za-z.*~-]+", row)]
+        if len(rows) > 1 and len(rows[0]) == len(rows[1]) and "-" in "".join(rows):
+            return FileType(Kind.ALIGNMENT, form)
     is_aligned = _are_aligned(rows if is_whole else rows[:-1]) or _A3M_HEADER.match(text)
     return FileType(Kind.ALIGNMENT if is_aligned or _ALIGNMENT_SUFFIX.search(name) else Kind.SEQUENCES, form)
 

@@ -36,6 +36,13 @@ def _standard_letter(name: str) -> str | None:
     return OTHER_RESIDUE_NAMES.get(name, tabulated)
 
 
+def _has_coordinates(residue: gemmi.Residue) -> bool:
+    """Returns whether it has a CA. Some programs write an unresolved residue with NaN, or all at the origin."""
+    ca = residue.find_atom("CA", "*")
+    is_at_origin = len(residue) > 1 and not any(atom.pos.length() for atom in residue)
+    return bool(ca) and math.isfinite(ca.pos.length()) and not is_at_origin
+
+
 def _amino_acids(residues: Sequence[Residue]) -> Iterator[_AminoAcid]:
     """Yields those that have a CA. Of two residue types at one place, as in a mixed crystal, the first is taken."""
     previous = None
@@ -43,8 +50,11 @@ def _amino_acids(residues: Sequence[Residue]) -> Iterator[_AminoAcid]:
         atoms, place = residue.atoms, (residue.chain_id, residue.piece, str(residue.atoms.seqid))
         ca = atoms.find_atom("CA", "*")
         letter = _standard_letter(atoms.name) or ("X" if all(atoms.find_atom(name, "*") for name in ATOMS[:3]) else "")
-        is_placed = ca and math.isfinite(sum(ca.pos.tolist()))
-        if is_placed and letter and not (previous and previous[0] == place and previous[1].dist(ca.pos) < 2):
+        if (
+            _has_coordinates(atoms)
+            and letter
+            and not (previous and previous[0] == place and previous[1].dist(ca.pos) < 2)
+        ):
             previous = place, ca.pos
             yield _AminoAcid(residue, letter, atoms.seqid.num or 0, atoms.seqid.icode, ca.pos)
 

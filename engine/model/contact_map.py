@@ -17,8 +17,6 @@ BETWEEN_CHAINS = -1
 """The separation of a pair in different chains, which lies in none of the ranges."""
 ASSUMED_OFFSET = "assumed_offset"
 """A parameter of an imported list that no residue letters confirm: what was added to its numbers."""
-_NEAREST_APPROACH = 4.0  # ångströms; a lower bound up to this says no more than that atoms do not overlap
-_LOOSEST_CONTACT = 10.0
 
 
 def in_range(separation: np.ndarray, name: str) -> np.ndarray:
@@ -30,11 +28,11 @@ def in_range(separation: np.ndarray, name: str) -> np.ndarray:
 def claims_contact(lower_bounds: np.ndarray, upper_bounds: np.ndarray) -> np.ndarray:
     """Returns which of a list's ranges of distance predict a contact.
 
-    A true range does if its middle is under 8 Å. A row with only an upper bound does too, unless that is a far looser
-    one than the list's own contacts have.
+    A true range does if its middle is under 8 Å. A row with only an upper bound does if that is at most 8 Å, or if the
+    whole list has a looser idea of a contact.
     """
-    is_loose = (upper_bounds > _LOOSEST_CONTACT) & (upper_bounds.min(initial=np.inf) <= CONTACT_DISTANCE)
-    return np.where(lower_bounds > _NEAREST_APPROACH, (lower_bounds + upper_bounds) / 2 < CONTACT_DISTANCE, ~is_loose)
+    is_loose = (upper_bounds > CONTACT_DISTANCE) & (upper_bounds.min(initial=np.inf) <= CONTACT_DISTANCE)
+    return np.where(lower_bounds > 0, (lower_bounds + upper_bounds) / 2 < CONTACT_DISTANCE, ~is_loose)
 
 
 @dataclass(frozen=True, eq=False)
