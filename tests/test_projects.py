@@ -17,7 +17,7 @@ from engine.pipeline.freshness import out_of_date
 from engine.pipeline.scores import evaluator_of, score, score_own_models
 from engine.storage.project_file import read_project, write_project
 from engine.storage.result_folder import ResultFolder
-from tests.samples import PLANTED, SAVED, SMALL, STRUCTURE, planted_alignment
+from tests.samples import PLANTED, SAVED, SMALL, STRUCTURE, planted_alignment, planted_errors
 
 
 def same(first, second):
@@ -75,6 +75,13 @@ def test_version_2_opens_with_its_structures_and_its_view():
     assert list(record.predictions) == ["fusion-offline", "mfdca"] and len(record.models) == 5
     assert (view.display.top, view.display.model, view.display.colouring) == (0.5, 2, "confidence")
     assert view.selected_pairs == ((2, 30),) and view.viewpoint.map_region == (5, 40, 10, 45)
+
+
+def test_version_2_opens_with_another_program_s_models_and_ranges():
+    (record,) = read_project(SAVED / "project-2-loaded.contactscope").records
+    assert [each.chains[0].b_factors[0] for each in record.structures] == [90, 60]
+    np.testing.assert_allclose(record.structures[0].aligned_error, planted_errors(56), atol=0.01)
+    assert record.predictions["ranges"].is_contact.tolist() == [False, True]
 
 
 def test_both_stores_keep_chains_numbering_and_structures(tmp_path):

@@ -1,6 +1,8 @@
 """Runs a command, and turns any failure into one message and an exit status."""
 
 import logging
+import os
+import sys
 from collections.abc import Sequence
 from pkgutil import resolve_name
 
@@ -19,7 +21,12 @@ def run_command(arguments: Sequence[str]) -> int:
             logging.basicConfig()
             logging.getLogger("engine").setLevel(logging.DEBUG)
         handler = "batch:run_batch" if options.command in _BATCH_COMMANDS else f"{options.command}:{options.command}"
-        return resolve_name(f"engine.cli.{handler}")(options)
+        status = resolve_name(f"engine.cli.{handler}")(options)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # the reader, such as `head`, has had enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's own last flush would complain
+        return 1
     except KeyboardInterrupt:
         Console().error("Stopped. Finished results are kept; the same command goes on from there.")
         return 1
