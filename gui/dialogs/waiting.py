@@ -50,12 +50,12 @@ def wait_for(parent: QWidget, title: str, work: Callable[[Job], Output], cancell
     dialog.accepted.connect(lambda: ended.append(True))
     dialog.accepted.connect(loop.quit)
     timer.timeout.connect(loop.quit)
-    task.start()
+    task.begin()
     timer.start(_DIALOG_DELAY_MS)
     loop.exec(QEventLoop.ProcessEventsFlag.ExcludeUserInputEvents)
     if not ended:
         dialog.exec()
-    task.wait()
+    task.join()
     dialog.deleteLater()
     if task.error and not isinstance(task.error, Cancelled):
         raise task.error

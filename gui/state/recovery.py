@@ -72,7 +72,7 @@ class Recovery(QObject):
             return time.monotonic() - began
 
         self._task = Task(write)
-        self._task.start()
+        self._task.begin()
 
     def adopt(self, abandoned: Path) -> None:
         """Takes over the copy of a window that crashed."""
@@ -83,7 +83,7 @@ class Recovery(QObject):
         """Deletes the copy, once the work has been saved or given up."""
         self._timer.stop()
         if self._task:
-            self._task.wait()
+            self._task.join()
         if self.file.exists():
             self.file.unlink()
         self._lock.unlock()

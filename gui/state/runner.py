@@ -97,7 +97,7 @@ class Runner(QObject):
         self.cancel()
         task, self._task, self.running, self.status, self.problems = self._task, None, None, {}, {}
         if task:
-            task.wait()
+            task.join()
         self.changed.emit()
 
     def _start_next(self) -> None:
@@ -124,7 +124,7 @@ class Runner(QObject):
         self._task.progressed.connect(self.progressed)
         self._task.noted.connect(self._note)
         self._task.finished.connect(self._finished)
-        self._task.start()
+        self._task.begin()
 
     def _note(self, text: str) -> None:
         log.info("%s", text)
@@ -159,7 +159,7 @@ class Runner(QObject):
         task, index = self._task, self.running
         if task is None or index is None or self.sender() is not task:
             return
-        task.wait()
+        task.join()
         self.status[index] = self._outcome(task, index)
         self._task = self.running = None
         self._workspace.recheck()

@@ -7,6 +7,7 @@ from typing import Any
 from PySide6.QtCore import QThread, Signal
 
 from engine.runtime.job import Job
+from gui.state import garbage
 
 _STACK_BYTES = 16 << 20  # the default on macOS is too small for numba's compiler
 _REPORT_SECONDS = 0.05  # between signals of one stage's progress, so that they do not flood the window
@@ -33,6 +34,16 @@ class Task(QThread):
             self._reported_stage = stage
             self._reported_time = time.monotonic()
             self.progressed.emit(stage, fraction)
+
+    def begin(self) -> None:
+        """Starts the thread."""
+        garbage.hold_for(self)
+        self.start()
+
+    def join(self) -> None:
+        """Waits for the thread to end."""
+        self.wait()
+        garbage.release_finished()
 
     def run(self) -> None:
         """Does the work, on the new thread."""

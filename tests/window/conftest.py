@@ -8,6 +8,7 @@ from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QMessageBox
 
 from engine.storage.project_file import read_project
+from gui.dialogs.waiting import _ProgressDialog
 from gui.main_window import MainWindow
 from gui.theme import theme
 from tests.samples import ROOT
@@ -30,7 +31,7 @@ class User:
 
     def _answer(self):
         dialog = QApplication.activeModalWidget()
-        if dialog is None or dialog in self._busy_with or type(dialog).__name__ == "_Progress":
+        if dialog is None or dialog in self._busy_with or isinstance(dialog, _ProgressDialog):
             return
         if isinstance(dialog, QMessageBox):
             assert dialog.textFormat() == Qt.TextFormat.PlainText
