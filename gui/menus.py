@@ -171,6 +171,8 @@ class Menus:
         self._add(menu, "Fold", commands.runs.fold, "Ctrl+F", foldable)
         self._add(menu, "Fold with options…", commands.runs.fold_with_options, "Ctrl+Shift+F", foldable)
         self._add(menu, "Change the sequence…", commands.runs.change_sequence, need=ready)
+        joinable = self._need(lambda: len(workspace.records) > 1, "Needs two proteins or more in the project.")
+        self._add(menu, "Join proteins…", commands.additions.join, need=joinable)
         several = self._need(
             lambda: workspace.record and len(workspace.record.predictions) > 1, "Needs two results or more."
         )

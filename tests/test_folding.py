@@ -111,7 +111,7 @@ def test_scores_agree_with_the_tmscore_program(tmp_path, length, wobble):
     moved[:5] = np.nan
     for name, backbone, start in (("model", moved, 5), ("native", native, 0)):
         model = Model(np.arange(start, length), backbone[start:], np.zeros(length - start), 0)
-        (tmp_path / name).write_text(format_model(model, TRYPSIN.sequence))
+        (tmp_path / name).write_text(format_model(model, TRYPSIN))
     report = subprocess.run(["TMscore", "model", "native"], cwd=tmp_path, capture_output=True, text=True).stdout
     tm_score, gdt, rmsd = (
         float(re.search(rf"{name}\s*=\s*([\d.]+)", report)[1])

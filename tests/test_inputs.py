@@ -82,14 +82,12 @@ def test_an_alignment_gives_its_query_which_can_be_renamed(run, files):
     assert ResultFolder(files.out / "my").record.target.header == "my protein"
 
 
-def test_a_complex_s_alignment_gives_each_chain(tmp_path):
+def test_a_complex_s_alignment_gives_the_complex(tmp_path):
     rows = [">101\t102", SMALL.sequence + OTHER_SEQUENCE, ">a", mutated(SMALL.sequence, 0.3, 0) + "-" * 70]
     path = write_lines(tmp_path / "pair.a3m", ["#56,70\t1,1", *rows])
-    targets = [record.target for record in read_inputs([path], Job())]
-    assert [(each.id, len(each), read_alignment(path, each).rows) for each in targets] == [
-        ("pair_1", 56, 2),
-        ("pair_2", 70, 1),
-    ]
+    (record,) = read_inputs([path], Job())
+    assert [chain.sequence for chain in record.target.chains] == [SMALL.sequence, OTHER_SEQUENCE]
+    assert [read_alignment(path, record.target.chain_target(index)).rows for index in (0, 1)] == [2, 1]
 
 
 def test_a_folder_of_alignments_is_a_batch_in_which_a_bad_file_stands_alone(run, files):

@@ -42,10 +42,22 @@ def _add_run_options(parser: argparse.ArgumentParser, with_methods: bool) -> Non
     add = parser.add_argument
     add("input", type=Path, metavar="INPUT", help="sequences, a structure, an alignment, a folder, or - for a pipe")
     add("--out", type=Path, required=True, metavar="DIR", help="each protein gets a folder here")
-    add("--chain", action="append", default=[], metavar="ID", help="of a structure; default: each distinct protein")
+    add(
+        "--chain",
+        action="append",
+        default=[],
+        metavar="ID",
+        help="of a structure, or A:B for a complex; default: each protein",
+    )
     add("--name", default="", help="for the protein, if INPUT has only one")
     source = parser.add_mutually_exclusive_group().add_argument
-    source("--alignment", default="", metavar="FILE", help="an alignment, or a folder with one for each protein")
+    source(
+        "--alignment",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="an alignment, or a folder of them; repeat it for a complex's chains",
+    )
     source("--database", default="", metavar="FILE", help="FASTA database to search, or a listed database's name")
     source(
         "--server",
@@ -114,7 +126,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("prediction", type=Path, metavar="PREDICTION", help="contact file, model, result folder or project")
     add("native", type=Path, metavar="NATIVE", help="PDB or mmCIF")
     add("--sequence", type=Path, metavar="FASTA", help="the predicted sequence, if PREDICTION has none")
-    add("--chain", metavar="ID", help="default: the chain that matches best")
+    add("--chain", metavar="ID", help="or A:B for a complex; default: those that match best")
     add("--residues", default="", metavar="21-44,172-216", help="score this domain only")
     add("--alignment", type=Path, metavar="FILE", help="also report the domain's M_eff")
     add("--rounding", choices=["up", "nearest", "down"], default="up", help="of L/k; default: up")

@@ -22,10 +22,11 @@ from engine.pipeline.additions import import_contacts, renamed, with_free_name
 from engine.pipeline.alignment_folder import AlignmentFolder
 from engine.pipeline.freshness import describe_out_of_date, out_of_date
 from engine.pipeline.homologs import HomologFinder
-from engine.pipeline.inputs import Entry, absolute, chains_named, read_inputs
+from engine.pipeline.inputs import absolute, read_inputs
 from engine.pipeline.plan import ReplacementRefused, folded_span
 from engine.pipeline.request import FoldRequest, Request
 from engine.pipeline.run import run
+from engine.pipeline.structure_inputs import Entry, chains_named
 from engine.runtime.errors import InputError, exit_status, explain
 from engine.runtime.folders import exclusive
 from engine.runtime.job import Job
@@ -44,12 +45,15 @@ def _source(options: Namespace) -> AlignmentSource:
         raise InputError(f"{database} is a pipe, but a database is read several times. Give a file.")
     if database and not Path(database).is_file():
         raise InputError(f"{database}: there is no such file. Check the path.")
-    if options.alignment and not rereadable(Path(options.alignment)).exists():
-        raise InputError(f"{options.alignment}: there is no such file. Check the path.")
+    for path in options.alignment:
+        if not rereadable(Path(path)).exists():
+            raise InputError(f"{path}: there is no such file. Check the path.")
+    alignment, *more_alignments = [*map(absolute, options.alignment)] or [""]
     if hhblits_database and (options.alignment or options.server):
         raise InputError("--hhblits-database goes with --database or alone, not with --alignment or --server.")
     return AlignmentSource(
-        alignment=absolute(options.alignment),
+        alignment=alignment,
+        more_alignments=tuple(more_alignments),
         database=absolute(database),
         hhblits_database=absolute(hhblits_database),
         hhblits=options.hhblits,
@@ -63,18 +67,19 @@ def _source(options: Namespace) -> AlignmentSource:
 
 def _own_sources(records: Sequence[Record], shared: AlignmentSource) -> dict[str, AlignmentSource | InputError]:
     """Returns, by id, each record's source: the options', its file in their folder, or the one that it came with."""
-    folder = AlignmentFolder(Path(shared.alignment)) if shared.alignment and Path(shared.alignment).is_dir() else None
+    is_folder = len(shared.alignments) == 1 and Path(shared.alignment).is_dir()
+    folder = AlignmentFolder(Path(shared.alignment)) if is_folder else None
     sources: dict[str, AlignmentSource | InputError] = {}
     for record in records:
         name = record.target.id
         sources[name] = shared
         if folder:
             try:
-                sources[name] = replace(shared, alignment=absolute(folder.find(record.target)))
+                sources[name] = shared.with_alignments([*map(absolute, folder.find(record.target))])
             except InputError as error:
                 sources[name] = error
         elif record.source and not shared.gives_homologs:
-            sources[name] = replace(shared, alignment=record.source.alignment)
+            sources[name] = shared.with_alignments(record.source.alignments)
     return sources
 
 
@@ -170,7 +175,7 @@ def _run_record(record: Record, shared: Request, options: Namespace, finder: Hom
 def _entries(options: Namespace) -> list[Entry]:
     """Returns this shard's part of the input."""
     chains = [name for listed in options.chain for name in listed.split(",")]
-    entries = read_inputs([options.input], Job(on_note=Console().say), chains_named(chains))
+    entries = read_inputs([options.input], Job(on_note=Console().say), chains_named(chains) if chains else None)
     if chains and not any(isinstance(entry, BadRecord) or entry.structures for entry in entries):
         raise InputError(f"--chain chooses within a structure, and {options.input} is none. Leave it out.")
     if options.name and len(entries) > 1:

@@ -6,7 +6,7 @@ from pathlib import Path
 from engine.cli.arguments import reading_choices
 from engine.cli.console import Console
 from engine.cli.stored import stored_predictions, stored_record
-from engine.evaluation.mapping import map_structure
+from engine.evaluation.complexes import map_target
 from engine.formats.contact_choices import Choices
 from engine.formats.files import write_text
 from engine.formats.kinds import is_stored
@@ -58,7 +58,7 @@ def convert(options: Namespace) -> int:
         record = record.with_prediction(prediction)
     if options.native:
         native = read_structure(options.native)
-        mapped = map_structure(native, record.target.sequence)  # refuses another protein, whichever form is written
+        mapped = map_target(native, record.target)  # refuses another protein, whichever form is written
         for member in members:
             if doubt := doubt_about_numbering(member, mapped, member.method):
                 raise doubt

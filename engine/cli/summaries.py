@@ -4,10 +4,14 @@ from pathlib import Path
 
 from engine.model.contact_map import ContactMap
 from engine.model.homologs import Homologs
+from engine.model.target import Target
+from engine.pipeline.complexes import describe_depths
 from engine.pipeline.run import Step
 
 
-def _alignment_lines(homologs: Homologs) -> list[str]:
+def _alignment_lines(homologs: Homologs, target: Target) -> list[str]:
+    if target.is_complex:
+        return [f"alignment from {homologs.origin}", *(f"  {line}" for line in describe_depths(homologs, target))]
     lines = []
     for rung in homologs.rungs:
         outcome = f"skipped, {rung.skipped}" if rung.skipped else f"{rung.rows:,} rows, M_eff {rung.m_eff:,.0f}"
@@ -18,6 +22,8 @@ def _alignment_lines(homologs: Homologs) -> list[str]:
 def _prediction_line(prediction: ContactMap, folder: Path) -> str:
     expected = " and ".join(f"{value:.0f}% at top {top}" for top, value in prediction.expected_precision.items())
     outlook = f"; expected long-range precision {expected}" if expected else ""
+    if between := prediction.expected_interface_precision:
+        outlook += "; between the chains " + " and ".join(f"{each:.0f}% at top {top}" for top, each in between.items())
     return f"wrote {folder / prediction.method}.rr{outlook}"
 
 
@@ -27,7 +33,7 @@ def describe_step(step: Step, folder: Path) -> list[str]:
     if step.error or result is None:
         return []
     if isinstance(result, Homologs):
-        return [*_alignment_lines(result), *result.notes]
+        return [*_alignment_lines(result, step.record.target), *result.notes]
     if isinstance(result, ContactMap):
         return [_prediction_line(result, folder), *result.notes]
     return [f"wrote five models to {folder}", *result.notes]

@@ -51,7 +51,9 @@ def mfdca(statistics: Statistics, device: torch.device, job: Job) -> Scores:
     if len(kept_columns) > 1:
         couplings = _couplings(OneHotAlignment(codes[:, kept_columns], weights, device), _MFDCA_PSEUDOCOUNT, job)
         norms = reduce_blocks(couplings, len(kept_columns), _norm_with_gap_state)
-        scores[np.ix_(kept_columns, kept_columns)] = apc(norms)
+        scores[np.ix_(kept_columns, kept_columns)] = apc(
+            norms, np.searchsorted(kept_columns, statistics.chain_starts).tolist()
+        )
     return Scores(scores, {"identity": 0.7, "pseudocount": _MFDCA_PSEUDOCOUNT, "max_column_gaps": _MAX_GAP_FRACTION})
 
 
@@ -61,4 +63,6 @@ def gaussdca(statistics: Statistics, device: torch.device, job: Job) -> Scores:
     kept_rows[0] = True  # the query
     one_hot = OneHotAlignment(statistics.codes[kept_rows], statistics.weights["gaussdca"][kept_rows], device)
     norms = reduce_blocks(_couplings(one_hot, _GAUSSDCA_PSEUDOCOUNT, job), one_hot.length, centred_norm)
-    return Scores(apc(norms), {"pseudocount": _GAUSSDCA_PSEUDOCOUNT, "max_row_gaps": _MAX_GAP_FRACTION})
+    return Scores(
+        apc(norms, statistics.chain_starts), {"pseudocount": _GAUSSDCA_PSEUDOCOUNT, "max_row_gaps": _MAX_GAP_FRACTION}
+    )

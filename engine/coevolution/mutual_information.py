@@ -29,4 +29,4 @@ def mi(statistics: Statistics, device: torch.device, job: Job) -> Scores:
 
 def mi_apc(statistics: Statistics, device: torch.device, job: Job) -> Scores:
     """Returns mutual information after the average product correction."""
-    return Scores(apc(mi(statistics, device, job).matrix), {})
+    return Scores(apc(mi(statistics, device, job).matrix, statistics.chain_starts), {})

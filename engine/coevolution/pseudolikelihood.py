@@ -1,5 +1,6 @@
 """CCMpred and GREMLIN: one Potts model under two priors."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
@@ -9,6 +10,7 @@ from engine.coevolution.potts import Penalty, fit
 from engine.coevolution.scores import Scores, apc, centred_norm
 from engine.coevolution.statistics import Statistics, reduce_blocks
 from engine.model.alphabet import GAP
+from engine.model.target import spaced_positions
 from engine.runtime.job import Job
 
 _LAMBDA_SINGLE = 0.01
@@ -22,12 +24,14 @@ def _lambda_pair(length: int) -> float:
     return _LAMBDA_PAIR_FACTOR * (length - 1)
 
 
-def _fit_and_score(one_hot: OneHotAlignment, penalty: Penalty, parameters: dict[str, Any], job: Job) -> Scores:
+def _fit_and_score(
+    one_hot: OneHotAlignment, penalty: Penalty, chain_starts: Sequence[int], parameters: dict[str, Any], job: Job
+) -> Scores:
     """Returns the corrected norms of a fitted model's couplings between amino acids."""
     model = fit(one_hot, penalty, job)
     norms = reduce_blocks(model.couplings, one_hot.length, lambda blocks: centred_norm(blocks[:, :GAP, :, :GAP]))
     shared = {"identity": 0.8, "lambda_single": _LAMBDA_SINGLE, "lambda_pair": _lambda_pair(one_hot.length)}
-    return Scores(apc(norms), shared | parameters | {"steps": model.steps}, model.complete)
+    return Scores(apc(norms, chain_starts), shared | parameters | {"steps": model.steps}, model.complete)
 
 
 def ccmpred(statistics: Statistics, device: torch.device, job: Job) -> Scores:
@@ -36,7 +40,7 @@ def ccmpred(statistics: Statistics, device: torch.device, job: Job) -> Scores:
     length = one_hot.length
     pair_penalty = torch.full((length, length), _lambda_pair(length), device=device)
     penalty = Penalty(_LAMBDA_SINGLE, torch.zeros_like(one_hot.frequencies), pair_penalty)
-    return _fit_and_score(one_hot, penalty, {}, job)
+    return _fit_and_score(one_hot, penalty, statistics.chain_starts, {}, job)
 
 
 def gremlin(statistics: Statistics, device: torch.device, job: Job) -> Scores:
@@ -45,7 +49,7 @@ def gremlin(statistics: Statistics, device: torch.device, job: Job) -> Scores:
     The prior is that of sequence separation. Gaps are missing data, and the fields are drawn towards the profile.
     """
     one_hot = statistics.one_hot("ccmpred", device)
-    positions = torch.arange(one_hot.length, device=device)
+    positions = torch.from_numpy(spaced_positions(statistics.chain_starts, one_hot.length)).to(device)
     separation = (positions[:, None] - positions).abs()
     prior = (_PRIOR_SCALE / separation).clamp(_MIN_PRIOR, 1)
     prior_factor = 1 - _PRIOR_WEIGHT * prior.log()
@@ -54,4 +58,4 @@ def gremlin(statistics: Statistics, device: torch.device, job: Job) -> Scores:
     log_profile = (one_hot.frequencies + 1 / one_hot.m_eff).log()
     field_centre = log_profile - log_profile.mean(1, keepdim=True)
     penalty = Penalty(_LAMBDA_SINGLE, field_centre, pair_penalty, gaps_are_missing=True)
-    return _fit_and_score(one_hot, penalty, {"prior_weight": _PRIOR_WEIGHT}, job)
+    return _fit_and_score(one_hot, penalty, statistics.chain_starts, {"prior_weight": _PRIOR_WEIGHT}, job)

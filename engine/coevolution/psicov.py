@@ -92,7 +92,7 @@ def psicov(statistics: Statistics, device: torch.device, job: Job) -> Scores:
     def current_scores(setting: str, complete: bool = False) -> Scores:
         norms = reduce_blocks(torch.from_numpy(lasso.precision()), one_hot.length, _l1_norm)
         parameters = {"setting": setting, "penalty": lasso.penalty, "density": round(lasso.density(), 4)}
-        return Scores(apc((norms + norms.T) / 2), parameters, complete)
+        return Scores(apc((norms + norms.T) / 2, statistics.chain_starts), parameters, complete)
 
     if not lasso.solve(_FIRST_PENALTY, job.part(0.1, 0.15)):
         return current_scores(f"penalty {_FIRST_PENALTY}, not converged")

@@ -1,9 +1,13 @@
 """From couplings between states to one score for each pair of columns."""
 
+from collections.abc import Sequence
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
 from torch import Tensor
+
+from engine.model.target import spans_of
 
 
 class Scores(NamedTuple):
@@ -17,11 +21,7 @@ class Scores(NamedTuple):
     """False if time ran out, and these are the best scores so far."""
 
 
-def apc(scores: np.ndarray) -> np.ndarray:
-    """Returns (L, L) scores after the average product correction (Dunn et al. 2008), which ignores the diagonal.
-
-    The result's diagonal is 0.
-    """
+def _corrected_square(scores: np.ndarray) -> np.ndarray:
     length = len(scores)
     scores = scores.copy()
     np.fill_diagonal(scores, 0)
@@ -30,6 +30,22 @@ def apc(scores: np.ndarray) -> np.ndarray:
         scores -= np.outer(totals, totals) / totals.sum() * length / (length - 1)
         np.fill_diagonal(scores, 0)
     return scores
+
+
+def apc(scores: np.ndarray, chain_starts: Sequence[int] = (0,)) -> np.ndarray:
+    """Returns (L, L) scores after the average product correction (Dunn et al. 2008), which ignores the diagonal.
+
+    The result's diagonal is 0. In a complex each block is corrected alone, since chains evolve at different rates
+    (Ovchinnikov et al. 2014).
+    """
+    corrected = scores.copy()
+    for first, second in product(spans_of(chain_starts, len(scores)), repeat=2):
+        block = scores[first, second]
+        if first == second:
+            corrected[first, second] = _corrected_square(block)
+        elif block.sum() > 0:
+            corrected[first, second] -= np.outer(block.sum(1), block.sum(0)) / block.sum()
+    return corrected
 
 
 def centred_norm(blocks: Tensor) -> Tensor:

@@ -35,9 +35,10 @@ class Statistics:
     """(rows, L) states 0-20."""
     weights: dict[str, np.ndarray]
     """(rows,) weights, by the name of the program whose rule gave them."""
+    chain_starts: tuple[int, ...] = (0,)
 
     @classmethod
-    def of(cls, codes: np.ndarray, job: Job) -> "Statistics":
+    def of(cls, codes: np.ndarray, job: Job, chain_starts: tuple[int, ...] = (0,)) -> "Statistics":
         """Returns (rows, L) codes with their weights under every program's rule, from one pass over pairs of rows."""
         length = codes.shape[1]
         adaptive_share = _ADAPTIVE_THRESHOLD / max(_mean_identity(codes), _MIN_MEAN_IDENTITY)
@@ -48,7 +49,7 @@ class Statistics:
             "psicov": max(1, int(length * min(0.6, adaptive_share))),
         }
         weights = sequence_weights(codes, list(mismatch_limits.values()), job)
-        return cls(codes, dict(zip(mismatch_limits, weights, strict=True)))
+        return cls(codes, dict(zip(mismatch_limits, weights, strict=True)), chain_starts)
 
     def one_hot(self, weighting: str, device: torch.device) -> OneHotAlignment:
         """Returns the alignment on a device, under the weights that `weighting` names."""

@@ -1,15 +1,15 @@
 """Precision and ConEVA's other measures. Pairs with an unresolved residue are dropped before a list is cut."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 
 from engine.evaluation.mapping import MappedChain
-from engine.model.contact_map import MIN_SEPARATION, RANGES, ContactMap, in_range
-from engine.model.geometry import CONTACT_DISTANCE
+from engine.model.contact_map import INTERFACE, INTERFACE_TOPS, RANGES, ContactMap, in_range, separations
+from engine.model.geometry import CB, CONTACT_DISTANCE
 from engine.model.target import format_residues
 from engine.runtime.errors import InputError
 
@@ -26,6 +26,8 @@ class Evaluator:
     domain: np.ndarray
     """(L,) the residues to score."""
     rounding: str = "up"
+    alternatives: tuple[MappedChain, ...] = ()
+    """For a complex, the other ways to assign identical chains."""
 
     def __post_init__(self) -> None:
         if not self.scored.any():
@@ -46,6 +48,29 @@ class Evaluator:
         """L: the resolved residues of the domain."""
         return int(self.scored.sum())
 
+    @staticmethod
+    def tops(range_name: str) -> tuple[str, ...]:
+        """Returns the tops at which a range is judged."""
+        return tuple(map(str, INTERFACE_TOPS)) if range_name == INTERFACE else TOPS
+
+    def assigned_for(self, prediction: ContactMap) -> "Evaluator":
+        """Returns the evaluator with the assignment of chains that has the most of the prediction's interface."""
+        ways, pairs = (
+            (self.native, *self.alternatives),
+            prediction.pairs[prediction.ranks(INTERFACE)[: INTERFACE_TOPS[-1]]],
+        )
+
+        def hits(way: MappedChain) -> int:
+            one, other = way.backbone[pairs.T, CB]
+            return int((np.linalg.norm(one - other, axis=1) < CONTACT_DISTANCE).sum())
+
+        best = max((way for way in ways if (way.resolved & self.domain).any()), key=hits)
+        return (
+            self
+            if best is self.native
+            else replace(self, native=best, alternatives=tuple(way for way in ways if way is not best))
+        )
+
     def count(self, top: str) -> int:
         """Returns how many pairs a top such as "L/5" holds."""
         if top not in _SHARES:
@@ -55,10 +80,10 @@ class Evaluator:
     @cached_property
     def _known(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """For each range its native contacts, (count, 2), and how many of all its pairs fall in each 4 Å bin."""
-        i, j = np.nonzero(np.triu(np.outer(self.scored, self.scored), MIN_SEPARATION))
-        distance, known = self.native.distances[i, j], {}
-        for name in RANGES:
-            inside = in_range(j - i, name)
+        i, j = np.nonzero(np.triu(np.outer(self.scored, self.scored), 1))
+        distance, separation, known = self.native.distances[i, j], separations(i, j, self.native.chain_starts), {}
+        for name in (*RANGES, INTERFACE):
+            inside = in_range(separation, name)
             close = inside & (distance < CONTACT_DISTANCE)
             known[name] = np.column_stack([i[close], j[close]]), _histogram(distance[inside])
         return known
@@ -81,9 +106,12 @@ class Evaluator:
         return ranks, self.native.distances[*prediction.pairs[ranks].T]
 
     def precision(self, prediction: ContactMap, range_name: str) -> dict[str, float]:
-        """Returns the percent right at each of `TOPS`. The pairs that a short list lacks count as misses."""
+        """Returns the percent right at each of `tops`. The pairs that a short list lacks count as misses."""
         hits = self.ranked(prediction, range_name)[1] < CONTACT_DISTANCE
-        return {top: 100 * int(hits[: self.count(top)].sum()) / self._judged(range_name, top) for top in TOPS}
+        return {
+            top: 100 * int(hits[: self.count(top)].sum()) / self._judged(range_name, top)
+            for top in self.tops(range_name)
+        }
 
     def curve(self, prediction: ContactMap, range_name: str, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Returns precision and recall, in percent, after each of the first `count` pairs."""

@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from engine.evaluation.mapping import MappedChain, matching_chains
+from engine.evaluation.assemblies import copies_around
+from engine.evaluation.complexes import contacts_between
+from engine.evaluation.mapping import MappedChain
 from engine.model.alignment import Alignment
-from engine.model.geometry import CB, CONTACT_DISTANCE
+from engine.model.geometry import CONTACT_DISTANCE
+from engine.model.target import spans_of
 
 HIT, NEAR_MISS, OTHER_COPY, GAPPY, MISS, UNKNOWN = range(6)
 VERDICTS = ("contact", "near miss", "between copies", "gappy column", "false", "unresolved")
@@ -17,18 +20,23 @@ class VerdictClassifier:
 
     def __init__(self, native: MappedChain, sequence: str, alignment: Alignment | None) -> None:
         self._native = native
-        chains = matching_chains(native.structure, sequence) if len(native.structure.chains) > 1 else []
-        self._copies = [each.backbone[:, CB] for each in chains if each.chain.id != native.chain.id]
-        self._gappy = alignment.depth < _GAPPY * alignment.rows if alignment else np.zeros(len(sequence), bool)
+        found = [np.zeros((0, 2), int)]
+        may_have_copies = len(native.structure.chains) > 1 or native.structure.assemblies
+        for part, span in zip(native.parts or [native], spans_of(native.chain_starts, len(sequence)), strict=True):
+            copies = copies_around(part, sequence[span]) if may_have_copies else []
+            found += [span.start + contacts_between(part, copy) for copy in copies if copy.chain.id != part.chain.id]
+        self.between_copies = np.unique(np.sort(np.concatenate(found), 1), axis=0)
+        """(count, 2) the pairs, with i <= j, that touch between a chain and a copy of it."""
+        self._gappy = np.zeros(len(sequence), bool)
+        for index, span in enumerate(alignment.chain_spans) if alignment else ():
+            assert alignment is not None
+            self._gappy[span] = alignment.depth[span] < _GAPPY * alignment.has_chain[:, index].sum()
 
     def verdicts(self, pairs: np.ndarray) -> np.ndarray:
         """Returns indices into `VERDICTS`, (count,), for pairs (count, 2)."""
         i, j = pairs.T
-        distance, own = self._native.distances[i, j], self._native.backbone[:, CB]
-        between = np.zeros(len(pairs), bool)
-        for copy in self._copies:
-            for here, there in ((i, j), (j, i)):
-                between |= np.linalg.norm(own[here] - copy[there], axis=1) < CONTACT_DISTANCE
+        distance, key = self._native.distances[i, j], [len(self._gappy), 1]
+        between = np.isin(np.sort(pairs, 1) @ key, self.between_copies @ key)
         cases = [
             np.isnan(distance),
             distance < CONTACT_DISTANCE,

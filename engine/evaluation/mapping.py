@@ -3,8 +3,8 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
+from itertools import accumulate
 from itertools import pairwise as consecutive
-from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +12,7 @@ import numpy as np
 from engine.model import pairwise
 from engine.model.geometry import BONDED_CA_DISTANCE, CA, CB, CONTACT_DISTANCE, distance_matrix, fewest_missing
 from engine.model.structure import Chain, Role, Structure
+from engine.model.target import chain_indices
 from engine.runtime.errors import InputError
 
 BY_NUMBERS = "residue numbers"
@@ -35,6 +36,18 @@ class MappedChain:
     """(L,) the chain's residue at each position of the sequence, or -1."""
     mapped_by: str
     """One of "residue numbers", "shifted residue numbers" and "alignment"."""
+    parts: tuple["MappedChain", ...] = ()
+    """For a complex, each chain on its own sequence. `chain` is then all of them, joined."""
+
+    @property
+    def chain_starts(self) -> tuple[int, ...]:
+        """As in `Target`."""
+        return tuple(accumulate((len(part.residues) for part in self.parts[:-1]), initial=0))
+
+    def part_at(self, position: int) -> tuple["MappedChain", int]:
+        """Returns the single chain at a position, and the position within it."""
+        index = chain_indices(self.chain_starts, position)
+        return (self.parts[index], position - self.chain_starts[index]) if self.parts else (self, position)
 
     @cached_property
     def resolved(self) -> np.ndarray:
@@ -71,17 +84,17 @@ class MappedChain:
         """(L, L) the structure's PAE in ångströms, if it has one. NaN is unknown."""
         if self.structure.aligned_error is None:
             return None
-        earlier = takewhile(lambda chain: chain.id != self.chain.id, self.structure.chains)
-        rows = sum(len(chain.sequence) for chain in earlier) + self.residues
+        sizes = [len(chain.sequence) for chain in self.structure.chains]
+        starts = dict(zip((chain.id for chain in self.structure.chains), accumulate(sizes, initial=0), strict=False))
+        rows = np.concatenate([starts[part.chain.id] + part.residues for part in self.parts or [self]])
         return np.where(
             np.outer(self.resolved, self.resolved), self.structure.aligned_error[np.ix_(rows, rows)], np.nan
         )
 
     def label(self, position: int) -> str:
         """Returns the structure's own name for a position, such as "A:184A"."""
-        return (
-            f"{self.chain.id}:{self.chain.label(self.residues[position])}" if self.resolved[position] else "unresolved"
-        )
+        part, own = self.part_at(position)
+        return f"{part.chain.id}:{part.chain.label(part.residues[own])}" if part.resolved[own] else "unresolved"
 
 
 class _Fit(NamedTuple):
@@ -181,7 +194,8 @@ def _fit(chain: Chain, sequence: str, by_numbers_only: bool = False) -> _Fit | N
     return max(fits, key=lambda fit: (fit.identical, -len(_impossible_steps(chain, fit.positions))), default=None)
 
 
-def _joined(first: Chain, second: Chain) -> Chain:
+def joined_chains(first: Chain, second: Chain) -> Chain:
+    """Returns two chains' residues end to end, under the first one's id."""
     known = first.b_factors is not None and second.b_factors is not None
     return replace(
         first,
@@ -197,7 +211,7 @@ def _are_one_molecule(first: Chain, second: Chain, sequence: str) -> bool:
     """Returns whether the sequence shows two pieces of a file to be one molecule, with a gap that can be bridged."""
     if first.file_id != second.file_id or len(first.sequence + second.sequence) > len(sequence) / _JOINED_SHARE:
         return False
-    joined, start = _joined(first, second), len(first.sequence)
+    joined, start = joined_chains(first, second), len(first.sequence)
     positions = _without_strangers(sequence, joined, _by_alignment(sequence, joined))
     for chain, placed in ((first, positions[:start]), (second, positions[start:])):
         if pairwise.agreement(sequence, chain.sequence, placed)[0] < _JOINED_SHARE * len(placed):
@@ -210,7 +224,7 @@ def _torn_fits(model: Structure, file_ids: Collection[str], sequence: str) -> li
     fits = []
     for file_id in sorted(file_ids):
         pieces = [chain for chain in model.chains if chain.file_id == file_id]
-        fit = _fit(reduce(_joined, pieces), sequence, by_numbers_only=True) if len(pieces) > 1 else None
+        fit = _fit(reduce(joined_chains, pieces), sequence, by_numbers_only=True) if len(pieces) > 1 else None
         fits += [fit] if fit else []
     return fits
 
@@ -238,7 +252,7 @@ def matching_chains(structure: Structure, sequence: str, chain_id: str | None = 
     molecules: list[tuple[Chain, bool]] = []  # each with whether it was named
     for chain in (each for each in structure.chains if each.file_id in file_ids):
         if molecules and _are_one_molecule(molecules[-1][0], chain, sequence):
-            molecules[-1] = _joined(molecules[-1][0], chain), molecules[-1][1] or chain in named
+            molecules[-1] = joined_chains(molecules[-1][0], chain), molecules[-1][1] or chain in named
         else:
             molecules.append((chain, chain in named))
     fits = [fit for chain, is_named in molecules if is_named and (fit := _fit(chain, sequence))]
@@ -262,6 +276,8 @@ def map_structure(structure: Structure, sequence: str, chain_id: str | None = No
 
 def unscored_parts(native: MappedChain, sequence: str) -> list[str]:
     """Returns a sentence for each notable part of a structure that is left out of the scores."""
+    if native.parts:
+        return [f"Chain {part.chain.id}: {each}" for part in native.parts for each in unscored_parts(part, "")]
     warnings, chain = [], native.chain
     outside = len(chain.sequence) - int(native.resolved.sum())
     if outside > _NOTABLE_SHARE * len(chain.sequence):

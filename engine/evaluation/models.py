@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from engine.evaluation.dockq import DockingScores
 from engine.model.geometry import CA, lddt, superpose
 from engine.runtime.errors import InputError
 
@@ -22,10 +23,15 @@ class ModelScores:
     rotation: np.ndarray
     shift: np.ndarray
     """`model @ rotation + shift` is the superposition with that TM-score."""
+    docking: DockingScores | None = None
+    """For a complex."""
 
     def summary(self) -> dict[str, float]:
-        """Returns the four scores by name, to four decimals."""
-        return {name: round(getattr(self, name), 4) for name in ("tm_score", "gdt_ts", "rmsd", "lddt")}
+        """Returns the scores by name, to four decimals."""
+        scores = {name: getattr(self, name) for name in ("tm_score", "gdt_ts", "rmsd", "lddt")}
+        return {
+            name: round(value, 4) for name, value in (scores | (self.docking._asdict() if self.docking else {})).items()
+        }
 
 
 def _seeds(count: int) -> np.ndarray:

@@ -4,6 +4,7 @@ Points are (3, n, models): the axis comes first, so that every operation runs ov
 variables are the main chain N, CA, C, N, ...; O and CB follow from it, which makes every residue an L-amino acid.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -51,7 +52,7 @@ class Atoms(NamedTuple):
     """(3 axes, 3, L, models), as in `geometry.frames`."""
 
     @classmethod
-    def of(cls, chain: Tensor, has_cb: Tensor) -> "Atoms":
+    def of(cls, chain: Tensor, has_cb: Tensor, chain_starts: Sequence[int] = (0,)) -> "Atoms":
         """Returns a main chain's atoms, with O and CB placed ideally. `has_cb` is (L, 1): 0 for glycine, else 1."""
         n, ca, c = chain.unflatten(1, (-1, MAIN_CHAIN_ATOMS)).unbind(2)
         n_to_ca = ca - n
@@ -59,8 +60,10 @@ class Atoms(NamedTuple):
         normal = cross(n_to_ca, ca_to_c)
         ca_to_cb = CB_COEFFICIENTS[0] * normal + CB_COEFFICIENTS[1] * n_to_ca + CB_COEFFICIENTS[2] * ca_to_c
 
-        # O lies on the bisector of the angle at C. The last residue has no next N, so its own N-CA stands in.
+        # O lies on the bisector of the angle at C. A chain's last residue has no next N, so its own N-CA stands in.
         next_n_to_c = torch.cat([c[:, :-1] - n[:, 1:], -n_to_ca[:, -1:]], 1)
+        for start in chain_starts[1:]:
+            next_n_to_c[:, start - 1] = -n_to_ca[:, start - 1]
         o = c + _CARBONYL_BOND * unit(unit(ca_to_c) + unit(next_n_to_c))
         cb = ca + ca_to_cb * has_cb
 

@@ -8,9 +8,10 @@ import torch
 from scipy.spatial import KDTree
 from torch import Tensor
 
-from engine.folding.backbone import ANGLES, ATOMS_PER_RESIDUE, BONDS, Atoms, cross, norm, unit
+from engine.folding.backbone import ANGLES, ATOMS_PER_RESIDUE, BONDS, MAIN_CHAIN_ATOMS, Atoms, cross, norm, unit
 from engine.model.alphabet import VOLUME, encode
 from engine.model.geometry import CB, N, O
+from engine.model.target import spaced_positions
 
 Term = Callable[[Atoms], Tensor]
 _GRID_STEP = 0.5
@@ -43,7 +44,7 @@ def pair_vectors(points: Tensor, pairs: Tensor) -> Tensor:
 class BackboneGeometry:
     """Strain in bond lengths, bond angles and peptide planes, times `stiffness`; plus the torsion restraints."""
 
-    def __init__(self, torsions: np.ndarray, device: torch.device) -> None:
+    def __init__(self, torsions: np.ndarray, device: torch.device, chain_starts: Sequence[int] = (0,)) -> None:
         """`torsions` is (L, 2, 2): the target (cos, sin) of phi and psi, times the restraint's weight."""
         length = len(torsions)
         self.stiffness = 1.0
@@ -51,6 +52,14 @@ class BackboneGeometry:
         self._bend_cosines = to_tensor(np.tile(-np.cos(ANGLES), length)[:-2, None], device)
         with_free_omega = np.concatenate([torsions, np.zeros((length, 1, 2))], 1)
         targets = with_free_omega.reshape(-1, 2)[1:-2]  # the first phi and the last psi and omega do not exist
+        is_bond = np.ones(MAIN_CHAIN_ATOMS * length - 1, bool)
+        is_bond[[MAIN_CHAIN_ATOMS * start - 1 for start in chain_starts[1:]]] = False
+        is_angle = is_bond[:-1] & is_bond[1:]
+        is_dihedral = is_angle[:-1] & is_angle[1:]
+        targets = targets * is_dihedral[:, None]
+        self._is_bond, self._is_angle, self._is_peptide = (
+            to_tensor(each[:, None], device) for each in (is_bond, is_angle, is_dihedral[_OMEGAS])
+        )
         self._target_cos, self._target_sin = to_tensor(targets.T[..., None], device)
         self._best_agreement = float(np.linalg.norm(targets, axis=1).sum())
 
@@ -63,9 +72,9 @@ class BackboneGeometry:
         dihedral_cos = (normals[:, :-1] * normals[:, 1:]).sum(0)
         dihedral_sin = (cross(normals[:, :-1], normals[:, 1:]) * directions[:, 1:-1]).sum(0)
 
-        bond_strain = (lengths - self._bond_lengths).square().sum(0)
-        angle_strain = ((incoming * outgoing).sum(0) - self._bend_cosines).square().sum(0)
-        peptide_strain = _PEPTIDE_STIFFNESS * (1 + dihedral_cos[_OMEGAS]).sum(0)
+        bond_strain = (self._is_bond * (lengths - self._bond_lengths).square()).sum(0)
+        angle_strain = (self._is_angle * ((incoming * outgoing).sum(0) - self._bend_cosines).square()).sum(0)
+        peptide_strain = _PEPTIDE_STIFFNESS * (self._is_peptide * (1 + dihedral_cos[_OMEGAS])).sum(0)
         strain = bond_strain + angle_strain + peptide_strain
         agreement = (dihedral_cos * self._target_cos + dihedral_sin * self._target_sin).sum(0)
         return self.stiffness * strain + self._best_agreement - agreement
@@ -77,8 +86,9 @@ class Clashes:
     CB is enlarged to stand for the whole side chain.
     """
 
-    def __init__(self, sequence: str) -> None:
+    def __init__(self, sequence: str, chain_starts: Sequence[int] = (0,)) -> None:
         self.stiffness = 1.0
+        self._positions = spaced_positions(chain_starts, len(sequence))
         cb_radii = np.append(1.45 + VOLUME / 170, _UNKNOWN_CB_RADIUS).clip(max=_MAX_CB_RADIUS)
         radii = np.tile(_RADII, (len(sequence), 1))
         radii[:, CB] = cb_radii[encode(sequence)]
@@ -95,7 +105,7 @@ class Clashes:
         first, second = pairs // models
         first_residue, first_kind = np.divmod(first, ATOMS_PER_RESIDUE)
         second_residue, second_kind = np.divmod(second, ATOMS_PER_RESIDUE)
-        separation = second_residue - first_residue
+        separation = self._positions[second_residue] - self._positions[first_residue]
         can_bond = ((first_kind == N) & (second_kind == O)) | ((first_kind == O) & (second_kind == N))
         min_distance = self._radii[first] + self._radii[second]
         min_distance[can_bond] = _HYDROGEN_BOND_DISTANCE

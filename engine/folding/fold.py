@@ -3,15 +3,16 @@
 import numpy as np
 import torch
 
+from engine.folding.complexes import fold_complex_contacts, fold_complex_distances
 from engine.folding.from_contacts import CONTACT_SETS, fold_contacts
 from engine.folding.from_distances import expected_lddt, fold_distances
 from engine.folding.optimiser import Annealer
 from engine.folding.secondary import predicted_torsions
 from engine.model.contact_map import ContactMap
-from engine.model.distogram import Distogram, LocalStructure
+from engine.model.distogram import LocalStructure
 from engine.model.geometry import CA, CB, CONTACT_DISTANCE, lddt
 from engine.model.structure import Folding, Model
-from engine.model.target import MIN_LENGTH, format_residues
+from engine.model.target import MIN_LENGTH, chain_indices, format_residues
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 from engine.runtime.memory import require_memory
@@ -77,19 +78,28 @@ def fold(
     ranks = ranks[contacts.confidence[ranks] > 0]
     pairs = contacts.pairs[ranks] - positions[0]
     bounds = np.full(len(ranks), CONTACT_DISTANCE) if contacts.upper_bounds is None else contacts.upper_bounds[ranks]
-    annealer = Annealer(sequence[residues], predicted_torsions(local)[residues], np.random.default_rng(seed), device)
+    is_complex = len(set(chain_indices(contacts.chain_starts, positions).tolist())) > 1
+    if is_complex and length < len(sequence):
+        raise InputError("A complex is folded whole, or one chain at a time. Give a range within one chain, or none.")
+    torsions, chain_starts = predicted_torsions(local)[residues], contacts.chain_starts if is_complex else (0,)
+    annealer = Annealer(sequence[residues], torsions, np.random.default_rng(seed), device, chain_starts)
     parameters: dict[str, object] = {"source": contacts.method, "residues": format_residues(is_folded), "seed": seed}
 
-    distogram = None
+    distogram, is_whole = None, True
     if contacts.distogram and states is None:
-        distogram = Distogram(
-            contacts.distogram.probabilities[residues, residues], contacts.distogram.orientations[residues, residues]
-        )
-        batch = fold_distances(distogram, annealer, MODELS, job)
+        distogram = contacts.distogram.part(residues)
+        if is_complex:
+            batch, is_whole = fold_complex_distances(contacts, distogram, annealer, MODELS, job)
+        else:
+            batch = fold_distances(distogram, annealer, MODELS, job)
         confidences = [expected_lddt(distogram, backbone) for backbone in batch.backbones]
         parameters["protocol"] = "distances"
     elif len(pairs):
-        batch = fold_contacts(pairs, bounds, (states or local.states)[residues], annealer, MODELS, job)
+        own_states = (states or local.states)[residues]
+        if is_complex:
+            batch, is_whole = fold_complex_contacts(contacts, pairs, bounds, own_states, annealer, MODELS, job)
+        else:
+            batch = fold_contacts(pairs, bounds, own_states, annealer, MODELS, job)
         confidences = _mutual_lddt(batch.backbones)
         parameters |= {"protocol": "CONFOLD", "contact_sets": list(CONTACT_SETS)}
     else:
@@ -109,6 +119,8 @@ def fold(
     best = models[0]
     poor = bool(best.confidence.mean() < _POOR_CONFIDENCE)
     notes = [] if annealer.complete else ["Folding reached the time limit: these are the best models so far."]
+    if not is_whole:
+        notes.append("Chains with no evidence of an interface were set side by side. Their placing means nothing.")
     if poor:
         notes.append(
             f"The models are poor: the best has a confidence of {best.confidence.mean():.0f} out of 100, and "

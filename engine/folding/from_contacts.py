@@ -32,7 +32,7 @@ def _violations(backbones: np.ndarray, pairs: np.ndarray, bounds: np.ndarray) ->
     return (distances - bounds).clip(0)
 
 
-def _contact_term(pairs: np.ndarray, bounds: np.ndarray, used: np.ndarray, annealer: Annealer) -> Term:
+def contact_term(pairs: np.ndarray, bounds: np.ndarray, used: np.ndarray, annealer: Annealer) -> Term:
     """Returns a penalty that is flat between the bounds. `used` is a (models, pairs) mask of each model's contacts."""
     too_far = GRID - (bounds[:, None] - _PENALTY_MARGIN)
     too_near = _LOWER_BOUND - GRID
@@ -73,7 +73,7 @@ def fold_contacts(
         starts.append(embed(pairs[:size], bounds[:size] - _START_MARGIN, annealer.torsions, annealer.rng))
     size_by_model = set_sizes.repeat(2)  # `embed` returns two chains
     used = np.arange(len(pairs)) < size_by_model[:, None]
-    terms: list[Term] = [_contact_term(pairs, bounds, used, annealer), DistanceRestraints(elements, annealer.device)]
+    terms: list[Term] = [contact_term(pairs, bounds, used, annealer), DistanceRestraints(elements, annealer.device)]
     batch = annealer.run(np.concatenate(starts), terms, _SEARCH, job.part(0, 0.6))
 
     # Second stage: refine the best without the contacts that they violate, and with the best one's strands paired.
@@ -82,7 +82,7 @@ def fold_contacts(
     used = used[survivors] & (_violations(batch.backbones[survivors], pairs, bounds) < _MAX_VIOLATION)
     paired_states, sheet_bonds = pair_strands(states, batch.backbones[ranking[0]])
     annealer.torsions = state_torsions(paired_states, coil_torsions)
-    terms = [_contact_term(pairs, bounds, used, annealer), DistanceRestraints(elements + sheet_bonds, annealer.device)]
+    terms = [contact_term(pairs, bounds, used, annealer), DistanceRestraints(elements + sheet_bonds, annealer.device)]
     batch = annealer.run(batch.backbones[survivors], terms, _REFINE, job.part(0.6, 0.8))
     batch = annealer.run(batch.backbones, terms, POLISH, job.part(0.8, 1))
     return Batch(batch.backbones, _ranking_energies(batch, pairs, bounds))

@@ -1,5 +1,7 @@
 """Folds the predicted distance distributions, with orientations and torsions."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 from scipy.ndimage import gaussian_filter1d
@@ -7,6 +9,7 @@ from scipy.ndimage import gaussian_filter1d
 from engine.folding.embedding import embed
 from engine.folding.energy import GRID, OrientationRestraints, PairPotential, Term
 from engine.folding.optimiser import POLISH, Annealer, Batch, Schedule
+from engine.model.contact_map import separations
 from engine.model.distogram import CENTRES, EDGES, ORIENTED_DISTANCE, Distogram
 from engine.model.geometry import CB, distance_matrix
 from engine.runtime.job import Job
@@ -44,10 +47,10 @@ def _top_pairs(scores: np.ndarray, threshold: float, count: int) -> np.ndarray:
     return pairs[np.sort(best)]
 
 
-def _distance_term(distogram: Distogram, device: torch.device) -> Term:
+def _distance_term(distogram: Distogram, counted: np.ndarray, device: torch.device) -> Term:
     """Returns a potential of minus the log odds of each distance, against the density in any compact chain."""
     in_range = 1 - distogram.probabilities[..., -1].astype(np.float32)  # the probability of being within 20 Å
-    candidates = np.triu(in_range, _RESTRAINT_MIN_SEPARATION)
+    candidates = np.triu(in_range * counted)
     pairs = _top_pairs(candidates, _MIN_IN_RANGE_PROBABILITY, _DISTANCES_PER_RESIDUE * len(in_range))
     i, j = pairs.T
 
@@ -63,10 +66,10 @@ def _distance_term(distogram: Distogram, device: torch.device) -> Term:
     return PairPotential(pairs, table, np.array(_DISTANCE_WEIGHT), device)
 
 
-def _orientation_term(distogram: Distogram, device: torch.device) -> Term:
+def _orientation_term(distogram: Distogram, counted: np.ndarray, device: torch.device) -> Term:
     """Returns restraints on the directions between pairs that are likely to be near, weighted by their certainty."""
     near = distogram.probabilities[..., CENTRES < ORIENTED_DISTANCE].sum(-1, dtype=np.float32)
-    near = np.triu(near, _RESTRAINT_MIN_SEPARATION) + np.tril(near, -_RESTRAINT_MIN_SEPARATION)
+    near *= counted
     mean_length = np.linalg.norm(distogram.orientations.astype(np.float32), axis=-1).clip(0, _MAX_MEAN_LENGTH)
 
     # A mean vector of length r has a von Mises-Fisher concentration of about r (3 - r^2) / (1 - r^2).
@@ -77,8 +80,19 @@ def _orientation_term(distogram: Distogram, device: torch.device) -> Term:
     return OrientationRestraints(pairs, directions, device)
 
 
-def fold_distances(distogram: Distogram, annealer: Annealer, models: int, job: Job) -> Batch:
-    """Returns `models` backbones with their energies, unsorted.
+def distance_terms(distogram: Distogram, counted: np.ndarray, device: torch.device) -> list[Term]:
+    """Returns the restraints on the distances and directions of the pairs in a symmetric (L, L) mask."""
+    return [_distance_term(distogram, counted, device), _orientation_term(distogram, counted, device)]
+
+
+def within_chains(chain_starts: Sequence[int], length: int) -> np.ndarray:
+    """Returns the (L, L) mask of the pairs in one chain that are restrained."""
+    positions = np.arange(length)
+    return separations(positions[:, None], positions, chain_starts) >= _RESTRAINT_MIN_SEPARATION
+
+
+def search_distances(distogram: Distogram, terms: list[Term], annealer: Annealer, job: Job) -> np.ndarray:
+    """Returns the best few rough backbones of one chain, (models, L, 5, 3), best first.
 
     The search starts from both mirror images. Torsions and orientations fit only one, so the energy picks it.
     """
@@ -88,11 +102,21 @@ def fold_distances(distogram: Distogram, annealer: Annealer, models: int, job: J
     for _ in range(_STARTS):
         job.check()
         starts.append(embed(near_pairs, expected[*near_pairs.T], annealer.torsions, annealer.rng))
-    terms = [_distance_term(distogram, annealer.device), _orientation_term(distogram, annealer.device)]
-    batch = annealer.run(np.concatenate(starts), terms, _SEARCH, job.part(0, 0.45))
-    survivors = np.resize(np.argsort(batch.energies)[:_SURVIVORS], models)
-    batch = annealer.run(batch.backbones[survivors], terms, _REFINE, job.part(0.45, 0.7))
-    return annealer.run(batch.backbones, terms, POLISH, job.part(0.7, 1))
+    batch = annealer.run(np.concatenate(starts), terms, _SEARCH, job)
+    return batch.backbones[np.argsort(batch.energies)[:_SURVIVORS]]
+
+
+def refine(backbones: np.ndarray, terms: list[Term], annealer: Annealer, job: Job) -> Batch:
+    """Returns rough backbones annealed once more, and polished."""
+    batch = annealer.run(backbones, terms, _REFINE, job.part(0, 0.45))
+    return annealer.run(batch.backbones, terms, POLISH, job.part(0.45, 1))
+
+
+def fold_distances(distogram: Distogram, annealer: Annealer, models: int, job: Job) -> Batch:
+    """Returns `models` backbones of one chain with their energies, unsorted."""
+    terms = distance_terms(distogram, within_chains((0,), len(annealer.sequence)), annealer.device)
+    survivors = search_distances(distogram, terms, annealer, job.part(0, 0.45))
+    return refine(survivors[np.arange(models) % len(survivors)], terms, annealer, job.part(0.45, 1))
 
 
 def expected_lddt(distogram: Distogram, backbone: np.ndarray) -> np.ndarray:

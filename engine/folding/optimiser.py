@@ -71,6 +71,7 @@ class Annealer:
     """(L, 2, 2) restraints, as `BackboneGeometry` takes them."""
     rng: np.random.Generator
     device: torch.device
+    chain_starts: tuple[int, ...] = (0,)
     complete: bool = True
     """False once the time limit has cut a run short."""
 
@@ -82,14 +83,14 @@ class Annealer:
         main_chains = start[:, :, :MAIN_CHAIN_ATOMS].reshape(len(start), -1, 3)
         chain = to_tensor(main_chains.T.copy(), self.device).requires_grad_()
         has_cb = to_tensor(np.array(list(self.sequence))[:, None] != "G", self.device)
-        geometry = BackboneGeometry(self.torsions, self.device)
-        clashes = Clashes(self.sequence)
+        geometry = BackboneGeometry(self.torsions, self.device, self.chain_starts)
+        clashes = Clashes(self.sequence, self.chain_starts)
         adam = _AtomAdam(chain)
         for step, (step_size, bond_stiffness, clash_stiffness) in enumerate(schedule.values()):
             job.progress(step / schedule.steps)
             geometry.stiffness = bond_stiffness
             clashes.stiffness = clash_stiffness
-            atoms = Atoms.of(chain, has_cb)
+            atoms = Atoms.of(chain, has_cb, self.chain_starts)
             if step % _NEIGHBOUR_LIST_STEPS == 0:
                 clashes.find_neighbours(atoms)
             energies = geometry(atoms) + clashes(atoms)

@@ -22,14 +22,17 @@ def _interleaved(lines: Iterator[str]) -> Rows:
     """Returns the rows of blocks of "name residues" lines. Residues may come in groups, with counts."""
     parts: defaultdict[tuple[str, int], list[str]] = defaultdict(list)
     in_block: Counter[str] = Counter()
+    descriptions: dict[str, str] = {}
     for line in lines:
         fields = line.split()
         if not fields:
             in_block.clear()
+        elif fields[0] == "#=GS" and fields[2:3] == ["DE"]:
+            descriptions[fields[1]] = " ".join(fields[3:])
         elif fields[0][0] not in "#*:." and (residues := [field for field in fields[1:] if not field.isdigit()]):
             in_block[fields[0]] += 1
             parts[fields[0], in_block[fields[0]]] += residues
-    return ((name, "".join(pieces)) for (name, _), pieces in parts.items())
+    return ((f"{name} {descriptions.get(name, '')}".strip(), "".join(pieces)) for (name, _), pieces in parts.items())
 
 
 def _stockholm(lines: Iterator[str]) -> Sections:
@@ -87,11 +90,12 @@ def _phylip(lines: Iterator[str]) -> Sections:
 
 
 def _boltz_csv(lines: Iterator[str]) -> Sections:
+    """Rows with one key, in the files of different chains, are a pair."""
     header = next(filter(str.strip, lines)).lower().replace(" ", "")
     separator = max(",;\t", key=header.count)
     table = csv.DictReader(chain([header], lines), delimiter=separator, skipinitialspace=True)
-    rows = filter(None, (row["sequence"] for row in table))
-    yield ((f"row_{number}", row) for number, row in enumerate(rows, 1))
+    rows = ((row["key"] or "", row["sequence"]) for row in table if row["sequence"])
+    yield ((f"row_{n}" + f" key={key}" * key.isdigit(), row) for n, (key, row) in enumerate(rows, 1))
 
 
 def _alphafold_data(lines: Iterator[str]) -> Sections:

@@ -36,9 +36,10 @@ class Query(NamedTuple):
 
     name: str
     sequence: str
+    """A complex's chains are joined by ":"."""
 
 
-class _Match(NamedTuple):
+class Match(NamedTuple):
     """The row of a block that is the protein."""
 
     block: Block
@@ -60,7 +61,7 @@ def _candidate_rows(block: Block, sequence: str) -> list[int]:
     return [0, *nlargest(_CANDIDATES, rows, lambda row: sum(map(block.residues(row).__contains__, probes)))]
 
 
-def _match_row(block: Block, row: int, sequence: str) -> _Match | None:
+def _match_row(block: Block, row: int, sequence: str) -> Match | None:
     own = block.residues(row)[:_LONGEST_QUERY]
     if not own:
         return None
@@ -71,20 +72,20 @@ def _match_row(block: Block, row: int, sequence: str) -> _Match | None:
         return None
     columns = np.full(len(sequence), -1)
     columns[positions[positions >= 0]] = block.residue_columns(row)[:_LONGEST_QUERY][positions >= 0]
-    return _Match(block, row, same - different, columns)
+    return Match(block, row, same - different, columns)
 
 
-def _match(block: Block, sequence: str) -> _Match | None:
+def _match(block: Block, sequence: str) -> Match | None:
     """Returns the row that is most like the protein, and the earliest of equals. None if no row is the protein."""
     matches = [found for row in _candidate_rows(block, sequence) if (found := _match_row(block, row, sequence))]
     return max(matches, key=lambda match: match.score, default=None)
 
 
-def _used_matches(blocks: Sequence[Block], sequence: str) -> list[_Match]:
+def used_matches(blocks: Sequence[Block], sequence: str) -> list[Match]:
     """Returns the best block's match; then those of further searches with that query, or for its other domains."""
     matches = [found for block in blocks if (found := _match(block, sequence))]
     matches.sort(key=lambda match: (-match.score, match.row > 0))
-    used, covered = list[_Match](), np.zeros(len(sequence), bool)
+    used, covered = list[Match](), np.zeros(len(sequence), bool)
     for match in matches:
         has_same_query = used and match.row == 0 and match.block.residues(0) == used[0].block.residues(used[0].row)
         if has_same_query or covered[match.columns >= 0].sum() <= 0.1 * (match.columns >= 0).sum():
@@ -93,34 +94,46 @@ def _used_matches(blocks: Sequence[Block], sequence: str) -> list[_Match]:
     return used
 
 
-def _homolog_rows(match: _Match) -> tuple[np.ndarray, list[str]]:
-    """Returns the block's other rows on the sequence, (rows, L), with their names. Empty rows are left out."""
+def rows_in_columns(match: Match, rows: Sequence[int]) -> np.ndarray:
+    """Returns these of the block's rows on the sequence, (rows, L)."""
     block, placed = match.block, match.columns >= 0
+    letters = np.full((len(rows), len(match.columns)), DASH, np.uint8)
+    for start in range(0, len(rows), _ROWS_AT_ONCE):
+        part = slice(start, start + _ROWS_AT_ONCE)
+        written = np.frombuffer(b"".join(map(block.columns, rows[part])), np.uint8).reshape(-1, block.width)
+        letters[part, placed] = written[:, match.columns[placed]]
+    return letters
+
+
+def _homolog_rows(match: Match) -> tuple[np.ndarray, list[str]]:
+    """Returns the block's other rows on the sequence, (rows, L), with their names. Empty rows are left out."""
+    block = match.block
     own_name, own_columns = block.names[match.row], block.columns(match.row)
     others = [row for row, name in enumerate(block.names) if name != own_name or block.columns(row) != own_columns]
-    letters = np.full((len(others), len(match.columns)), DASH, np.uint8)
-    has_residues = np.zeros(len(others), bool)
-    for start in range(0, len(others), _ROWS_AT_ONCE):
-        part = slice(start, start + _ROWS_AT_ONCE)
-        written = np.frombuffer(b"".join(map(block.columns, others[part])), np.uint8).reshape(-1, block.width)
-        letters[part, placed] = written[:, match.columns[placed]]
-        has_residues[part] = (letters[part] != DASH).any(1)
+    letters = rows_in_columns(match, others)
+    has_residues = letters.max(1, initial=DASH) > DASH
     names = [block.names[row] for row, is_kept in zip(others, has_residues, strict=True) if is_kept]
     return letters if has_residues.all() else letters[has_residues], names
 
 
+def merged_alignment(blocks: Sequence[Block], target: Target) -> Alignment | None:
+    """Returns the rows of the blocks that have the protein, in its columns. None if no block has it."""
+    if not (matches := used_matches(blocks, target.sequence)):
+        return None
+    parts, names = zip(*map(_homolog_rows, matches), strict=True)
+    query = np.frombuffer(target.sequence.encode(), np.uint8)
+    return Alignment(np.vstack([query, *parts]), (target.id, *(name for part in names for name in part)))
+
+
 def _alignment(blocks: Sequence[Block], target: Target, source: str) -> Alignment:
-    matches = _used_matches(blocks, target.sequence)
-    if not matches:
+    if not (alignment := merged_alignment(blocks, target)):
         raise OtherProtein(
             f"{source} is an alignment of another protein: no row matches the sequence of {target.id}. "
             "Give an alignment that has that sequence as a row."
         )
-    parts, names = zip(*map(_homolog_rows, matches), strict=True)
-    if sum(map(len, parts)) >= MAX_ROWS:
+    if alignment.rows > MAX_ROWS:
         raise InputError(f"{source} has over {MAX_ROWS:,} rows, which is the limit. Thin it first, as with hhfilter.")
-    query = np.frombuffer(target.sequence.encode(), np.uint8)
-    return Alignment(np.vstack([query, *parts]), (target.id, *(name for part in names for name in part)))
+    return alignment
 
 
 def parse_alignment(lines: Iterable[str], target: Target, source: str) -> Alignment:
@@ -129,22 +142,24 @@ def parse_alignment(lines: Iterable[str], target: Target, source: str) -> Alignm
     return _alignment(parse_blocks(lines, identify_text(lines[:1000], is_whole=False), source), target, source)
 
 
-def _blocks_at(path: Path) -> list[Block]:
+def blocks_at(path: Path) -> list[Block]:
+    """Returns the blocks in a file, or in AlphaFold's folder of searches."""
     return [block for file in alignment_parts(path) for block in read_blocks(file)]
 
 
 def read_alignment(path: Path, target: Target) -> Alignment:
     """Returns the alignment in a file, or in AlphaFold's folder of searches, in the target's columns."""
-    return _alignment(_blocks_at(path), target, str(path))
+    return _alignment(blocks_at(path), target, str(path))
 
 
 def read_queries(path: Path) -> list[Query]:
-    """Returns the distinct sequences that the file's alignments begin with. A complex gives each of its chains."""
-    queries = [Query(block.names[0], block.residues(0)) for block in _blocks_at(path)]
+    """Returns the distinct sequences that the file's alignments begin with. ColabFold's header marks a complex."""
+    queries = [Query(block.names[0], block.residues(0)) for block in blocks_at(path)]
     header = _COMPLEX_HEADER.match(next(filter(None, read_lines(path, 1500)))) if not path.is_dir() else None
     ends = list(accumulate(map(int, header[1].split(",")), initial=0)) if header else []
     if ends and ends[-1] == len(queries[0].sequence):
-        queries = [Query("", queries[0].sequence[start:stop]) for start, stop in consecutive(ends)]
+        name = "" if "\t" in queries[0].name else queries[0].name
+        queries = [Query(name, ":".join(queries[0].sequence[start:stop] for start, stop in consecutive(ends)))]
     distinct: dict[str, Query] = {}
     for query in queries:
         distinct.setdefault(query.sequence, query)
@@ -152,5 +167,7 @@ def read_queries(path: Path) -> list[Query]:
 
 
 def format_a3m(alignment: Alignment) -> str:
-    """Returns the rows in the query's columns only: insertions are not kept."""
-    return "".join(f">{name}\n{alignment.row(row)}\n" for row, name in enumerate(alignment.names))
+    """Returns the rows in the query's columns only: insertions are not kept. A complex gets ColabFold's header."""
+    lengths = [str(span.stop - span.start) for span in alignment.chain_spans]
+    header = f"#{','.join(lengths)}\t{','.join('1' * len(lengths))}\n" if len(lengths) > 1 else ""
+    return header + "".join(f">{name}\n{alignment.row(row)}\n" for row, name in enumerate(alignment.names))

@@ -159,7 +159,10 @@ def residue_letters(columns: Sequence[Column], residues: Sequence[Column], sourc
     """Returns (count, 2) the rows' residue letters, if they have any. Refuses a list of several chains."""
     chain_ids = [each for each in columns if _is_chain_id(each, residues)]
     if len(chain_ids) == 2 and len({*chain_ids[0].cells, *chain_ids[1].cells}) > 1:
-        raise InputError(f"{source} has pairs of several chains. Give the contacts within one chain.")
+        raise InputError(
+            f"{source} has pairs of several chains. Give those within one chain; or for a complex, number the "
+            "chains as if they were joined."
+        )
     lettered = [each for each in columns if each.letters is not None and not _is_chain_id(each, residues)]
     lettered = [each for each in lettered if each.name not in _LABEL_NAMES]
     lettered.sort(key=lambda each: each.numbers is not None)  # plain letters before ids, which may be a helix's

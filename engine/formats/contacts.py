@@ -14,11 +14,11 @@ from engine.formats.contact_matrices import matrix_scores, read_array, rosetta_d
 from engine.formats.contact_text import ContactText, split_contact_text
 from engine.formats.files import stem_of
 from engine.formats.kinds import Format, Kind, identify, wrong_kind
-from engine.formats.rr import AUTHOR, IMPORTED, UNFINISHED
+from engine.formats.rr import AUTHOR, CHAIN_REMARK, IMPORTED, UNFINISHED
 from engine.model.contact_map import ASSUMED_OFFSET, MIN_SEPARATION, ContactMap, claims_contact
 from engine.model.distogram import BINS, CONTACT_BINS, Distogram
 from engine.model.geometry import CONTACT_DISTANCE
-from engine.model.target import MAX_LENGTH, Target, safe_name
+from engine.model.target import MAX_LENGTH, Target, TargetChain, safe_name, spans_of
 from engine.runtime.errors import InputError
 
 _WANTED = "contacts, such as CASP RR, a list of scored pairs or a matrix"
@@ -32,6 +32,19 @@ class ContactFile(NamedTuple):
     target_id: str
     names_residues: bool = False
     """Whether its rows have residue letters."""
+    chains: tuple[tuple[str, int], ...] = ()
+    """For a complex, each chain's name and first position."""
+
+    def target(self) -> Target | None:
+        """Returns the protein or complex whose sequence the file gives."""
+        name = self.target_id or self.prediction.method
+        if not self.sequence:
+            return None
+        starts = [start for _, start in self.chains]
+        if len(starts) < 2 or starts != sorted(set(starts)) or starts[0] != 0 or starts[-1] >= len(self.sequence):
+            return Target.single(safe_name(name), name, self.sequence)
+        parts = zip(self.chains, spans_of(starts, len(self.sequence)), strict=True)
+        return Target(safe_name(name), name, tuple(TargetChain(chain[0], self.sequence[span]) for chain, span in parts))
 
 
 def _finite(scores: np.ndarray) -> np.ndarray:
@@ -139,9 +152,9 @@ def _matrix_positions(
 
 
 def _from_matrix(
-    name: str, matrix: np.ndarray, own_sequence: str, sequence: str, choices: Choices, source: str
+    name: str, matrix: np.ndarray, own_sequence: str, target: Target | None, choices: Choices, source: str
 ) -> ContactMap:
-    sequence = sequence or own_sequence
+    sequence, chain_starts = (target.sequence, target.chain_starts) if target else (own_sequence, (0,))
     positions, placement_note = _matrix_positions(len(matrix), own_sequence, sequence, choices.offset, source)
     length, rows = len(sequence) or int(positions.max()) + 1, np.flatnonzero(positions >= 0)
     own, placed = np.ix_(rows, rows), np.ix_(positions[rows], positions[rows])
@@ -149,17 +162,18 @@ def _from_matrix(
     if matrix.ndim == 2:
         own_scores, note = matrix_scores(matrix, choices, source)
         scores[placed] = _finite(own_scores[own])
-        return ContactMap.from_matrix(name, scores, notes=(note, placement_note))
+        return ContactMap.from_matrix(name, scores, chain_starts, notes=(note, placement_note))
     bins = rosetta_distogram(matrix, source)[own]
     probabilities = np.zeros((length, length, BINS), np.float16)
     probabilities[..., -1] = 1
     scores[placed], probabilities[placed] = bins[..., :CONTACT_BINS].sum(-1).clip(0, 1), bins
     return ContactMap.from_matrix(
-        name, scores, distogram=Distogram(probabilities, np.zeros((length, length, 3), np.float16))
+        name, scores, chain_starts, distogram=Distogram(probabilities, np.zeros((length, length, 3), np.float16))
     )
 
 
-def _from_text(path: Path, name: str, sequence: str, choices: Choices) -> ContactFile:
+def _from_text(path: Path, name: str, target: Target | None, choices: Choices) -> ContactFile:
+    sequence = target.sequence if target else ""
     text, source = split_contact_text(path, choices.model or 1), str(path)
     if not text.model_count:
         raise InputError(f"{path} has no contacts. Give {_WANTED}.")
@@ -167,7 +181,7 @@ def _from_text(path: Path, name: str, sequence: str, choices: Choices) -> Contac
         raise InputError(f"{path} has no model {choices.model}. It has {text.model_count}.")
     length = len(text.sequence or sequence) or None
     if (matrix := text_matrix(text, length, source)) is not None:
-        file = ContactFile(_from_matrix(name, matrix, text.sequence, sequence, choices, source), text.sequence, "")
+        file = ContactFile(_from_matrix(name, matrix, text.sequence, target, choices, source), text.sequence, "")
     else:
         file = _from_list(name, text, sequence, choices, source)
     notes = file.prediction.notes
@@ -175,7 +189,8 @@ def _from_text(path: Path, name: str, sequence: str, choices: Choices) -> Contac
         notes += (f"It has {text.model_count} models. The first is used; --model chooses another.",)
     prediction = replace(file.prediction, complete=UNFINISHED not in text.header, notes=notes)
     target_id = next((line.split()[1] for line in text.header if re.match(r"TARGET\s+\S", line, re.IGNORECASE)), "")
-    return file._replace(prediction=prediction, target_id=target_id)
+    chains = tuple((match[1], int(match[2]) - 1) for line in text.header if (match := CHAIN_REMARK.fullmatch(line)))
+    return file._replace(prediction=prediction, target_id=target_id, chains=chains)
 
 
 def read_contacts(path: Path, target: Target | None = None, choices: Choices | None = None) -> ContactFile:
@@ -184,12 +199,17 @@ def read_contacts(path: Path, target: Target | None = None, choices: Choices | N
     Raises `Ambiguous` if the file can be read in several ways, and the choices do not settle which.
     """
     found, name, choices = identify(path), safe_name(stem_of(path)), choices or Choices()
-    sequence = target.sequence if target else ""
     if found.format == Format.NUMPY:
-        file = ContactFile(_from_matrix(name, read_array(path), "", sequence, choices, str(path)), "", "")
+        file = ContactFile(_from_matrix(name, read_array(path), "", target, choices, str(path)), "", "")
     elif found.kind == Kind.CONTACTS or found.format == Format.BARE:
-        file = _from_text(path, name, sequence, choices)
+        file = _from_text(path, name, target, choices)
     else:
         raise wrong_kind(path, found, _WANTED)
     notes = tuple(f"{name}: {note}" for note in file.prediction.notes if note)
-    return file._replace(prediction=replace(file.prediction, notes=notes))
+    if len(file.chains) > 1 and not (target or file.sequence):
+        raise InputError(
+            f"{path} predicts a complex, and names no sequence. Give --sequence, with “:” between the chains."
+        )
+    known = target or file.target()
+    chain_starts = known.chain_starts if known else (0,)
+    return file._replace(prediction=replace(file.prediction, notes=notes, chain_starts=chain_starts))

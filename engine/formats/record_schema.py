@@ -8,7 +8,7 @@ from engine.formats.archive import Arrays, Document
 from engine.formats.result_schema import Stored
 from engine.model.fingerprint import ALIGNMENT, FOLDING
 from engine.model.record import Record, Result
-from engine.model.structure import Chain, Role, Structure
+from engine.model.structure import Chain, Placement, Role, Structure
 from engine.model.target import Target, TargetChain
 
 FORMAT_VERSION = 2
@@ -43,6 +43,7 @@ def encode_structure(structure: Structure) -> Stored:
         "role": structure.role.value,
         "chains": chains,
         "mapped_chains": structure.mapped_chains,
+        "assemblies": structure.assemblies,
     }
     return Stored(entry, arrays)
 
@@ -63,7 +64,10 @@ def _decode_structure(stored: Stored) -> Structure:
         for index, chain in enumerate(entry["chains"])
     ]
     role, mapped_chains = Role(entry["role"]), tuple(entry["mapped_chains"])
-    return Structure(entry["name"], tuple(chains), role, mapped_chains, arrays.get("aligned_error"))
+    assemblies = tuple(
+        tuple(Placement(file_id, tuple(operator)) for file_id, operator in each) for each in entry.get("assemblies", ())
+    )
+    return Structure(entry["name"], tuple(chains), role, mapped_chains, arrays.get("aligned_error"), assemblies)
 
 
 def encode_target(target: Target) -> Document:

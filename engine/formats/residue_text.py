@@ -160,8 +160,6 @@ def residues_of(lines: Sequence[str]) -> str:
         )
     letters = re.sub(r"[-.\s\d\u200b]", "", "".join(lines)).rstrip("*/")
     if stray := re.search(r"[^A-Za-z]", letters):
-        if stray[0] == ":":
-            raise InputError("has several chains, joined by “:”. Give each chain as a record of its own.")
         what = "a stop (*)" if stray[0] == "*" else quoted(stray[0])
         raise InputError(f"has {what} at position {stray.start() + 1}. Give one protein, in one-letter codes.")
     return checked(letters.upper())

@@ -53,12 +53,14 @@ def read_stored(path: Path) -> Stored:
 
 def encode_source(source: AlignmentSource) -> Document:
     """Returns the source's entry."""
-    return {name: getattr(source, attribute) for name, attribute in SOURCE_FIELDS.items()}
+    entry = {name: getattr(source, attribute) for name, attribute in SOURCE_FIELDS.items()}
+    return entry | {"more_alignments": source.more_alignments}
 
 
 def decode_source(entry: Document) -> AlignmentSource:
     """Returns the source that an entry describes."""
-    return AlignmentSource(**{attribute: entry[name] for name, attribute in SOURCE_FIELDS.items()})
+    fields = {attribute: entry[name] for name, attribute in SOURCE_FIELDS.items()}
+    return AlignmentSource(**fields, more_alignments=tuple(entry.get("more_alignments", ())))
 
 
 def encode_fingerprint(fingerprint: Fingerprint) -> Document:
@@ -105,6 +107,8 @@ def encode_homologs(homologs: Homologs) -> Stored:
     entry = {
         "source": homologs.origin,
         "m_eff": homologs.m_eff,
+        "chain_starts": homologs.alignment.chain_starts,
+        "chain_m_effs": homologs.chain_m_effs,
         "complete": homologs.complete,
         "notes": homologs.notes,
         "search": encode_source(homologs.source),
@@ -121,8 +125,10 @@ def decode_homologs(stored: Stored) -> Homologs:
         Rung(rung["name"], rung["rows"], rung["m_eff"], tuple(rung["depth"]), rung["skipped"])
         for rung in entry["rungs"]
     ]
+    names, chain_starts = json.loads(arrays["names"].tobytes()), entry.get("chain_starts", [0])
     return Homologs(
-        alignment=Alignment(arrays["letters"], tuple(json.loads(arrays["names"].tobytes()))),
+        alignment=Alignment(arrays["letters"], tuple(names), tuple(chain_starts)),
+        chain_m_effs=tuple(entry.get("chain_m_effs", ())),
         m_eff=entry["m_eff"],
         origin=entry["source"],
         rungs=tuple(rungs),

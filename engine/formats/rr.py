@@ -1,5 +1,6 @@
 """Writes predictions: CASP RR in its three forms, and CCMpred's matrix."""
 
+import re
 import textwrap
 
 import numpy as np
@@ -14,14 +15,17 @@ MAX_RR_ROWS = 50_000
 AUTHOR = "AUTHOR ContactScope"
 IMPORTED = "REMARK The residue numbers are as another program wrote them"
 UNFINISHED = "REMARK Best result at the time limit"
+CHAIN_REMARK = re.compile(r"REMARK Chain (\w) begins at residue (\d{1,4})")
+_FEWEST_BETWEEN_CHAINS = 500
 _RMODE_2_BINS = np.digitize(distogram.CENTRES, np.arange(4, 21, 2))
 
 
 def _listed(contacts: ContactMap) -> np.ndarray:
-    """The best pairs that fit the file, with the best 2L long-range ones among them."""
-    long_range = contacts.ranks("long")[: 2 * contacts.length]
-    others = np.setdiff1d(np.arange(min(len(contacts.pairs), MAX_RR_ROWS)), long_range)
-    return np.sort(np.concatenate([long_range, others[: MAX_RR_ROWS - len(long_range)]]))
+    """Returns the best pairs that fit the file, among them 2L long-range ones and some between each two chains."""
+    between_chains = [ranks[:_FEWEST_BETWEEN_CHAINS] for ranks in contacts.interface_ranks.values()]
+    assured = np.concatenate([contacts.ranks("long")[: 2 * contacts.length], *between_chains])
+    others = np.setdiff1d(np.arange(min(len(contacts.pairs), MAX_RR_ROWS)), assured)
+    return np.sort(np.concatenate([assured, others[: MAX_RR_ROWS - len(assured)]]))
 
 
 def _distance_rows(contacts: ContactMap, pairs: np.ndarray) -> list[str]:
@@ -48,6 +52,8 @@ def format_rr(contacts: ContactMap, target: Target, mode: int | None = None) -> 
     pairs, confidence = contacts.pairs[listed], contacts.confidence[listed].tolist()
     header = ["PFRMAT RR", f"TARGET {target.id}", AUTHOR]
     header += [] if contacts.complete else [UNFINISHED]
+    for chain, start in zip(target.chains, target.chain_starts, strict=True) if target.is_complex else ():
+        header.append(f"REMARK Chain {chain.name} begins at residue {start + 1}")
     header += [IMPORTED] if ASSUMED_OFFSET in contacts.parameters else []
     version = contacts.fingerprint.versions.get("contactscope", __version__)
     header += [f"METHOD {contacts.method}, ContactScope {version}"]

@@ -14,7 +14,7 @@ from engine.formats.files import read_lines, stem_of
 from engine.formats.kinds import FileType, Format, Kind, identify, identify_text, wrong_kind
 from engine.formats.pipes import is_pipe
 from engine.formats.residue_text import require_one_sequence, residues_of, split_title
-from engine.model.target import Target, numbering_from_name, safe_name
+from engine.model.target import Target, TargetChain, numbering_from_name, safe_name
 from engine.runtime.errors import InputError
 
 MAX_RECORDS = 10_000
@@ -80,6 +80,18 @@ def _records(lines: Sequence[str], form: Format | None, source: str) -> Iterator
     return record_lines(lines, has_titles=form == Format.PIR)
 
 
+def _chains(lines: Sequence[str]) -> list[TargetChain]:
+    """Returns the chains that “:” separates. The error's message lacks its subject."""
+    is_wrapped_across = any(":" in line.strip(": ") for line in lines)
+    chains = []
+    for number, text in enumerate(("" if is_wrapped_across else "\n").join(lines).split(":"), 1):
+        try:
+            chains.append(TargetChain("", residues_of(text.splitlines())))
+        except InputError as error:
+            raise InputError(f"is a complex whose chain {number} {error}") from error
+    return chains
+
+
 def _entries(lines: Sequence[str], found: FileType, source: str, default_id: str) -> list[Target | BadRecord]:
     if found.kind != Kind.SEQUENCES:
         raise wrong_kind(source, found, _WANTED)
@@ -97,11 +109,14 @@ def _entries(lines: Sequence[str], found: FileType, source: str, default_id: str
         name = ids.make(first_word)
         try:
             title, residue_lines = split_title(body) if found.format == Format.BARE else ("", body)
+            header = header or f"{name} {title}".strip()
+            if any(":" in line for line in residue_lines):
+                entries.append(Target.joined(name, header, _chains(residue_lines)))
+                continue
             if found.format == Format.BARE:
                 require_one_sequence(residue_lines)
             sequence = residues_of(residue_lines)
-            numbering = numbering_from_name(first_word, len(sequence))
-            entries.append(Target.single(name, header or f"{name} {title}".strip(), sequence, numbering))
+            entries.append(Target.single(name, header, sequence, numbering_from_name(first_word, len(sequence))))
         except InputError as error:
             entries.append(BadRecord(name, f"{source}: “{name}” {error}"))
     return entries

@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import gemmi
+import numpy as np
 
 from engine.formats.files import quoted, read_lines
 from engine.formats.kinds import Format, Kind, identify, wrong_kind
+from engine.model.structure import Placement
 from engine.runtime.errors import InputError
 
 _PREDICTED = re.compile(r"(?im)^(TITLE .*(ALPHAFOLD|ESMFOLD).* PREDICTION|_ma_qa_metric)")
@@ -42,6 +44,7 @@ class Parsed(NamedTuple):
     full_sequences: dict[str, list[list[str]]]
     """By chain id, the residue names of each polymer that SEQRES or `entity_poly_seq` gives it."""
     is_predicted: bool
+    assemblies: tuple[tuple[Placement, ...], ...]
 
 
 class _PieceCounter:
@@ -80,7 +83,7 @@ def _parse_pdb(lines: Sequence[str]) -> tuple[gemmi.Structure, list[Residue]]:
             kept.append(line)
         elif line.startswith("TER"):
             counter.end_piece()
-        elif line.startswith("SEQRES"):
+        elif line.startswith(("SEQRES", "REMARK 350")):
             kept.append(line[:72])
         elif segments and re.match(r"END|MODEL", line):
             break
@@ -155,6 +158,21 @@ def _full_sequences(structure: gemmi.Structure, residues: Sequence[Residue]) -> 
     return sequences
 
 
+def _assemblies(structure: gemmi.Structure, residues: Sequence[Residue]) -> tuple[tuple[Placement, ...], ...]:
+    """Returns the stated assemblies. A PDB file's name chains, and an mmCIF file's name subchains."""
+    chain_ids = {each.atoms.subchain: each.chain_id for each in residues if each.atoms.find_atom("CA", "*")}
+    assemblies = []
+    for assembly in structure.assemblies:
+        placements = []
+        for generator in assembly.generators:
+            names = [*generator.chains, *(chain_ids[each] for each in generator.subchains if each in chain_ids)]
+            for operator in generator.operators:
+                matrix = np.column_stack([operator.transform.mat.tolist(), operator.transform.vec.tolist()])
+                placements += [Placement(name, tuple(matrix.ravel().tolist())) for name in names]
+        assemblies.append(tuple(dict.fromkeys(placements)))
+    return tuple(assemblies)
+
+
 def parse_structure(path: Path) -> Parsed:
     """Returns the first model of a PDB or mmCIF file."""
     found = identify(path)
@@ -168,4 +186,9 @@ def parse_structure(path: Path) -> Parsed:
         raise InputError(f"{path} cannot be read as {found.format}: {cause}. Download or export it again.") from error
     if not residues and found.kind != Kind.STRUCTURE and lines:
         raise wrong_kind(path, found, "a structure in PDB or mmCIF format")
-    return Parsed(residues, _full_sequences(structure, residues), any(map(_PREDICTED.match, lines)))
+    return Parsed(
+        residues,
+        _full_sequences(structure, residues),
+        any(map(_PREDICTED.match, lines)),
+        _assemblies(structure, residues),
+    )

@@ -4,12 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 import gemmi
+import numpy as np
 
 from engine.formats.molecules import protein_molecules
 from engine.formats.pipes import is_pipe
 from engine.formats.structure_syntax import Parsed, parse_structure
 from engine.model.geometry import ATOMS, CB
 from engine.model.structure import Chain, Model, Role, Structure
+from engine.model.target import Target
 from engine.runtime.errors import InputError
 
 _UNUSUAL_NAMES = {"B": "ASX", "Z": "GLX", "U": "SEC", "O": "PYL", "J": "UNK", "X": "UNK"}
@@ -28,7 +30,7 @@ def structure_from(parsed: Parsed, path: Path) -> Structure:
         raise InputError(f"{path} has no protein atoms. Give a structure in PDB or mmCIF format.")
     if parsed.is_predicted:
         return Structure(name, tuple(map(_in_percent, chains)), Role.PREDICTED)
-    return Structure(name, chains)
+    return Structure(name, chains, assemblies=parsed.assemblies)
 
 
 def read_structure(path: Path) -> Structure:
@@ -36,25 +38,45 @@ def read_structure(path: Path) -> Structure:
     return structure_from(parse_structure(path), path)
 
 
-def format_model(model: Model, sequence: str, as_mmcif: bool = False) -> str:
-    """Returns the model's file: chain A, numbered like the sequence, with the confidence as the B-factor."""
-    chain, kind = gemmi.Chain("A"), gemmi.ResidueKind.AA
-    names = [_UNUSUAL_NAMES.get(letter) or gemmi.expand_one_letter(letter, kind) for letter in sequence]
-    for position, atoms, confidence in zip(model.positions.tolist(), model.backbone, model.confidence, strict=True):
-        residue = gemmi.Residue()
-        residue.name, residue.seqid, residue.het_flag = names[position], gemmi.SeqId(position + 1, " "), "A"
-        residue.entity_type, residue.label_seq = gemmi.EntityType.Polymer, position + 1
-        for name, point in zip(ATOMS[:CB] if residue.name == "GLY" else ATOMS, atoms, strict=False):
-            atom = gemmi.Atom()
-            atom.name, atom.element, atom.pos = name, gemmi.Element(name[0]), gemmi.Position(*point)
-            atom.occ, atom.b_iso = 1, round(float(confidence), 2)
-            residue.add_atom(atom)
-        chain.add_residue(residue)
-    structure = gemmi.Structure()
+def _residue(name: str, label: str, atoms: np.ndarray, confidence: float) -> gemmi.Residue:
+    residue = gemmi.Residue()
+    residue.name, residue.seqid, residue.het_flag = name, gemmi.SeqId(label), "A"
+    residue.entity_type = gemmi.EntityType.Polymer
+    for atom_name, point in zip(ATOMS[:CB] if name == "GLY" else ATOMS, atoms, strict=False):
+        atom = gemmi.Atom()
+        atom.name, atom.element, atom.pos = atom_name, gemmi.Element(atom_name[0]), gemmi.Position(*point)
+        atom.occ, atom.b_iso = 1, round(confidence, 2)
+        residue.add_atom(atom)
+    return residue
+
+
+def model_label(target: Target, position: int) -> tuple[str, str]:
+    """Returns a position's chain and number in a model: A and its position; or in a complex, its chain's own."""
+    return (
+        (target.chain_at(position).name, target.numbering[position]) if target.is_complex else ("A", str(position + 1))
+    )
+
+
+def format_model(model: Model, target: Target, as_mmcif: bool = False) -> str:
+    """Returns the model's file, numbered as `model_label` says, with the confidence as the B-factor."""
+    kind = gemmi.ResidueKind.AA
+    names = [_UNUSUAL_NAMES.get(letter) or gemmi.expand_one_letter(letter, kind) for letter in target.sequence]
+    structure, spans = gemmi.Structure(), list[slice]()
     structure.name = "model"
-    structure.add_model(gemmi.Model(1)).add_chain(chain)
+    structure.add_model(gemmi.Model(1))
+    for span in target.chain_spans:
+        chain = gemmi.Chain(model_label(target, span.start)[0])
+        for position, atoms, confidence in zip(model.positions.tolist(), model.backbone, model.confidence, strict=True):
+            if span.start <= position < span.stop:
+                residue = _residue(names[position], model_label(target, position)[1], atoms, float(confidence))
+                residue.label_seq = position - span.start + 1
+                chain.add_residue(residue)
+        if len(chain):
+            structure[0].add_chain(chain)
+            spans.append(span)
     structure.setup_entities()
-    structure.entities[0].full_sequence = names
+    for entity, span in zip(structure.entities, spans, strict=True):
+        entity.full_sequence = names[span]
     if as_mmcif:
         return structure.make_mmcif_document().as_string()
     return structure.make_pdb_string(gemmi.PdbWriteOptions(cryst1_record=False))

@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
 from engine.model.alphabet import GAP, encode_letters, state_counts
+from engine.model.target import spans_of
 
 MAX_ROWS = 500_000
 DASH = ord("-")
@@ -20,6 +22,8 @@ class Alignment:
     letters: np.ndarray
     """(rows, L) ASCII bytes. The query is the first row."""
     names: tuple[str, ...]
+    chain_starts: tuple[int, ...] = (0,)
+    """As in `Target`. In a complex, a row with residues in several chains pairs them."""
 
     @classmethod
     def from_rows(cls, rows: Sequence[str], names: Sequence[str] | None = None) -> "Alignment":
@@ -72,8 +76,10 @@ class Alignment:
     def frequencies(self) -> np.ndarray:
         """Returns (L, 20) each amino acid's share of all the rows, so that a gappy column sums to little.
 
-        It is taken from a few thousand rows, evenly spaced.
+        It is taken from a few thousand rows, evenly spaced. In a complex, only the rows that have the chain count.
         """
+        if len(self.chain_starts) > 1:
+            return np.concatenate([self.of_chains([chain]).frequencies for chain in range(len(self.chain_starts))])
         sample = self.codes[:: self.rows // _PROFILE_ROWS + 1]
         return state_counts(sample)[:, :GAP] / len(sample)
 
@@ -84,16 +90,53 @@ class Alignment:
 
     def take(self, rows: np.ndarray) -> "Alignment":
         """Returns the alignment of the rows with these indices, in their order."""
-        return Alignment(self.letters[rows], tuple(self.names[row] for row in rows))
+        return Alignment(self.letters[rows], tuple(self.names[row] for row in rows), self.chain_starts)
+
+    @property
+    def chain_spans(self) -> list[slice]:
+        """Returns each chain's columns."""
+        return spans_of(self.chain_starts, self.length)
+
+    @cached_property
+    def has_chain(self) -> np.ndarray:
+        """Returns (rows, chains) whether a row has a residue in each chain."""
+        return np.column_stack([(self.letters[:, span] != DASH).any(1) for span in self.chain_spans])
+
+    @property
+    def paired_rows(self) -> np.ndarray:
+        """Returns the indices of the rows that pair different proteins, after that of the query."""
+        return np.union1d(0, np.flatnonzero(self.has_chain[:, list(set(self.first_copies))].sum(1) > 1))
+
+    @property
+    def first_copies(self) -> list[int]:
+        """Returns, for each chain, the index of the first chain with its sequence."""
+        sequences = [self.query[span] for span in self.chain_spans]
+        return list(map(sequences.index, sequences))
+
+    def of_chains(self, chains: Sequence[int], rows: np.ndarray | None = None) -> "Alignment":
+        """Returns the alignment of these chains alone: these rows, or by default those that have every one of them."""
+        rows = np.flatnonzero(self.has_chain[:, chains].all(1)) if rows is None else rows
+        parts = [self.letters[rows, self.chain_spans[chain]] for chain in chains]
+        starts = tuple(accumulate((part.shape[1] for part in parts[:-1]), initial=0))
+        return Alignment(np.hstack(parts), tuple(self.names[row] for row in rows), starts)
 
     def columns(self, columns: slice | np.ndarray) -> "Alignment":
-        """Returns the alignment of these columns, with every row."""
+        """Returns the alignment of these columns as one chain, with every row."""
         return Alignment(np.ascontiguousarray(self.letters[:, columns]), self.names)
 
     def filtered(self, min_coverage: float, min_identity: float) -> "Alignment":
-        """Returns the query and the rows that reach both thresholds, which are from 0 to 1."""
+        """Returns the query and the rows that reach both thresholds, which are from 0 to 1.
+
+        In a complex, each chain's part of a row is judged alone.
+        """
         if not min_coverage and not min_identity:
             return self
+        if len(self.chain_starts) > 1:
+            letters = self.letters.copy()
+            for span in self.chain_spans:
+                part = self.columns(span)
+                letters[1:, span][((part.coverage < min_coverage) | (part.identity < min_identity))[1:]] = DASH
+            return Alignment(letters, self.names, self.chain_starts).take(np.flatnonzero((letters != DASH).any(1)))
         keep = (self.coverage >= min_coverage) & (self.identity >= min_identity)
         keep[0] = True
         return self.take(np.flatnonzero(keep))

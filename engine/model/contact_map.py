@@ -1,8 +1,10 @@
 """A method's ranked pairs of residues."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import combinations
 from typing import Any
 
 import numpy as np
@@ -10,19 +12,38 @@ import numpy as np
 from engine.model.distogram import Distogram, LocalStructure
 from engine.model.fingerprint import Fingerprint
 from engine.model.geometry import CONTACT_DISTANCE
+from engine.model.target import chain_indices
 
 MIN_SEPARATION = 6
 RANGES = {"short": (6, 11), "medium": (12, 23), "long": (24, np.inf), "medium+long": (12, np.inf), "all": (6, np.inf)}
 BETWEEN_CHAINS = -1
-"""The separation of a pair in different chains, which lies in none of the ranges."""
+"""The separation of a pair in different chains, which lies in none of `RANGES`."""
+INTERFACE = "interface"
+"""The range of the pairs in different chains."""
+INTERFACE_TOPS = (10, 50)
+_LEAST_EVIDENCE = 40  # percent expected of the top 10. Wrongly paired rows seldom reach it
 ASSUMED_OFFSET = "assumed_offset"
 """A parameter of an imported list that no residue letters confirm: what was added to its numbers."""
 
 
 def in_range(separation: np.ndarray, name: str) -> np.ndarray:
     """Returns which of the sequence separations lie in the named range."""
-    low, high = RANGES[name]
+    low, high = (BETWEEN_CHAINS, BETWEEN_CHAINS) if name == INTERFACE else RANGES[name]
     return (separation >= low) & (separation <= high)
+
+
+def separations(i: np.ndarray, j: np.ndarray, chain_starts: Sequence[int]) -> np.ndarray:
+    """Returns how far apart positions are in the sequence, or `BETWEEN_CHAINS`. `i` and `j` broadcast."""
+    separation = np.abs(j - i)
+    for start in chain_starts[1:]:
+        separation[(i < start) != (j < start)] = BETWEEN_CHAINS
+    return separation
+
+
+def is_evidence(probabilities: np.ndarray) -> bool:
+    """Returns whether the contact probabilities between chains, in any shape and order, show an interface."""
+    best = np.sort(probabilities, axis=None)[-INTERFACE_TOPS[0] :]
+    return bool(len(best)) and 100 * float(best.mean()) >= _LEAST_EVIDENCE
 
 
 def claims_contact(lower_bounds: np.ndarray, upper_bounds: np.ndarray) -> np.ndarray:
@@ -80,11 +101,7 @@ class ContactMap:
     @cached_property
     def separation(self) -> np.ndarray:
         """(count,) how far apart each pair is in the sequence, or `BETWEEN_CHAINS`."""
-        i, j = self.pairs.T
-        separation = j - i
-        for start in self.chain_starts[1:]:
-            separation[(i < start) & (j >= start)] = BETWEEN_CHAINS
-        return separation
+        return separations(self.pairs[:, 0], self.pairs[:, 1], self.chain_starts)
 
     @cached_property
     def confidence(self) -> np.ndarray:
@@ -127,3 +144,25 @@ class ContactMap:
             return {}
         counts = {"L/5": math.ceil(self.length / 5), "L": self.length}
         return {name: round(100 * float(scores[:count].mean()), 1) for name, count in counts.items()}
+
+    @cached_property
+    def expected_interface_precision(self) -> dict[str, float]:
+        """Percent, for the top 10 and top 50 pairs between chains. Empty unless it is a complex's, and calibrated."""
+        scores = self.scores[self.ranks(INTERFACE)]
+        if not self.calibrated or not len(scores):
+            return {}
+        return {str(count): round(100 * float(scores[:count].mean()), 1) for count in INTERFACE_TOPS}
+
+    @cached_property
+    def has_interface_evidence(self) -> bool | None:
+        """Whether any two chains are predicted to touch. None unless it is a complex's, and calibrated."""
+        if not self.calibrated or len(self.chain_starts) < 2:
+            return None
+        return any(is_evidence(self.scores[ranks]) for ranks in self.interface_ranks.values())
+
+    @cached_property
+    def interface_ranks(self) -> dict[tuple[int, int], np.ndarray]:
+        """The indices, best first, of the pairs between each two chains."""
+        ranks = self.ranks(INTERFACE)
+        chains = chain_indices(self.chain_starts, self.pairs[ranks])
+        return {pair: ranks[(chains == pair).all(1)] for pair in combinations(range(len(self.chain_starts)), 2)}

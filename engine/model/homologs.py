@@ -1,9 +1,11 @@
 """A protein's alignment, and where it comes from."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 from engine.model.alignment import Alignment
 from engine.model.fingerprint import Fingerprint
+from engine.model.target import Target
 
 COLABFOLD_SERVER = "https://api.colabfold.com"
 
@@ -21,6 +23,20 @@ class AlignmentSource:
     include_weak_hits: bool = False
     min_coverage: float = 0.0
     min_identity: float = 0.0
+    more_alignments: tuple[str, ...] = ()
+    """For a complex whose chains each have a file: those after the first."""
+
+    @property
+    def alignments(self) -> tuple[str, ...]:
+        """Every alignment file."""
+        return (self.alignment, *self.more_alignments) if self.alignment else ()
+
+    def with_alignments(self, paths: Sequence[str]) -> "AlignmentSource":
+        """Returns the source of these files alone, with the same options."""
+        first, *others = paths
+        return replace(
+            self, alignment=first, more_alignments=tuple(others), database="", hhblits_database="", server=""
+        )
 
     @property
     def searches(self) -> bool:
@@ -52,6 +68,7 @@ class Homologs:
 
     alignment: Alignment
     m_eff: float
+    """For a complex, that of the paired rows."""
     origin: str
     """The rung chosen, the file's name or the server."""
     rungs: tuple[Rung, ...] = ()
@@ -60,8 +77,12 @@ class Homologs:
     """False if the time limit or a failed rung cut the search short."""
     source: AlignmentSource = field(default_factory=AlignmentSource)
     fingerprint: Fingerprint = field(default_factory=Fingerprint)
+    chain_m_effs: tuple[float, ...] = ()
+    """For a complex, each chain's M_eff over all the rows that have it."""
 
     @classmethod
-    def none_for(cls, sequence: str) -> "Homologs":
+    def none_for(cls, target: Target) -> "Homologs":
         """Returns the alignment whose only row is the sequence."""
-        return cls(Alignment.from_rows([sequence]), 1, "the sequence alone")
+        return cls(
+            replace(Alignment.from_rows([target.sequence]), chain_starts=target.chain_starts), 1, "the sequence alone"
+        )

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field
 from enum import StrEnum
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,8 @@ class Chain:
     """The resolved residues of one protein molecule, in the file's order."""
 
     id: str
-    """Unique in its structure. Molecules that the file gives one id, P, are P#1, P#2 and so on."""
+    """Unique in its structure. Molecules that the file gives one id, P, are P#1, P#2 and so on.
+    The copies that an assembly makes of A are A*2, A*3 and so on."""
     sequence: str
     numbers: np.ndarray
     """(n,) the authors' residue numbers."""
@@ -41,7 +42,7 @@ class Chain:
     @property
     def file_id(self) -> str:
         """The chain id in the file."""
-        return re.sub(r"#\d+$", "", self.id)
+        return re.sub(r"(#\d+)?(\*\d+)?$", "", self.id, count=1)
 
     @property
     def ca_steps(self) -> np.ndarray:
@@ -57,6 +58,14 @@ class Chain:
         return f"{self.numbers[residue]}{self.insertions[residue].strip()}"
 
 
+class Placement(NamedTuple):
+    """One chain of a biological assembly."""
+
+    file_id: str
+    operator: tuple[float, ...]
+    """A 3 x 4 matrix, row by row: the rotation, and the shift in its last column."""
+
+
 @dataclass(frozen=True, eq=False)
 class Structure:
     """A named set of chains."""
@@ -68,6 +77,8 @@ class Structure:
     """The id of the chain chosen for each chain of the target. Empty to take those that match best."""
     aligned_error: np.ndarray | None = None
     """(n, n) float16 PAE in ångströms, over the chains' residues end to end: of the column's, aligned on the row's."""
+    assemblies: tuple[tuple[Placement, ...], ...] = ()
+    """The biological assemblies that the file states."""
 
 
 @dataclass(frozen=True, eq=False)

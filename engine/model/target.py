@@ -2,15 +2,20 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 
 from engine.runtime.errors import InputError
 
 MIN_LENGTH, MAX_LENGTH = 7, 2500
+MAX_CHAINS = 6
+CHAIN_NAMES = "ABCDEF"
+_CHAIN_GAP = 200
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
 
 
@@ -38,6 +43,24 @@ class Target:
         """Returns a target of one chain, named A."""
         return cls(id, header, (TargetChain("A", sequence, numbering),))
 
+    @classmethod
+    def joined(cls, id: str, header: str, chains: Sequence[TargetChain]) -> "Target":
+        """Returns a complex. Its chains keep their names if those are distinct letters, or else are A, B and so on.
+
+        The error's message lacks its subject.
+        """
+        length = sum(len(chain.sequence) for chain in chains)
+        if len(chains) > MAX_CHAINS:
+            raise InputError(f"has {len(chains)} chains, over the limit of {MAX_CHAINS}. Predict fewer at a time.")
+        if length > MAX_LENGTH:
+            raise InputError(
+                f"has {length:,} residues in all, over the limit of {MAX_LENGTH:,}. Use fewer chains, or domains."
+            )
+        names = [chain.name for chain in chains]
+        if len(set(names)) < len(names) or not all(re.fullmatch("[A-Za-z0-9]", name) for name in names):
+            chains = [replace(chain, name=name) for chain, name in zip(chains, CHAIN_NAMES, strict=False)]
+        return cls(id, header, tuple(chains))
+
     def __len__(self) -> int:
         return len(self.sequence)
 
@@ -51,6 +74,31 @@ class Target:
         """The position of each chain's first residue."""
         return tuple(accumulate((len(chain.sequence) for chain in self.chains[:-1]), initial=0))
 
+    @property
+    def is_complex(self) -> bool:
+        """Whether it has several chains."""
+        return len(self.chains) > 1
+
+    @property
+    def chain_spans(self) -> list[slice]:
+        """Each chain's positions."""
+        return spans_of(self.chain_starts, len(self))
+
+    def chain_at(self, position: int) -> TargetChain:
+        """Returns the chain that a position is in."""
+        return self.chains[chain_indices(self.chain_starts, position)]
+
+    def chain_target(self, index: int) -> "Target":
+        """Returns one chain as a protein of its own."""
+        chain = self.chains[index]
+        return Target(f"{self.id}_{chain.name}", f"{self.id}_{chain.name}", (chain,)) if self.is_complex else self
+
+    def residue_name(self, position: int) -> str:
+        """Returns a name such as "W121", by position; or in a complex "B:W21", in that chain's own numbering."""
+        if not self.is_complex:
+            return f"{self.sequence[position]}{position + 1}"
+        return f"{self.chain_at(position).name}:{self.sequence[position]}{self.numbering[position]}"
+
     @cached_property
     def numbering(self) -> tuple[str, ...]:
         """The user's number for the residue at each position."""
@@ -62,6 +110,22 @@ class Target:
     def has_same_residues(self, other: "Target") -> bool:
         """Returns whether results for one hold for the other. Names and numbering may differ."""
         return (self.sequence, self.chain_starts) == (other.sequence, other.chain_starts)
+
+
+def spans_of(chain_starts: Sequence[int], length: int) -> list[slice]:
+    """Returns each chain's positions, given where the chains start."""
+    return [slice(start, stop) for start, stop in pairwise([*chain_starts, length])]
+
+
+def chain_indices(chain_starts: Sequence[int], positions: Any) -> Any:
+    """Returns the index of the chain at a position, or at each of an array of them."""
+    return np.searchsorted(chain_starts, positions, "right") - 1
+
+
+def spaced_positions(chain_starts: Sequence[int], length: int) -> np.ndarray:
+    """Returns (L,) positions with a gap between the chains, so wide that no method takes them for neighbours."""
+    positions = np.arange(length)
+    return positions + _CHAIN_GAP * chain_indices(chain_starts, positions)
 
 
 def numbering_from_name(name: str, length: int) -> tuple[str, ...]:

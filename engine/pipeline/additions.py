@@ -1,19 +1,22 @@
 """What joins a record from outside a run: other programs' contacts, a consensus, a structure."""
 
 from collections.abc import Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 import numpy as np
 
-from engine.evaluation.mapping import MappedChain
+from engine.evaluation.complexes import contacts_between, map_target
+from engine.evaluation.mapping import MappedChain, OtherStructure
 from engine.evaluation.register import suspected_shift
 from engine.formats.checksums import file_checksum
 from engine.formats.contact_choices import Ambiguous, Choices
 from engine.formats.contacts import read_contacts
 from engine.model.contact_map import ASSUMED_OFFSET, ContactMap
 from engine.model.fingerprint import ALIGNMENT, FOLDING
+from engine.model.homologs import AlignmentSource
 from engine.model.record import Record
 from engine.model.structure import Role, Structure
 from engine.model.target import Target, safe_name
@@ -82,6 +85,40 @@ def with_structures(record: Record, structures: Sequence[Structure]) -> Record:
             record = with_new_native(record, structure)
             record = record if structure.role == Role.EXPERIMENTAL else replace(record, native_name=native_name)
     return record
+
+
+def _shared_structure(members: Sequence[Record], structure: Structure, target: Target) -> Structure | None:
+    """Returns the structure as the complex's, if every member has it. It keeps their chains only if those touch."""
+    own = [next((each for each in member.structures if _has_same_atoms(each, structure)), None) for member in members]
+    if not all(own):
+        return None
+    chosen = replace(structure, mapped_chains=tuple(name for each in own if each for name in each.mapped_chains))
+    with suppress(OtherStructure):
+        if len(set(chosen.mapped_chains)) == len(target.chains):
+            first, *others = map_target(chosen, target).parts
+            if any(len(contacts_between(first, other)) for other in others):
+                return chosen
+        return map_target(replace(structure, mapped_chains=()), target).structure
+    return None
+
+
+def _joined_source(members: Sequence[Record]) -> AlignmentSource | None:
+    """Returns the members' alignment files, if each has one; or else the first search that one of them has."""
+    sources = [member.source for member in members if member.source]
+    if len(sources) == len(members) and all(source.alignment for source in sources):
+        return sources[0].with_alignments(list(dict.fromkeys(path for each in sources for path in each.alignments)))
+    return next((source for source in sources if source.searches), None)
+
+
+def joined_record(members: Sequence[Record], name: str) -> Record:
+    """Returns a new record of these proteins as one complex, with their sources and the structures that they share."""
+    try:
+        target = Target.joined(safe_name(name), name, [chain for member in members for chain in member.target.chains])
+    except InputError as error:
+        raise InputError(f"The complex {name} {error}") from error
+    shared = tuple(filter(None, (_shared_structure(members, each, target) for each in members[0].structures)))
+    native_name = next((each.name for each in shared if each.name == members[0].native_name), None)
+    return Record(target, _joined_source(members), structures=shared, native_name=native_name)
 
 
 def renamed(record: Record, name: str) -> Record:

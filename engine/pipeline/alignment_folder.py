@@ -7,6 +7,7 @@ from engine.formats.alignments import read_queries
 from engine.formats.files import stem_of
 from engine.formats.kinds import Kind
 from engine.formats.model_folders import find_jobs, is_search_folder
+from engine.model.pairing import first_copies
 from engine.model.pairwise import are_one_protein
 from engine.model.target import Target, safe_name
 from engine.pipeline.folder_contents import files_by_kind
@@ -18,7 +19,7 @@ _SHORTEST_PART = 30  # residues, for a query to be this protein without its tags
 def _queries(path: Path) -> list[str]:
     """Returns the file's queries. A damaged file has none, and says what is wrong if it is used by its name."""
     try:
-        return [query.sequence for query in read_queries(path)]
+        return [query.sequence.replace(":", "") for query in read_queries(path)]
     except InputError:
         return []
 
@@ -47,7 +48,14 @@ class AlignmentFolder:
                 found.setdefault(query, path)
         return found
 
-    def find(self, target: Target) -> Path:
+    def find(self, target: Target) -> list[Path]:
+        """Returns the protein's alignment. A complex that has none of its own gets one for each chain."""
+        named = self._by_name.get(target.id.casefold())
+        if not target.is_complex or named or target.sequence in self._by_query:
+            return [self._find_one(target)]
+        return list(dict.fromkeys(self._find_one(chain) for chain in first_copies(target).values()))
+
+    def _find_one(self, target: Target) -> Path:
         """Returns the alignment that has the protein's id as its name, or else its sequence as the query."""
         named, sequence = self._by_name.get(target.id.casefold()), target.sequence
         if named and any(are_one_protein(sequence, query) for query in _queries(named)):

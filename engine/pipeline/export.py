@@ -1,13 +1,17 @@
 """The forms in which a prediction can be written. The window's Export menu and `convert` both read this list."""
 
+import re
 from collections.abc import Callable
 from typing import NamedTuple
+
+import numpy as np
 
 from engine.evaluation.false_positives import VERDICTS, VerdictClassifier
 from engine.formats.rr import format_matrix, format_rr
 from engine.formats.scripts import Atom, Link, format_chimerax, format_pymol
+from engine.formats.structures import model_label
 from engine.formats.tables import format_csv
-from engine.model.contact_map import ContactMap
+from engine.model.contact_map import INTERFACE, ContactMap
 from engine.model.geometry import CONTACT_DISTANCE
 from engine.model.record import Record
 from engine.pipeline.report import format_report
@@ -25,36 +29,48 @@ class Export(NamedTuple):
     write: Writer
 
 
+def _best_ranks(contacts: ContactMap, within: int, between: int, residues: np.ndarray | None = None) -> np.ndarray:
+    """Returns the ranks of the best pairs between chains, and then of those within them."""
+    return np.concatenate([contacts.ranks(INTERFACE, residues)[:between], contacts.ranks("all", residues)[:within]])
+
+
 def _table(record: Record, contacts: ContactMap, rounding: str) -> str:
-    """Returns the top 5L as CSV."""
-    ranks = contacts.ranks("all")[: 5 * contacts.length]
-    sequence = record.target.sequence
-    evaluator = evaluator_of(record, rounding)
+    """Returns the top 5L as CSV. A complex's begins with its top 500 between chains, in each chain's own numbers."""
+    ranks, target = _best_ranks(contacts, 5 * contacts.length, 500), record.target
     pairs = contacts.pairs[ranks]
-    header = ["protein", "method", "i", "residue_i", "j", "residue_j", "score"]
+
+    def residue(position: int) -> list[object]:
+        where = model_label(target, position) if target.is_complex else [position + 1]
+        return [*(int(each) if re.fullmatch(r"-\d+", str(each)) else each for each in where), target.sequence[position]]
+
+    sides = [[f"chain_{side}"] * target.is_complex + [side, f"residue_{side}"] for side in "ij"]
+    header = ["protein", "method", *sides[0], *sides[1], "score"]
     rows = [
-        [record.target.header, contacts.method, i + 1, sequence[i], j + 1, sequence[j], score]
+        [target.header, contacts.method, *residue(i), *residue(j), score]
         for (i, j), score in zip(pairs.tolist(), contacts.scores[ranks].tolist(), strict=True)
     ]
-    if evaluator:
+    if evaluator := evaluator_of(record, rounding):
         header += ["structure_i", "structure_j", "native_distance", "verdict"]
-        native = evaluator.native
-        verdicts = VerdictClassifier(native, sequence, record.homologs.alignment if record.homologs else None).verdicts(
-            pairs
+        native, alignment = (
+            evaluator.assigned_for(contacts).native,
+            record.homologs.alignment if record.homologs else None,
         )
+        verdicts = VerdictClassifier(native, target.sequence, alignment).verdicts(pairs)
         for row, (i, j), verdict in zip(rows, pairs, verdicts, strict=True):
             row += [native.label(i), native.label(j), round(float(native.distances[i, j]), 2), VERDICTS[verdict]]
     return format_csv([header, *rows])
 
 
 def _links(record: Record, contacts: ContactMap, rounding: str) -> tuple[list[Link], str]:
-    """Returns the top L, numbered like the native structure if there is one, else like the models."""
+    """Returns the top L and the top 50 between chains, numbered like the native, or else like the models."""
     evaluator, sequence = evaluator_of(record, rounding), record.target.sequence
+    evaluator = evaluator and evaluator.assigned_for(contacts)
 
     def atom(position: int) -> Atom:
         if evaluator is None:
-            return Atom("A", str(position + 1), "CA" if sequence[position] == "G" else "CB")
-        chain, residue = evaluator.native.chain, evaluator.native.residues[position]
+            return Atom(*model_label(record.target, position), "CA" if sequence[position] == "G" else "CB")
+        part, own = evaluator.native.part_at(position)
+        chain, residue = part.chain, part.residues[own]
         return Atom(
             chain.file_id, chain.label(residue), "CA" if chain.sequence[residue] == "G" else "CB", chain.segment
         )
@@ -68,7 +84,7 @@ def _links(record: Record, contacts: ContactMap, rounding: str) -> tuple[list[Li
             else "wrong"
         )
 
-    pairs = contacts.pairs[contacts.ranks("all", evaluator.scored if evaluator else None)[: contacts.length]]
+    pairs = contacts.pairs[_best_ranks(contacts, contacts.length, 50, evaluator.scored if evaluator else None)]
     return [Link(atom(i), atom(j), group(i, j)) for i, j in pairs], "the native structure" if evaluator else "a model"
 
 

@@ -40,8 +40,10 @@ def source_inputs(source: AlignmentSource) -> dict[str, str]:
         return {}
     inputs = {"row filter": f"coverage {source.min_coverage:g}, identity {source.min_identity:g}"}
     if source.alignment:
-        first, *others = [*map(input_checksum, alignment_parts(Path(source.alignment)))] or [UNKNOWN]
-        return inputs | {ALIGNMENT_FILE: checksum(first, *others) if others else first}
+        files = [file for path in source.alignments for file in alignment_parts(Path(path))]
+        first, *others = [input_checksum(file) for file in files] or [UNKNOWN]
+        is_known = UNKNOWN not in (first, *others)
+        return inputs | {ALIGNMENT_FILE: UNKNOWN if not is_known else checksum(first, *others) if others else first}
     if source.server:
         return inputs | {"server": source.server}
     inputs["ladder"] = source.ladder + (", with weak hits" if source.include_weak_hits else "")

@@ -9,16 +9,17 @@ from engine import __version__
 from engine.coevolution.weights import effective_rows
 from engine.formats.alignments import read_alignment
 from engine.formats.checksums import checksum
+from engine.formats.complex_alignments import read_complex_alignment
 from engine.formats.pipes import is_pipe
 from engine.formats.result_schema import decode_homologs, encode_homologs, read_stored, write_stored
-from engine.model.alignment import Alignment
 from engine.model.homologs import AlignmentSource, Homologs
+from engine.model.pairing import first_copies, pair_by_species, side_by_side, unpaired
 from engine.model.target import Target
 from engine.pipeline.fingerprints import alignment_fingerprint, source_inputs
 from engine.runtime.errors import InputError
 from engine.runtime.folders import cache_folder
 from engine.runtime.job import Job
-from engine.search.colabfold import search_server
+from engine.search.colabfold import pair_on_server, search_server
 from engine.search.ladder import climb
 from engine.search.quality import coverage_warnings
 
@@ -44,6 +45,23 @@ def _write_cache(file: Path, homologs: Homologs) -> None:
                 cached.unlink()
 
 
+def _with_chain_depths(homologs: Homologs, target: Target, job: Job) -> Homologs:
+    """Returns a complex's homologs with M_eff for each chain and for the paired rows.
+
+    Over all the rows it would mean little, since one chain's unpaired rows all agree in the other chain's gaps.
+    """
+    alignment, notes = homologs.alignment, list(homologs.notes)
+    chains = [alignment.of_chains([index]) for index in range(len(target.chains))]
+    for index in first_copies(target):
+        notes += [f"Chain {target.chains[index].name}: {note}" for note in coverage_warnings(chains[index])]
+    return replace(
+        homologs,
+        m_eff=effective_rows(alignment.take(alignment.paired_rows), job),
+        chain_m_effs=tuple(effective_rows(chain, job) for chain in chains),
+        notes=tuple(notes),
+    )
+
+
 class HomologFinder:
     """Finds alignments. One finder serves a whole batch, so that its proteins share the scans of a database."""
 
@@ -57,7 +75,9 @@ class HomologFinder:
         if (target, source) not in self._upcoming:
             return []
         following = self._upcoming[self._upcoming.index((target, source)) + 1 :]
-        sharing = [other for other, other_source in following if other_source == source][: _BATCH - 1]
+        sharing = [other for other, other_source in following if other_source == source and not other.is_complex][
+            : _BATCH - 1
+        ]
         return [other for other in sharing if not _cache_file(other, source).exists()]
 
     def _search(self, target: Target, source: AlignmentSource, job: Job) -> Homologs:
@@ -80,24 +100,47 @@ class HomologFinder:
         self._found |= found
         return self._found.pop(file)
 
+    def _search_chains(self, target: Target, source: AlignmentSource, job: Job) -> Homologs:
+        """Searches for each of a complex's proteins, and pairs what is found."""
+        chains = first_copies(target)
+        finder, found = HomologFinder([(chain, source) for chain in chains.values()]), dict[int, Homologs]()
+        for done, (index, chain) in enumerate(chains.items()):
+            found[index] = finder._search(chain, source, job.part(done / len(chains), (done + 1) / len(chains)))
+        alignments = {index: each.alignment for index, each in found.items()}
+        groups = [unpaired(*each) for each in alignments.items()]
+        if len(chains) > 1 and source.server:
+            groups.insert(0, pair_on_server(chains, source.server, job))
+        elif len(chains) > 1:
+            groups = pair_by_species(target, alignments, Path(source.database or source.hhblits_database).name)
+        return Homologs(
+            alignment=side_by_side(target, groups),
+            m_eff=0,
+            origin=source.server or "each chain's search",
+            notes=tuple(f"Chain {target.chains[i].name}: {note}" for i, each in found.items() for note in each.notes),
+            complete=all(each.complete for each in found.values()),
+        )
+
+    def _unfiltered(self, target: Target, source: AlignmentSource, job: Job) -> Homologs:
+        if files := list(map(Path, source.alignments)):
+            if len(files) > 1 and not target.is_complex:
+                raise InputError(f"Several alignments are for a complex, and {target.id} is one chain. Give one.")
+            alignment = read_complex_alignment(files, target) if target.is_complex else read_alignment(files[0], target)
+            return Homologs(alignment, 0, ", ".join("a pipe" if is_pipe(file) else file.name for file in files))
+        if source.searches:
+            return (self._search_chains if target.is_complex else self._search)(target, source, job)
+        return Homologs.none_for(target)
+
     def find(self, target: Target, source: AlignmentSource, job: Job) -> Homologs:
         """Returns the target's alignment from this source, filtered, with its fingerprint."""
         inputs = source_inputs(source)  # taken first, so that a file which changes meanwhile shows as changed
-        if source.alignment:
-            file = Path(source.alignment)
-            found = Homologs(read_alignment(file, target), 0, "a pipe" if is_pipe(file) else file.name)
-        elif source.searches:
-            found = self._search(target, source, job)
-        else:
-            found = Homologs.none_for(target.sequence)
-        alignment = Alignment(found.alignment.letters, (target.id, *found.alignment.names[1:]))
+        found = self._unfiltered(target, source, job)
+        alignment = replace(found.alignment, names=(target.id, *found.alignment.names[1:]))
         alignment = alignment.filtered(source.min_coverage, source.min_identity)
-        m_eff_holds = found.m_eff and alignment.rows == found.alignment.rows
-        homologs = replace(
-            found,
-            alignment=alignment,
-            m_eff=found.m_eff if m_eff_holds else effective_rows(alignment, job),
-            notes=found.notes + coverage_warnings(alignment),
-            source=source,
-        )
+        homologs = replace(found, alignment=alignment, source=source)
+        if target.is_complex:
+            homologs = _with_chain_depths(homologs, target, job)
+        else:
+            m_eff_holds = found.m_eff and alignment.rows == found.alignment.rows
+            m_eff = found.m_eff if m_eff_holds else effective_rows(alignment, job)
+            homologs = replace(homologs, m_eff=m_eff, notes=found.notes + coverage_warnings(alignment))
         return replace(homologs, fingerprint=alignment_fingerprint(homologs, inputs))

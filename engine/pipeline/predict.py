@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from engine.coevolution.statistics import Statistics
+from engine.model.alignment import Alignment
 from engine.model.alphabet import STATES
 from engine.model.contact_map import ContactMap
 from engine.model.distogram import LocalStructure
@@ -14,7 +15,8 @@ from engine.model.fingerprint import FOLDING
 from engine.model.homologs import Homologs
 from engine.model.project import DEFAULT_TIME_LIMIT
 from engine.model.structure import Folding
-from engine.pipeline.methods import COEVOLUTION, METHODS, Method
+from engine.pipeline.complexes import distinct_chains, with_copies
+from engine.pipeline.methods import COEVOLUTION, METHODS, PAPERS, Method
 from engine.runtime.devices import choose_device, with_cpu_fallback
 from engine.runtime.errors import Cancelled, InputError, explain
 from engine.runtime.job import Job
@@ -44,26 +46,42 @@ class Predictor:
 
     @cached_property
     def _statistics(self) -> Statistics:
-        return Statistics.of(self._homologs.alignment.codes, self._job.stage("sequence weights", self._time_limit))
+        alignment = self._coevolving
+        return Statistics.of(
+            alignment.codes, self._job.stage("sequence weights", self._time_limit), alignment.chain_starts
+        )
+
+    @cached_property
+    def _distinct(self) -> Alignment:
+        return distinct_chains(self._homologs.alignment)
+
+    @cached_property
+    def _coevolving(self) -> Alignment:
+        """The rows that coevolution methods read: of a complex, the paired ones."""
+        alignment = self._distinct
+        return alignment.take(alignment.paired_rows) if len(alignment.chain_starts) > 1 else alignment
 
     def _run_coevolution(self, method: Method, job: Job) -> ContactMap:
-        rows, length = self._homologs.alignment.letters.shape
+        rows, length = self._coevolving.letters.shape
+        chain_starts = self._coevolving.chain_starts
         if rows < _FEWEST_ROWS:
             raise InputError(
-                f"{method.name} needs homologs, and the alignment has too few rows to mean anything ({rows}). "
-                "Give a deeper alignment or a database, or use fusion."
+                f"{method.name} needs {'paired ' * (len(chain_starts) > 1)}homologs, and the alignment has too few "
+                f"rows to mean anything ({rows}). Give a deeper alignment or a database, or use fusion."
             )
         require_memory(method.name, length, lambda size: 4 * method.matrices * (STATES * size) ** 2 + 16 * rows * size)
         statistics = self._statistics
         job = job.stage(method.name, self._time_limit)
         scores = with_cpu_fallback(lambda device: method.load()(statistics, device, job), self.device, job)
-        if self._homologs.m_eff < length / 2:
+        is_homomer = len(chain_starts) < len(self._homologs.chain_m_effs) and len(chain_starts) == 1
+        m_eff = self._homologs.chain_m_effs[0] if is_homomer else self._homologs.m_eff
+        if m_eff < length / 2:
             job.on_note(
-                f"The alignment is too shallow for {method.name}: M_eff is {self._homologs.m_eff:.0f} for {length} "
+                f"The alignment is too shallow for {method.name}: M_eff is {m_eff:.0f} for {length} "
                 "residues, so most of these contacts are noise."
             )
         return ContactMap.from_matrix(
-            method.name, scores.matrix, parameters=scores.parameters, complete=scores.complete
+            method.name, scores.matrix, chain_starts, parameters=scores.parameters, complete=scores.complete
         )
 
     def _run_learned(self, method: Method, job: Job) -> ContactMap:
@@ -76,14 +94,22 @@ class Predictor:
         unfinished = [name for name, part in parts.items() if not part.complete]
         for name in unfinished:
             job.on_note(f"{method.name} used the result that {name} had at the time limit.")
-        job, alignment = job.stage(method.name, self._time_limit), self._homologs.alignment
+        job, alignment = job.stage(method.name, self._time_limit), self._distinct
         result = with_cpu_fallback(lambda device: method.load()(alignment, parts, device, job), self.device, job)
         return replace(result, complete=result.complete and not unfinished)
 
+    def _is_refused(self, method: Method) -> bool:
+        return method.group == PAPERS and len(self._homologs.alignment.chain_starts) > 1
+
     def _compute(self, method: Method) -> ContactMap:
+        if self._is_refused(method):
+            raise InputError(
+                f"{method.name} is for one chain, and this is a complex. Use fusion, or a coevolution method."
+            )
         notes: list[str] = []
         job = replace(self._job, on_note=notes.append)
         result = self._run_coevolution(method, job) if method.group == COEVOLUTION else self._run_learned(method, job)
+        result = with_copies(result, self._homologs.alignment)
         if not result.complete:
             notes.append(f"{method.name} reached the time limit: this is its best result so far.")
         return replace(result, notes=(*result.notes, *notes))
@@ -91,7 +117,7 @@ class Predictor:
     def result(self, name: str) -> ContactMap | None:
         """Returns the method's prediction, or None if it failed; `errors` then says why."""
         if name not in self._results and name not in self.errors:
-            for needed in METHODS[name].uses:
+            for needed in () if self._is_refused(METHODS[name]) else METHODS[name].uses:
                 self.result(needed)
             began = time.perf_counter()
             try:

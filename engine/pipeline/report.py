@@ -7,11 +7,12 @@ import numpy as np
 
 from engine import __version__
 from engine.evaluation.contacts import TOPS, Evaluator
-from engine.model.contact_map import ContactMap
+from engine.model.contact_map import INTERFACE, ContactMap
 from engine.model.geometry import CONTACT_DISTANCE
 from engine.model.record import Record
+from engine.pipeline.complexes import describe_depths
 from engine.pipeline.freshness import describe_out_of_date, out_of_date
-from engine.pipeline.scores import evaluator_of, score_own_models
+from engine.pipeline.scores import evaluator_of, score, score_own_models
 
 _STYLE = (
     "body{font:15px/1.5 system-ui,sans-serif;max-width:52em;margin:2em auto;padding:0 1em;color:#1c2128}"
@@ -32,8 +33,10 @@ def _map(contacts: ContactMap, evaluator: Evaluator | None) -> str:
     def squares(pairs: np.ndarray, colour: str) -> str:
         return f'<path fill="{colour}" d="' + "".join(f"M{x} {y}h1v1h-1z" for y, x in pairs.tolist()) + '"/>'
 
-    size, pairs = contacts.length, contacts.pairs[contacts.ranks("all")[: 2 * contacts.length]]
+    size = contacts.length
+    pairs = contacts.pairs[np.concatenate([contacts.ranks("all")[: 2 * size], contacts.ranks(INTERFACE)[:50]])]
     caption = f"The top 2L contacts of {contacts.method}; residue 1 is at the top left."
+    caption += " Lines divide the chains, between which the top 50 are shown." * (len(contacts.chain_starts) > 1)
     shapes = [squares(pairs, "#0072B2")]
     if evaluator:
         distance = evaluator.native.distances[*pairs.T]
@@ -42,17 +45,36 @@ def _map(contacts: ContactMap, evaluator: Evaluator | None) -> str:
             squares(pairs[np.isnan(distance)], "#b8bec6"),
         ]
         caption += " Blue is right, orange wrong and pale grey unresolved. The native contacts are below the diagonal."
-    shapes.append(
-        squares(evaluator.contacts("all")[:, ::-1], "#57606a") if evaluator else squares(pairs[:, ::-1], "#0072B2")
-    )
-    diagonal = f'<path d="M0 0L{size} {size}" stroke="#d0d7de" stroke-width="{size / 400}"/>'
+    below = np.concatenate([evaluator.contacts("all"), evaluator.contacts(INTERFACE)]) if evaluator else pairs
+    shapes.append(squares(below[:, ::-1], "#57606a" if evaluator else "#0072B2"))
+    boundaries = "".join(f"M{start} 0V{size}M0 {start}H{size}" for start in contacts.chain_starts[1:])
+    diagonal = f'<path d="M0 0L{size} {size}{boundaries}" stroke="#d0d7de" stroke-width="{size / 400}"/>'
     return f'<svg viewBox="0 0 {size} {size}" role="img">{diagonal}{"".join(shapes)}</svg><p>{escape(caption)}</p>'
+
+
+def _interface(record: Record, contacts: ContactMap, evaluator: Evaluator | None) -> list[str]:
+    """Returns the section on a complex's interface: each method's precision, and the best pairs of these contacts."""
+    rows = []
+    for name, each in record.predictions.items():
+        measured = score(evaluator, each).interface if evaluator else {}
+        values = (found.get(top) for found in (each.expected_interface_precision, measured) for top in ("10", "50"))
+        rows.append([name, *("–" if value is None else f"{value:.0f}" for value in values)])
+    ranks = contacts.ranks(INTERFACE)[:20]
+    pairs = [[*map(record.target.residue_name, contacts.pairs[rank]), f"{contacts.scores[rank]:.2f}"] for rank in ranks]
+    header = ["Method", "Expected, top 10", "Top 50", "Measured, top 10", "Top 50"]
+    return [
+        "<h2>Between the chains, %</h2>",
+        _table(header, rows),
+        "<p></p>",
+        _table(["Residue", "With", "Score"], pairs),
+    ]
 
 
 def format_report(record: Record, contacts: ContactMap, rounding: str) -> str:
     """Returns the HTML of the record's results, with a map of these contacts."""
     evaluator, target, found = evaluator_of(record, rounding), record.target, record.homologs
-    parts = [f"<h1>{escape(target.header)}</h1><p>{len(target)} residues: <code>{escape(target.sequence)}</code></p>"]
+    sequence = ":".join(chain.sequence for chain in target.chains)
+    parts = [f"<h1>{escape(target.header)}</h1><p>{len(target)} residues: <code>{escape(sequence)}</code></p>"]
     notes = [note for each in (found, *record.predictions.values(), record.folding) if each for note in each.notes]
     notes += [*record.failures.values(), *describe_out_of_date(out_of_date(record))]
     parts += [f"<p><strong>Note.</strong> {escape(note)}</p>" for note in notes]
@@ -61,6 +83,7 @@ def format_report(record: Record, contacts: ContactMap, rounding: str) -> str:
             f"<h2>Alignment</h2><p>From {escape(found.origin)}: "
             f"{found.alignment.rows:,} rows, M_eff {found.m_eff:,.0f}.</p>"
         )
+        parts += [f"<p>{escape(line)}.</p>" for line in describe_depths(found, target) if target.is_complex]
         if found.rungs:
             rungs = [
                 (each.name, each.skipped or each.rows, "" if each.skipped else round(each.m_eff))
@@ -74,6 +97,7 @@ def format_report(record: Record, contacts: ContactMap, rounding: str) -> str:
         if each.expected_precision
     ]:
         parts += ["<h2>Expected long-range precision, %</h2>", _table(["Method", "L/5", "L"], expected)]
+    parts += _interface(record, contacts, evaluator) if target.is_complex else []
     if evaluator:
         parts.append(
             f"<h2>Precision, %</h2><p>Against {escape(evaluator.native.structure.name)}. "
@@ -87,14 +111,15 @@ def format_report(record: Record, contacts: ContactMap, rounding: str) -> str:
             ]
             parts += [f"<h3>{name.title()} range</h3>", _table(["Method", *TOPS], rows)]
     if record.folding:
-        scores = [f"{each.tm_score:.3f}" for each in score_own_models(evaluator, record)] if evaluator else []
+        judged = score_own_models(evaluator, record) if evaluator else []
+        scores = [[f"{each.tm_score:.3f}", *([f"{each.docking.dockq:.3f}"] if each.docking else [])] for each in judged]
         models = [
-            (str(rank + 1), f"{each.confidence.mean():.0f}", f"{each.satisfied:.0f}", *scores[rank : rank + 1])
+            (str(rank + 1), f"{each.confidence.mean():.0f}", f"{each.satisfied:.0f}", *(scores[rank] if scores else ()))
             for rank, each in enumerate(record.folding.models)
         ]
         parts += [
             "<h2>Models</h2>",
-            _table(["Model", "Confidence", "Contacts met, %", "TM-score"][: len(models[0])], models),
+            _table(["Model", "Confidence", "Contacts met, %", "TM-score", "DockQ"][: len(models[0])], models),
         ]
     head = f'<!DOCTYPE html><html lang="en"><meta charset="utf-8"><title>{escape(target.header)}</title>'
     head += f"<style>{_STYLE}</style>"

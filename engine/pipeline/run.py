@@ -2,22 +2,25 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from engine.evaluation.mapping import matching_chains
+from engine.evaluation.complexes import map_target
 from engine.model.contact_map import ContactMap
 from engine.model.fingerprint import ALIGNMENT, FOLDING, Fingerprint
 from engine.model.homologs import Homologs
 from engine.model.record import Record
 from engine.model.target import parse_residues
 from engine.pipeline import plan
+from engine.pipeline.complexes import interface_notes
 from engine.pipeline.fingerprints import fold_inputs, folding_fingerprint, prediction_fingerprint
 from engine.pipeline.freshness import needs_aligning, out_of_date, superseded
 from engine.pipeline.homologs import HomologFinder
+from engine.pipeline.oligomers import with_oligomer_candidates
 from engine.pipeline.request import FoldRequest, Request
-from engine.runtime.errors import explain
+from engine.runtime.errors import InputError, explain
 from engine.runtime.job import Job
 
 if TYPE_CHECKING:
@@ -57,8 +60,10 @@ def _with_fitting_native(record: Record) -> Record:
     if record.native is None:
         return record
     domain = parse_residues(record.domain, len(record.target))
-    chains = matching_chains(record.native, record.target.sequence)
-    return record if chains and (chains[0].resolved & domain).any() else replace(record, native_name=None)
+    with suppress(InputError):
+        if (map_target(record.native, record.target).resolved & domain).any():
+            return record
+    return replace(record, native_name=None)
 
 
 class _Run:
@@ -134,7 +139,7 @@ class _Run:
         from engine.pipeline.predict import Predictor  # loads torch
 
         return Predictor(
-            self._record.homologs or Homologs.none_for(self._record.target.sequence),
+            self._record.homologs or Homologs.none_for(self._record.target),
             self._job,
             known=plan.reusable_predictions(self._record),
             device=self._request.device,
@@ -152,7 +157,8 @@ class _Run:
         failures = {stage: text for stage, text in record.failures.items() if stage != name}
         if prediction:
             fingerprint = self._with_conditions(prediction_fingerprint(prediction, homologs))
-            prediction = replace(prediction, fingerprint=fingerprint)
+            notes = prediction.notes + interface_notes(prediction, record.target, homologs.alignment)
+            prediction = replace(prediction, fingerprint=fingerprint, notes=tuple(dict.fromkeys(notes)))
             if not homologs.complete:
                 note = f"{name} used the alignment that the search had when it was cut short."
                 prediction = replace(prediction, complete=False, notes=(*prediction.notes, note))
@@ -186,6 +192,7 @@ class _Run:
         span = plan.folded_span(request.residues, length)
         folding = self._predictor.fold(whole, residues=span, secondary=request.secondary, seed=request.seed)
 
+        folding = with_oligomer_candidates(folding, contacts, record.target)
         network, _ = self._predictor.local_structure(whole)
         fingerprint = folding_fingerprint(fold_inputs(request, contacts, length), contacts, network, record.homologs)
         folding = replace(folding, fingerprint=self._with_conditions(fingerprint))

@@ -1,15 +1,18 @@
 """Scores a prediction or a model against a native structure, for the window, the commands and the reports alike."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from engine.evaluation.contacts import TOPS, Evaluator
-from engine.evaluation.mapping import MappedChain, map_own_model, map_structure
+from engine.evaluation.complexes import assignments
+from engine.evaluation.contacts import Evaluator
+from engine.evaluation.dockq import score_docking
+from engine.evaluation.mapping import MappedChain, map_own_model
 from engine.evaluation.models import FEWEST_COMMON_RESIDUES, ModelScores, score_model
-from engine.model.contact_map import RANGES, ContactMap
+from engine.model.contact_map import INTERFACE, RANGES, ContactMap
 from engine.model.geometry import nearness
 from engine.model.record import Record
 from engine.model.target import parse_residues
@@ -17,6 +20,14 @@ from engine.model.target import parse_residues
 
 def _rounded(values: dict[str, float]) -> dict[str, float]:
     return {name: round(value, 2) for name, value in values.items()}
+
+
+def describe_model(scores: Mapping[str, Any], decimals: int = 3) -> str:
+    """Returns a model's `summary` as a sentence, or two for a complex."""
+    text = "TM-score {tm_score:.{n}f}, GDT-TS {gdt_ts:.{n}f}, RMSD {rmsd:.{m}f} Å, lDDT {lddt:.{n}f}."
+    if "dockq" in scores:
+        text += " DockQ {dockq:.{n}f}: Fnat {fnat:.{n}f}, iRMSD {irmsd:.{m}f} Å, LRMSD {lrmsd:.{m}f} Å."
+    return text.format(**scores, n=decimals, m=decimals - 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,45 +44,68 @@ class Scores:
         """The prediction; or a model's pairs, nearest first."""
         if isinstance(self.subject, ContactMap):
             return self.subject
-        return ContactMap.from_matrix("model", nearness(self.subject.distances))
+        return ContactMap.from_matrix("model", nearness(self.subject.distances), self.evaluator.native.chain_starts)
 
     @cached_property
     def long_range(self) -> dict[str, float]:
         """Long-range precision in percent, at each of `TOPS`."""
         return self.evaluator.precision(self.contacts, "long")
 
+    @cached_property
+    def interface(self) -> dict[str, float]:
+        """Precision between the chains in percent, at top 10 and 50. Empty for one chain."""
+        return self.evaluator.precision(self.contacts, INTERFACE) if self.evaluator.native.parts else {}
+
     def report(self) -> dict[str, Any]:
         """Returns every measure, for JSON. Percentages have two decimals; ConEVA's measures are of the top L/5."""
         evaluator, contacts = self.evaluator, self.contacts
+        between = [INTERFACE] if evaluator.native.parts else []
+        ranges = [*RANGES, *between]
         return {
             "L": evaluator.length,
             "chain": evaluator.native.chain.id,
             "mapped_by": evaluator.native.mapped_by,
             "residues": evaluator.domain_label,
             "rounding": evaluator.rounding,
-            "native": {name: len(evaluator.contacts(name)) for name in ("short", "medium", "long")},
+            "native": {name: len(evaluator.contacts(name)) for name in ("short", "medium", "long", *between)},
             **(self.superposition.summary() if self.superposition else {}),
-            "precision": {name: _rounded(evaluator.precision(contacts, name)) for name in RANGES},
-            "ceiling": {name: _rounded({top: evaluator.ceiling(name, top) for top in TOPS}) for name in RANGES},
-            "predicted": {name: len(contacts.ranks(name, evaluator.scored)) for name in RANGES},
+            "precision": {name: _rounded(evaluator.precision(contacts, name)) for name in ranges},
+            "ceiling": {
+                name: _rounded({top: evaluator.ceiling(name, top) for top in evaluator.tops(name)}) for name in ranges
+            },
+            "predicted": {name: len(contacts.ranks(name, evaluator.scored)) for name in ranges},
             "measures": {name: _rounded(evaluator.measures(contacts, name, "L/5")) for name in RANGES},
         }
 
 
 def score(evaluator: Evaluator, subject: ContactMap | MappedChain) -> Scores:
-    """Returns the scores of a prediction or a model. TM-score and GDT-TS are over the native's scored residues."""
+    """Returns the scores of a prediction or a model. TM-score and GDT-TS are over the native's scored residues.
+
+    A complex is scored under the assignment of identical chains that suits it best.
+    """
     if isinstance(subject, ContactMap):
-        return Scores(evaluator, subject, None)
-    native = np.where(evaluator.scored[:, None, None], evaluator.native.backbone, np.nan)
-    return Scores(evaluator, subject, score_model(subject.backbone, native))
+        return Scores(evaluator.assigned_for(subject), subject, None)
+
+    def scored_backbone(way: MappedChain) -> np.ndarray:
+        return np.where(evaluator.domain[:, None, None], way.backbone, np.nan)
+
+    docking = None
+    for way in (evaluator.native, *evaluator.alternatives) if evaluator.native.parts else ():
+        found = score_docking(subject.backbone, scored_backbone(way), way.chain_starts)
+        if found and (docking is None or found.dockq > docking.dockq):
+            docking, evaluator = found, evaluator if way is evaluator.native else replace(evaluator, native=way)
+    scores = score_model(subject.backbone, scored_backbone(evaluator.native))
+    return Scores(evaluator, subject, replace(scores, docking=docking))
 
 
 def evaluator_of(record: Record, rounding: str = "up") -> Evaluator | None:
     """Returns the evaluator for the record's native structure and domain, or None if it has no native."""
     if record.native is None:
         return None
-    native = map_structure(record.native, record.target.sequence)
-    return Evaluator(native, parse_residues(record.domain, len(record.target)), rounding)
+    native, *alternatives = assignments(record.native, record.target)
+    evaluator = Evaluator(native, parse_residues(record.domain, len(record.target)), rounding, tuple(alternatives))
+    first = next(iter(record.predictions.values()), None)
+    return evaluator.assigned_for(first) if first and alternatives else evaluator
 
 
 def score_own_models(evaluator: Evaluator, record: Record) -> list[ModelScores]:

@@ -35,6 +35,8 @@ def consensus(results: Sequence[ContactMap], name: str) -> ContactMap:
     Ranks are counted among those common pairs. Ties follow the first result.
     """
     length = results[0].length
+    if len(results[0].chain_starts) > 1:
+        raise InputError("A consensus is for one chain, and this is a complex. Compare the results on the map instead.")
     top_count = _TOP_PER_RESIDUE * length
     methods = [result.method for result in results]
     top_keys = [_top_pair_keys(result, top_count) for result in results]

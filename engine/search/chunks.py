@@ -9,6 +9,7 @@ import numpy as np
 from pyhmmer.easel import Alphabet, DigitalSequence
 
 from engine.formats.files import open_unpacked
+from engine.model.pairing import species_label
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 
@@ -17,6 +18,7 @@ _MAX_RECORD_RESIDUES = 100_000  # HMMER aborts past it
 _CHUNK_BYTES = 1 << 20
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _LEADING_COMMENTS = re.compile(rb"(\s+|[#;].*)*")
+_LONGEST_HEADER = 2000
 _RECORD_NAME = re.compile(rb">[ \t]*([^\s\0]*)")
 # Codes for characters that are not residues. Each is one bit, above all of HMMER's codes.
 _IGNORED = 64
@@ -113,6 +115,11 @@ class Chunk:
         """Returns the first word of a record's header."""
         word = _RECORD_NAME.match(self._text, self._headers[index])[1]  # type: ignore[index]
         return word.decode(errors="replace") or "unnamed"
+
+    def species(self, index: int) -> str:
+        """Returns the part of a record's header that names its species, if any does."""
+        start = self._headers[index]
+        return species_label(self._text[start : start + _LONGEST_HEADER].partition(b"\n")[0].decode(errors="replace"))
 
     def residues(self, index: int) -> bytes:
         """Returns a record's residues, in HMMER's codes."""

@@ -6,13 +6,17 @@ import os
 import tarfile
 import time
 import zlib
+from collections.abc import Sequence
 from typing import NamedTuple
 from urllib.error import HTTPError
 from urllib.parse import quote, urlencode
 
-from engine.formats.alignments import parse_alignment
+from engine.formats.alignment_blocks import parse_blocks
+from engine.formats.alignments import parse_alignment, rows_in_columns, used_matches
 from engine.formats.files import decode_lines
+from engine.formats.kinds import FileType, Format, Kind
 from engine.model.alignment import Alignment
+from engine.model.pairing import Rows
 from engine.model.target import Target
 from engine.runtime.errors import ResourceError
 from engine.runtime.job import Job
@@ -23,6 +27,7 @@ _ATTEMPTS = 5
 _JOB_SECONDS = 3600  # the server ends jobs after an hour
 _UNIREF_FILE = "uniref.a3m"
 _ENVIRONMENTAL_FILE = "bfd.mgnify30.metaeuk30.smag30.a3m"
+_PAIRED_FILE = "pair.a3m"
 _MAX_BYTES = 500_000_000
 _READ_BYTES = 1 << 18
 _REMEDY = "Try again later, or search a database on this computer."
@@ -81,13 +86,18 @@ def _fetch_ticket(url: str, data: bytes | None, job: Job) -> _Ticket:
         raise ResourceError(f"{url} does not answer as a ColabFold server does. Check the address.") from error
 
 
-def _submit_and_wait(target: Target, server: str, job: Job) -> str:
-    """Returns the id of a finished search. One that the server turns away or loses is submitted again."""
-    form = urlencode({"q": f">101\n{target.sequence}\n", "mode": "env"}).encode()
+def _submit_and_wait(sequences: Sequence[str], server: str, job: Job) -> str:
+    """Returns the id of a finished search. One that the server turns away or loses is submitted again.
+
+    Several sequences are searched for in order to pair their homologs.
+    """
+    queries = "".join(f">{number}\n{sequence}\n" for number, sequence in enumerate(sequences, 101))
+    endpoint, mode = ("pair", "pairgreedy") if len(sequences) > 1 else ("msa", "env")
+    form = urlencode({"q": queries, "mode": mode}).encode()
     deadline = min(job.deadline, time.monotonic() + _JOB_SECONDS)
     for attempt in range(_ATTEMPTS):
         job.sleep(2 * attempt * POLL_SECONDS)
-        ticket = _fetch_ticket(f"{server}/ticket/msa", form, job)
+        ticket = _fetch_ticket(f"{server}/ticket/{endpoint}", form, job)
         search_id = ticket.id
         while ticket.status in ("PENDING", "RUNNING") and time.monotonic() < deadline:
             job.progress(0.1 if ticket.status == "PENDING" else 0.5)
@@ -101,26 +111,45 @@ def _submit_and_wait(target: Target, server: str, job: Job) -> str:
     raise ResourceError(f"The alignment server at {server} {cause}. {_REMEDY}")
 
 
-def _unpack_a3m(packed: bytes) -> list[str]:
-    """Returns the lines of A3M in the server's tar.gz: the UniRef rows, then any environmental ones."""
+def _unpack_a3m(packed: bytes, names: Sequence[str]) -> list[str]:
+    """Returns the lines of these files in the server's tar.gz, one after another. It must have the first."""
     texts = {}
     with tarfile.open(fileobj=io.BytesIO(packed), mode="r:gz") as archive:
         for member in archive:
             if member.offset_data + member.size > _MAX_BYTES:
                 raise tarfile.TarError("too large")
-            wanted = member.name in (_UNIREF_FILE, _ENVIRONMENTAL_FILE) and member.isfile()
-            if wanted and (content := archive.extractfile(member)):
+            if member.name in names and member.isfile() and (content := archive.extractfile(member)):
                 texts[member.name] = list(decode_lines([content.read()]))
-    return texts[_UNIREF_FILE] + texts.get(_ENVIRONMENTAL_FILE, [])
+    return texts[names[0]] + [line for name in names[1:] for line in texts.get(name, ())]
+
+
+def _damaged(server: str) -> ResourceError:
+    return ResourceError(f"The alignment server at {server} sent a damaged result. {_REMEDY}")
+
+
+def _result_lines(sequences: Sequence[str], names: Sequence[str], server: str, job: Job) -> list[str]:
+    server = server.rstrip("/")
+    packed = _fetch(f"{server}/result/download/{_submit_and_wait(sequences, server, job)}", None, job)
+    try:
+        return _unpack_a3m(packed, names)
+    except (tarfile.TarError, EOFError, OSError, zlib.error, KeyError) as error:
+        raise _damaged(server) from error
 
 
 def search_server(target: Target, server: str, job: Job) -> Alignment:
     """Returns the alignment that the ColabFold server at this address makes for the target."""
-    server = server.rstrip("/")
-    search_id = _submit_and_wait(target, server, job)
-    packed = _fetch(f"{server}/result/download/{search_id}", None, job)
-    try:
-        lines = _unpack_a3m(packed)
-    except (tarfile.TarError, EOFError, OSError, zlib.error, KeyError) as error:
-        raise ResourceError(f"The alignment server at {server} sent a damaged result. {_REMEDY}") from error
+    lines = _result_lines([target.sequence], (_UNIREF_FILE, _ENVIRONMENTAL_FILE), server, job)
     return parse_alignment(lines, target, "The server's result")
+
+
+def pair_on_server(chains: dict[int, Target], server: str, job: Job) -> Rows:
+    """Returns the rows that the server pairs. It sends a block for each chain, in which the nth rows go together."""
+    lines = _result_lines([chain.sequence for chain in chains.values()], (_PAIRED_FILE,), server, job)
+    blocks = parse_blocks(lines, FileType(Kind.ALIGNMENT, Format.FASTA), "The server's result")
+    blocks.sort(key=lambda block: block.names[0])
+    matches = [used_matches([block], chain.sequence) for block, chain in zip(blocks, chains.values(), strict=False)]
+    if len(matches) != len(chains) or not all(matches) or len({len(block.rows) for block in blocks}) > 1:
+        raise _damaged(server)
+    rows = range(1, len(blocks[0].rows))
+    letters = {index: rows_in_columns(found[0], rows) for index, found in zip(chains, matches, strict=True)}
+    return Rows(letters, [" + ".join(block.names[row].partition("\t")[0] for block in blocks) for row in rows])

@@ -118,5 +118,6 @@ class JackHmmer:
             candidate = self.candidates[self.locations[int(hit.name)]]
             for domain in hit.domains.included:
                 rows.append(_aligned_row(domain, len(self.target)))
-                names.append(f"{candidate.name}/{domain.alignment.target_from}-{domain.alignment.target_to}")
+                span = f"{domain.alignment.target_from}-{domain.alignment.target_to}"
+                names.append(f"{candidate.name}/{span} {candidate.species}".strip())
         return Alignment.from_rows(rows[:MAX_ROWS], names[:MAX_ROWS])

@@ -30,6 +30,7 @@ class Candidate(NamedTuple):
     name: str
     residues: bytes
     """In HMMER's codes."""
+    species: str = ""
 
 
 RecordLocation = tuple[int, int]
@@ -97,7 +98,9 @@ def scan(path: Path, profiles: Sequence[tuple[HMM, Candidates]], job: Job) -> Da
             found: Candidates = {}
             for hit in pipelines.search(profile, records):
                 index = int(hit.name)
-                found[chunk_number, index] = Candidate(hit.score, chunk.name(index), chunk.residues(index))
+                found[chunk_number, index] = Candidate(
+                    hit.score, chunk.name(index), chunk.residues(index), chunk.species(index)
+                )
             found_by_profile.append(found)
         return chunk, found_by_profile
 

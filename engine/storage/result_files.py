@@ -1,10 +1,12 @@
 """The files of a result folder that people and other programs read: the alignment, RR files and models."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from engine.evaluation.complexes import map_target
 from engine.formats.alignments import format_a3m
 from engine.formats.archive import Arrays, Document
 from engine.formats.contacts import read_contacts
@@ -17,7 +19,7 @@ from engine.model.alignment import Alignment
 from engine.model.distogram import SECONDARY_STATES
 from engine.model.fingerprint import ALIGNMENT, FOLDING
 from engine.model.record import Record
-from engine.model.structure import Model
+from engine.model.structure import Model, Role
 from engine.model.target import Target
 from engine.pipeline.methods import METHODS
 from engine.runtime.errors import InputError
@@ -45,7 +47,7 @@ def format_file(record: Record, result: str, name: str) -> str:
     if result == FOLDING:
         assert record.folding is not None
         rank, suffix = name.removeprefix("model_").split(".")
-        return format_model(record.folding.models[int(rank) - 1], record.target.sequence, as_mmcif=suffix == "cif")
+        return format_model(record.folding.models[int(rank) - 1], record.target, as_mmcif=suffix == "cif")
     return format_rr(record.predictions[result], record.target)
 
 
@@ -70,10 +72,17 @@ def _read_prediction(file: Path, target: Target, entry: Document) -> Arrays:
 def _read_models(files: Sequence[Path], target: Target) -> Arrays:
     models = []
     for file in files:
-        chain = read_structure(file).chains[0]
-        if chain.b_factors is None or chain.numbers.min() < 1 or chain.numbers.max() > len(target):
-            raise InputError(f"{file} is no longer numbered like the sequence.")
-        models.append(Model(chain.numbers - 1, chain.backbone.astype(np.float32), chain.b_factors, 0))
+        structure = read_structure(file)
+        if target.is_complex:
+            mapped = map_target(replace(structure, role=Role.PREDICTED), target)
+            positions = np.flatnonzero(mapped.resolved)
+            backbone, confidence = mapped.backbone[positions], mapped.confidence[positions]
+        else:
+            chain = structure.chains[0]
+            if chain.b_factors is None or chain.numbers.min() < 1 or chain.numbers.max() > len(target):
+                raise InputError(f"{file} is no longer numbered like the sequence.")
+            positions, backbone, confidence = chain.numbers - 1, chain.backbone, chain.b_factors
+        models.append(Model(positions, backbone.astype(np.float32), confidence, 0))
     return model_arrays(tuple(models))
 
 

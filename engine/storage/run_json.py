@@ -52,10 +52,18 @@ def add_summary(document: Document, record: Record, model_files: Sequence[str]) 
             "rows": homologs.alignment.rows,
             "depth": homologs.alignment.depth.tolist(),
         }
+        if record.target.is_complex:
+            document[ALIGNMENT] |= {
+                "paired_rows": len(homologs.alignment.paired_rows),
+                "chain_rows": homologs.alignment.has_chain.sum(0).tolist(),
+            }
     methods = document["methods"]
     for name, prediction in record.predictions.items():
         if prediction.local:
             methods[name] |= {"expected_precision": prediction.expected_precision, "secondary": prediction.local.states}
+        if prediction.has_interface_evidence is not None:
+            expected = prediction.expected_interface_precision
+            methods[name]["interface"] = {"expected_precision": expected, "evidence": prediction.has_interface_evidence}
     for name, message in record.failures.items():
         methods.setdefault(name, {"complete": False, "error": message})
     if folding := record.folding:

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
 from engine.formats.contact_choices import Ambiguous, Choices
 from engine.formats.structures import read_structure
@@ -16,13 +17,15 @@ from engine.pipeline.additions import (
     consensus_of,
     doubt_about_numbering,
     import_contacts,
+    joined_record,
     renamed,
+    unused_name,
     with_free_name,
     with_new_native,
     with_structures,
 )
-from engine.pipeline.inputs import open_structure
 from engine.pipeline.scores import evaluator_of
+from engine.pipeline.structure_inputs import open_structure
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 from gui.dialogs import prompts
@@ -95,7 +98,7 @@ class Additions:
 
     def models(self, structures: Sequence[Structure]) -> None:
         """Adds predicted structures, to be shown as models."""
-        self._change(lambda record: with_structures(record, structures))
+        self._change(lambda record: with_structures(record, [replace(each, mapped_chains=()) for each in structures]))
 
     def structure(self, path: Path) -> None:
         """Adds the structure in this file: as a model if it was predicted, and otherwise as the native."""
@@ -169,6 +172,24 @@ class Additions:
         if changed.target.id.casefold() in others:
             raise InputError(f"Another protein is called {changed.target.id}. Choose a name that begins otherwise.")
         workspace.put_many({workspace.index: changed})
+
+    def join(self) -> None:
+        """Adds the complex of the proteins that the user ticks. They stay in the project too."""
+        workspace = self._workspace
+        proteins = QListWidget()
+        for record in workspace.records:
+            item = QListWidgetItem(f"{record.target.id}, {len(record.target):,} residues", proteins)
+            item.setCheckState(Qt.CheckState.Checked if len(workspace.records) == 2 else Qt.CheckState.Unchecked)
+        intro = label("Tick the proteins that may bind each other. They become the chains of a new complex.")
+        with prompts.form(self._window, "Join proteins", column(intro, proteins), "Join") as accepted:
+            rows = [row for row in range(proteins.count()) if proteins.item(row).checkState() == Qt.CheckState.Checked]
+        if not accepted:
+            return
+        if len(rows) < 2:
+            raise InputError("A complex needs at least two proteins.")
+        members = [workspace.records[row] for row in rows]
+        name = safe_name("-".join(member.target.id for member in members))
+        workspace.add(joined_record(members, unused_name(name, [each.target.id for each in workspace.records])))
 
     def consensus(self) -> None:
         """Adds the consensus of the predictions that the user ticks."""

@@ -11,16 +11,16 @@ from engine.formats.kinds import Kind, kind_of
 from engine.formats.sequences import BadRecord, parse_sequences, read_one_sequence
 from engine.formats.structures import read_structure
 from engine.model.fingerprint import UNKNOWN
-from engine.model.pairwise import are_one_protein
 from engine.model.project import Project, Settings, View, Viewpoint
 from engine.model.record import Record
 from engine.model.target import Target, safe_name
-from engine.pipeline.inputs import Entry, target_of_contacts
+from engine.pipeline.inputs import target_of_contacts
+from engine.pipeline.structure_inputs import Entry
 from engine.runtime.errors import InputError
 from engine.storage.opening import Opened, open_stored
 from engine.storage.project_file import PROJECT_SUFFIX, write_project
 from gui.commands.additions import Additions
-from gui.commands.inputs import belongs_to, read_starting_files
+from gui.commands.inputs import belongs_to, is_model_of, read_starting_files
 from gui.commands.sources import Sources
 from gui.dialogs import prompts
 from gui.dialogs.waiting import wait_for
@@ -125,7 +125,7 @@ class Documents:
         if inputs is None:
             return
         proteins = [entry for entry in inputs.entries if isinstance(entry, Record)]
-        own = [each for each in proteins if record and are_one_protein(record.target.sequence, each.target.sequence)]
+        own = [each for each in proteins if record and each.structures and is_model_of(record, each.structures[0])]
         if record and own:
             answers = ["Add them to it", "Open them as a new project", "Cancel"]
             answer = prompts.ask(self._window, f"{path.name} has models of {record.target.id}.", answers)

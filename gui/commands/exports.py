@@ -57,7 +57,7 @@ class Exports:
         model = record.folding.models[rank]
         self._write(
             f"{record.target.id}-model_{rank + 1}{suffix}",
-            lambda: format_model(model, record.target.sequence, suffix == ".cif"),
+            lambda: format_model(model, record.target, suffix == ".cif"),
         )
 
     def summary(self, columns: Sequence[Column]) -> None:

@@ -1,6 +1,7 @@
 """Reads what a user starts from into records, and tells whether a file belongs to the protein that is open."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -8,13 +9,16 @@ from typing import NamedTuple
 from PySide6.QtWidgets import QWidget
 
 from engine.evaluation.mapping import matching_chains
-from engine.formats.alignments import OtherProtein, read_alignment
+from engine.formats.alignments import blocks_at, used_matches
 from engine.formats.kinds import Kind, kind_of
 from engine.formats.structures import read_structure
 from engine.model.homologs import AlignmentSource
 from engine.model.record import Record
-from engine.pipeline.inputs import Entry, chains_named, read_inputs
+from engine.model.structure import Structure
+from engine.pipeline.inputs import read_inputs
 from engine.pipeline.request import Request
+from engine.pipeline.structure_inputs import Entry, chains_named
+from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 from gui.dialogs.chains import choose_chains
 from gui.dialogs.waiting import wait_for
@@ -34,22 +38,23 @@ def _with_alignment(entry: Entry, options: AlignmentSource, is_shown_now: bool, 
     """Returns the entry with the user's row filters on its own alignment, which is read if it is to be shown."""
     if not isinstance(entry, Record) or not entry.source:
         return entry
-    source = replace(options, alignment=entry.source.alignment, database="", hhblits_database="", server="")
+    source = options.with_alignments(entry.source.alignments)
     record = replace(entry, source=source)
-    for step in Batch([]).run(record, Request(), job) if is_shown_now else ():
-        record = step.record
+    with suppress(InputError):  # Predict will say what is wrong with it; the rest can be seen meanwhile
+        for step in Batch([]).run(record, Request(), job) if is_shown_now else ():
+            record = step.record
     return record
 
 
 def read_starting_files(window: QWidget, paths: Sequence[Path], options: AlignmentSource) -> Inputs | None:
     """Returns the proteins in these files and folders, or None if the user cancels."""
-    choose, notes = chains_named(()), list[str]()
+    choose, notes = None, list[str]()
     if len(paths) == 1 and kind_of(paths[0]) == Kind.STRUCTURE:
         structure = wait_for(window, "Reading", lambda _: read_structure(paths[0]))
         assert structure is not None
         if not (chains := choose_chains(window, structure)):
             return None
-        choose = chains_named([chain.id for chain in chains])
+        choose = chains_named(chains)
 
     def read(job: Job) -> list[Entry]:
         entries = read_inputs(paths, replace(job, on_note=notes.append), choose)
@@ -60,10 +65,15 @@ def read_starting_files(window: QWidget, paths: Sequence[Path], options: Alignme
 
 
 def belongs_to(record: Record, path: Path, kind: Kind) -> bool:
-    """Returns whether a structure or an alignment is of the record's protein."""
+    """Returns whether a structure or an alignment is of the record's protein, or of one of its chains."""
+    sequences = [chain.sequence for chain in record.target.chains]
     if kind == Kind.STRUCTURE:
-        return bool(matching_chains(read_structure(path), record.target.sequence))
-    try:
-        return bool(read_alignment(path, record.target))
-    except OtherProtein:
-        return False
+        structure = read_structure(path)
+        return any(matching_chains(structure, sequence) for sequence in sequences)
+    blocks = blocks_at(path)
+    return any(used_matches(blocks, sequence) for sequence in sequences)
+
+
+def is_model_of(record: Record, structure: Structure) -> bool:
+    """Returns whether the structure has each of the record's chains."""
+    return all(matching_chains(structure, chain.sequence) for chain in record.target.chains)

@@ -7,7 +7,6 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QPlainTextEdit,
 
 from engine.formats.secondary import read_secondary
 from engine.formats.sequences import BadRecord, parse_sequences
-from engine.model.target import Target
 from engine.pipeline.freshness import list_results
 from engine.pipeline.methods import METHODS
 from engine.pipeline.plan import outlook
@@ -95,7 +94,7 @@ class Runs:
         """Lets the user edit the shown protein's sequence, and predicts the new one."""
         index = self._workspace.index
         old = self._workspace.records[index].target
-        editor = QPlainTextEdit(old.sequence)
+        editor = QPlainTextEdit(":".join(chain.sequence for chain in old.chains))
         with prompts.form(self._window, "Change the sequence", editor, "Predict") as accepted:
             text = editor.toPlainText()
         if not accepted:
@@ -105,8 +104,10 @@ class Runs:
             raise InputError("The text holds several records. Give one sequence.")
         if isinstance(entry, BadRecord):
             raise InputError(entry.problem)
-        numbering = old.chains[0].numbering if len(entry) == len(old) else ()
-        target = Target.single(old.id, old.header, entry.sequence, numbering)
+        chains = entry.chains
+        if (len(entry), entry.chain_starts) == (len(old), old.chain_starts):  # the names and numbers still hold
+            chains = tuple(replace(own, sequence=new.sequence) for own, new in zip(old.chains, chains, strict=True))
+        target = replace(old, chains=chains)
         self._submit({index: replace(self._request(index), target=target)})
 
     def fold(self, residues: str = "", secondary: str | None = None) -> None:

@@ -9,6 +9,7 @@ from typing import Any
 from PySide6.QtWidgets import QWidget
 
 from engine.model.homologs import AlignmentSource
+from engine.model.pairing import first_copies
 from engine.model.target import Target
 from engine.pipeline.alignment_folder import AlignmentFolder
 from engine.pipeline.inputs import absolute
@@ -19,9 +20,9 @@ from gui.dialogs.waiting import wait_for
 from gui.state.workspace import Workspace
 
 
-def _match(targets: Sequence[Target], path: Path, job: Job) -> dict[int, Path]:
+def _match(targets: Sequence[Target], path: Path, job: Job) -> dict[int, list[Path]]:
     """Returns, by index, the alignment in the folder for each target that has one."""
-    folder, found = AlignmentFolder(path), dict[int, Path]()
+    folder, found = AlignmentFolder(path), dict[int, list[Path]]()
     for index, target in enumerate(targets):
         job.progress(index / len(targets))
         with suppress(InputError):
@@ -46,6 +47,7 @@ class Sources:
         source = replace(
             self.current,
             alignment=alignment,
+            more_alignments=(),
             database=database,
             hhblits_database=self.current.hhblits_database if database else hhblits_database,
             server=server,
@@ -58,6 +60,15 @@ class Sources:
         """Gives the shown protein this alignment file, or one that the user picks."""
         if path := path or prompts.choose_file(self._window, "Alignment"):
             self.choose(alignment=absolute(path))
+
+    def choose_chain_alignments(self) -> None:
+        """Gives the shown complex an alignment file for each of its proteins, which the user picks in turn."""
+        target, paths = self._workspace.records[self._workspace.index].target, []
+        for index in first_copies(target):
+            if not (path := prompts.choose_file(self._window, f"Alignment of chain {target.chains[index].name}")):
+                return
+            paths.append(absolute(path))
+        self._workspace.update(self._workspace.index, source=self.current.with_alignments(paths))
 
     def choose_alignment_folder(self) -> None:
         """Gives each protein its own alignment, from a folder that the user picks."""
@@ -72,8 +83,8 @@ class Sources:
                 return
             records = {index: workspace.records[index] for index in found}
             for index, record in records.items():
-                source = replace(workspace.source_of(record), database="", hhblits_database="", server="")
-                records[index] = replace(record, source=replace(source, alignment=absolute(found[index])))
+                source = workspace.source_of(record).with_alignments([*map(absolute, found[index])])
+                records[index] = replace(record, source=source)
             workspace.put_many(records)
             if unmatched := [target.id for index, target in enumerate(targets) if index not in found]:
                 raise InputError(

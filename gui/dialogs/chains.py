@@ -1,11 +1,11 @@
 """Asks which chains of a structure to open."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 
 from engine.evaluation.chain_sequences import sequence_of
 from engine.model.structure import Chain, Structure
-from engine.pipeline.inputs import distinct_chains
+from engine.pipeline.structure_inputs import distinct_chains
 from gui.dialogs import prompts
 from gui.widgets import column, label
 
@@ -17,17 +17,22 @@ def _describe(chain: Chain) -> str:
     return f"Chain {name}: {len(sequence):,} residues{resolved}   {sequence[:16]}…"
 
 
-def choose_chains(parent: QWidget, structure: Structure) -> list[Chain]:
-    """Returns the chains that the user ticks, or none on Cancel. If all are copies of one protein, nothing is asked."""
+def choose_chains(parent: QWidget, structure: Structure) -> list[str]:
+    """Returns the names of the chains that the user ticks, joined as "A:B" for a complex; or none on Cancel.
+
+    If all are copies of one protein, nothing is asked.
+    """
     suggested = distinct_chains(structure)
     if len(suggested) == 1:
-        return suggested
+        return [suggested[0].id]
     chains = QListWidget()
     for chain in structure.chains:
         item = QListWidgetItem(_describe(chain), chains)
         item.setCheckState(Qt.CheckState.Checked if chain in suggested else Qt.CheckState.Unchecked)
     chains.setMinimumWidth(chains.sizeHintForColumn(0) + 30)
-    intro = label(f"{structure.name} has several proteins. Each ticked chain opens as a protein of its own.")
-    with prompts.form(parent, "Chains", column(intro, chains), "Open") as accepted:
+    intro = label(f"{structure.name} has several proteins. Tick those to open.")
+    together = QCheckBox("Open them as one complex")
+    with prompts.form(parent, "Chains", column(intro, chains, together), "Open") as accepted:
         ticked = [chains.item(row).checkState() == Qt.CheckState.Checked for row in range(chains.count())]
-    return [chain for chain, is_ticked in zip(structure.chains, ticked, strict=True) if accepted and is_ticked]
+        names = [chain.id for chain, is_ticked in zip(structure.chains, ticked, strict=True) if accepted and is_ticked]
+        return [":".join(names)] if names and together.isChecked() else names

@@ -3,6 +3,7 @@
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from engine.evaluation.mapping import MappedChain
+from engine.model.target import Target
 from engine.runtime.job import Job
 from gui.dialogs.waiting import wait_for
 from gui.widgets import TextTable, button, column, label, row
@@ -15,21 +16,21 @@ def _show(parent: QWidget, title: str, text: str, content: QWidget) -> None:
     dialog.exec()
 
 
-def show_mapping(parent: QWidget, native: MappedChain, sequence: str) -> None:
+def show_mapping(parent: QWidget, native: MappedChain, target: Target) -> None:
     """Shows the structure's residue at each position of the sequence."""
     rows = []
-    for position, letter in enumerate(sequence):
+    for position, letter in enumerate(target.sequence):
         theirs = native.chain.sequence[native.residues[position]] if native.resolved[position] else ""
         rows.append(
             [
-                f"{letter}{position + 1}",
+                target.residue_name(position),
                 native.label(position),
                 theirs + (" (differs)" if theirs not in ("", letter) else ""),
             ]
         )
     table = TextTable()
     table.show_rows(["Sequence", "Structure", "Residue there"], rows)
-    text = f"Mapped by {native.mapped_by}: {native.resolved.sum()} of {len(sequence)} residues are resolved."
+    text = f"Mapped by {native.mapped_by}: {native.resolved.sum()} of {len(target)} residues are resolved."
     _show(parent, "Sequence to structure", text, table)
 
 

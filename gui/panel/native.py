@@ -44,7 +44,7 @@ class NativeControls(QWidget):
 
     def _show_mapping(self) -> None:
         assert self._workspace.evaluator is not None and self._workspace.record is not None
-        show_mapping(self, self._workspace.evaluator.native, self._workspace.record.target.sequence)
+        show_mapping(self, self._workspace.evaluator.native, self._workspace.record.target)
 
     def _refresh(self) -> None:
         record, evaluator = self._workspace.record, self._workspace.evaluator
@@ -52,7 +52,8 @@ class NativeControls(QWidget):
             return
         if evaluator:
             assert self._workspace.analysis is not None
-            scored = f"{evaluator.native.structure.name}: {evaluator.length} residues scored."
+            chains_used = f", chains {evaluator.native.chain.id}" if record.target.is_complex else ""
+            scored = f"{evaluator.native.structure.name}{chains_used}: {evaluator.length} residues scored."
             self.summary.setText(" ".join([scored, *self._workspace.analysis.native_warnings]))
         else:
             self.summary.setText("Optional. Load one to judge the prediction.")
@@ -65,7 +66,7 @@ class NativeControls(QWidget):
             for chain in (record.native.chains if record.native else ())
         }
         fill(self.chain, chains, evaluator.native.chain.id if evaluator else "")
-        self.chain.setVisible(len(chains) > 1)
+        self.chain.setVisible(len(chains) > 1 and not record.target.is_complex)
         allow(self.mapping, "" if evaluator else "Load a native structure first.")
         if not self.domain.isModified():
             self.domain.setText(record.domain)

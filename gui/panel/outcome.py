@@ -37,6 +37,19 @@ class Outcome(QWidget):
             self.bar.setRange(0, 1000 if fraction else 0)
             self.bar.setValue(round(1000 * fraction))
 
+    def _interface_lines(self) -> list[str]:
+        contacts, analysis = self._workspace.prediction, self._workspace.analysis
+        if not contacts or not analysis:
+            return []
+        found = {
+            "Expected": contacts.expected_interface_precision,
+            "Measured": analysis.interface_precision.get(contacts.method),
+        }
+        lines = [
+            f"{name}: {each['10']:.0f}% at top 10, {each['50']:.0f}% at top 50" for name, each in found.items() if each
+        ]
+        return ["", "Between the chains", *lines] if lines else []
+
     def _refresh(self) -> None:
         workspace, runner = self._workspace, self._runner
         record, contacts = workspace.record, workspace.prediction
@@ -53,9 +66,8 @@ class Outcome(QWidget):
                     workspace.analysis.precision[contacts.method]
                 )
             )
-        self.outlook.setText(
-            "\n".join([f"Long-range precision of {contacts.method}", *lines]) if contacts and lines else ""
-        )
+        lines = [f"Long-range precision of {contacts.method}", *lines] if contacts and lines else []
+        self.outlook.setText("\n".join([*lines, *self._interface_lines()]))
         notes = describe_out_of_date(workspace.out_of_date)
         notes += [workspace.analysis.doubts.get(contacts.method, "")] if contacts and workspace.analysis else []
         notes += [*runner.problems.get(workspace.index, "").split("\n\n"), *record.failures.values()]

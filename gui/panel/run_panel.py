@@ -94,6 +94,8 @@ class RunPanel(QScrollArea):
         if record is None:
             return
         target, found = record.target, record.homologs
+        if self.protein.count() != len(workspace.records):
+            self._list_proteins()
         self.protein.setCurrentIndex(workspace.index)
         self.protein.setItemText(workspace.index, target.id)
         self.name.setText(target.header.split()[0][:60])
@@ -101,7 +103,13 @@ class RunPanel(QScrollArea):
         depth = (
             f", {found.alignment.rows:,} rows, M_eff {found.m_eff:,.0f}" if found and found.alignment.rows > 1 else ""
         )
-        self.details.setText("\n".join([*target.header[:160].split(None, 1)[1:], f"{len(target):,} residues{depth}"]))
+        sizes = f"{len(target):,} residues{depth}"
+        if target.is_complex:
+            lengths = ", ".join(f"{chain.name} {len(chain.sequence):,}" for chain in target.chains)
+            sizes = f"Chains: {lengths} residues"
+            if found and depth:
+                sizes += f"\nPaired rows: {len(found.alignment.paired_rows):,}, M_eff {found.m_eff:,.0f}"
+        self.details.setText("\n".join([*target.header[:160].split(None, 1)[1:], sizes]))
         self.predict.setText("Predict all" if len(workspace.records) > 1 else "Predict")
         allow(
             self.predict,

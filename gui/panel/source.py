@@ -53,6 +53,8 @@ class SourceChoice(QComboBox):
             self._sources.choose()
         elif key == "alignment":
             self._sources.choose_alignment()
+        elif key == "chains":
+            self._sources.choose_chain_alignments()
         elif key == "folder":
             self._sources.choose_alignment_folder()
         elif key == "database" and (file := prompts.choose_file(self, "FASTA database")):
@@ -79,6 +81,9 @@ class SourceChoice(QComboBox):
         current = kind if kind in ("none", "server") else f"{kind}:{path}"
         if current not in options | _ACTIONS:
             name = "the example's database" if path == str(EXAMPLE_DATABASE) else Path(path).name
+            name = ", ".join(Path(each).name for each in source.alignments) or name
             options["current"], current = name if kind == "alignment" else f"Search {name}", "current"
         for_all = {"all": "Use this for all proteins"} if len(self._workspace.records) > 1 else {}
-        fill(self, options | _ACTIONS | for_all, current)
+        is_complex = self._workspace.record and self._workspace.record.target.is_complex
+        for_chains = {"chains": "Alignment for each chain…"} if is_complex else {}
+        fill(self, options | for_chains | _ACTIONS | for_all, current)

@@ -4,9 +4,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
+from engine.evaluation.complexes import map_target
 from engine.evaluation.contacts import Evaluator
 from engine.evaluation.false_positives import VerdictClassifier
-from engine.evaluation.mapping import MappedChain, OtherStructure, map_own_model, map_structure, unscored_parts
+from engine.evaluation.mapping import MappedChain, OtherStructure, map_own_model, unscored_parts
 from engine.evaluation.models import FEWEST_COMMON_RESIDUES, ModelScores
 from engine.model.distogram import LocalStructure
 from engine.model.record import Record
@@ -48,7 +49,7 @@ class Analysis:
         for structure in record.structures:
             if structure.role == Role.PREDICTED:
                 with suppress(OtherStructure):  # the sequence has been changed since
-                    models.append(map_structure(structure, record.target.sequence))
+                    models.append(map_target(structure, record.target))
         return models
 
     @cached_property
@@ -88,6 +89,13 @@ class Analysis:
             return {}
         return {name: score(self.evaluator, each).long_range for name, each in self.record.predictions.items()}
 
+    @cached_property
+    def interface_precision(self) -> dict[str, dict[str, float]]:
+        """Between a complex's chains, in percent, by method and top."""
+        if self.evaluator is None:
+            return {}
+        return {name: score(self.evaluator, each).interface for name, each in self.record.predictions.items()}
+
     @property
     def local(self) -> LocalStructure | None:
         """The predicted secondary structure and accessibility: `fusion`'s if there is one."""
@@ -96,5 +104,12 @@ class Analysis:
     def prepared(self) -> "Analysis":
         """Returns itself, with the slow work done on the caller's thread. Raises if the native does not fit."""
         if self.evaluator:
-            _ = self.evaluator.contacts("all"), self.classifier, self.model_scores, self.precision, self.doubts
+            _ = (
+                self.evaluator.contacts("all"),
+                self.classifier,
+                self.model_scores,
+                self.precision,
+                self.doubts,
+                self.interface_precision,
+            )
         return self

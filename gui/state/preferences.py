@@ -24,7 +24,9 @@ def store() -> QSettings:
 def reusable(settings: Settings) -> Settings:
     """Returns the settings without what belongs to one protein. New sequences never go to a server by default."""
     database = "" if settings.source.database == str(EXAMPLE_DATABASE) else settings.source.database
-    return replace(settings, source=replace(settings.source, alignment="", server="", database=database))
+    return replace(
+        settings, source=replace(settings.source, alignment="", more_alignments=(), server="", database=database)
+    )
 
 
 def remember_settings(settings: Settings) -> None:

@@ -9,15 +9,20 @@ from PySide6.QtCore import QObject, Signal
 
 from engine.evaluation.contacts import Evaluator
 from engine.evaluation.mapping import MappedChain
-from engine.model.contact_map import ContactMap
+from engine.model.contact_map import INTERFACE, RANGES, ContactMap, in_range, separations
 from engine.model.homologs import AlignmentSource
 from engine.model.project import Display, Project, Settings, View, Viewpoint
 from engine.model.record import Record
 from engine.pipeline.freshness import Reasons, out_of_date
+from engine.pipeline.oligomers import oligomer_candidates
 from gui.state.analysis import Analysis
 
 NATIVE, MODEL = "native structure", "model in the 3D view"
 NO_PAIRS, NO_RESIDUES = np.zeros((0, 2), int), np.zeros(0, int)
+UNMET = "unmet"
+"""In place of a range: the strong pairs that no model satisfies."""
+INTERFACE_UNIT = 50
+"""The pairs between chains that are shown for each L within them."""
 _MOST_SHOWN = 15_000
 
 
@@ -122,6 +127,8 @@ class Workspace(QObject):
         has_errors = any(each.structure.aligned_error is not None for each in models)
         style = "dots" if self.display.style == "error" and not has_errors else self.display.style
         self.display = replace(self.display, upper=upper, lower=lower, model=model, style=style)
+        if self.display.range not in self.ranges:
+            self.display = replace(self.display, range="all")
         self.record_changed.emit()
 
     def recheck(self) -> None:
@@ -139,6 +146,13 @@ class Workspace(QObject):
             self.records[index], self.unsaved = record, True
         if self.index in records:
             self._refresh()
+        self.edited.emit()
+
+    def add(self, record: Record) -> None:
+        """Adds a protein to the project, and shows it."""
+        self.records.append(record)
+        self.unsaved = True
+        self.show_record(len(self.records) - 1)
         self.edited.emit()
 
     def put(self, index: int, analysis: Analysis) -> None:
@@ -176,15 +190,60 @@ class Workspace(QObject):
         """Notes where the user has moved a view, so that Save keeps it."""
         self.viewpoint = replace(self.viewpoint, **changes)
 
-    def shown_ranks(self, contacts: ContactMap) -> np.ndarray:
-        """Returns the ranks of a prediction's pairs that pass the display's range and cut-off."""
-        key = contacts.method, self.display.range
+    @property
+    def ranges(self) -> list[str]:
+        """The ranges that can be shown for this protein."""
+        record = self.record
+        is_complex = record is not None and record.target.is_complex
+        return [*RANGES, *([INTERFACE] if is_complex else [UNMET] if record and record.folding else [])]
+
+    def _passing(self, contacts: ContactMap, range_name: str) -> np.ndarray:
+        key, display = (contacts.method, range_name), self.display
+        if range_name == UNMET:
+            assert self.record is not None and self.record.folding is not None
+            return oligomer_candidates(self.record.folding, contacts)
         if key not in self._ranks:
-            self._ranks[key] = contacts.ranks(self.display.range)[:_MOST_SHOWN]
+            self._ranks[key] = contacts.ranks(range_name)[:_MOST_SHOWN]
         ranks = self._ranks[key]
-        if self.display.by_probability:
-            return ranks[contacts.confidence[ranks] >= self.display.threshold]
-        return ranks[: round(self.display.top * contacts.length)]
+        if display.by_probability:
+            return ranks[contacts.confidence[ranks] >= display.threshold]
+        return ranks[: round(display.top * (INTERFACE_UNIT if range_name == INTERFACE else contacts.length))]
+
+    def shown_ranks(self, contacts: ContactMap) -> np.ndarray:
+        """Returns the ranks of a prediction's pairs that pass the display's range and cut-off.
+
+        All ranges include a complex's interface, unless there is no evidence of one.
+        """
+        ranks = self._passing(contacts, self.display.range)
+        if (
+            self.display.range == "all"
+            and len(contacts.chain_starts) > 1
+            and contacts.has_interface_evidence is not False
+        ):
+            return np.union1d(ranks, self._passing(contacts, INTERFACE))
+        return ranks
+
+    def is_in_range(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        """Returns which of these pairs of positions lie in the display's range."""
+        assert self.record is not None
+        separation, name = separations(i, j, self.record.target.chain_starts), self.display.range
+        return (
+            in_range(separation, "all") | in_range(separation, INTERFACE)
+            if name in ("all", UNMET)
+            else in_range(separation, name)
+        )
+
+    def interface_residues(self) -> np.ndarray:
+        """Returns the positions in the shown pairs between chains: the prediction's, or else the structure's."""
+        assert self.record is not None
+        if contacts := self.prediction:
+            has_evidence = contacts.has_interface_evidence is not False
+            return np.unique(contacts.pairs[self._passing(contacts, INTERFACE)]) if has_evidence else NO_RESIDUES
+        structure = self.model or (self.evaluator and self.evaluator.native)
+        pairs = structure.contacts if structure else NO_PAIRS
+        return np.unique(
+            pairs[in_range(separations(pairs[:, 0], pairs[:, 1], self.record.target.chain_starts), INTERFACE)]
+        )
 
     def shown_pairs(self) -> np.ndarray:
         """Returns the pairs above the diagonal that pass the cut-off, (count, 2)."""
@@ -205,5 +264,5 @@ class Workspace(QObject):
     def residue_name(self, position: int) -> str:
         """Returns a name such as "W121 (A:141)": by the sequence, then by the native structure."""
         assert self.record is not None
-        name = f"{self.record.target.sequence[position]}{position + 1}"
+        name = self.record.target.residue_name(position)
         return f"{name} ({self.evaluator.native.label(position)})" if self.evaluator else name

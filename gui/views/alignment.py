@@ -9,12 +9,14 @@ from engine.model.alignment import DASH
 from engine.model.fingerprint import ALIGNMENT
 from engine.model.homologs import Homologs
 from engine.model.target import parse_residues
+from engine.pipeline.complexes import describe_depths
 from engine.runtime.job import Job
 from gui.dialogs.waiting import wait_for
 from gui.state.workspace import Workspace
 from gui.theme import theme
 from gui.views.alignment_rows import AlignmentRows
 from gui.views.base import View
+from gui.views.chains import residue_ticks
 from gui.views.figure import Plots, line_pen
 from gui.widgets import TextTable, button, column, label, row
 
@@ -81,6 +83,10 @@ class AlignmentView(View):
         alignment = found.alignment
         mark = " (out of date)" if ALIGNMENT in self.workspace.out_of_date else ""
         self.summary.setText(f"{alignment.rows:,} rows, M_eff {found.m_eff:,.0f}, from {found.origin}{mark}")
+        target = self.workspace.records[self.workspace.index].target
+        if target.is_complex:
+            self.summary.setText("\n".join([f"From {found.origin}{mark}", *describe_depths(found, target)]))
+        self.measure.setVisible(not target.is_complex)
         self.diversity.hide()
         self.rungs.setVisible(bool(found.rungs))
         rungs = [
@@ -97,7 +103,9 @@ class AlignmentView(View):
         self.rungs.show_rows(["Rung", "Rows", "M_eff", "Outcome"], rungs)
         self.rungs.fit_height(5)
 
-        order = np.argsort(-alignment.identity, kind="stable")
+        order = np.lexsort((-alignment.identity, *~alignment.has_chain.T[::-1], -alignment.has_chain.sum(1)))
+        ticks = [[(position + 1, text) for position, text in residue_ticks(target, len(target), 10)]]
+        self._plot.getAxis("bottom").setTicks(ticks if target.is_complex else None)
         sample = order[np.linspace(0, alignment.rows - 1, min(alignment.rows, _COVERAGE_ROWS)).astype(int)][::-1]
         colours = self._scale.map(alignment.identity[sample])
         image = colours[:, None] * (alignment.letters[sample] != DASH)[..., None].astype(np.uint8)

@@ -20,6 +20,7 @@ from engine.model.alignment import Alignment
 from engine.model.alphabet import AMINO_ACIDS
 from gui.state.workspace import Workspace
 from gui.theme import GREEN, LIGHT, ORANGE, PINK, RED, SKY, theme
+from gui.views.chains import residue_ticks
 
 _CLASS_COLOURS = {"AVILMC": SKY, "FWY": LIGHT.blue, "KRH": RED, "DE": PINK, "STNQ": GREEN, "GP": ORANGE}
 _LETTER_COLOURS = {letter: colour for letters, colour in _CLASS_COLOURS.items() for letter in letters}
@@ -146,6 +147,10 @@ class AlignmentRows(QAbstractScrollArea):
 
     def _paint_logo(self, painter: QPainter, columns: range) -> None:
         """Paints each column's stack of letters, tallest on top, and the ruler under them."""
+        record = self._workspace.record
+        ruler = {position: str(position + 1) for position in columns if (position + 1) % _RULER_STEP == 0}
+        if record and record.target.is_complex:
+            ruler = dict(residue_ticks(record.target, _RULER_STEP, 1))
         for position in columns:
             x = self._column_left(position)
             heights = self._logo_heights[position] * (_LOGO_HEIGHT - 4)
@@ -155,9 +160,9 @@ class AlignmentRows(QAbstractScrollArea):
                 y -= heights[code]
                 placement = QTransform(self._cell_width - 1, 0, 0, heights[code], x, y)
                 painter.fillPath(placement.map(self._glyphs[code]), _COLOURS[code])
-            if (position + 1) % _RULER_STEP == 0:
+            if position in ruler:
                 box = QRectF(x - 20, _LOGO_HEIGHT, 40 + self._cell_width, self._cell_height)
-                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, str(position + 1))
+                painter.drawText(box, Qt.AlignmentFlag.AlignCenter, ruler[position])
 
     def paintEvent(self, event: QPaintEvent) -> None:
         row_count, column_count = self._in_view()

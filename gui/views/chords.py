@@ -4,10 +4,11 @@ import numpy as np
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPainterPath, QPen
 
-from engine.model.target import runs
+from engine.model.target import Target, runs
 from gui.state.workspace import Workspace
 from gui.theme import ORANGE, PINK, theme
 from gui.views.base import View
+from gui.views.chains import CHAIN_COLOURS, residue_ticks
 from gui.views.figure import Canvas, paint_key
 from gui.views.map_layers import by_verdict
 from gui.widgets import column
@@ -42,6 +43,13 @@ class _Chords(Canvas):
             path.quadTo((self.point(i) + self.point(j)) / 2 * 0.3 + self._centre() * 0.7, self.point(j))
             painter.drawPath(path)
 
+    def _draw_chains(self, painter: QPainter, target: Target) -> list[tuple[str, str]]:
+        """Draws an arc outside the ring for each chain, and returns their entries in the legend."""
+        for span, colour in zip(target.chain_spans, CHAIN_COLOURS, strict=False):
+            painter.setPen(QPen(QColor(colour), 4, c=Qt.PenCapStyle.FlatCap))
+            painter.drawPolyline([self.point(at, -15) for at in np.linspace(span.start + 0.5, span.stop - 1.5, 200)])
+        return [(colour, f"chain {chain.name}") for chain, colour in zip(target.chains, CHAIN_COLOURS, strict=False)]
+
     def draw(self, painter: QPainter) -> None:
         analysis, selected = self._workspace.analysis, self._workspace.selected_pairs
         if analysis is None:
@@ -61,14 +69,14 @@ class _Chords(Canvas):
                 )
         painter.setPen(QColor(theme.colours.ink))
         step = next(each for each in (5, 10, 20, 50, 100, 200) if length / each <= 16)
-        for number in (1, *range(step, length + 1, step)):
-            painter.drawText(
-                QRectF(-20, -10, 40, 20).translated(self.point(number - 1, -28)),
-                Qt.AlignmentFlag.AlignCenter,
-                str(number),
-            )
+        ticks = [(number - 1, str(number)) for number in (1, *range(step, length + 1, step))]
+        target = analysis.record.target
+        for position, text in residue_ticks(target, length, 16) if target.is_complex else ticks:
+            box = QRectF(-24, -10, 48, 20).translated(self.point(position, -33 if target.is_complex else -28))
+            painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
+        chains = self._draw_chains(painter, target) if target.is_complex else []
         ring = [(PINK, "helix (ring)"), (ORANGE, "strand (ring)")] if analysis.local else []
-        paint_key(painter, QRectF(self.rect()), [*((colour, name) for _, colour, name in groups), *ring])
+        paint_key(painter, QRectF(self.rect()), [*((colour, name) for _, colour, name in groups), *ring, *chains])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         assert self._workspace.record is not None

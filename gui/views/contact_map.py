@@ -8,20 +8,21 @@ from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt
 from PySide6.QtWidgets import QSizePolicy, QSlider
 
 from engine.evaluation.false_positives import VERDICTS
-from engine.model.contact_map import RANGES
+from engine.model.contact_map import INTERFACE, RANGES
 from engine.model.distogram import CENTRES
 from engine.model.target import runs
-from gui.state.workspace import MODEL, NATIVE, NO_PAIRS, Workspace
+from gui.state.workspace import MODEL, NATIVE, NO_PAIRS, UNMET, Workspace
 from gui.theme import theme
 from gui.views import map_layers
 from gui.views.base import View
+from gui.views.chains import residue_ticks
 from gui.views.figure import Plots
 from gui.views.map_items import Heat, Marks, SelectingBox
 from gui.widgets import allow, choice, column, fill, label, row
 
 RANGE_TITLES = {
     name: "All ranges" if name == "all" else f"{name.capitalize()} range".replace("+", " + ") for name in RANGES
-}
+} | {INTERFACE: "Interface", UNMET: "Unmet by the models"}
 _HELP = "Wheel zooms, drag pans, double-click resets. Click or Shift-drag selects."
 _AXIS_WIDTH = 72
 
@@ -36,9 +37,7 @@ class ContactMapView(View):
         )
         self.below = choice({}, lambda name: workspace.show(lower=name), "Below the diagonal")
         self.style_choice = choice(map_layers.STYLES, lambda name: workspace.show(style=name))
-        self.range = choice(
-            RANGE_TITLES, lambda name: workspace.show(range=name), "Short is 6-11 apart, medium 12-23, long 24 or more"
-        )
+        self.range = choice({}, self._choose_range, "Short is 6-11 apart, medium 12-23, long 24 or more")
         self.cutoff = choice(
             {"": "Top", "probability": "Probability"}, lambda name: workspace.show(by_probability=bool(name))
         )
@@ -68,6 +67,7 @@ class ContactMapView(View):
         self.box.sigTransformChanged.connect(self._heat.follow_view)
         self.box.sigXRangeChanged.connect(lambda _, span: self._tracks.setXRange(*span, padding=0))
         self.box.sigRangeChanged.connect(self._note_region)
+        self.box.sigRangeChanged.connect(self._show_ticks)
         workspace.replaced.connect(self._start_afresh)
         self.box.clicked.connect(self._click)
         self.box.boxed.connect(self._select_box)
@@ -84,6 +84,28 @@ class ContactMapView(View):
         record = self.workspace.record
         has_contacts = record and (record.predictions or record.native or self.workspace.model)
         return "" if has_contacts else "Click Predict, and the contact map will appear here."
+
+    def _choose_range(self, name: str) -> None:
+        """Shows a range. The interface of two chains fills the view."""
+        record, was_interface = self.workspace.record, self.workspace.display.range == INTERFACE
+        self.workspace.show(range=name)
+        if record and name == INTERFACE and len(record.target.chains) == 2:
+            start, length = record.target.chain_starts[1], len(record.target)
+            self.box.setRange(xRange=(start + 0.5, length + 0.5), yRange=(0.5, start + 0.5), padding=0.01)
+        elif was_interface:
+            self.show_all()
+
+    def _show_ticks(self) -> None:
+        """Numbers both axes alike. A complex's axis that is mostly one chain is labelled with its name."""
+        if not (record := self.workspace.record):
+            return
+        target, spans = record.target, np.clip(self.box.viewRange(), 0, len(record.target))
+        ticks = [(position + 1, text) for position, text in residue_ticks(target, np.ptp(spans, axis=1).max(), 8)]
+        for side, (low, high) in zip(("bottom", "left"), spans, strict=True):
+            inner = np.quantile([low, high], [0.25, 0.75]).astype(int).clip(max=len(target) - 1)
+            first, last = (target.chain_at(position).name for position in inner)
+            self._map.getAxis(side).setTicks([ticks])
+            self._map.setLabel(side, f"Residue of chain {first}" if target.is_complex and first == last else "Residue")
 
     def _slide(self, value: int) -> None:
         self.workspace.show(
@@ -126,12 +148,16 @@ class ContactMapView(View):
             fill(self.below, names | {name: name for name, each in structures.items() if each}, display.lower)
             has_errors = any(structure.aligned_error is not None for structure in record.structures)
             fill(self.style_choice, map_layers.STYLES | (map_layers.ERROR_STYLE if has_errors else {}), display.style)
-            fill(self.range, RANGE_TITLES, display.range)
+            fill(self.range, {name: RANGE_TITLES[name] for name in self.workspace.ranges}, display.range)
         self.cutoff.setCurrentIndex(int(display.by_probability))
         with QSignalBlocker(self.slider):
             self.slider.setValue(round(100 * display.threshold if display.by_probability else 20 * display.top))
         cutoff = f"≥ {display.threshold:.2f}" if display.by_probability else f"{display.top:g} L"
-        if record.predictions:
+        if display.range == INTERFACE and not display.by_probability:
+            cutoff = ""
+        if record.predictions and (display.range == UNMET or not cutoff):
+            self.count.setText(f"{len(self.workspace.shown_pairs()):,} pairs")
+        elif record.predictions:
             self.count.setText(f"{cutoff}: {len(self.workspace.shown_pairs()):,} pairs")
         else:
             self.count.setText(f"{len(map_layers.pairs_of(self.workspace, display.lower)):,} contacts")
@@ -154,7 +180,9 @@ class ContactMapView(View):
         self._show_controls()
         if self._is_new("protein", analysis.record.target):
             self.marks.resize(len(analysis.record.target))
+            self.marks.chain_starts = analysis.record.target.chain_starts
             self._show_region(workspace.viewpoint.map_region)
+            self._show_ticks()
         if self._is_new("tracks", analysis, display.model, theme.colours):
             self._show_tracks(map_layers.tracks(analysis, workspace.model))
             self.marks.unresolved = runs(~analysis.evaluator.scored) if analysis.evaluator else ()

@@ -39,23 +39,24 @@ class ContactTable(View):
     def redraw(self) -> None:
         contacts, analysis = self.workspace.prediction, self.workspace.analysis
         assert contacts is not None and analysis is not None
-        ranks, sequence = self.workspace.shown_ranks(contacts), analysis.record.target.sequence
+        ranks, target = self.workspace.shown_ranks(contacts), analysis.record.target
         self._pairs = contacts.pairs[ranks]
         columns = [Column("#", np.arange(1, len(ranks) + 1))]
         for title, positions in zip("ij", self._pairs.T, strict=True):
-            columns.append(Column(title, positions, lambda at: f"{sequence[at]}{at + 1}", self.workspace.residue_name))
+            columns.append(Column(title, positions, target.residue_name, self.workspace.residue_name))
         columns.append(Column("Prob." if contacts.calibrated else "Score", contacts.scores[ranks], decimals(2)))
         if analysis.evaluator and analysis.classifier:
             columns.append(Column("Å", analysis.evaluator.native.distances[*self._pairs.T], decimals(1)))
             verdicts = analysis.classifier.verdicts(self._pairs)
             columns.append(Column("Verdict", verdicts, VERDICTS.__getitem__, colour=theme.verdicts.__getitem__))
         self.model.show(columns)
-        header, width = self.table.horizontalHeader(), self.fontMetrics().horizontalAdvance("W0000") + 8
+        header, metrics = self.table.horizontalHeader(), self.fontMetrics()
         header.setSectionResizeMode(
             QHeaderView.ResizeMode.Fixed if analysis.evaluator else QHeaderView.ResizeMode.Stretch
         )
         for section in range(len(columns) - 1):
-            header.resizeSection(section, width)
+            widest = "W0000" if not target.is_complex else "A:W000" if section in (1, 2) else "0000"
+            header.resizeSection(section, metrics.horizontalAdvance(widest) + 8)
 
     def _user_selected(self) -> None:
         if not self._syncing:

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from engine.evaluation.contacts import TOPS, Evaluator
-from engine.model.contact_map import ContactMap
-from gui.state.workspace import Workspace
+from engine.model.contact_map import INTERFACE, ContactMap
+from gui.state.workspace import INTERFACE_UNIT, UNMET, Workspace
 from gui.theme import theme
 from gui.views.base import View
 from gui.views.contact_map import RANGE_TITLES
@@ -14,6 +14,7 @@ from gui.views.figure import Plots, line_pen
 from gui.widgets import TextTable, allow, choice, column, fill, label, row
 
 _ROUNDINGS = {"up": "L/k rounded up", "nearest": "L/k to nearest", "down": "L/k rounded down"}
+_SHARES = {"L/10": 10, "L/5": 5, "L/2": 2, "L": 1}
 _MEASURES = {"coverage": "Coverage, %", "mean_error": "Mean error, Å", "xd": "Xd", "spread": "Spread", "mcc": "MCC"}
 
 
@@ -22,8 +23,7 @@ class EvaluationView(View):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace, workspace.display_changed)
-        self.range = choice(RANGE_TITLES, lambda _: self.invalidate())
-        self.range.setCurrentIndex(self.range.findData("long"))
+        self.range = choice({}, lambda _: self.invalidate())
         self.rounding = choice(
             _ROUNDINGS, lambda name: workspace.configure(rounding=name), "CASP rounds up, ConEVA to nearest"
         )
@@ -50,21 +50,32 @@ class EvaluationView(View):
             return ""
         return "Predict contacts, then load a native structure to judge them."
 
+    def _unit(self, range_name: str) -> int:
+        """Returns how many pairs the curves count in: L, or 50 between chains."""
+        record, evaluator = self.workspace.record, self.workspace.evaluator
+        assert record is not None
+        return INTERFACE_UNIT if range_name == INTERFACE else evaluator.length if evaluator else len(record.target)
+
     def _expected(self, results: dict[str, ContactMap], range_name: str) -> None:
         self.summary.setText("There is no native structure, so this is the precision to expect, in percent.")
-        rows, key = [], []
+        rows, key, unit = [], [], self._unit(range_name)
+        tops = (
+            {"10": 10, "50": 50}
+            if range_name == INTERFACE
+            else {name: math.ceil(unit / share) for name, share in _SHARES.items()}
+        )
         for number, (name, contacts) in enumerate(each for each in results.items() if each[1].calibrated):
-            scores = contacts.scores[contacts.ranks(range_name)[: 2 * contacts.length]]
+            scores = contacts.scores[contacts.ranks(range_name)[: 2 * unit]]
             count = np.arange(1, len(scores) + 1)
             curve = 100 * scores.cumsum() / count
-            tops = [min(math.ceil(contacts.length / share), len(curve)) for share in (10, 5, 2, 1)]
-            rows.append([name, *(f"{curve[top - 1]:.0f}" if top else "–" for top in tops)])
-            self._by_rank.plot(count / contacts.length, curve, pen=line_pen(theme.series[number]), antialias=True)
+            rows.append([name, *(f"{curve[:top][-1]:.0f}" if len(curve) else "–" for top in tops.values())])
+            self._by_rank.plot(count / unit, curve, pen=line_pen(theme.series[number]), antialias=True)
             key.append((theme.series[number], f"{name}, expected"))
-        self.table.show_rows(["Method", "L/10", "L/5", "L/2", "L"], rows)
+        self.table.show_rows(["Method", *(f"Top {top}" for top in tops)], rows)
         self.plots.restyle(key)
 
     def _judged(self, results: dict[str, ContactMap], range_name: str, evaluator: Evaluator) -> None:
+        tops, unit = evaluator.tops(range_name), self._unit(range_name)
         top, true = self.top.currentData(), len(evaluator.contacts(range_name))
         self.summary.setText(
             f"L is {evaluator.length} resolved residues. The native structure has {true:,} contacts in this range."
@@ -79,25 +90,23 @@ class EvaluationView(View):
             self.table.show_rows(["Method", *_MEASURES.values(), f"Jaccard with {reference.method}"], rows)
         else:
             rows = [
-                [name, *(f"{value:.1f}" for value in evaluator.precision(each, range_name).values())]
+                [name, *(f"{value:.1f}" for value in evaluator.assigned_for(each).precision(each, range_name).values())]
                 for name, each in results.items()
             ]
-            rows.append(["best possible", *(f"{evaluator.ceiling(range_name, each):.1f}" for each in TOPS)])
-            self.table.show_rows(["Precision, %", "Top 5", *TOPS[1:]], rows)
-        key, count = [], np.arange(1, 2 * evaluator.length + 1)
+            rows.append(["best possible", *(f"{evaluator.ceiling(range_name, each):.1f}" for each in tops)])
+            self.table.show_rows(["Precision, %", *(f"Top {top}" if top.isdigit() else top for top in tops)], rows)
+        key, count = [], np.arange(1, 2 * unit + 1)
         self._by_rank.plot(
-            count / evaluator.length,
+            count / unit,
             100 * np.minimum(1, true / count),
             pen=line_pen(theme.colours.faint),
             antialias=True,
         )
         for number, (name, contacts) in enumerate(results.items()):
             dashes, place = divmod(number, len(theme.series))
-            precision, recall = evaluator.curve(contacts, range_name, 10 * evaluator.length)
+            precision, recall = evaluator.assigned_for(contacts).curve(contacts, range_name, 10 * unit)
             pen, hits = line_pen(theme.series[place], dashes), np.diff(recall, prepend=0) > 0
-            self._by_rank.plot(
-                count[: len(precision)] / evaluator.length, precision[: len(count)], pen=pen, antialias=True
-            )
+            self._by_rank.plot(count[: len(precision)] / unit, precision[: len(count)], pen=pen, antialias=True)
             self._by_recall.plot(recall[hits], precision[hits], pen=pen, antialias=True)
             key.append((theme.series[place], name + ("", " (dashed)", " (dotted)")[dashes % 3]))
         self.plots.restyle([*key, (theme.colours.faint, "best possible")])
@@ -105,6 +114,11 @@ class EvaluationView(View):
     def redraw(self) -> None:
         record, evaluator = self.workspace.record, self.workspace.evaluator
         assert record is not None
+        ranges = {name: RANGE_TITLES[name] for name in self.workspace.ranges if name != UNMET}
+        if self.range.count() != len(ranges):
+            fill(self.range, ranges, INTERFACE if INTERFACE in ranges else "long")
+        unit = INTERFACE_UNIT if self.range.currentData() == INTERFACE else "L"
+        self._by_rank.setLabel("bottom", f"Top contacts, in multiples of {unit}")
         fill(self.rounding, _ROUNDINGS, self.workspace.settings.rounding)
         for control in (self.rounding, self.top):
             allow(control, "" if evaluator else "Load a native structure first.")

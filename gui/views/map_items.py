@@ -26,6 +26,7 @@ class Marks(pg.GraphicsObject):
         self.dots: Sequence[Group] = ()
         self.unresolved: Sequence[tuple[int, int]] = ()
         """Runs of residues, as (start, stop)."""
+        self.chain_starts: Sequence[int] = (0,)
         self.selected = np.zeros((0, 2), int)
         """(count, 2) cells."""
         self._squares = pg.Qt.internals.PrimitiveArray(QRectF, 4)
@@ -56,7 +57,7 @@ class Marks(pg.GraphicsObject):
             painter.drawRects(*self._squares.drawargs())
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        """Paints the bands, the frame and the diagonal, then the dots, then the selection."""
+        """Paints the bands, the frame, the diagonal and the chains' boundaries, then the dots, then the selection."""
         pixel = self.getViewBox().viewPixelSize()[0]  # its width, in cells
         grey = QColor(theme.colours.muted)
         grey.setAlpha(45)
@@ -66,6 +67,10 @@ class Marks(pg.GraphicsObject):
         painter.setPen(QPen(QColor(theme.colours.faint), pixel))
         painter.drawRect(self.boundingRect())
         painter.drawLine(QLineF(0.5, 0.5, self.length + 0.5, self.length + 0.5))
+        painter.setPen(QPen(QColor(theme.colours.muted), pixel))
+        for start in self.chain_starts[1:]:
+            painter.drawLine(QLineF(start + 0.5, 0.5, start + 0.5, self.length + 0.5))
+            painter.drawLine(QLineF(0.5, start + 0.5, self.length + 0.5, start + 0.5))
         painter.setPen(Qt.PenStyle.NoPen)
         zoomed_in = pixel < _ZOOMED_IN
         size = max(0.95, (3.6 if zoomed_in else 2) * pixel)

@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import pyqtgraph as pg
 
-from engine.evaluation.false_positives import VERDICTS
+from engine.evaluation.false_positives import OTHER_COPY, VERDICTS
 from engine.evaluation.mapping import MappedChain
-from engine.model.contact_map import in_range
 from engine.model.geometry import CONTACT_DISTANCE
+from engine.model.target import chain_indices
 from gui.state.analysis import Analysis
 from gui.state.workspace import MODEL, NATIVE, NO_PAIRS, Workspace
-from gui.theme import GREEN, ORANGE, PINK, RED, rgb, theme
+from gui.theme import GREEN, PINK, RED, VIOLET, rgb, theme
+from gui.views.chains import CHAIN_COLOURS
 from gui.views.figure import Key
 from gui.views.map_items import Group
 
@@ -58,11 +59,9 @@ def _structure(workspace: Workspace, source: str) -> MappedChain | None:
 
 def pairs_of(workspace: Workspace, source: str) -> np.ndarray:
     """Returns the shown pairs of a prediction, the native structure or the model, (count, 2)."""
-    if source == NATIVE and workspace.evaluator:
-        return workspace.evaluator.contacts(workspace.display.range)
-    if source == MODEL and workspace.model:
-        pairs = workspace.model.contacts
-        return pairs[in_range(pairs[:, 1] - pairs[:, 0], workspace.display.range)]
+    if structure := _structure(workspace, source):
+        pairs = structure.contacts[workspace.is_in_range(*structure.contacts.T)]
+        return pairs[workspace.evaluator.scored[pairs].all(1)] if source == NATIVE and workspace.evaluator else pairs
     contacts = workspace.record.predictions.get(source) if workspace.record else None
     return contacts.pairs[workspace.shown_ranks(contacts)] if contacts else NO_PAIRS
 
@@ -73,6 +72,9 @@ def dots(workspace: Workspace, analysis: Analysis) -> Dots:
     for source, step in zip(sources(workspace), (1, -1), strict=True):
         pairs, title = pairs_of(workspace, source), {NATIVE: "native", MODEL: "model"}.get(source)
         parts = [(pairs, theme.colours.muted, title)] if title else by_verdict(analysis, pairs)
+        if source == NATIVE and analysis.classifier and len(copies := analysis.classifier.between_copies):
+            is_shown = workspace.is_in_range(*copies.T) | (workspace.display.range == "all")
+            parts.append((copies[is_shown], theme.verdicts[OTHER_COPY], VERDICTS[OTHER_COPY]))
         for members, colour, _ in reversed(parts):
             groups.append((members[:, ::step], colour))
         key |= {name: colour for _, colour, name in parts}
@@ -124,7 +126,7 @@ def shading(workspace: Workspace, analysis: Analysis) -> Shading:
     if display.style == "difference" and display.lower == NATIVE and analysis.evaluator:
         values *= np.isfinite(analysis.evaluator.native.distances)
     if display.style != "distance" or display.range != "all":
-        values *= in_range(np.abs(offset), display.range)
+        values *= workspace.is_in_range(index[:, None], index)
     middle = _halfway(colours.blue)
     keys = {
         "heat": [(colours.faint, "0"), (middle, "0.5"), (colours.blue, "1: probability, or share of the top score")],
@@ -140,10 +142,13 @@ def tracks(analysis: Analysis, model: MappedChain | None) -> dict[str, np.ndarra
     def shades(colour: str, strength: np.ndarray) -> np.ndarray:
         return np.column_stack([np.tile(rgb(colour), (len(strength), 1)), 255 * strength.clip(0, 1)])
 
-    found = {}
+    found, target = {}, analysis.record.target
+    if target.is_complex:
+        chains = chain_indices(target.chain_starts, np.arange(len(target)))
+        found["chain"] = np.array([[*rgb(colour), 255] for colour in CHAIN_COLOURS])[chains]
     if local := analysis.local:
         found["helix"], found["strand"] = (
-            shades(colour, local.secondary.argmax(1) == state) for state, colour in enumerate((PINK, ORANGE))
+            shades(colour, local.secondary.argmax(1) == state) for state, colour in enumerate((PINK, VIOLET))
         )
         if np.isfinite(local.accessibility).all():  # an RR file does not keep it
             found["exposed"] = shades(theme.colours.blue, 1.3 * local.accessibility)

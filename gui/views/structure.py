@@ -8,11 +8,15 @@ from PySide6.QtWidgets import QCheckBox
 from engine.evaluation.mapping import MappedChain
 from engine.model.fingerprint import FOLDING
 from engine.model.geometry import CA
+from engine.model.target import Target, chain_indices
+from engine.pipeline.scores import describe_model
 from gui.state.analysis import Analysis
 from gui.state.workspace import Workspace
 from gui.theme import rgb
 from gui.views.base import View
 from gui.views.cartoon import pieces
+from gui.views.chains import CHAIN_COLOURS
+from gui.views.figure import Key
 from gui.views.map_layers import BY_CONFIDENCE, by_verdict
 from gui.views.molecule import Molecule
 from gui.widgets import allow, as_tip, choice, column, fill, label, row
@@ -21,7 +25,8 @@ _BY_POSITION = pg.ColorMap(None, ["#3b5bdb", "#56B4E9", "#2fbf8f", "#F0E442", "#
 _NATIVE_GREY = "#a9b0b8"
 _LOOKS = {"cartoon": "Cartoon", "tube": "Tube"}
 _COLOURINGS = {"position": "Position", "confidence": "Confidence"}
-_SCORES = "TM-score {tm_score:.2f}, GDT-TS {gdt_ts:.2f}, lDDT {lddt:.2f}, RMSD {rmsd:.1f} Å."
+_COMPLEX_COLOURINGS = {"position": "Chain", "interface": "Interface", "confidence": "Confidence"}
+_PALE = 0.7  # the share of white in a residue outside the interface
 _MOST_LINKS = 500
 
 
@@ -59,7 +64,14 @@ class StructureView(View):
 
     def _choices(self) -> tuple[object, ...]:
         display = self.workspace.display
-        return display.model, display.look, display.colouring, display.shows_native
+        interface = (display.upper, display.top, display.threshold, display.by_probability)
+        return (
+            display.model,
+            display.look,
+            display.colouring,
+            display.shows_native,
+            display.colouring == "interface" and interface,
+        )
 
     def _follow_display(self) -> None:
         """The cartoon is slow to build, so the map's own controls do not redraw it."""
@@ -85,11 +97,12 @@ class StructureView(View):
         titles = _model_titles(analysis)
         fill(self.model, {title: title for title in titles or ["Native"]}, titles[display.model] if titles else "")
         fill(self.look, _LOOKS, display.look)
-        fill(self.colouring, _COLOURINGS, display.colouring)
+        is_complex = analysis.record.target.is_complex
+        fill(self.colouring, _COMPLEX_COLOURINGS if is_complex else _COLOURINGS, display.colouring)
         with QSignalBlocker(self.native):
             self.native.setChecked(display.shows_native)
-        for control in (self.model, self.colouring):
-            allow(control, "" if titles else "Click Fold to make models.")
+        allow(self.model, "" if titles else "Click Fold to make models.")
+        allow(self.colouring, "" if titles or is_complex else "Click Fold to make models.")
         is_judged = titles and analysis.scores_of_model(display.model)
         allow(self.native, "" if is_judged else "This needs both a model and a native structure.")
 
@@ -99,7 +112,7 @@ class StructureView(View):
         sentences = ["These models are out of date."] if own and FOLDING in self.workspace.out_of_date else []
         if evaluator and (scores := analysis.scores_of_model(rank)):
             domain = f"Residues {evaluator.domain_label}: " if evaluator.domain_label else ""
-            sentences.append(domain + _SCORES.format(**scores.summary()))
+            sentences.append(domain + describe_model(scores.summary(), 2))
             covered = (evaluator.scored & model.resolved).sum()
             if covered < evaluator.length:
                 sentences.append(f"The model has {covered} of the {evaluator.length} scored residues.")
@@ -107,9 +120,30 @@ class StructureView(View):
         if own:
             sentences.append(f"Confidence {confidence:.0f}; {own.satisfied:.0f}% of the top L contacts met.")
         else:
-            sentences.append(f"Chain {model.chain.id}, mean pLDDT {confidence:.0f}.")
+            sentences.append(f"Chain{'s' * bool(model.parts)} {model.chain.id}, mean pLDDT {confidence:.0f}.")
         self.scores.setToolTip("" if own else as_tip(model.structure.name))
         return " ".join(sentences)
+
+    def _colours(self, target: Target, model: MappedChain | None) -> tuple[np.ndarray, Key]:
+        """Returns each residue's RGB, (L, 3), and the legend."""
+        colouring = self.workspace.display.colouring
+        if model and colouring == "confidence":
+            scale, values = BY_CONFIDENCE, np.nan_to_num(model.confidence) / 100
+            names = {0.3: "30", 0.5: "50", 0.7: "70", 0.9: "90"}
+        elif not target.is_complex:
+            scale, values, names = _BY_POSITION, np.linspace(0, 1, len(target)), {0.0: "N end", 1.0: "C end"}
+        else:
+            colours = np.array(list(map(rgb, CHAIN_COLOURS)), float)[
+                chain_indices(target.chain_starts, np.arange(len(target)))
+            ]
+            if colouring == "interface":
+                is_pale = ~np.isin(np.arange(len(target)), self.workspace.interface_residues())
+                colours[is_pale] += _PALE * (255 - colours[is_pale])
+            suffix = ", interface" * (colouring == "interface")
+            return colours, [
+                (each, f"{chain.name}{suffix}") for chain, each in zip(target.chains, CHAIN_COLOURS, strict=False)
+            ]
+        return scale.map(values)[:, :3], [(scale.mapToQColor(value).name(), name) for value, name in names.items()]
 
     def redraw(self) -> None:
         analysis, display = self.workspace.analysis, self.workspace.display
@@ -117,14 +151,10 @@ class StructureView(View):
         self._drawn_choices = self._choices()
         self._show_controls(analysis)
         model, evaluator, length = self.workspace.model, analysis.evaluator, len(analysis.record.target)
-        scale, values, names = _BY_POSITION, np.linspace(0, 1, length), {0.0: "N end", 1.0: "C end"}
         parts, native_key = [], []
         if model:
             backbone = model.backbone
             self.scores.setText(self._caption(analysis, model))
-            if display.colouring == "confidence":
-                scale, names = BY_CONFIDENCE, {0.3: "30", 0.5: "50", 0.7: "70", 0.9: "90"}
-                values = np.nan_to_num(model.confidence) / 100
             if evaluator and (scores := analysis.scores_of_model(display.model)):
                 backbone = backbone @ scores.rotation + scores.shift
                 if display.shows_native:
@@ -135,7 +165,7 @@ class StructureView(View):
             assert evaluator is not None
             backbone = evaluator.native.backbone
             self.scores.setText("The native structure. Predict, then Fold, to lay a model on it.")
-        parts += pieces(backbone, scale.map(values)[:, :3], display.look == "cartoon")
-        key = [(scale.mapToQColor(value).name(), name) for value, name in names.items()]
-        self.molecule.show_pieces(parts, backbone[:, CA], key + native_key)
+        colours, key = self._colours(analysis.record.target, model)
+        parts += pieces(backbone, colours, display.look == "cartoon")
+        self.molecule.show_pieces(parts, backbone[:, CA], [*key, *native_key])
         self._show_links()

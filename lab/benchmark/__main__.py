@@ -5,19 +5,20 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from engine.pipeline.methods import METHODS
-from lab.benchmark import SETS
+from lab.benchmark import COMPLEX_SETS, SETS
 
-PARTS = ("accuracy", "validation", "papers", "folding", "speed", "scaling", "search", "ladders", "window")
+PARTS = ("accuracy", "validation", "papers", "folding", "complexes", "speed", "scaling", "search", "ladders", "window")
 
 
 def main() -> None:
     """Runs the parts that the command line names."""
     parser = argparse.ArgumentParser(prog="python -m lab.benchmark", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; default: accuracy and speed")
-    parser.add_argument("--set", action="append", choices=SETS, dest="sets", help="default: all")
+    parser.add_argument("--set", action="append", choices=(*SETS, *COMPLEX_SETS), dest="sets", help="default: all")
     parser.add_argument("--method", action="append", choices=METHODS, dest="methods", help="default: all")
     parser.add_argument("--cached", action="store_true", help="print what is already computed, and compute nothing")
     parser.add_argument("--database", type=Path, help="Swiss-Prot as FASTA, for search and ladders")
+    parser.add_argument("--longest", type=int, metavar="L", help="for complexes: leave out longer ones")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth target")
     options = parser.parse_args()
     for part in options.parts or ("accuracy", "speed"):

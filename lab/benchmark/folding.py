@@ -28,7 +28,7 @@ def _tm_score(case: Case, model: Model) -> float:
     native = Model(scored, np.nan_to_num(case.evaluator.native.backbone[scored]), np.zeros(len(scored)), 0)
     with tempfile.TemporaryDirectory() as folder:
         for name, each in (("model.pdb", model), ("native.pdb", native)):
-            Path(folder, name).write_text(format_model(each, case.target.sequence))
+            Path(folder, name).write_text(format_model(each, case.target))
         report = subprocess.run(
             ["TMscore", "model.pdb", "native.pdb"], cwd=folder, capture_output=True, text=True
         ).stdout

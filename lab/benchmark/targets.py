@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from engine.evaluation.complexes import map_target
 from engine.evaluation.contacts import Evaluator
-from engine.evaluation.mapping import map_structure
 from engine.formats.sequences import read_one_sequence
 from engine.formats.structures import read_structure
 from engine.model.contact_map import ContactMap
@@ -42,7 +42,7 @@ class Case:
     @cached_property
     def evaluator(self) -> Evaluator:
         """For its native structure and scored residues."""
-        native = map_structure(read_structure(self.folder / "native.pdb.gz"), self.target.sequence, self.chain or None)
+        native = map_target(read_structure(self.folder / "native.pdb.gz"), self.target, self.chain or None)
         return Evaluator(native, parse_residues(self.scored, len(self.target)))
 
     @cached_property

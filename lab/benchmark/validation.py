@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.model.contact_map import ContactMap
 from engine.model.homologs import Homologs
+from engine.model.target import Target
 from engine.pipeline.predict import Predictor
 from engine.runtime.job import Job
 from lab.benchmark.cache import cache_file, cached_prediction
@@ -17,7 +18,11 @@ def prediction(chain: Chain, method: str, aligned: bool = True) -> ContactMap:
     """Returns the method's result on a chain, from its alignment or from its sequence alone."""
 
     def predict() -> ContactMap:
-        homologs = Homologs(chain.alignment, chain.depth, "") if aligned else Homologs.none_for(chain.sequence)
+        homologs = (
+            Homologs(chain.alignment, chain.depth, "")
+            if aligned
+            else Homologs.none_for(Target.single(chain.id, "", chain.sequence))
+        )
         return Predictor(homologs, Job()).required(method)
 
     result = cached_prediction(cache_file("valid", f"{chain.id}.{aligned}", method), method, predict)

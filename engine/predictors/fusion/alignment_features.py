@@ -4,6 +4,7 @@ Most pair scores are divided by their own spread, so that shallow and deep align
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -89,10 +90,6 @@ def _standardised(scores: Tensor) -> Tensor:
     return _compressed(scores / spread.clamp_min(1e-12))
 
 
-def _apc(scores: Tensor) -> Tensor:
-    return torch.from_numpy(apc(scores.numpy()))
-
-
 def _observed_states(profile: np.ndarray, effective_rows: float) -> tuple[np.ndarray, np.ndarray]:
     """Returns the column and the code of each state that is neither rare nor invariant, both (states,)."""
     variable = np.where(profile < 1 - 1e-6, profile, 0)
@@ -123,7 +120,7 @@ def _covariance(
     return covariance, pair_occupancy
 
 
-def pair_features(rows: WeightedRows, job: Job) -> Tensor:
+def pair_features(rows: WeightedRows, job: Job, chain_starts: Sequence[int] = (0,)) -> Tensor:
     """Returns (L, L, PAIR_CHANNELS) features of the states' covariance and of its ridge-regularised inverse."""
     length = rows.codes.shape[1]
     effective_rows = float(rows.weights.sum())
@@ -134,6 +131,9 @@ def pair_features(rows: WeightedRows, job: Job) -> Tensor:
     frequency = torch.from_numpy(profile[columns, states]).float()
     covariance, pair_occupancy = _covariance(rows, columns, states, frequency, job.part(0, 0.5))
     column_of_state = torch.from_numpy(columns)
+
+    def corrected(scores: Tensor) -> Tensor:
+        return torch.from_numpy(apc(scores.numpy(), chain_starts))
 
     def sum_rows(matrix: Tensor, weights: np.ndarray) -> Tensor:
         """(states, states) to (L, states): the weighted sum over each column's states."""
@@ -170,11 +170,11 @@ def pair_features(rows: WeightedRows, job: Job) -> Tensor:
 
     channels = [
         _standardised(coupling_norm),
-        _standardised(_apc(coupling_norm)),
-        _standardised(_apc(frequency_weighted_norm)),
-        _standardised(_apc(covariance_norm)),
-        _standardised(_apc(chi_square)),
-        _compressed(_apc(coupling_norm).mul(10)),
+        _standardised(corrected(coupling_norm)),
+        _standardised(corrected(frequency_weighted_norm)),
+        _standardised(corrected(covariance_norm)),
+        _standardised(corrected(chi_square)),
+        _compressed(corrected(coupling_norm).mul(10)),
         _standardised(sum_blocks(couplings, is_gap)),
         _standardised(sum_blocks(couplings, is_query)),
         pair_occupancy,

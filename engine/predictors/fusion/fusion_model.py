@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -89,10 +90,10 @@ def _confidence_weight(probabilities: np.ndarray) -> float:
     return (mean_top_probability(probabilities) + 0.02) ** 4
 
 
-def _predict_from_family(
+def _family_mean(
     model: FusionModel, features: Features, members: Sequence[EsmFeatures], present: np.ndarray, job: Job
-) -> Prediction:
-    """Returns the prediction from the mean ESM-2 features of the query and its homologs.
+) -> EsmFeatures:
+    """Returns the mean ESM-2 features of the query and its homologs.
 
     Each member is weighted by the confidence of the prediction from it alone, because ESM-2 models some members of a
     family far better than others. `present` is (members, L), false at a member's gaps.
@@ -104,7 +105,7 @@ def _predict_from_family(
             job.progress(index / (len(members) + 1))
             alone = run_network(model.small, with_esm(features, member), device, job)
             weights[index] *= _confidence_weight(alone.contact)
-    return model.predict(features, weighted_mean(members, weights), job)
+    return weighted_mean(members, weights)
 
 
 def _fade_from_cuts(span: slice, length: int) -> np.ndarray:
@@ -138,9 +139,22 @@ def _blend_fragments(
     return blend.mean()
 
 
-def predict_window(model: FusionModel, features: Features, alignment: Alignment, job: Job) -> tuple[Prediction, int]:
-    """Returns the prediction for an alignment that fits in one window, and how many homologs ESM-2 encoded."""
-    max_homologs = int(np.clip(_HOMOLOG_RESIDUE_BUDGET // alignment.length, _MIN_HOMOLOGS, _MAX_HOMOLOGS))
+class WindowResult(NamedTuple):
+    """What `fusion` makes of one window."""
+
+    prediction: Prediction
+    esm: EsmFeatures
+    """The mean over the family."""
+    homologs: int
+    """How many ESM-2 encoded."""
+
+
+def predict_window(
+    model: FusionModel, features: Features, alignment: Alignment, job: Job, budget_share: float = 1.0
+) -> WindowResult:
+    """Returns the prediction for an alignment that fits in one window, with this share of ESM-2's usual time."""
+    affordable = budget_share * _HOMOLOG_RESIDUE_BUDGET // alignment.length
+    max_homologs = int(np.clip(affordable, _MIN_HOMOLOGS, _MAX_HOMOLOGS))
     family, present = family_sequences(alignment, max_homologs)
     homologs = len(family) - 1
     spans = fragments(alignment.length) if homologs < _MIN_HOMOLOGS else []
@@ -150,8 +164,9 @@ def predict_window(model: FusionModel, features: Features, alignment: Alignment,
     encoded = esm_features(model.encoder, model.projection, sequences, job.part(0, 0.8))
     family_esm, fragment_esm = encoded[: len(family)], encoded[len(family) :]
 
-    prediction = _predict_from_family(model, features, family_esm, present, job.part(0.8, 0.85 if spans else 1))
+    mean = _family_mean(model, features, family_esm, present, job.part(0.8, 0.85 if spans else 1))
+    prediction = model.predict(features, mean, job)
     if spans:
         encoded_fragments = list(zip(spans, fragment_esm, strict=True))
         prediction = _blend_fragments(model, features, prediction, encoded_fragments, job.part(0.85, 1))
-    return prediction, homologs
+    return WindowResult(prediction, mean, homologs)

@@ -2,8 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cache, partial
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 import torch
@@ -11,35 +10,18 @@ import torch
 from engine.model.alignment import Alignment
 from engine.model.contact_map import ContactMap
 from engine.model.distogram import Distogram, LocalStructure
-from engine.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
+from engine.model.target import spans_of
+from engine.predictors.fusion.complexes import predict_complex
 from engine.predictors.fusion.download import ESM2_650M
-from engine.predictors.fusion.fusion_model import FusionModel, predict_window
-from engine.predictors.fusion.inference import load_network, run_network
-from engine.predictors.fusion.network import Features
-from engine.predictors.fusion.windows import Blend, taper, tiles, uncovered, windows
+from engine.predictors.fusion.fusion_model import FusionModel
+from engine.predictors.fusion.interface import MOST_RESIDUES
+from engine.predictors.fusion.single_chain import predict_chain
+from engine.predictors.fusion.windows import uncovered, windows
 from engine.runtime.job import Job
 from engine.runtime.memory import require_memory
 
 WINDOW = 1022  # the longest sequence that ESM-2 was trained on
 WEAK_PRECISION = 50  # percent expected of the top L/5
-_TILE_WEIGHT = 1e-6  # so small that a tile counts only where no window reaches
-
-
-class _Crop(NamedTuple):
-    """Residues that a network reads together."""
-
-    positions: np.ndarray
-    is_tile: bool
-    """A tile joins two distant stretches. It is no real sequence, so ESM-2 does not read it."""
-
-    def weights(self) -> np.ndarray:
-        """Returns each residue's weight in the blend of all crops."""
-        return (_TILE_WEIGHT if self.is_tile else 1.0) * taper(len(self.positions))
-
-
-def _crops(length: int, window: int) -> list[_Crop]:
-    crops = [_Crop(positions, is_tile=False) for positions in windows(length, window)]
-    return crops + [_Crop(positions, is_tile=True) for positions in tiles(length, window)]
 
 
 def _peak_bytes(length: int, window: int) -> float:
@@ -55,7 +37,10 @@ def _notes(contacts: ContactMap, window: int, uses_esm: bool) -> tuple[str, ...]
             f"This prediction is too weak to trust: expect about {contacts.expected_precision['L/5']:.0f}% of even "
             "the top L/5 long-range contacts to be right. A deeper alignment helps most."
         )
-    if contacts.length > window:
+    if len(contacts.chain_starts) > 1:
+        if any(span.stop - span.start > window for span in spans_of(contacts.chain_starts, contacts.length)):
+            notes.append(f"A chain of over {window:,} residues was read in windows, and its interfaces without ESM-2.")
+    elif contacts.length > window:
         spans = ", ".join(f"{span[0] + 1}-{span[-1] + 1}" for span in windows(contacts.length, window))
         source = "the alignment alone, without the language model" if uses_esm else "tiles of two stretches"
         notes.append(
@@ -71,35 +56,19 @@ def predict(
 ) -> ContactMap:
     """Returns calibrated contact probabilities, with the distogram and the local structure.
 
-    With no `model`, this is `fusion-offline`. A sequence longer than `window` residues is predicted in overlapping
-    windows, and the pairs that lie in no single window come from the offline network, run on tiles.
+    With no `model`, this is `fusion-offline`. `window` is the most residues of one chain that are read at once.
     """
-    name = "fusion" if model else "fusion-offline"
-    require_memory(name, alignment.length, partial(_peak_bytes, window=window))
-    rows = WeightedRows.of(alignment, job.part(0, 0.03))
-    offline_network = cache(partial(load_network, "fusion-offline", device))  # `fusion` needs it only for tiles
+    name, is_complex = "fusion" if model else "fusion-offline", len(alignment.chain_starts) > 1
+    require_memory(name, alignment.length, partial(_peak_bytes, window=MOST_RESIDUES if is_complex else window))
+    mean, rows, homologs, _ = (predict_complex if is_complex else predict_chain)(alignment, model, device, job, window)
 
-    crops = _crops(alignment.length, window)
-    blend = Blend(alignment.length)
-    homologs = 0
-    for index, crop in enumerate(crops):
-        step = job.part(0.03, 1).part(index / len(crops), (index + 1) / len(crops))
-        crop_rows = rows.columns(crop.positions)
-        pair = pair_features(crop_rows, step.part(0, 0.2 if model else 0.8))
-        features = Features(torch.from_numpy(crop.positions), single_features(crop_rows), pair)
-        if model and not crop.is_tile:
-            prediction, homologs = predict_window(model, features, alignment.columns(crop.positions), step.part(0.2, 1))
-        else:
-            prediction = run_network(offline_network(), features, device, step)
-        blend.add(crop.positions, prediction, crop.weights())
-    mean = blend.mean()
-
-    parameters: dict[str, object] = {"rows": len(rows.codes)}
+    parameters: dict[str, object] = {"rows": rows}
     if model:
         parameters |= {"language_model": ESM2_650M.repository, "homologs": homologs}
     contacts = ContactMap.from_matrix(
         name,
         mean.contact,
+        alignment.chain_starts,
         calibrated=True,
         parameters=parameters,
         distogram=Distogram(mean.distance.astype(np.float16), mean.orientation.astype(np.float16)),

@@ -1,0 +1,145 @@
+"""Folds a complex: each chain alone, then docked one by one, and then all relaxed together."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from engine.folding.docking import dock, set_aside
+from engine.folding.energy import DistanceRestraints, Term
+from engine.folding.from_contacts import contact_term, fold_contacts
+from engine.folding.from_distances import distance_terms, refine, search_distances, within_chains
+from engine.folding.optimiser import POLISH, Annealer, Batch
+from engine.folding.secondary import element_restraints, state_torsions
+from engine.model.contact_map import ContactMap, is_evidence
+from engine.model.distogram import Distogram
+from engine.model.geometry import CB, CONTACT_DISTANCE
+from engine.model.target import chain_indices, spans_of
+from engine.runtime.job import Job
+
+_GUIDING_CONTACTS = 15  # between two chains: where docking starts, and all that a list without distances gives it
+_DOCKED_MODELS = 3
+
+Links = dict[tuple[int, int], np.ndarray]
+"""For each two chains that are predicted to touch, their best pairs, (count, 2). The surest two come first."""
+
+
+class FoldedComplex(NamedTuple):
+    """Models, and how they hang together."""
+
+    batch: Batch
+    is_whole: bool
+    """False if a chain was set aside, for want of evidence that it touches the others."""
+
+
+def _links(contacts: ContactMap) -> Links:
+    ranks = {
+        pair: found[:_GUIDING_CONTACTS]
+        for pair, found in contacts.interface_ranks.items()
+        if len(found) and (is_evidence(contacts.scores[found]) or not contacts.calibrated)
+    }
+    return {pair: contacts.pairs[ranks[pair]] for pair in sorted(ranks, key=lambda pair: ranks[pair].mean())}
+
+
+def _docking_order(links: Links, count: int) -> list[tuple[int, Links]]:
+    """Returns the chains in the order in which they are placed, each with its links to those before it."""
+    order: list[tuple[int, Links]] = []
+    while len(order) < count:
+        placed = {chain for chain, _ in order}
+        reaching = [chain for pair in links for chain in pair if chain not in placed and placed & set(pair)]
+        chain = next(each for each in (*reaching, *range(count)) if each not in placed)
+        order.append((chain, {pair: each for pair, each in links.items() if chain in pair and placed & set(pair)}))
+    return order
+
+
+def _assemble(
+    models: np.ndarray, links: Links, terms_for: Callable[[Links], list[Term]], annealer: Annealer, job: Job
+) -> bool:
+    """Moves the chains of (models, L, 5, 3) backbones together, in place. Returns whether every chain was docked."""
+    spans = spans_of(annealer.chain_starts, models.shape[1])
+    (first, _), *others = _docking_order(links, len(spans))
+    placed = np.zeros(models.shape[1], bool)
+    placed[spans[first]] = True
+    for done, (chain, own_links) in enumerate(others):
+        span, terms = spans[chain], terms_for(own_links) if own_links else []
+        for rank, model in enumerate(models):
+            job.progress((done + rank / len(models)) / len(others))
+            if own_links:
+                pairs = next(iter(own_links.values()))
+                model[span] = dock(
+                    model, placed, span, pairs if placed[pairs[0, 0]] else pairs[:, ::-1], terms, annealer, job
+                )
+            else:
+                model[span] = set_aside(model, placed, span)
+        placed[span] = True
+    return all(own_links for _, own_links in others)
+
+
+def _each_chain(annealer: Annealer, fold_chain: Callable[[slice, Annealer, Job], np.ndarray], job: Job) -> np.ndarray:
+    """Returns (models, L, 5, 3): the chains folded alone. Copies of a chain are folded once."""
+    length, folded = len(annealer.sequence), dict[str, np.ndarray]()
+    spans = spans_of(annealer.chain_starts, length)
+    for span in spans:
+        if (sequence := annealer.sequence[span]) not in folded:
+            own = replace(annealer, sequence=sequence, torsions=annealer.torsions[span], chain_starts=(0,))
+            folded[sequence] = fold_chain(span, own, job.part(span.start / length, span.stop / length))
+            annealer.complete &= own.complete
+    return np.concatenate([folded[annealer.sequence[span]] for span in spans], 1)
+
+
+def _linked_pairs(links: Links, chain_starts: Sequence[int], length: int) -> np.ndarray:
+    """Returns the (L, L) mask of the pairs between linked chains."""
+    chains, is_linked = chain_indices(chain_starts, np.arange(length)), np.zeros((len(chain_starts),) * 2, bool)
+    for first, second in links:
+        is_linked[first, second] = is_linked[second, first] = True
+    return is_linked[np.ix_(chains, chains)]
+
+
+def fold_complex_distances(
+    contacts: ContactMap, distogram: Distogram, annealer: Annealer, models: int, job: Job
+) -> FoldedComplex:
+    """Returns `models` backbones of all the chains, from predicted distances and directions."""
+    length, device, links = contacts.length, annealer.device, _links(contacts)
+
+    def fold_chain(span: slice, own: Annealer, step: Job) -> np.ndarray:
+        terms = distance_terms(distogram.part(span), within_chains((0,), len(own.sequence)), device)
+        return search_distances(distogram.part(span), terms, own, step)[:_DOCKED_MODELS]
+
+    def terms_for(some: Links) -> list[Term]:
+        return distance_terms(distogram, _linked_pairs(some, contacts.chain_starts, length), device)
+
+    rough = _each_chain(annealer, fold_chain, job.part(0, 0.4))
+    is_whole = _assemble(rough, links, terms_for, annealer, job.part(0.4, 0.5))
+    terms = distance_terms(distogram, within_chains(contacts.chain_starts, length), device)
+    terms += terms_for(links) if links else []
+    return FoldedComplex(refine(rough[np.arange(models) % len(rough)], terms, annealer, job.part(0.5, 1)), is_whole)
+
+
+def fold_complex_contacts(
+    contacts: ContactMap, pairs: np.ndarray, bounds: np.ndarray, states: str, annealer: Annealer, models: int, job: Job
+) -> FoldedComplex:
+    """Returns `models` backbones of all the chains. `pairs` and `bounds` are those within chains, best first."""
+    links = _links(contacts)
+
+    def fold_chain(span: slice, own: Annealer, step: Job) -> np.ndarray:
+        inside = ((pairs >= span.start) & (pairs < span.stop)).all(1)
+        batch = fold_contacts(pairs[inside] - span.start, bounds[inside], states[span], own, models, step)
+        return batch.backbones[np.argsort(batch.energies)]
+
+    def terms_for(some: Links) -> list[Term]:
+        linked = np.concatenate(list(some.values()))
+        return [contact_term(linked, np.full(len(linked), CONTACT_DISTANCE), np.ones((1, len(linked))), annealer)]
+
+    folded = _each_chain(annealer, fold_chain, job.part(0, 0.75))
+    is_whole = _assemble(folded, links, terms_for, annealer, job.part(0.75, 0.85))
+    pairs, bounds = pairs[: 2 * len(states)], bounds[: 2 * len(states)]
+    is_met = np.linalg.norm(folded[:, pairs[:, 0], CB] - folded[:, pairs[:, 1], CB], axis=-1) < bounds
+    states = "".join("C" if position in contacts.chain_starts else state for position, state in enumerate(states))
+    annealer.torsions = state_torsions(states, annealer.torsions)
+    terms: list[Term] = [
+        contact_term(pairs, bounds, is_met, annealer),
+        DistanceRestraints(element_restraints(states), annealer.device),
+    ]
+    terms += terms_for(links) if links else []
+    return FoldedComplex(annealer.run(folded, terms, POLISH, job.part(0.85, 1)), is_whole)

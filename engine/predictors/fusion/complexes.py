@@ -1,0 +1,43 @@
+"""The networks' prediction for a complex: each chain from all its homologs, and each two from their paired rows."""
+
+from itertools import combinations
+
+import numpy as np
+import torch
+
+from engine.model.alignment import Alignment
+from engine.model.distogram import BINS
+from engine.predictors.fusion.fusion_model import FusionModel
+from engine.predictors.fusion.interface import predict_interface
+from engine.predictors.fusion.single_chain import ChainResult, predict_chain
+from engine.predictors.fusion.windows import Prediction
+from engine.runtime.job import Job
+
+_BUDGET_SHARE = 0.6  # of ESM-2's usual time for homologs, which leaves the rest for the interfaces
+
+
+def predict_complex(
+    alignment: Alignment, model: FusionModel | None, device: torch.device, job: Job, window: int
+) -> ChainResult:
+    """Returns the prediction for an alignment of distinct chains. Its `rows` are the paired ones."""
+    spans, length = alignment.chain_spans, alignment.length
+    distance, orientation = np.zeros((length, length, BINS), np.float32), np.zeros((length, length, 3), np.float32)
+    chains = []
+    for index, span in enumerate(spans):
+        step = job.part(0, 0.6).part(span.start / length, span.stop / length)
+        budget_share = _BUDGET_SHARE * (span.stop - span.start) / length
+        chains.append(predict_chain(alignment.of_chains([index]), model, device, step, window, budget_share))
+        distance[span, span], orientation[span, span] = chains[-1].prediction[:2]
+
+    pairs = list(combinations(range(len(spans)), 2))
+    for done, (first, second) in enumerate(pairs):
+        step = job.part(0.6, 1).part(done / len(pairs), (done + 1) / len(pairs))
+        esm = chains[first].esm, chains[second].esm
+        interface = predict_interface(alignment.of_chains([first, second]), model, esm, device, step)
+        above, below = (spans[first], spans[second]), (spans[second], spans[first])
+        distance[above], distance[below] = interface.distance, interface.distance.swapaxes(0, 1)
+        orientation[above], orientation[below] = interface.forward, interface.backward.swapaxes(0, 1)
+
+    local = (np.concatenate(parts) for parts in zip(*(chain.prediction[2:] for chain in chains), strict=True))
+    homologs = min(chain.homologs for chain in chains)
+    return ChainResult(Prediction(distance, orientation, *local), len(alignment.paired_rows), homologs, None)

@@ -1,0 +1,78 @@
+"""The networks' prediction for one chain of any length."""
+
+from functools import cache, partial
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from engine.model.alignment import Alignment
+from engine.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
+from engine.predictors.fusion.esm_features import EsmFeatures
+from engine.predictors.fusion.fusion_model import FusionModel, predict_window
+from engine.predictors.fusion.inference import load_network, run_network
+from engine.predictors.fusion.network import Features
+from engine.predictors.fusion.windows import Blend, Prediction, taper, tiles, windows
+from engine.runtime.job import Job
+
+_TILE_WEIGHT = 1e-6  # so small that a tile counts only where no window reaches
+
+
+class ChainResult(NamedTuple):
+    """One chain's prediction, with what went into it."""
+
+    prediction: Prediction
+    rows: int
+    homologs: int
+    """How many ESM-2 encoded."""
+    esm: EsmFeatures | None
+    """None without ESM-2, or if the chain was read in several windows."""
+
+
+class _Crop(NamedTuple):
+    """Residues that a network reads together."""
+
+    positions: np.ndarray
+    is_tile: bool
+    """A tile joins two distant stretches. It is no real sequence, so ESM-2 does not read it."""
+
+    def weights(self) -> np.ndarray:
+        """Returns each residue's weight in the blend of all crops."""
+        return (_TILE_WEIGHT if self.is_tile else 1.0) * taper(len(self.positions))
+
+
+def _crops(length: int, window: int) -> list[_Crop]:
+    crops = [_Crop(positions, is_tile=False) for positions in windows(length, window)]
+    return crops + [_Crop(positions, is_tile=True) for positions in tiles(length, window)]
+
+
+def predict_chain(
+    alignment: Alignment,
+    model: FusionModel | None,
+    device: torch.device,
+    job: Job,
+    window: int,
+    budget_share: float = 1.0,
+) -> ChainResult:
+    """Returns the prediction from the alignment, and from ESM-2 if there is a `model`.
+
+    A sequence longer than `window` residues is predicted in overlapping windows, and the pairs that lie in no single
+    window come from the offline network, run on tiles.
+    """
+    rows = WeightedRows.of(alignment, job.part(0, 0.03))
+    offline_network = cache(partial(load_network, "fusion-offline", device))  # `fusion` needs it only for tiles
+    crops, blend = _crops(alignment.length, window), Blend(alignment.length)
+    homologs, esm = 0, None
+    for index, crop in enumerate(crops):
+        step = job.part(0.03, 1).part(index / len(crops), (index + 1) / len(crops))
+        crop_rows = rows.columns(crop.positions)
+        pair = pair_features(crop_rows, step.part(0, 0.2 if model else 0.8))
+        features = Features(torch.from_numpy(crop.positions), single_features(crop_rows), pair)
+        if model and not crop.is_tile:
+            columns = alignment.columns(crop.positions)
+            prediction, esm, homologs = predict_window(model, features, columns, step.part(0.2, 1), budget_share)
+            esm = esm if len(crops) == 1 else None
+        else:
+            prediction = run_network(offline_network(), features, device, step)
+        blend.add(crop.positions, prediction, crop.weights())
+    return ChainResult(blend.mean(), len(rows.codes), homologs, esm)

@@ -1,0 +1,66 @@
+"""Single chains with a known structure, from the `valid` split and the benchmark sets alike."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from engine.formats.result_schema import decode_folding, encode_folding, read_stored, write_stored
+from engine.model.contact_map import ContactMap
+from engine.model.homologs import Homologs
+from engine.model.target import Target
+from engine.pipeline.predict import Predictor
+from engine.runtime.job import Job
+from lab.benchmark.cache import cache_file, cached_prediction
+from lab.benchmark.targets import cases
+from lab.benchmark.validation import prediction
+from lab.chains import chains
+
+
+@dataclass(frozen=True, eq=False)
+class Protein:
+    """One chain, with its cached predictions and models."""
+
+    set: str
+    name: str
+    sequence: str
+    native: np.ndarray
+    """(L, 5, 3), NaN where unresolved."""
+    prediction: Callable[[str], ContactMap | None]
+    """Returns a method's result from the protein's alignment."""
+
+    def model(self, method: str) -> np.ndarray | None:
+        """Returns (L, 5, 3), the first model folded from a method's prediction; None if the method fails."""
+        file = cache_file(self.set, f"{self.name}.models", method)
+        if not file.exists():
+            contacts, offline = self.prediction(method), self.prediction("fusion-offline")
+            if contacts is None or offline is None:
+                return None
+            homologs = Homologs.none_for(Target.single(self.name, "", self.sequence))
+            predictor = Predictor(homologs, Job(), known={"fusion-offline": offline})
+            write_stored(file, encode_folding(predictor.fold(contacts, residues=slice(None))))
+        return decode_folding(read_stored(file)).models[0].backbone
+
+
+def proteins(set_name: str, every: int = 1) -> list[Protein]:
+    """Returns every nth protein of "valid", or of a benchmark set."""
+    if set_name == "valid":
+        return [
+            Protein(set_name, chain.id, chain.sequence, chain.backbone, partial(prediction, chain))
+            for chain in chains("valid")[::every]
+        ]
+    return [
+        Protein(set_name, case.name, case.target.sequence, case.evaluator.native.backbone, case.prediction)
+        for case in cases(set_name, every)
+    ]
+
+
+def unaligned_prediction(members: list[Protein], method: str = "fusion") -> ContactMap:
+    """Returns the prediction, with no alignment, for these proteins fused end to end."""
+    name = "+".join(each.name for each in members)
+    homologs = Homologs.none_for(Target.single(name, "", "".join(each.sequence for each in members)))
+    file = cache_file(members[0].set, f"{name}.False", method)
+    result = cached_prediction(file, method, lambda: Predictor(homologs, Job()).required(method))
+    assert result is not None
+    return result
