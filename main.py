@@ -6,7 +6,7 @@ import os
 import signal
 import sys
 
-_COMMANDS = ("predict", "align", "fold", "evaluate", "convert", "databases", "example", "doctor")
+_COMMANDS = ("predict", "align", "fold", "evaluate", "validate", "convert", "databases", "example", "doctor")
 
 
 def main() -> int:

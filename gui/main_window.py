@@ -11,6 +11,7 @@ from gui.commands.documents import Documents
 from gui.commands.exports import Exports
 from gui.commands.runs import Runs
 from gui.commands.sources import Sources
+from gui.commands.structures import Structures
 from gui.menus import Commands, Menus, Views
 from gui.panel.run_panel import RunPanel
 from gui.state import preferences
@@ -25,8 +26,11 @@ from gui.views.evaluation import EvaluationView
 from gui.views.figure import Figure
 from gui.views.log_panel import LogPanel
 from gui.views.proteins import ProteinsView
+from gui.views.search import ResidueSearch
 from gui.views.structure import StructureView
+from gui.views.structure_list import StructureList
 from gui.views.welcome import Welcome
+from gui.widgets import column
 
 
 def _splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:
@@ -45,6 +49,7 @@ class MainWindow(QMainWindow):
         workspace = self.workspace = Workspace(preferences.remembered_settings())
         self.runner = Runner(workspace)
         self.additions = Additions(self, workspace)
+        self.structures = Structures(self, workspace, self.additions)
         self.sources = Sources(self, workspace)
         self.exports = Exports(self, workspace)
         self.documents = Documents(self, workspace, self.runner, self.additions, self.sources)
@@ -52,20 +57,22 @@ class MainWindow(QMainWindow):
 
         self.welcome = Welcome(self.documents)
         self.panel = RunPanel(workspace, self.runner, self.sources, self.additions, self.runs)
-        self.map = ContactMapView(workspace)
+        self.map = ContactMapView(workspace, self.additions.choose_domain)
         self.evaluation = EvaluationView(workspace)
         self.alignment = AlignmentView(workspace)
         self.chords = ChordView(workspace)
         self.structure = StructureView(workspace)
         self.table = ContactTable(workspace)
         self.proteins = ProteinsView(workspace, self.runner, self.runs.predict, self.additions.natives_from_folder)
+        self.structure_list = StructureList(workspace, self.structures)
+        self.search, pairs = ResidueSearch(workspace), QWidget()
+        pairs.setLayout(column(self.search, self.table))
         self.tabs = QTabWidget(documentMode=True)
-        titles = "Contact map", "Evaluation", "Alignment", "Chords", "Proteins"
-        for title, view in zip(
-            titles, (self.map, self.evaluation, self.alignment, self.chords, self.proteins), strict=True
-        ):
+        tabs = {"Contact map": self.map, "Evaluation": self.evaluation, "Alignment": self.alignment}
+        tabs |= {"Chords": self.chords, "Proteins": self.proteins, "Structures": self.structure_list}
+        for title, view in tabs.items():
             self.tabs.addTab(view, title)
-        side = _splitter(Qt.Orientation.Vertical, {self.structure: 430, self.table: 270})
+        side = _splitter(Qt.Orientation.Vertical, {self.structure: 430, pairs: 270})
         side.setContentsMargins(0, 6, 6, 6)
         main = _splitter(Qt.Orientation.Horizontal, {self.panel: 290, self.tabs: 660, side: 390})
         for place, stretch in enumerate((0, 3, 2)):
@@ -82,8 +89,8 @@ class MainWindow(QMainWindow):
         self.log.logged.connect(self._show_status)
         self.statusBar()
 
-        commands = Commands(self.documents, self.sources, self.additions, self.runs, self.exports)
-        views = Views(self.panel, self.tabs, self.map, self.proteins, self.log_dock, self.visible_figures)
+        commands = Commands(self.documents, self.sources, self.additions, self.structures, self.runs, self.exports)
+        views = Views(self.panel, self.tabs, self.map, self.proteins, self.search, self.log_dock, self.visible_figures)
         self.menus = Menus(self, workspace, self.runner, commands, views)
         self.tabs.currentChanged.connect(lambda tab: workspace.look_at(tab=tab))
         workspace.replaced.connect(lambda: self.tabs.setCurrentIndex(workspace.viewpoint.tab))

@@ -13,17 +13,19 @@ from gui.commands.documents import Documents
 from gui.commands.exports import Exports
 from gui.commands.runs import Runs
 from gui.commands.sources import Sources
+from gui.commands.structures import Structures
 from gui.dialogs import prompts
 from gui.dialogs.information import show_about
 from gui.dialogs.settings import edit_settings
 from gui.panel.run_panel import RunPanel
 from gui.state import preferences
 from gui.state.runner import Runner
-from gui.state.workspace import NO_PAIRS, Workspace
+from gui.state.workspace import NO_RESIDUES, Workspace
 from gui.theme import theme
 from gui.views.contact_map import ContactMapView
 from gui.views.figure import Figure
 from gui.views.proteins import ProteinsView
+from gui.views.search import ResidueSearch
 from gui.widgets import allow
 
 Need = Callable[[], str]
@@ -36,6 +38,7 @@ class Commands(NamedTuple):
     documents: Documents
     sources: Sources
     additions: Additions
+    structures: Structures
     runs: Runs
     exports: Exports
 
@@ -47,6 +50,7 @@ class Views(NamedTuple):
     tabs: QTabWidget
     map: ContactMapView
     proteins: ProteinsView
+    search: ResidueSearch
     log: QDockWidget
     visible_figures: Callable[[], dict[str, Figure]]
 
@@ -108,14 +112,20 @@ class Menus:
         self._add(menu, "Open example", documents.open_example)
         menu.addSeparator()
         self._add(menu, "Load a native structure…", additions.native, "Ctrl+L", self._protein)
+        self._add(menu, "Add a structure…", self._add_structure, "Ctrl+Shift+L", self._protein)
         self._add(menu, "Import contacts…", additions.contacts, "Ctrl+I", self._protein)
         idle = self._need(lambda: self._workspace.record and not self._runner.busy, "Needs a protein, and no run.")
         self._add(menu, "Rename the protein…", additions.rename, "F2", idle)
+        self._add(menu, "Numbering…", self._commands.structures.renumber, need=idle)
         menu.addSeparator()
         self._add(menu, "Save", documents.save, "Ctrl+S", self._protein)
         self._add(menu, "Save as…", partial(documents.save, choose=True), "Ctrl+Shift+S", self._protein)
         menu.addSeparator()
         self._add(menu, "Quit", self._window.close, "Ctrl+Q")
+
+    def _add_structure(self) -> None:
+        self._views.tabs.setCurrentIndex(self._views.tabs.count() - 1)
+        self._commands.structures.add()
 
     def _list_recent(self) -> None:
         self.recent.clear()
@@ -156,6 +166,9 @@ class Menus:
         )
         self._add(menu, "Model as PDB…", lambda: exports.model(".pdb"), need=folded)
         self._add(menu, "Model as mmCIF…", lambda: exports.model(".cif"), need=folded)
+        checked = self._need(lambda: workspace.validation, "Needs a structure, and a fusion prediction.")
+        self._add(menu, "Support as B-factors…", lambda: exports.support(".pdb"), need=checked)
+        self._add(menu, "Support as a table…", lambda: exports.support(".csv"), need=checked)
         self._add(
             menu, "Summary of all proteins…", lambda: exports.summary(views.proteins.columns()), need=self._protein
         )
@@ -168,7 +181,7 @@ class Menus:
         )
         foldable = self._need(lambda: workspace.record and panel.fold.isEnabled(), "Needs a finished prediction.")
         self._add(menu, "Predict", commands.runs.predict, "Ctrl+R", ready)
-        self._add(menu, "Fold", commands.runs.fold, "Ctrl+F", foldable)
+        self._add(menu, "Fold", commands.runs.fold, "Ctrl+Shift+R", foldable)
         self._add(menu, "Fold with options…", commands.runs.fold_with_options, "Ctrl+Shift+F", foldable)
         self._add(menu, "Change the sequence…", commands.runs.change_sequence, need=ready)
         joinable = self._need(lambda: len(workspace.records) > 1, "Needs two proteins or more in the project.")
@@ -199,8 +212,9 @@ class Menus:
                 self._protein,
             )
         menu.addSeparator()
+        self._add(menu, "Find residues", views.search.begin, "Ctrl+F", self._protein)
         self._add(menu, "Whole map", views.map.show_all, "Ctrl+0", self._protein)
-        self._add(menu, "Select nothing", lambda: self._workspace.select_pairs(NO_PAIRS), "Esc", self._protein)
+        self._add(menu, "Select nothing", lambda: self._workspace.find(NO_RESIDUES), "Esc", self._protein)
         menu.addAction(views.log.toggleViewAction())
         menu.addSeparator()
         themes = QActionGroup(self._window)

@@ -28,7 +28,7 @@ LIGHT = Colours("#f3f4f6", "#ffffff", "#1c2128", "#636c76", "#dfe3e8", "#0072B2"
 DARK = Colours("#272b31", "#1a1d21", "#e6e9ed", "#9aa4af", "#3b414a", "#56B4E9", "#f0b04a")
 ORANGE, RED, GREEN, PINK, SKY, YELLOW = "#E69F00", "#D55E00", "#009E73", "#CC79A7", "#56B4E9", "#c9b800"
 VIOLET = "#7a5fd0"
-_GREY = "#a9b0b8"
+GREY = "#a9b0b8"
 _DISABLED_TEXT = "#8c949d"
 
 
@@ -72,7 +72,7 @@ class _Theme(QObject):
     @property
     def verdicts(self) -> tuple[str, ...]:
         """Returns a colour for each of `false_positives.VERDICTS`, in their order."""
-        return self.colours.blue, ORANGE, GREEN, PINK, RED, _GREY
+        return self.colours.blue, ORANGE, GREEN, PINK, RED, GREY
 
     def draw_with(self, colours: Colours) -> None:
         """Redraws the figures in these colours, and leaves the other widgets as they are."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from html import escape
 
 from PySide6.QtCore import QSignalBlocker, Qt
-from PySide6.QtGui import QAction, QMouseEvent, QPalette
+from PySide6.QtGui import QAction, QIcon, QMouseEvent, QPalette, QPixmap
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -60,6 +60,13 @@ def fill(box: QComboBox, options: dict[str, str], current: str) -> None:
         for value, title in options.items():
             box.addItem(title, value)
         box.setCurrentIndex(max(0, box.findData(current)))
+
+
+def swatch(colour: str) -> QIcon:
+    """Returns a small square of a #rrggbb colour."""
+    square = QPixmap(10, 10)
+    square.fill(colour)
+    return QIcon(square)
 
 
 def as_tip(text: str) -> str:
@@ -126,8 +133,8 @@ class TextTable(QTableWidget):
         super().__init__()
         style_table(self)
 
-    def show_rows(self, header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-        """Replaces the table's content. All columns but the first are centred."""
+    def show_rows(self, header: Sequence[str], rows: Sequence[Sequence[str]], left_aligned: bool = False) -> None:
+        """Replaces the table's content. All columns but the first are centred, unless `left_aligned`."""
         self.clear()
         self.setColumnCount(len(header))
         self.setRowCount(len(rows))
@@ -136,7 +143,7 @@ class TextTable(QTableWidget):
             for column_number, text in enumerate(cells):
                 item = QTableWidgetItem(text)
                 item.setToolTip(as_tip(text))
-                if column_number > 0:
+                if column_number > 0 and not left_aligned:
                     item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
                 self.setItem(row_number, column_number, item)
         self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)

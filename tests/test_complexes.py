@@ -378,7 +378,7 @@ def test_strong_pairs_that_no_model_satisfies_are_listed():
     far = np.argwhere(np.triu(scores < 0.001, 30))[::400][:3]
     scores[*far.T] = 0.9
     folding = Folding((Model(np.arange(223), CHAIN.backbone, np.zeros(223), 0),))
-    found = with_oligomer_candidates(folding, ContactMap.from_matrix("x", scores, calibrated=True), TRYPSIN)
+    found = with_oligomer_candidates(folding, ContactMap.from_matrix("x", scores, calibrated=True))
     assert found.parameters["oligomer_candidates"] == (far + 1).tolist() and "3 strong pairs" in found.notes[0]
 
 

@@ -14,6 +14,7 @@ from engine.model.project import DEFAULT_TIME_LIMIT
 from engine.pipeline.methods import METHODS
 from engine.runtime.errors import InputError
 
+_DEVICES = "auto, cpu, cuda, cuda:N or mps"
 EXPORT_FORMS = ("rr", "rmode1", "rmode2", "csv", "matrix", "pymol", "chimerax", "html")
 
 
@@ -41,7 +42,6 @@ def _shard(text: str) -> slice:
 def _add_run_options(parser: argparse.ArgumentParser, with_methods: bool) -> None:
     add = parser.add_argument
     add("input", type=Path, metavar="INPUT", help="sequences, a structure, an alignment, a folder, or - for a pipe")
-    add("--out", type=Path, required=True, metavar="DIR", help="each protein gets a folder here")
     add(
         "--chain",
         action="append",
@@ -50,6 +50,16 @@ def _add_run_options(parser: argparse.ArgumentParser, with_methods: bool) -> Non
         help="of a structure, or A:B for a complex; default: each protein",
     )
     add("--name", default="", help="for the protein, if INPUT has only one")
+    add("--shard", type=_shard, default=slice(None), metavar="I/N", help="take every Nth record, from the Ith")
+    _add_folder_and_source_options(parser)
+    if with_methods:
+        add("--method", action="append", choices=METHODS, metavar="NAME", help=f"{', '.join(METHODS)}; default: fusion")
+        add("--device", default="auto", metavar="NAME", help=_DEVICES)
+
+
+def _add_folder_and_source_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--out", type=Path, required=True, metavar="DIR", help="each protein gets a folder here")
     source = parser.add_mutually_exclusive_group().add_argument
     source(
         "--alignment",
@@ -74,11 +84,7 @@ def _add_run_options(parser: argparse.ArgumentParser, with_methods: bool) -> Non
     add("--min-coverage", type=_number(0, 100), default=0, metavar="PERCENT", help="drop rows that cover less")
     add("--min-identity", type=_number(0, 100), default=0, metavar="PERCENT", help="drop rows less like the query")
     add("--time-limit", type=_number(1e-9, 1e9), default=DEFAULT_TIME_LIMIT, metavar="SECONDS", help="for each stage")
-    add("--shard", type=_shard, default=slice(None), metavar="I/N", help="take every Nth record, from the Ith")
     add("--overwrite", action="store_true", help="replace results that are out of date, different or edited")
-    if with_methods:
-        add("--method", action="append", choices=METHODS, metavar="NAME", help=f"{', '.join(METHODS)}; default: fusion")
-        add("--device", default="auto", metavar="NAME", help="auto, cpu, cuda, cuda:N or mps")
 
 
 def _add_reading_options(parser: argparse.ArgumentParser) -> None:
@@ -134,6 +140,16 @@ def build_parser() -> argparse.ArgumentParser:
     add("--protein", metavar="ID", help="the protein to take from a batch's folder or a project")
     add("--json", action="store_true")
 
+    validate = command("validate", "Check structures against the predicted distances, and rank them.")
+    add = validate.add_argument
+    add("structures", type=Path, nargs="+", metavar="STRUCTURE", help="PDB or mmCIF files, or a folder of models")
+    add("--sequence", type=Path, metavar="FASTA", help="default: the first structure's")
+    add("--chain", metavar="ID", help="or A:B for a complex; default: every chain")
+    _add_folder_and_source_options(validate)
+    add("--method", choices=["fusion", "fusion-offline"], default="fusion", help="default: %(default)s")
+    add("--device", default="auto", metavar="NAME", help=_DEVICES)
+    add("--json", action="store_true")
+
     convert = command("convert", "Write a prediction, or the consensus of several, in another form.")
     _add_reading_options(convert)
     add = convert.add_argument
@@ -149,6 +165,7 @@ def build_parser() -> argparse.ArgumentParser:
         help="a prediction to take from a folder or a project; default: the first",
     )
     add("--protein", metavar="ID", help="the protein to take from a batch's folder or a project")
+    add("--numbering", choices=["own", "native"], help="of csv, html and scripts; default: one chain counts from 1")
     add("--overwrite", action="store_true")
 
     actions = command("databases", "List, download, add or remove databases.").add_subparsers(dest="action")

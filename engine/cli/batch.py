@@ -1,7 +1,8 @@
 """`align`, `predict` and `fold`: each record in turn, going on past a bad one and resuming finished work."""
 
 from argparse import Namespace
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -65,7 +66,7 @@ def _source(options: Namespace) -> AlignmentSource:
     )
 
 
-def _own_sources(records: Sequence[Record], shared: AlignmentSource) -> dict[str, AlignmentSource | InputError]:
+def own_sources(records: Sequence[Record], shared: AlignmentSource) -> dict[str, AlignmentSource | InputError]:
     """Returns, by id, each record's source: the options', its file in their folder, or the one that it came with."""
     is_folder = len(shared.alignments) == 1 and Path(shared.alignment).is_dir()
     folder = AlignmentFolder(Path(shared.alignment)) if is_folder else None
@@ -83,7 +84,7 @@ def _own_sources(records: Sequence[Record], shared: AlignmentSource) -> dict[str
     return sources
 
 
-def _shared_request(options: Namespace) -> Request:
+def shared_request(options: Namespace) -> Request:
     """Returns the part of the request that is the same for every record."""
     request = Request(source=_source(options), time_limit=options.time_limit, overwrite=options.overwrite)
     if options.command == "align":
@@ -94,7 +95,8 @@ def _shared_request(options: Namespace) -> Request:
 
         device = str(choose_device(device))
     folds_a_file = options.command == "fold" and options.contacts
-    methods = options.method or (() if folds_a_file else Settings.methods)
+    chosen = [options.method] if isinstance(options.method, str) else options.method
+    methods = chosen or (() if folds_a_file else Settings.methods)
     return replace(request, methods=tuple(dict.fromkeys(methods)), device=device)
 
 
@@ -112,9 +114,9 @@ def _fold_request(target: Target, methods: tuple[str, ...], options: Namespace) 
 
 
 def _with_folder_source(request: Request, record: Record) -> Request:
-    """Returns the request with the folder's own source, if `fold` was given none. Nothing is sent to a server."""
+    """Returns the request with the folder's own source, if it has none. Nothing is sent to a server."""
     assert request.source is not None and request.target is not None
-    if not request.fold or request.source.gives_homologs or not request.target.has_same_residues(record.target):
+    if request.source.gives_homologs or not request.target.has_same_residues(record.target):
         return request
     if not record.homologs or (record.homologs.source.server and record.homologs.fingerprint.digest == UNKNOWN):
         return request
@@ -132,20 +134,39 @@ def _parameters(request: Request) -> Document:
     }
 
 
-def _run_in_folder(request: Request, path: Path, model_format: str, finder: HomologFinder) -> list[Exception]:
-    """Brings one protein's folder up to the request. Returns the errors of the methods that failed."""
+@contextmanager
+def results_folder(path: Path, overwrite: bool) -> Iterator[ResultFolder]:
+    """Yields one protein's folder, locked. A refusal to replace its results becomes a message with the remedy."""
+    try:
+        with exclusive(path):
+            yield ResultFolder(path, overwrite)
+    except ReplacementRefused as refusal:
+        raise InputError(f"In {path}, {refusal}. {_REMEDY}") from refusal
+    except DamagedFolder as error:
+        raise InputError(f"{error} {_REMEDY}") from error
+
+
+def run_in_folder(
+    request: Request, folder: ResultFolder, model_format: str, finder: HomologFinder, keeps_source: bool
+) -> list[Exception]:
+    """Brings one protein's folder up to the request. Returns the errors of the methods that failed.
+
+    With `keeps_source`, a request that names no source of homologs takes the folder's.
+    """
     assert request.target is not None
-    console, errors = Console(request.target.id), []
-    folder = ResultFolder(path, request.overwrite)
+    console, errors, path = Console(request.target.id), [], folder.path
     folder.protect(folder.edited_files(request.results))
+    said: list[str] = []
     record = folder.record or Record(request.target)
-    request, worked = _with_folder_source(request, record), False
+    request, worked = _with_folder_source(request, record) if keeps_source else request, False
     for step in run(record, request, console.job, finder):
         if step.record is not record:
             folder.save(step.record, _parameters(request), model_format=model_format)
         errors += [step.error] if step.error else []
-        for line in describe_step(step, path):
+        lines = describe_step(step, path)
+        for line in (each for each in lines if each not in said):
             console.say(line)
+        said = lines
         record, worked = step.record, worked or bool(step.stage)
     if not errors:
         folder.save(record, _parameters(request), request.results, model_format)
@@ -163,13 +184,8 @@ def _run_record(record: Record, shared: Request, options: Namespace, finder: Hom
         raise InputError(_NOWHERE_TO_SEARCH)
     fold = _fold_request(target, shared.methods, options) if folds else None
     request = replace(shared, target=target, structures=record.structures, fold=fold)
-    try:
-        with exclusive(path):
-            return _run_in_folder(request, path, options.format if folds else "pdb", finder)
-    except ReplacementRefused as refusal:
-        raise InputError(f"In {path}, {refusal}. {_REMEDY}") from refusal
-    except DamagedFolder as error:
-        raise InputError(f"{error} {_REMEDY}") from error
+    with results_folder(path, request.overwrite) as folder:
+        return run_in_folder(request, folder, options.format if folds else "pdb", finder, keeps_source=folds)
 
 
 def _entries(options: Namespace) -> list[Entry]:
@@ -187,13 +203,13 @@ def _entries(options: Namespace) -> list[Entry]:
 
 def run_batch(options: Namespace) -> int:
     """Runs the command on each record of the input. Returns the exit status."""
-    entries, shared = _entries(options), _shared_request(options)
+    entries, shared = _entries(options), shared_request(options)
     assert shared.source is not None
     records = [entry for entry in entries if isinstance(entry, Record)]
     has_source = shared.source.gives_homologs or any(each.source for each in records)
     if options.command == "align" and records and not has_source:
         raise InputError(_NOWHERE_TO_SEARCH)
-    sources = _own_sources(records, shared.source)
+    sources = own_sources(records, shared.source)
     unstarted = [each.target for each in records if not (options.out / each.target.id / "alignment.a3m").exists()]
     finder, statuses = HomologFinder([(target, shared.source) for target in unstarted]), set()
     for entry in entries:

@@ -1,11 +1,13 @@
 """`convert`."""
 
 from argparse import Namespace
+from dataclasses import replace
 from pathlib import Path
 
 from engine.cli.arguments import reading_choices
 from engine.cli.console import Console
 from engine.cli.stored import stored_predictions, stored_record
+from engine.evaluation.chain_sequences import numbered_like
 from engine.evaluation.complexes import map_target
 from engine.formats.contact_choices import Choices
 from engine.formats.files import write_text
@@ -25,6 +27,15 @@ def _named_target(paths: list[Path], choices: Choices) -> Target:
         if target := target_of_contacts(path, choices):
             return target
     raise InputError(f"{paths[0]} names no sequence. Give --sequence.")
+
+
+def _numbered_target(record: Record, numbering: str | None) -> Target:
+    """Returns the target in the numbering that --numbering names; by default, in that of a result folder."""
+    if numbering == "native":
+        if record.native is None:
+            raise InputError("--numbering native needs a structure. Give --native.")
+        return numbered_like(record.target, map_target(record.native, record.target))
+    return record.target if numbering == "own" else record.target.as_in_result_folder()
 
 
 def convert(options: Namespace) -> int:
@@ -63,5 +74,6 @@ def convert(options: Namespace) -> int:
             if doubt := doubt_about_numbering(member, mapped, member.method):
                 raise doubt
         record = with_new_native(record, native)
+    record = replace(record, target=_numbered_target(record, options.numbering))
     write_text(options.out, EXPORTS[options.to].write(record, prediction, "up"))
     return 0

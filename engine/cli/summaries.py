@@ -2,10 +2,13 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from engine.model.contact_map import ContactMap
 from engine.model.homologs import Homologs
 from engine.model.target import Target
 from engine.pipeline.complexes import describe_depths
+from engine.pipeline.domains import describe_domains, domains_of, packing_warnings
 from engine.pipeline.run import Step
 
 
@@ -35,5 +38,8 @@ def describe_step(step: Step, folder: Path) -> list[str]:
     if isinstance(result, Homologs):
         return [*_alignment_lines(result, step.record.target), *result.notes]
     if isinstance(result, ContactMap):
-        return [_prediction_line(result, folder), *result.notes]
-    return [f"wrote five models to {folder}", *result.notes]
+        domains = describe_domains(result, step.record.target.as_in_result_folder())
+        return [_prediction_line(result, folder), *result.notes, *domains]
+    target = step.record.target.as_in_result_folder()
+    folded = np.isin(np.arange(len(target)), result.models[0].positions)
+    return [f"wrote five models to {folder}", *result.notes, *packing_warnings(domains_of(step.record), target, folded)]

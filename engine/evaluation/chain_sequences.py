@@ -1,5 +1,6 @@
 """The sequence to work in, when there are only structures to take it from."""
 
+from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -8,7 +9,7 @@ from engine.evaluation.mapping import MappedChain, OtherStructure, has_plain_num
 from engine.model import pairwise
 from engine.model.geometry import BONDED_CA_DISTANCE
 from engine.model.structure import Chain, Structure
-from engine.model.target import MAX_LENGTH
+from engine.model.target import MAX_LENGTH, Target
 
 _LONGEST_GAP = 200  # residues; a larger jump in the numbers marks a fusion partner, not missing residues
 
@@ -40,6 +41,15 @@ def numbering_of(mapped: MappedChain) -> tuple[str, ...]:
         counted_on = str(mapped.chain.numbers[residue] + position - anchor)
         labels.append(mapped.chain.label(residue) if anchor == position else counted_on)
     return tuple(labels)
+
+
+def numbered_like(target: Target, mapped: MappedChain) -> Target:
+    """Returns the target with a structure's chain ids and residue numbers."""
+    parts = zip(target.chains, mapped.parts or [mapped], strict=True)
+    chains = [replace(chain, name=part.chain.id or chain.name, numbering=numbering_of(part)) for chain, part in parts]
+    return (
+        Target.joined(target.id, target.header, chains) if target.is_complex else replace(target, chains=(chains[0],))
+    )
 
 
 def _extended(own: str, native_sequence: str, keeps_numbers: bool) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 from engine.evaluation.assemblies import copies_around
 from engine.evaluation.mapping import MappedChain, OtherStructure, joined_chains, map_structure, matching_chains
 from engine.model.geometry import CB, CONTACT_DISTANCE
-from engine.model.structure import Structure
+from engine.model.structure import Role, Structure
 from engine.model.target import Target
 
 _MOST_ASSIGNMENTS = 48
@@ -79,3 +79,8 @@ def assignments(structure: Structure, target: Target, chain_ids: str | None = No
 def map_target(structure: Structure, target: Target, chain_ids: str | None = None) -> MappedChain:
     """Returns the structure placed on a protein or a complex: the first of its `assignments`."""
     return assignments(structure, target, chain_ids)[0]
+
+
+def map_as_built(structure: Structure, target: Target, chain_ids: str | None = None) -> MappedChain:
+    """Returns a structure that may be wrong, placed on the target. A gap too wide to bridge does not end its chain."""
+    return replace(map_target(replace(structure, role=Role.PREDICTED), target, chain_ids), structure=structure)

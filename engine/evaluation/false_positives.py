@@ -30,7 +30,8 @@ class VerdictClassifier:
         self._gappy = np.zeros(len(sequence), bool)
         for index, span in enumerate(alignment.chain_spans) if alignment else ():
             assert alignment is not None
-            self._gappy[span] = alignment.depth[span] < _GAPPY * alignment.has_chain[:, index].sum()
+            rows = alignment.has_chain[:, index].sum() if native.parts else alignment.rows
+            self._gappy[span] = alignment.depth[span] < _GAPPY * rows
 
     def verdicts(self, pairs: np.ndarray) -> np.ndarray:
         """Returns indices into `VERDICTS`, (count,), for pairs (count, 2)."""

@@ -107,7 +107,9 @@ def fold_complex_distances(
         return search_distances(distogram.part(span), terms, own, step)[:_DOCKED_MODELS]
 
     def terms_for(some: Links) -> list[Term]:
-        return distance_terms(distogram, _linked_pairs(some, contacts.chain_starts, length), device)
+        return distance_terms(
+            distogram, _linked_pairs(some, contacts.chain_starts, length), device, between_chains=True
+        )
 
     rough = _each_chain(annealer, fold_chain, job.part(0, 0.4))
     is_whole = _assemble(rough, links, terms_for, annealer, job.part(0.4, 0.5))

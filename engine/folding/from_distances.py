@@ -11,7 +11,7 @@ from engine.folding.energy import GRID, OrientationRestraints, PairPotential, Te
 from engine.folding.optimiser import POLISH, Annealer, Batch, Schedule
 from engine.model.contact_map import separations
 from engine.model.distogram import CENTRES, EDGES, ORIENTED_DISTANCE, Distogram
-from engine.model.geometry import CB, distance_matrix
+from engine.model.geometry import CB, LDDT_RADIUS, LDDT_TOLERANCES, distance_matrix
 from engine.runtime.job import Job
 
 _STARTS = 4  # each gives a chain and its mirror image
@@ -27,6 +27,7 @@ _BIN_WIDTHS = np.diff(EDGES, prepend=3)
 _DISTANCES_PER_RESIDUE = 55
 _MIN_IN_RANGE_PROBABILITY = 0.15
 _REFERENCE_EXPONENT = 1.2  # in any compact chain, the density of distances rises by this power
+_INTERFACE_EXPONENT = 2.5  # and across an interface, by this; with less, the chains are packed too loosely
 _PULL = 0.06  # energy for each ångström past `_PULL_FROM`, for a pair that is certain to be in range
 _PULL_FROM = 14
 _DISTANCE_WEIGHT = 0.5
@@ -36,9 +37,6 @@ _MIN_NEAR_PROBABILITY = 0.5
 _MAX_MEAN_LENGTH = 0.95  # of a predicted unit vector; this bounds its restraint's weight
 _ORIENTATION_WEIGHT = 0.5
 
-_LDDT_RADIUS = 15
-_LDDT_TOLERANCES = (0.5, 1, 2, 4)
-
 
 def _top_pairs(scores: np.ndarray, threshold: float, count: int) -> np.ndarray:
     """Returns (pairs, 2) indices, in row order, of the `count` highest of (L, L) scores above the threshold."""
@@ -47,8 +45,8 @@ def _top_pairs(scores: np.ndarray, threshold: float, count: int) -> np.ndarray:
     return pairs[np.sort(best)]
 
 
-def _distance_term(distogram: Distogram, counted: np.ndarray, device: torch.device) -> Term:
-    """Returns a potential of minus the log odds of each distance, against the density in any compact chain."""
+def _distance_term(distogram: Distogram, counted: np.ndarray, exponent: float, device: torch.device) -> Term:
+    """Returns a potential of minus the log odds of each distance, against a density that rises by this power."""
     in_range = 1 - distogram.probabilities[..., -1].astype(np.float32)  # the probability of being within 20 Å
     candidates = np.triu(in_range * counted)
     pairs = _top_pairs(candidates, _MIN_IN_RANGE_PROBABILITY, _DISTANCES_PER_RESIDUE * len(in_range))
@@ -56,7 +54,7 @@ def _distance_term(distogram: Distogram, counted: np.ndarray, device: torch.devi
 
     centres = CENTRES[_CLOSED_BINS]
     density = distogram.probabilities[i, j, _CLOSED_BINS] / _BIN_WIDTHS
-    energy = -np.log((density + 5e-4) / centres**_REFERENCE_EXPONENT)
+    energy = -np.log((density + 5e-4) / centres**exponent)
     energy = energy - energy[:, -1:]  # zero at the end of the range
     bins_to_grid = np.stack([np.interp(GRID, centres, one_hot) for one_hot in np.eye(len(centres))])
     table = gaussian_filter1d(energy @ bins_to_grid, sigma=0.7, axis=1, mode="nearest")
@@ -80,9 +78,12 @@ def _orientation_term(distogram: Distogram, counted: np.ndarray, device: torch.d
     return OrientationRestraints(pairs, directions, device)
 
 
-def distance_terms(distogram: Distogram, counted: np.ndarray, device: torch.device) -> list[Term]:
+def distance_terms(
+    distogram: Distogram, counted: np.ndarray, device: torch.device, *, between_chains: bool = False
+) -> list[Term]:
     """Returns the restraints on the distances and directions of the pairs in a symmetric (L, L) mask."""
-    return [_distance_term(distogram, counted, device), _orientation_term(distogram, counted, device)]
+    exponent = _INTERFACE_EXPONENT if between_chains else _REFERENCE_EXPONENT
+    return [_distance_term(distogram, counted, exponent, device), _orientation_term(distogram, counted, device)]
 
 
 def within_chains(chain_starts: Sequence[int], length: int) -> np.ndarray:
@@ -122,12 +123,12 @@ def fold_distances(distogram: Distogram, annealer: Annealer, models: int, job: J
 def expected_lddt(distogram: Distogram, backbone: np.ndarray) -> np.ndarray:
     """Returns each residue's expected CB lDDT, (L,) from 0 to 1, if the true distances follow the distogram."""
     scores = np.zeros(len(backbone))
-    counted_bins = CENTRES < _LDDT_RADIUS
+    counted_bins = CENTRES < LDDT_RADIUS
     for residue, distances in enumerate(distance_matrix(backbone[:, CB])):
         probabilities = distogram.probabilities[residue][:, counted_bins].astype(np.float32)
         probabilities[residue] = 0
         error = np.abs(distances[:, None] - CENTRES[counted_bins])
-        preserved = sum(probabilities[error < tolerance].sum() for tolerance in _LDDT_TOLERANCES)
-        total = len(_LDDT_TOLERANCES) * probabilities.sum()
+        preserved = sum(probabilities[error < tolerance].sum() for tolerance in LDDT_TOLERANCES)
+        total = len(LDDT_TOLERANCES) * probabilities.sum()
         scores[residue] = preserved / max(total, 1e-6)
     return scores

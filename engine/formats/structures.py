@@ -1,5 +1,6 @@
 """Structures: PDB and mmCIF, through gemmi."""
 
+import re
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import numpy as np
 from engine.formats.molecules import protein_molecules
 from engine.formats.pipes import is_pipe
 from engine.formats.structure_syntax import Parsed, parse_structure
-from engine.model.geometry import ATOMS, CB
+from engine.model.geometry import ATOMS, CA, CB
 from engine.model.structure import Chain, Model, Role, Structure
 from engine.model.target import Target
 from engine.runtime.errors import InputError
@@ -43,6 +44,8 @@ def _residue(name: str, label: str, atoms: np.ndarray, confidence: float) -> gem
     residue.name, residue.seqid, residue.het_flag = name, gemmi.SeqId(label), "A"
     residue.entity_type = gemmi.EntityType.Polymer
     for atom_name, point in zip(ATOMS[:CB] if name == "GLY" else ATOMS, atoms, strict=False):
+        if np.isnan(point).any() or (atom_name == "CB" and np.array_equal(point, atoms[CA])):
+            continue
         atom = gemmi.Atom()
         atom.name, atom.element, atom.pos = atom_name, gemmi.Element(atom_name[0]), gemmi.Position(*point)
         atom.occ, atom.b_iso = 1, round(confidence, 2)
@@ -51,10 +54,9 @@ def _residue(name: str, label: str, atoms: np.ndarray, confidence: float) -> gem
 
 
 def model_label(target: Target, position: int) -> tuple[str, str]:
-    """Returns a position's chain and number in a model: A and its position; or in a complex, its chain's own."""
-    return (
-        (target.chain_at(position).name, target.numbering[position]) if target.is_complex else ("A", str(position + 1))
-    )
+    """Returns a position's chain and number in a model: the user's, but A for a name that no PDB file can hold."""
+    name = target.chain_at(position).name
+    return name if re.fullmatch("[A-Za-z0-9]", name) else "A", target.numbering[position]
 
 
 def format_model(model: Model, target: Target, as_mmcif: bool = False) -> str:

@@ -3,10 +3,16 @@
 import csv
 import io
 import math
+import re
 from collections.abc import Iterable, Sequence
 
 _FORMULA_STARTS = ("=", "+", "-", "@")
 _BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not read UTF-8
+
+
+def as_number(label: str) -> int | str:
+    """Returns a residue's number as an integer, unless it has an insertion code. As text, -3 would be a formula."""
+    return int(label) if re.fullmatch(r"-?\d+", label) else label
 
 
 def _cell(value: object) -> object:

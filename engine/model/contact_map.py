@@ -139,10 +139,14 @@ class ContactMap:
     @cached_property
     def expected_precision(self) -> dict[str, float]:
         """Percent, for the top L/5 and top L long-range pairs. Empty unless calibrated."""
-        scores = self.scores[self.ranks("long")]
+        return self.expected_precision_of(np.ones(self.length, bool))
+
+    def expected_precision_of(self, residues: np.ndarray) -> dict[str, float]:
+        """Returns `expected_precision` within an (L,) mask, whose size is then L."""
+        scores, length = self.scores[self.ranks("long", residues)], int(residues.sum())
         if not self.calibrated or not len(scores):
             return {}
-        counts = {"L/5": math.ceil(self.length / 5), "L": self.length}
+        counts = {"L/5": math.ceil(length / 5), "L": length}
         return {name: round(100 * float(scores[:count].mean()), 1) for name, count in counts.items()}
 
     @cached_property

@@ -11,10 +11,11 @@ BONDED_CA_DISTANCE = 4.3
 """Consecutive CA atoms that are further apart mark a break in the chain."""
 CB_COEFFICIENTS = (-0.5827, 0.5680, -0.5407)
 """An L-amino acid's CB from CA, as multiples of (CA - N) x (C - CA), CA - N and C - CA."""
+LDDT_RADIUS = 15
+LDDT_TOLERANCES = (0.5, 1, 2, 4)
 _CA_STEP = 3.8
+_CA_CB_BOND = 1.53
 _MAX_PEPTIDE_BOND = 2  # a longer C-N distance is a chain break
-_LDDT_RADIUS = 15
-_LDDT_TOLERANCES = (0.5, 1, 2, 4)
 
 
 def distance_matrix(points: np.ndarray) -> np.ndarray:
@@ -38,6 +39,15 @@ def ideal_cb(backbone: np.ndarray) -> np.ndarray:
     ca_to_c = backbone[..., C, :] - backbone[..., CA, :]
     along_normal, along_n, along_c = CB_COEFFICIENTS
     return backbone[..., CA, :] + along_normal * np.cross(n_to_ca, ca_to_c) + along_n * n_to_ca + along_c * ca_to_c
+
+
+def side_chain_points(backbone: np.ndarray) -> np.ndarray:
+    """Returns (L, 3) where each CB would be, whatever the residue. In a CA trace, it is outside each bend."""
+    trace = np.pad(backbone[:, CA], ((1, 1), (0, 0)), constant_values=np.nan)
+    outward = np.nan_to_num(2 * trace[1:-1] - trace[:-2] - trace[2:])
+    from_trace = backbone[:, CA] + _CA_CB_BOND * outward / (np.linalg.norm(outward, axis=1, keepdims=True) + 1e-6)
+    built = ideal_cb(backbone)
+    return np.where(np.isnan(built), from_trace, built)
 
 
 def angle(a: np.ndarray, b: np.ndarray, c: np.ndarray) -> np.ndarray:
@@ -89,13 +99,20 @@ def superpose(moving: np.ndarray, fixed: np.ndarray, weights: np.ndarray) -> tup
     return left @ right, fixed_centre - moving_centre @ left @ right
 
 
+def principal_axes(points: np.ndarray) -> np.ndarray:
+    """Returns the rotation, as `points @ rotation`, that lays (n, 3) points longest along x and thinnest along z."""
+    centred = points - points.mean(0)
+    axes = np.linalg.eigh(centred.T @ centred)[1][:, ::-1]
+    return axes * [1, 1, np.sign(np.linalg.det(axes))]
+
+
 def lddt(points: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """Returns (n,) the lDDT of each of (n, 3) points, from 0 to 1 (Mariani et al. 2013).
 
     It is the share of a point's distances under 15 Å that match the reference's, averaged over four tolerances.
     """
     true_distances = distance_matrix(reference)
-    neighbours = (true_distances < _LDDT_RADIUS) & (true_distances > 0)
+    neighbours = (true_distances < LDDT_RADIUS) & (true_distances > 0)
     errors = np.abs(distance_matrix(points) - true_distances)
-    preserved = sum(((errors < tolerance) & neighbours).sum(1) for tolerance in _LDDT_TOLERANCES)
-    return preserved / np.maximum(len(_LDDT_TOLERANCES) * neighbours.sum(1), 1)
+    preserved = sum(((errors < tolerance) & neighbours).sum(1) for tolerance in LDDT_TOLERANCES)
+    return preserved / np.maximum(len(LDDT_TOLERANCES) * neighbours.sum(1), 1)

@@ -29,7 +29,9 @@ class Display:
     upper: str = ""
     """The prediction above the map's diagonal, which the other views follow."""
     lower: str = ""
-    """A prediction, the native structure, or the model shown."""
+    """A prediction or a structure."""
+    upper_structure: str = ""
+    """A structure that is drawn above the diagonal in the prediction's place."""
     style: str = "dots"
     range: str = "all"
     by_probability: bool = False
@@ -38,10 +40,12 @@ class Display:
     """Times L."""
     threshold: float = 0.5
     model: int = 0
-    """The model shown, from 0: the protein's own, best first, and then the loaded ones."""
+    """The structure in 3D, from 0: the protein's own models, the loaded ones, and then the experimental structures."""
     look: str = "cartoon"
     colouring: str = "position"
     shows_native: bool = True
+    superposed: tuple[str, ...] = ()
+    """The other structures that are laid on the one in 3D."""
 
 
 @dataclass(frozen=True)

@@ -94,10 +94,9 @@ class Target:
         return Target(f"{self.id}_{chain.name}", f"{self.id}_{chain.name}", (chain,)) if self.is_complex else self
 
     def residue_name(self, position: int) -> str:
-        """Returns a name such as "W121", by position; or in a complex "B:W21", in that chain's own numbering."""
-        if not self.is_complex:
-            return f"{self.sequence[position]}{position + 1}"
-        return f"{self.chain_at(position).name}:{self.sequence[position]}{self.numbering[position]}"
+        """Returns a name in the user's numbering, such as "W121"; or in a complex "B:W21"."""
+        chain = f"{self.chain_at(position).name}:" if self.is_complex else ""
+        return f"{chain}{self.sequence[position]}{self.numbering[position]}"
 
     @cached_property
     def numbering(self) -> tuple[str, ...]:
@@ -106,6 +105,15 @@ class Target:
         for chain in self.chains:
             numbers += chain.numbering or map(str, range(1, len(chain.sequence) + 1))
         return tuple(numbers)
+
+    def renumbered(self, numbering: Sequence[str]) -> "Target":
+        """Returns the target with this number for each position. With none, each chain counts from 1."""
+        spans = zip(self.chains, self.chain_spans, strict=True)
+        return replace(self, chains=tuple(replace(chain, numbering=tuple(numbering[span])) for chain, span in spans))
+
+    def as_in_result_folder(self) -> "Target":
+        """Returns the target as a result folder's files number it: one chain is A, and counts from 1."""
+        return self if self.is_complex else Target.single(self.id, self.header, self.sequence)
 
     def has_same_residues(self, other: "Target") -> bool:
         """Returns whether results for one hold for the other. Names and numbering may differ."""

@@ -64,7 +64,8 @@ def consensus_of(members: Sequence[ContactMap]) -> ContactMap:
     return replace(result, fingerprint=consensus_fingerprint(result, members))
 
 
-def _has_same_atoms(first: Structure, second: Structure) -> bool:
+def has_same_atoms(first: Structure, second: Structure) -> bool:
+    """Returns whether two structures are one, whatever their names."""
     return len(first.chains) == len(second.chains) and all(
         np.array_equal(one.backbone, other.backbone, equal_nan=True)
         for one, other in zip(first.chains, second.chains, strict=True)
@@ -73,23 +74,36 @@ def _has_same_atoms(first: Structure, second: Structure) -> bool:
 
 def with_new_native(record: Record, structure: Structure) -> Record:
     """Returns the record judged against this structure. The others stay, even one that has the same name."""
-    taken = [other.name for other in record.structures if not _has_same_atoms(other, structure)]
+    taken = [other.name for other in record.structures if not has_same_atoms(other, structure)]
     return record.with_native(replace(structure, name=unused_name(structure.name, taken)))
 
 
 def with_structures(record: Record, structures: Sequence[Structure]) -> Record:
-    """Returns the record with those of the structures that it lacks. An experimental one becomes its native."""
+    """Returns the record with those of the structures that it lacks. If it has no native, an experimental one is."""
     for structure in structures:
-        if not any(_has_same_atoms(other, structure) for other in record.structures):
+        if not any(has_same_atoms(other, structure) for other in record.structures):
             native_name = record.native_name
             record = with_new_native(record, structure)
-            record = record if structure.role == Role.EXPERIMENTAL else replace(record, native_name=native_name)
+            if native_name or structure.role == Role.PREDICTED:
+                record = replace(record, native_name=native_name)
     return record
+
+
+def with_changed_structure(record: Record, old: Structure, new: Structure | None) -> Record:
+    """Returns the record with one structure in another's place, or with none.
+
+    A native that turns out to be predicted is the native no longer.
+    """
+    structures = tuple(filter(None, (new if each is old else each for each in record.structures)))
+    if record.native is not old:
+        return replace(record, structures=structures)
+    stays_native = new and (new.role == old.role or new.role == Role.EXPERIMENTAL)
+    return replace(record, structures=structures, native_name=new.name if new and stays_native else None)
 
 
 def _shared_structure(members: Sequence[Record], structure: Structure, target: Target) -> Structure | None:
     """Returns the structure as the complex's, if every member has it. It keeps their chains only if those touch."""
-    own = [next((each for each in member.structures if _has_same_atoms(each, structure)), None) for member in members]
+    own = [next((each for each in member.structures if has_same_atoms(each, structure)), None) for member in members]
     if not all(own):
         return None
     chosen = replace(structure, mapped_chains=tuple(name for each in own if each for name in each.mapped_chains))

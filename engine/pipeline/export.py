@@ -1,6 +1,5 @@
 """The forms in which a prediction can be written. The window's Export menu and `convert` both read this list."""
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -10,7 +9,7 @@ from engine.evaluation.false_positives import VERDICTS, VerdictClassifier
 from engine.formats.rr import format_matrix, format_rr
 from engine.formats.scripts import Atom, Link, format_chimerax, format_pymol
 from engine.formats.structures import model_label
-from engine.formats.tables import format_csv
+from engine.formats.tables import as_number, format_csv
 from engine.model.contact_map import INTERFACE, ContactMap
 from engine.model.geometry import CONTACT_DISTANCE
 from engine.model.record import Record
@@ -35,13 +34,13 @@ def _best_ranks(contacts: ContactMap, within: int, between: int, residues: np.nd
 
 
 def _table(record: Record, contacts: ContactMap, rounding: str) -> str:
-    """Returns the top 5L as CSV. A complex's begins with its top 500 between chains, in each chain's own numbers."""
+    """Returns the top 5L as CSV. A complex's begins with its top 500 between chains."""
     ranks, target = _best_ranks(contacts, 5 * contacts.length, 500), record.target
     pairs = contacts.pairs[ranks]
 
     def residue(position: int) -> list[object]:
-        where = model_label(target, position) if target.is_complex else [position + 1]
-        return [*(int(each) if re.fullmatch(r"-\d+", str(each)) else each for each in where), target.sequence[position]]
+        chain, number = model_label(target, position)
+        return [*[chain] * target.is_complex, as_number(number), target.sequence[position]]
 
     sides = [[f"chain_{side}"] * target.is_complex + [side, f"residue_{side}"] for side in "ij"]
     header = ["protein", "method", *sides[0], *sides[1], "score"]
@@ -85,7 +84,9 @@ def _links(record: Record, contacts: ContactMap, rounding: str) -> tuple[list[Li
         )
 
     pairs = contacts.pairs[_best_ranks(contacts, contacts.length, 50, evaluator.scored if evaluator else None)]
-    return [Link(atom(i), atom(j), group(i, j)) for i, j in pairs], "the native structure" if evaluator else "a model"
+    return [
+        Link(atom(i), atom(j), group(i, j)) for i, j in pairs
+    ], "the native structure" if evaluator else "a model with the same numbering"
 
 
 def _rr(mode: int | None) -> Writer:

@@ -7,12 +7,10 @@ import numpy as np
 from engine.model.contact_map import ContactMap
 from engine.model.geometry import CB
 from engine.model.structure import Folding
-from engine.model.target import Target
 
 _STRONG = 0.5  # probability
 _UNMET_DISTANCE = 12.0  # ångströms, in every model
 _FEWEST_TO_MENTION = 3
-_MOST_MENTIONED = 5
 
 
 def oligomer_candidates(folding: Folding, contacts: ContactMap) -> np.ndarray:
@@ -29,7 +27,7 @@ def oligomer_candidates(folding: Folding, contacts: ContactMap) -> np.ndarray:
     return ranks[np.linalg.norm(points[:, i] - points[:, j], axis=-1).min(0) > _UNMET_DISTANCE]
 
 
-def with_oligomer_candidates(folding: Folding, contacts: ContactMap, target: Target) -> Folding:
+def with_oligomer_candidates(folding: Folding, contacts: ContactMap) -> Folding:
     """Returns the models with the candidates in their parameters, counted from 1, and a note if there are several."""
     pairs = contacts.pairs[oligomer_candidates(folding, contacts)].tolist()
     folding = replace(
@@ -37,9 +35,8 @@ def with_oligomer_candidates(folding: Folding, contacts: ContactMap, target: Tar
     )
     if len(pairs) < _FEWEST_TO_MENTION or not contacts.calibrated:
         return folding
-    named = ", ".join(f"{target.residue_name(i)}–{target.residue_name(j)}" for i, j in pairs[:_MOST_MENTIONED])
     note = (
-        f"No model satisfies {len(pairs)} strong pairs, such as {named}. They may be contacts between copies of the "
-        "chain, or of another conformation."
+        f"No model satisfies {len(pairs)} strong pairs. They may be contacts between copies of the chain, or of "
+        "another conformation."
     )
     return replace(folding, notes=(*folding.notes, note))

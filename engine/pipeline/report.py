@@ -10,7 +10,9 @@ from engine.evaluation.contacts import TOPS, Evaluator
 from engine.model.contact_map import INTERFACE, ContactMap
 from engine.model.geometry import CONTACT_DISTANCE
 from engine.model.record import Record
+from engine.model.residue_search import describe_residues
 from engine.pipeline.complexes import describe_depths
+from engine.pipeline.domains import domains_of, packing_warnings
 from engine.pipeline.freshness import describe_out_of_date, out_of_date
 from engine.pipeline.scores import evaluator_of, score, score_own_models
 
@@ -35,7 +37,7 @@ def _map(contacts: ContactMap, evaluator: Evaluator | None) -> str:
 
     size = contacts.length
     pairs = contacts.pairs[np.concatenate([contacts.ranks("all")[: 2 * size], contacts.ranks(INTERFACE)[:50]])]
-    caption = f"The top 2L contacts of {contacts.method}; residue 1 is at the top left."
+    caption = f"The top 2L contacts of {contacts.method}; the first residue is at the top left."
     caption += " Lines divide the chains, between which the top 50 are shown." * (len(contacts.chain_starts) > 1)
     shapes = [squares(pairs, "#0072B2")]
     if evaluator:
@@ -77,6 +79,7 @@ def format_report(record: Record, contacts: ContactMap, rounding: str) -> str:
     parts = [f"<h1>{escape(target.header)}</h1><p>{len(target)} residues: <code>{escape(sequence)}</code></p>"]
     notes = [note for each in (found, *record.predictions.values(), record.folding) if each for note in each.notes]
     notes += [*record.failures.values(), *describe_out_of_date(out_of_date(record))]
+    notes += packing_warnings(domains_of(record, contacts.method), target)
     parts += [f"<p><strong>Note.</strong> {escape(note)}</p>" for note in notes]
     if found:
         parts.append(
@@ -101,7 +104,11 @@ def format_report(record: Record, contacts: ContactMap, rounding: str) -> str:
     if evaluator:
         parts.append(
             f"<h2>Precision, %</h2><p>Against {escape(evaluator.native.structure.name)}. "
-            + (f"Residues {evaluator.domain_label} are scored. " if evaluator.domain_label else "")
+            + (
+                f"Residues {escape(describe_residues(evaluator.domain, target))} are scored. "
+                if evaluator.domain_label
+                else ""
+            )
             + f"L is {evaluator.length}; L/k is rounded {rounding}.</p>"
         )
         for name in ("long", "medium", "short"):

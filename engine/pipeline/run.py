@@ -192,7 +192,7 @@ class _Run:
         span = plan.folded_span(request.residues, length)
         folding = self._predictor.fold(whole, residues=span, secondary=request.secondary, seed=request.seed)
 
-        folding = with_oligomer_candidates(folding, contacts, record.target)
+        folding = with_oligomer_candidates(folding, contacts)
         network, _ = self._predictor.local_structure(whole)
         fingerprint = folding_fingerprint(fold_inputs(request, contacts, length), contacts, network, record.homologs)
         folding = replace(folding, fingerprint=self._with_conditions(fingerprint))

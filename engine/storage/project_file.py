@@ -42,6 +42,7 @@ def _encode_view(view: View) -> Document:
         "map": {
             "above": display.upper,
             "below": display.lower,
+            "structure_above": display.upper_structure,
             "style": display.style,
             "range": display.range,
             "by_probability": display.by_probability,
@@ -54,6 +55,7 @@ def _encode_view(view: View) -> Document:
             "look": display.look,
             "colouring": display.colouring,
             "shows_native": display.shows_native,
+            "superposed": display.superposed,
             "rotation": viewpoint.rotation,
             "zoom": viewpoint.zoom,
         },
@@ -66,6 +68,7 @@ def _decode_view(entry: Document) -> View:
     display = Display(
         upper=contact_map["above"],
         lower=contact_map["below"],
+        upper_structure=contact_map.get("structure_above", ""),
         style=contact_map["style"],
         range=contact_map["range"],
         by_probability=contact_map["by_probability"],
@@ -75,6 +78,7 @@ def _decode_view(entry: Document) -> View:
         look=structure["look"],
         colouring=structure["colouring"],
         shows_native=structure["shows_native"],
+        superposed=tuple(structure.get("superposed", ())),
     )
     viewpoint = Viewpoint(entry["tab"], tuple(contact_map["region"]), tuple(structure["rotation"]), structure["zoom"])
     pairs = tuple((i, j) for i, j in selection["pairs"])

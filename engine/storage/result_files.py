@@ -47,7 +47,8 @@ def format_file(record: Record, result: str, name: str) -> str:
     if result == FOLDING:
         assert record.folding is not None
         rank, suffix = name.removeprefix("model_").split(".")
-        return format_model(record.folding.models[int(rank) - 1], record.target, as_mmcif=suffix == "cif")
+        model = record.folding.models[int(rank) - 1]
+        return format_model(model, record.target.as_in_result_folder(), as_mmcif=suffix == "cif")
     return format_rr(record.predictions[result], record.target)
 
 

@@ -183,6 +183,17 @@ class ResultFolder:
         self.record = record
         self._remove(dropped)
 
+    def save_exports(self, texts: dict[str, str]) -> None:
+        """Writes further files, by their paths in the folder. Like the results' own, edited ones are protected."""
+        assert self.record is not None
+        self.protect(texts)
+        for name in texts:
+            (self.path / name).parent.mkdir(exist_ok=True)
+        checksums = {name: checksum(text) for name, text in texts.items()}
+        self._write_texts(texts, checksums, self.record)
+        self._document["files"] = self._document.get("files", {}) | checksums
+        write_run_json(self.path, self._document)
+
     def _write_texts(self, texts: dict[str, str], checksums: dict[str, str], record: Record) -> None:
         """Writes the files. They are announced in `run.json` first, so that after a crash they are known as ours."""
         if not texts:

@@ -9,6 +9,7 @@ from engine.formats.files import write_text
 from engine.formats.record_schema import FORMAT_VERSION
 from engine.model.fingerprint import ALIGNMENT, FOLDING
 from engine.model.record import Record
+from engine.pipeline.domains import domain_entries
 from engine.pipeline.freshness import out_of_date
 from engine.runtime.errors import InputError
 from engine.storage.folder_v1 import upgrade_run_json
@@ -64,6 +65,7 @@ def add_summary(document: Document, record: Record, model_files: Sequence[str]) 
         if prediction.has_interface_evidence is not None:
             expected = prediction.expected_interface_precision
             methods[name]["interface"] = {"expected_precision": expected, "evidence": prediction.has_interface_evidence}
+    document["domains"] = domain_entries(record)
     for name, message in record.failures.items():
         methods.setdefault(name, {"complete": False, "error": message})
     if folding := record.folding:

@@ -7,15 +7,17 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
+from engine.evaluation.complexes import map_as_built
 from engine.formats.contact_choices import Ambiguous, Choices
 from engine.formats.structures import read_structure
 from engine.model.contact_map import ContactMap
 from engine.model.record import Record
-from engine.model.structure import Role, Structure
+from engine.model.structure import Structure
 from engine.model.target import parse_residues, safe_name
 from engine.pipeline.additions import (
     consensus_of,
     doubt_about_numbering,
+    has_same_atoms,
     import_contacts,
     joined_record,
     renamed,
@@ -30,8 +32,8 @@ from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 from gui.dialogs import prompts
 from gui.dialogs.waiting import wait_for
-from gui.state.analysis import Analysis
-from gui.state.workspace import Workspace
+from gui.state.analysis import Analysis, key_of
+from gui.state.workspace import MODEL, Workspace
 from gui.widgets import column, label
 
 
@@ -62,8 +64,8 @@ class Additions:
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         self._window, self._workspace = window, workspace
 
-    def _change(self, changed: Callable[[Record], Record]) -> None:
-        """Applies a change of the native structure or the domain, if the protein can still be judged afterwards."""
+    def change(self, changed: Callable[[Record], Record]) -> None:
+        """Applies a change of the structures or the domain, if the protein can still be judged afterwards."""
         workspace, index = self._workspace, self._workspace.index
         record = workspace.records[index]
         analysis = Analysis(changed(record), workspace.settings.rounding)
@@ -73,40 +75,50 @@ class Additions:
             if workspace.records[index] is record:
                 workspace.put(index, analysis)
             else:  # a result arrived meanwhile
-                self._change(changed)
+                self.change(changed)
 
     def choose_domain(self, domain: str) -> None:
-        """Scores only these residues, such as "21-44,172-216"."""
-        self._change(lambda record: replace(record, domain=domain))
+        """Focuses on these residues, such as "21-44,172-216", counted from 1 in the sequence."""
+        self.change(lambda record: replace(record, domain=domain))
 
     def choose_native(self, name: str) -> None:
         """Judges by another of the protein's structures; with an empty name, by none."""
-        self._change(lambda record: replace(record, native_name=name or None))
+        self.change(lambda record: replace(record, native_name=name or None))
 
     def choose_chain(self, chain: str) -> None:
         """Judges by this chain of the native structure."""
         native = self._workspace.records[self._workspace.index].native
         assert native is not None
-        self._change(lambda record: record.with_native(replace(native, mapped_chains=(chain,))))
+        self.change(lambda record: record.with_native(replace(native, mapped_chains=(chain,))))
 
     def native(self, path: Path | None = None) -> None:
         """Adds the structure in this file, or in one that the user picks, and judges by it."""
         if path := path or prompts.choose_file(self._window, "Native structure"):
             with prompts.reporting(self._window):
                 if structure := wait_for(self._window, "Reading", lambda job: open_structure(path, job)):
-                    self._change(lambda record: with_new_native(record, structure))
+                    self.change(lambda record: with_new_native(record, structure))
 
     def models(self, structures: Sequence[Structure]) -> None:
         """Adds predicted structures, to be shown as models."""
-        self._change(lambda record: with_structures(record, [replace(each, mapped_chains=()) for each in structures]))
+        self.change(lambda record: with_structures(record, [replace(each, mapped_chains=()) for each in structures]))
 
     def structure(self, path: Path) -> None:
-        """Adds the structure in this file: as a model if it was predicted, and otherwise as the native."""
+        """Adds the structure in this file, and shows it. An experimental one is the native, if there is none yet."""
         if structure := wait_for(self._window, "Reading", lambda job: open_structure(path, job)):
-            if structure.role == Role.PREDICTED:
-                self.models([structure])
-            else:
-                self._change(lambda record: with_new_native(record, structure))
+            map_as_built(structure, self._workspace.records[self._workspace.index].target)  # refuses another protein
+            self.change(lambda record: with_structures(record, [structure]))
+            record = self._workspace.records[self._workspace.index]
+            kept = next((each for each in record.structures if has_same_atoms(each, structure)), None)
+            if kept and kept is not record.native:
+                self.show_in_3d(key_of(kept))
+
+    def show_in_3d(self, key: str) -> None:
+        """Shows the structure with this key in the 3D view, and below the map's diagonal if no other one is there."""
+        workspace = self._workspace
+        keys = list(workspace.analysis.structures) if workspace.analysis else []
+        if key in keys:
+            lower = workspace.display.lower
+            workspace.show(model=keys.index(key), lower=MODEL if lower == workspace.display.upper else lower)
 
     def natives_from_folder(self) -> None:
         """Gives every protein the structure of its name in a folder that the user picks."""

@@ -2,22 +2,27 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from pathlib import Path
 
-from PySide6.QtWidgets import QComboBox, QFormLayout, QSpinBox, QWidget
+import numpy as np
+from PySide6.QtWidgets import QWidget
 
 from engine.formats.alignments import format_a3m
-from engine.formats.files import write_text
+from engine.formats.files import stem_of, write_text
 from engine.formats.structures import format_model
 from engine.formats.tables import format_csv
+from engine.model.structure import Model
 from engine.model.target import safe_name
 from engine.pipeline.export import EXPORTS
+from engine.pipeline.findings import format_support_table
 from gui.commands.figures import write_figure
 from gui.dialogs import prompts
+from gui.dialogs.figure import FigureChoices
 from gui.dialogs.waiting import wait_for
 from gui.state.workspace import Workspace
 from gui.views.array_table import Column
 from gui.views.figure import Figure
-from gui.widgets import allow, fill
+from gui.views.page import Page
 
 log = logging.getLogger(__name__)
 
@@ -27,6 +32,7 @@ class Exports:
 
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
         self._window, self._workspace = window, workspace
+        self._last_page = Page()
 
     def _write(self, name: str, text: Callable[[], str]) -> None:
         if path := prompts.choose_destination(self._window, "Export", name):
@@ -60,6 +66,18 @@ class Exports:
             lambda: format_model(model, record.target, suffix == ".cif"),
         )
 
+    def support(self, suffix: str) -> None:
+        """Writes the support of the structure in 3D: as ".csv", or as the B-factors of its backbone in ".pdb"."""
+        validation = self._workspace.validation
+        assert validation is not None
+        structure, target = validation.structure, validation.target
+        positions = np.flatnonzero(structure.resolved)
+        model = Model(positions, structure.backbone[positions], validation.support.values[positions], 0)
+        self._write(
+            f"{safe_name(stem_of(Path(structure.structure.name)))}-support{suffix}",
+            lambda: format_support_table(validation, target) if suffix == ".csv" else format_model(model, target),
+        )
+
     def summary(self, columns: Sequence[Column]) -> None:
         """Writes the table of all proteins as CSV."""
         rows = zip(*(column.values.tolist() for column in columns), strict=True)
@@ -68,20 +86,12 @@ class Exports:
     def figure(self, figures: dict[str, Figure]) -> None:
         """Writes the one of these figures that the user picks."""
         assert self._workspace.record is not None
-        which = QComboBox(objectName="figure")
-        form = QComboBox(objectName="format")
-        dpi = QSpinBox(minimum=72, maximum=1200, value=300, suffix=" dpi")
-        fill(which, {name: name for name in figures}, "")
-        fill(form, {".png": "PNG", ".svg": "SVG", ".pdf": "PDF"}, ".png")
-        form.currentIndexChanged.connect(lambda index: allow(dpi, "SVG and PDF have no resolution." if index else ""))
-        layout = QFormLayout()
-        for title, field in (("Figure", which), ("Format", form), ("Resolution", dpi)):
-            layout.addRow(title, field)
-        with prompts.form(self._window, "Export a figure", layout, "Export") as accepted:
+        choices = FigureChoices(figures, self._last_page)
+        with prompts.form(self._window, "Export a figure", choices, "Export") as accepted:
             if not accepted:
                 return
-            name = safe_name(f"{self._workspace.record.target.id}-{which.currentText().lower()}") + form.currentData()
-            if path := prompts.choose_destination(self._window, "Export", name):
-                with prompts.reporting(self._window):
-                    write_figure(figures[which.currentText()], path, dpi.value())
-                    log.info("Wrote %s", path)
+            self._last_page = choices.page
+            name = safe_name(f"{self._workspace.record.target.id}-{choices.which.currentText().lower()}")
+            if path := prompts.choose_destination(self._window, "Export", name + choices.suffix):
+                write_figure(choices.figure, self._last_page, path, choices.dpi.value())
+                log.info("Wrote %s", path)

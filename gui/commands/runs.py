@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+import numpy as np
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
 from engine.formats.secondary import read_secondary
 from engine.formats.sequences import BadRecord, parse_sequences
+from engine.model.residue_search import describe_residues, find_residues
 from engine.pipeline.freshness import list_results
 from engine.pipeline.methods import METHODS
 from engine.pipeline.plan import outlook
@@ -110,10 +112,14 @@ class Runs:
         target = replace(old, chains=chains)
         self._submit({index: replace(self._request(index), target=target)})
 
-    def fold(self, residues: str = "", secondary: str | None = None) -> None:
-        """Queues the folding of the shown prediction."""
+    def fold(self, residues: np.ndarray | None = None, secondary: str | None = None) -> None:
+        """Queues the folding of the shown prediction, from the first to the last of an (L,) mask, or of the domain."""
         workspace, name = self._workspace, self._workspace.display.upper
-        fold = FoldRequest(contacts=name, residues=residues, secondary=secondary, seed=workspace.settings.seed)
+        assert workspace.analysis is not None
+        mask = workspace.analysis.domain if residues is None else residues
+        first, last = np.flatnonzero(mask)[[0, -1]] + 1
+        span = "" if last - first + 1 == len(mask) else f"{first}-{last}"
+        fold = FoldRequest(contacts=name, residues=span, secondary=secondary, seed=workspace.settings.seed)
         request = replace(self._request(workspace.index), methods=(), fold=fold, source=None, as_it_is=True)
         workspace.recheck()
         if reason := workspace.out_of_date.get(name):
@@ -127,14 +133,20 @@ class Runs:
 
     def fold_with_options(self) -> None:
         """Asks for a range of residues and a secondary structure file, then folds."""
-        target = self._workspace.records[self._workspace.index].target
-        residues = QLineEdit(placeholderText=f"1-{len(target)}")
+        analysis = self._workspace.analysis
+        assert analysis is not None
+        target = analysis.record.target
+        residues = QLineEdit(placeholderText=describe_residues(analysis.domain, target))
         from_file = QCheckBox("Read it from a PSIPRED or three-state file")
         layout = QFormLayout()
         layout.addRow("Residues", residues)
         layout.addRow("Secondary structure", from_file)
         with prompts.form(self._window, "Fold", layout, "Fold") as accepted, prompts.reporting(self._window):
-            if accepted and not from_file.isChecked():
-                self.fold(residues.text())
-            elif accepted and (path := prompts.choose_file(self._window, "Secondary structure")):
-                self.fold(residues.text(), read_secondary(path, target))
+            if not accepted:
+                return
+            typed = find_residues(residues.text(), target)
+            chosen = typed if typed.any() else None
+            if not from_file.isChecked():
+                self.fold(chosen)
+            elif path := prompts.choose_file(self._window, "Secondary structure"):
+                self.fold(chosen, read_secondary(path, target))

@@ -1,6 +1,6 @@
-"""The native structure, its chain and the domain to score."""
+"""The native structure and its chain."""
 
-from PySide6.QtWidgets import QComboBox, QLineEdit, QSizePolicy, QWidget
+from PySide6.QtWidgets import QComboBox, QSizePolicy, QWidget
 
 from engine.model.structure import Role
 from gui.commands.additions import Additions
@@ -21,11 +21,7 @@ class NativeControls(QWidget):
         self.structure.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.chain = choice({}, self._choose_chain, "The chain to judge by")
         self.mapping = button("Mapping", self._show_mapping, "How the structure's residues lie on the sequence")
-        self.domain = QLineEdit(placeholderText="All, or such as 21-44,172-216", toolTip="The residues to score")
-        self.domain.editingFinished.connect(self._choose_domain)
-        self.setLayout(
-            column(self.summary, row(self.load, self.mapping), self.structure, self.chain, row("Domain", self.domain))
-        )
+        self.setLayout(column(self.summary, row(self.load, self.mapping), self.structure, self.chain))
         workspace.record_changed.connect(self._refresh)
 
     def _choose_structure(self, name: str) -> None:
@@ -35,12 +31,6 @@ class NativeControls(QWidget):
     def _choose_chain(self, chain: str) -> None:
         self._additions.choose_chain(chain)
         self._refresh()
-
-    def _choose_domain(self) -> None:
-        if self.domain.isModified():
-            self.domain.setModified(False)
-            self._additions.choose_domain(self.domain.text().strip())
-            self._refresh()
 
     def _show_mapping(self) -> None:
         assert self._workspace.evaluator is not None and self._workspace.record is not None
@@ -68,5 +58,3 @@ class NativeControls(QWidget):
         fill(self.chain, chains, evaluator.native.chain.id if evaluator else "")
         self.chain.setVisible(len(chains) > 1 and not record.target.is_complex)
         allow(self.mapping, "" if evaluator else "Load a native structure first.")
-        if not self.domain.isModified():
-            self.domain.setText(record.domain)

@@ -4,6 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
+from engine.model.contact_map import ContactMap
+from engine.pipeline.domains import packing_warnings
 from engine.pipeline.freshness import describe_out_of_date
 from gui.state.runner import Runner
 from gui.state.workspace import Workspace
@@ -37,6 +39,11 @@ class Outcome(QWidget):
             self.bar.setRange(0, 1000 if fraction else 0)
             self.bar.setValue(round(1000 * fraction))
 
+    def _expected(self, contacts: ContactMap) -> dict[str, float]:
+        analysis = self._workspace.analysis
+        assert analysis is not None
+        return contacts.expected_precision if analysis.domain.all() else contacts.expected_precision_of(analysis.domain)
+
     def _interface_lines(self) -> list[str]:
         contacts, analysis = self._workspace.prediction, self._workspace.analysis
         if not contacts or not analysis:
@@ -58,20 +65,22 @@ class Outcome(QWidget):
         for control in (self.bar, self.cancel):
             control.setVisible(runner.busy)
         lines = []
-        if contacts and contacts.expected_precision:
-            lines.append("Expected: {L/5:.0f}% at top L/5, {L:.0f}% at top L".format_map(contacts.expected_precision))
+        if contacts and (expected := self._expected(contacts)):
+            lines.append("Expected: {L/5:.0f}% at top L/5, {L:.0f}% at top L".format_map(expected))
         if contacts and workspace.analysis and workspace.evaluator:
             lines.append(
                 "Measured: {L/5:.0f}% at top L/5, {L:.0f}% at top L".format_map(
                     workspace.analysis.precision[contacts.method]
                 )
             )
-        lines = [f"Long-range precision of {contacts.method}", *lines] if contacts and lines else []
+        scope = ", in the domain" * bool(record.domain)
+        lines = [f"Long-range precision of {contacts.method}{scope}", *lines] if contacts and lines else []
         self.outlook.setText("\n".join([*lines, *self._interface_lines()]))
         notes = describe_out_of_date(workspace.out_of_date)
         notes += [workspace.analysis.doubts.get(contacts.method, "")] if contacts and workspace.analysis else []
         notes += [*runner.problems.get(workspace.index, "").split("\n\n"), *record.failures.values()]
         notes += [note for each in (contacts, record.homologs, record.folding) if each for note in each.notes]
+        notes += packing_warnings(workspace.domains, record.target)
         self.notes.setText("\n\n".join(dict.fromkeys(filter(None, notes))))
         palette = QPalette()
         palette.setColor(QPalette.ColorRole.WindowText, QColor(theme.colours.warning))

@@ -8,6 +8,7 @@ from engine.pipeline.methods import METHODS
 from gui.commands.additions import Additions
 from gui.commands.runs import Runs
 from gui.commands.sources import Sources
+from gui.panel.domains import DomainControls
 from gui.panel.native import NativeControls
 from gui.panel.outcome import Outcome
 from gui.panel.source import SourceChoice
@@ -37,7 +38,7 @@ class RunPanel(QScrollArea):
         self.protein.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.name, self.details = label(bold=True, scale=1.2), label(muted=True)
         self.source, self.outcome = SourceChoice(workspace, sources), Outcome(workspace, runner)
-        self.native = NativeControls(workspace, additions)
+        self.native, self.domains = NativeControls(workspace, additions), DomainControls(workspace, additions)
         self.methods, self.method_actions = QPushButton(toolTip="Tick any number of methods"), dict[str, QAction]()
         self.methods.setMenu(self._method_menu())
         self.predict = button("Predict", runs.predict, "Align, then predict contacts")
@@ -50,7 +51,13 @@ class RunPanel(QScrollArea):
 
         content = QWidget()
         parts: list[Part] = [self.protein, self.name, self.details, _heading("1  ALIGNMENT"), self.source]
-        parts += [_heading("2  CONTACTS AND MODEL"), self.methods, row(self.predict, self.fold), self.outcome]
+        parts += [
+            _heading("2  CONTACTS AND MODEL"),
+            self.methods,
+            row(self.predict, self.fold),
+            self.domains,
+            self.outcome,
+        ]
         content.setLayout(column(*parts, _heading("3  NATIVE STRUCTURE"), self.native, None, margin=10))
         self.setWidget(content)
         self.setMinimumWidth(250)
@@ -115,5 +122,6 @@ class RunPanel(QScrollArea):
             self.predict,
             "A run is in progress." if busy else "" if workspace.settings.methods else "Choose a method first.",
         )
+        self.fold.setText("Fold domain" if record.domain else "Fold")
         unpredicted = "" if workspace.prediction else "Predict or import contacts first."
         allow(self.fold, "This protein is in the queue." if self._runner.is_queued(workspace.index) else unpredicted)

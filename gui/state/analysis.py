@@ -4,16 +4,26 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from engine.evaluation.complexes import map_target
+import numpy as np
+
+from engine.evaluation.complexes import map_as_built
 from engine.evaluation.contacts import Evaluator
 from engine.evaluation.false_positives import VerdictClassifier
 from engine.evaluation.mapping import MappedChain, OtherStructure, map_own_model, unscored_parts
 from engine.evaluation.models import FEWEST_COMMON_RESIDUES, ModelScores
+from engine.evaluation.validation import Validation, can_validate
 from engine.model.distogram import LocalStructure
 from engine.model.record import Record
-from engine.model.structure import Role
+from engine.model.structure import Role, Structure
+from engine.model.target import parse_residues
 from engine.pipeline.additions import doubt_about_numbering
+from engine.pipeline.domains import domains_of
 from engine.pipeline.scores import evaluator_of, score, score_own_models
+
+
+def key_of(structure: Structure) -> str:
+    """Returns what the display calls a loaded structure. No prediction's name has a colon."""
+    return f"structure:{structure.name}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,31 +52,57 @@ class Analysis:
         return score_own_models(self.evaluator, self.record) if self.evaluator else []
 
     @cached_property
-    def models(self) -> list[MappedChain]:
-        """The record's own models, best first; then the predicted structures that were loaded for its sequence."""
-        record = self.record
-        models = [map_own_model(model, len(record.target)) for model in record.models]
-        for structure in record.structures:
-            if structure.role == Role.PREDICTED:
-                with suppress(OtherStructure):  # the sequence has been changed since
-                    models.append(map_target(structure, record.target))
-        return models
+    def structures(self) -> dict[str, MappedChain]:
+        """By key: the record's own models, best first; the loaded predicted structures; and the experimental ones."""
+        record, length = self.record, len(self.record.target)
+        found = {f"model:{rank}": map_own_model(model, length) for rank, model in enumerate(record.models, 1)}
+        for structure in sorted(record.structures, key=lambda each: each.role == Role.EXPERIMENTAL):
+            if self.evaluator and structure is record.native and record.target.is_complex:
+                found[key_of(structure)] = self.evaluator.native  # with the assignment of chains that is scored
+                continue
+            with suppress(OtherStructure):  # the sequence has been changed since
+                found[key_of(structure)] = map_as_built(structure, record.target)
+        return found
 
     @cached_property
-    def _loaded_model_scores(self) -> dict[int, ModelScores | None]:
+    def domain(self) -> np.ndarray:
+        """(L,) the residues that the user has focused on; by default, all."""
+        return parse_residues(self.record.domain, len(self.record.target))
+
+    @cached_property
+    def _known_scores(self) -> dict[tuple[MappedChain, MappedChain], ModelScores | None]:
+        own_models = zip(self.structures.values(), self.model_scores, strict=False)
+        return {(model, self.evaluator.native): scores for model, scores in own_models if self.evaluator}
+
+    def compared(self, structure: MappedChain, reference: MappedChain) -> ModelScores | None:
+        """Returns one structure's scores on another, within the domain. None if they share too few residues."""
+        if (structure, reference) not in self._known_scores:
+            scores = None
+            if (structure.resolved & reference.resolved & self.domain).sum() >= FEWEST_COMMON_RESIDUES:
+                is_native = self.evaluator and reference is self.evaluator.native
+                evaluator = self.evaluator if self.evaluator and is_native else Evaluator(reference, self.domain)
+                scores = score(evaluator, structure).superposition
+            self._known_scores[structure, reference] = scores
+        return self._known_scores[structure, reference]
+
+    def judged(self, structure: MappedChain) -> ModelScores | None:
+        """Returns a structure's scores against the native; None without one, or for the native itself."""
+        if self.evaluator is None or structure.structure is self.record.native:
+            return None
+        return self.compared(structure, self.evaluator.native)
+
+    @cached_property
+    def _validations(self) -> dict[tuple[MappedChain, str], Validation]:
         return {}
 
-    def scores_of_model(self, rank: int) -> ModelScores | None:
-        """Returns the scores of one of `models`, or None if it cannot be judged or is the native itself."""
-        model, evaluator = self.models[rank], self.evaluator
-        if rank < len(self.record.models):
-            return self.model_scores[rank] if self.model_scores else None
-        if not evaluator or model.structure is evaluator.native.structure:
+    def validation(self, structure: MappedChain, preferred: str) -> Validation | None:
+        """Returns a structure's check against the named prediction, or against another if that has no distances."""
+        able = [name for name, each in self.record.predictions.items() if can_validate(each)]
+        if not able:
             return None
-        if rank not in self._loaded_model_scores:
-            has_enough = (model.resolved & evaluator.scored).sum() >= FEWEST_COMMON_RESIDUES
-            self._loaded_model_scores[rank] = score(evaluator, model).superposition if has_enough else None
-        return self._loaded_model_scores[rank]
+        name = min(able, key=lambda each: (each != preferred, each != "fusion"))
+        check = Validation(self.record.target, self.record.predictions[name], structure)
+        return self._validations.setdefault((structure, name), check)
 
     @cached_property
     def native_warnings(self) -> list[str]:
@@ -112,4 +148,8 @@ class Analysis:
                 self.doubts,
                 self.interface_precision,
             )
+        domains_of(self.record)
+        for structure in self.structures.values():
+            if validation := self.validation(structure, ""):
+                _ = validation.support
         return self

@@ -7,12 +7,16 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from engine.evaluation.conformations import likely_pairs
 from engine.evaluation.contacts import Evaluator
+from engine.evaluation.domains import Domain
 from engine.evaluation.mapping import MappedChain
+from engine.evaluation.validation import Validation
 from engine.model.contact_map import INTERFACE, RANGES, ContactMap, in_range, separations
 from engine.model.homologs import AlignmentSource
 from engine.model.project import Display, Project, Settings, View, Viewpoint
 from engine.model.record import Record
+from engine.pipeline.domains import domains_of
 from engine.pipeline.freshness import Reasons, out_of_date
 from engine.pipeline.oligomers import oligomer_candidates
 from gui.state.analysis import Analysis
@@ -24,6 +28,7 @@ UNMET = "unmet"
 INTERFACE_UNIT = 50
 """The pairs between chains that are shown for each L within them."""
 _MOST_SHOWN = 15_000
+_NEAREST_PARTNER = 3  # residues apart; nearer ones always touch
 
 
 class Workspace(QObject):
@@ -38,6 +43,8 @@ class Workspace(QObject):
     display_changed = Signal()
     selection_changed = Signal()
     settings_changed = Signal()
+    found_changed = Signal()
+    """The user has searched for other residues."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -49,6 +56,8 @@ class Workspace(QObject):
         self.out_of_date: Reasons = {}
         """Of the current record."""
         self.selected_pairs, self.selected_residues = NO_PAIRS, NO_RESIDUES
+        self.found = NO_RESIDUES
+        """The positions that the user has searched for."""
         self._ranks: dict[tuple[str, str], np.ndarray] = {}
 
     @property
@@ -67,9 +76,39 @@ class Workspace(QObject):
         return self.record.predictions.get(self.display.upper) if self.record else None
 
     @property
-    def model(self) -> MappedChain | None:
+    def structure(self) -> MappedChain | None:
         """The one in the 3D view."""
-        return self.analysis.models[self.display.model] if self.analysis and self.analysis.models else None
+        structures = list(self.analysis.structures.values()) if self.analysis else []
+        return structures[self.display.model] if structures else None
+
+    @property
+    def validation(self) -> Validation | None:
+        """Of the structure in the 3D view, if a prediction has distances."""
+        structure = self.structure
+        return self.analysis.validation(structure, self.display.upper) if self.analysis and structure else None
+
+    @property
+    def domains(self) -> tuple[Domain, ...]:
+        """Those in the shown prediction, or in another that has probabilities."""
+        return domains_of(self.record, self.display.upper) if self.record else ()
+
+    @property
+    def triangles(self) -> tuple[str, str]:
+        """What is drawn above and below the diagonal. Until there is a prediction, a structure may fill both."""
+        display = self.display
+        return display.upper_structure or display.upper or display.lower, display.lower
+
+    def structure_at(self, key: str) -> MappedChain | None:
+        """Returns the structure that a triangle's key names, or None for a prediction."""
+        if key == NATIVE:
+            return self.evaluator.native if self.evaluator else None
+        return self.structure if key == MODEL else self.analysis.structures.get(key) if self.analysis else None
+
+    @property
+    def conformations(self) -> tuple[MappedChain, MappedChain] | None:
+        """The structures above and below the diagonal, if they are two different ones."""
+        upper, lower = map(self.structure_at, self.triangles)
+        return (upper, lower) if upper and lower and upper.structure is not lower.structure else None
 
     @property
     def project(self) -> Project:
@@ -96,15 +135,18 @@ class Workspace(QObject):
         self.index, self.display, self.viewpoint = view.protein, view.display, view.viewpoint
         self.selected_pairs = np.array(view.selected_pairs, int).reshape(-1, 2)
         self.selected_residues = np.array(view.selected_residues, int)
+        self.found = NO_RESIDUES
         self._refresh(keeps_lower=True)
-        for signal in (self.selection_changed, self.replaced, self.settings_changed):
+        for signal in (self.selection_changed, self.found_changed, self.replaced, self.settings_changed):
             signal.emit()
 
     def show_record(self, index: int, analysis: Analysis | None = None) -> None:
         """Shows a protein whole, with nothing selected."""
         self.index, self.selected_pairs, self.selected_residues = index, NO_PAIRS, NO_RESIDUES
+        self.found = NO_RESIDUES
         self.look_at(map_region=())
         self._refresh(analysis)
+        self.found_changed.emit()
         self.selection_changed.emit()
 
     def _refresh(self, analysis: Analysis | None = None, keeps_lower: bool = False) -> None:
@@ -117,16 +159,22 @@ class Workspace(QObject):
         names = list(record.predictions) if record else []
         upper, lower = self.display.upper, self.display.lower
         upper = upper if upper in names else next(iter(names), "")
-        models = self.analysis.models if self.analysis else []
-        is_offered = lower in names or (lower == MODEL and bool(models))
+        structures = self.analysis.structures if self.analysis else {}
+        is_offered = lower in names or lower in structures or (lower == MODEL and bool(structures))
         if record and record.native and not (keeps_lower and is_offered):
             lower = NATIVE
         elif not is_offered:
-            lower = MODEL if record and len(models) > len(record.models) else upper
-        model = self.display.model if self.display.model < len(models) else 0
-        has_errors = any(each.structure.aligned_error is not None for each in models)
-        style = "dots" if self.display.style == "error" and not has_errors else self.display.style
-        self.display = replace(self.display, upper=upper, lower=lower, model=model, style=style)
+            lower = MODEL if record and len(structures) > len(record.models) else upper
+        has_errors = any(each.structure.aligned_error is not None for each in structures.values())
+        self.display = replace(
+            self.display,
+            upper=upper,
+            lower=lower,
+            upper_structure=self.display.upper_structure if self.display.upper_structure in structures else "",
+            model=self.display.model if self.display.model < len(structures) else 0,
+            superposed=tuple(key for key in self.display.superposed if key in structures),
+            style="dots" if self.display.style == "error" and not has_errors else self.display.style,
+        )
         if self.display.range not in self.ranges:
             self.display = replace(self.display, range="all")
         self.record_changed.emit()
@@ -181,8 +229,11 @@ class Workspace(QObject):
 
     def show(self, **changes: Any) -> None:
         """Changes fields of the display. A prediction that fills both triangles is replaced in both."""
-        if "upper" in changes and self.display.lower == self.display.upper:
-            changes.setdefault("lower", changes["upper"])
+        if "upper" in changes:
+            changes.setdefault("upper_structure", "")
+            changes.setdefault(
+                "lower", changes["upper"] if self.display.lower == self.display.upper else self.display.lower
+            )
         self.display = replace(self.display, **changes)
         self.display_changed.emit()
 
@@ -198,19 +249,20 @@ class Workspace(QObject):
         return [*RANGES, *([INTERFACE] if is_complex else [UNMET] if record and record.folding else [])]
 
     def _passing(self, contacts: ContactMap, range_name: str) -> np.ndarray:
-        key, display = (contacts.method, range_name), self.display
+        assert self.analysis is not None
+        key, display, domain = (contacts.method, range_name), self.display, self.analysis.domain
         if range_name == UNMET:
             assert self.record is not None and self.record.folding is not None
             return oligomer_candidates(self.record.folding, contacts)
         if key not in self._ranks:
-            self._ranks[key] = contacts.ranks(range_name)[:_MOST_SHOWN]
+            self._ranks[key] = contacts.ranks(range_name, domain)[:_MOST_SHOWN]
         ranks = self._ranks[key]
         if display.by_probability:
             return ranks[contacts.confidence[ranks] >= display.threshold]
-        return ranks[: round(display.top * (INTERFACE_UNIT if range_name == INTERFACE else contacts.length))]
+        return ranks[: round(display.top * (INTERFACE_UNIT if range_name == INTERFACE else int(domain.sum())))]
 
     def shown_ranks(self, contacts: ContactMap) -> np.ndarray:
-        """Returns the ranks of a prediction's pairs that pass the display's range and cut-off.
+        """Returns the ranks of a prediction's pairs that pass the display's range and cut-off, within the domain.
 
         All ranges include a complex's interface, unless there is no evidence of one.
         """
@@ -239,8 +291,7 @@ class Workspace(QObject):
         if contacts := self.prediction:
             has_evidence = contacts.has_interface_evidence is not False
             return np.unique(contacts.pairs[self._passing(contacts, INTERFACE)]) if has_evidence else NO_RESIDUES
-        structure = self.model or (self.evaluator and self.evaluator.native)
-        pairs = structure.contacts if structure else NO_PAIRS
+        pairs = self.structure.contacts if self.structure else NO_PAIRS
         return np.unique(
             pairs[in_range(separations(pairs[:, 0], pairs[:, 1], self.record.target.chain_starts), INTERFACE)]
         )
@@ -254,15 +305,42 @@ class Workspace(QObject):
         self.selected_pairs, self.selected_residues = np.unique(np.sort(pairs, 1), axis=0), np.unique(pairs)
         self.selection_changed.emit()
 
-    def select_residues(self, residues: np.ndarray) -> None:
-        """Selects these residues, with the shown contacts that they take part in."""
-        pairs = self.shown_pairs()
+    def select_residues(self, residues: np.ndarray, with_contacts: bool = True) -> None:
+        """Selects these residues, by default with the shown contacts that they take part in."""
+        pairs = self.shown_pairs() if with_contacts else NO_PAIRS
         self.selected_pairs = np.unique(pairs[np.isin(pairs, residues).any(1)], axis=0)
         self.selected_residues = np.union1d(self.selected_pairs, residues)
         self.selection_changed.emit()
 
+    def find(self, residues: np.ndarray) -> None:
+        """Narrows the views to these positions, and selects them with their partners. With none, all is shown again."""
+        self.found = residues
+        self.selected_pairs = np.unique(np.sort(self.found_pairs(), 1), axis=0) if len(residues) else NO_PAIRS
+        self.selected_residues = np.union1d(self.selected_pairs, residues)
+        self.found_changed.emit()
+        self.selection_changed.emit()
+
+    def observed_in(self) -> list[MappedChain]:
+        """Returns the structures that are on view: the native, those on the map, and the one in 3D."""
+        shown = filter(None, map(self.structure_at, (NATIVE, *self.triangles, MODEL)))
+        return list({id(each.structure): each for each in shown}.values())
+
+    def found_pairs(self) -> np.ndarray:
+        """Returns (count, 2) each found residue with its partners: those likely, and those in a structure on view."""
+        assert self.record is not None
+        predicted = [likely_pairs(self.prediction), self.shown_pairs()] if self.prediction else []
+        pairs = np.concatenate([NO_PAIRS, *predicted, *(each.contacts for each in self.observed_in())])
+        pairs = np.unique(pairs[np.isin(pairs, self.found).any(1)], axis=0)
+        separation = separations(pairs[:, 0], pairs[:, 1], self.record.target.chain_starts)
+        pairs = pairs[(separation >= _NEAREST_PARTNER) | in_range(separation, INTERFACE)]
+        return np.where(np.isin(pairs[:, :1], self.found), pairs, pairs[:, ::-1])
+
     def residue_name(self, position: int) -> str:
-        """Returns a name such as "W121 (A:141)": by the sequence, then by the native structure."""
+        """Returns a name such as "W121 (A:141)": in the user's numbering, then in the native's if that differs."""
         assert self.record is not None
         name = self.record.target.residue_name(position)
-        return f"{name} ({self.evaluator.native.label(position)})" if self.evaluator else name
+        theirs = self.evaluator.native.label(position) if self.evaluator else ""
+        is_same = (
+            theirs.partition(":")[2] == self.record.target.numbering[position] and not self.record.target.is_complex
+        )
+        return f"{name} ({theirs})" if theirs and not is_same else name

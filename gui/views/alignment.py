@@ -86,6 +86,7 @@ class AlignmentView(View):
         target = self.workspace.records[self.workspace.index].target
         if target.is_complex:
             self.summary.setText("\n".join([f"From {found.origin}{mark}", *describe_depths(found, target)]))
+        self.plots.caption = self.summary.text().replace("\n", ". ") + "."
         self.measure.setVisible(not target.is_complex)
         self.diversity.hide()
         self.rungs.setVisible(bool(found.rungs))
@@ -105,7 +106,7 @@ class AlignmentView(View):
 
         order = np.lexsort((-alignment.identity, *~alignment.has_chain.T[::-1], -alignment.has_chain.sum(1)))
         ticks = [[(position + 1, text) for position, text in residue_ticks(target, len(target), 10)]]
-        self._plot.getAxis("bottom").setTicks(ticks if target.is_complex else None)
+        self._plot.getAxis("bottom").setTicks(ticks)
         sample = order[np.linspace(0, alignment.rows - 1, min(alignment.rows, _COVERAGE_ROWS)).astype(int)][::-1]
         colours = self._scale.map(alignment.identity[sample])
         image = colours[:, None] * (alignment.letters[sample] != DASH)[..., None].astype(np.uint8)

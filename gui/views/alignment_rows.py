@@ -148,9 +148,7 @@ class AlignmentRows(QAbstractScrollArea):
     def _paint_logo(self, painter: QPainter, columns: range) -> None:
         """Paints each column's stack of letters, tallest on top, and the ruler under them."""
         record = self._workspace.record
-        ruler = {position: str(position + 1) for position in columns if (position + 1) % _RULER_STEP == 0}
-        if record and record.target.is_complex:
-            ruler = dict(residue_ticks(record.target, _RULER_STEP, 1))
+        ruler = dict(residue_ticks(record.target, _RULER_STEP, 1)) if record else {}
         for position in columns:
             x = self._column_left(position)
             heights = self._logo_heights[position] * (_LOGO_HEIGHT - 4)

@@ -25,6 +25,7 @@ class Column(NamedTuple):
     text: Callable[[Any], str] = str
     tip: Callable[[Any], str] | None = None
     colour: Callable[[Any], str] | None = None
+    header_tip: str = ""
 
 
 def decimals(places: int) -> Callable[[float], str]:
@@ -71,8 +72,13 @@ class ArrayModel(QAbstractTableModel):
         return len(self.columns)
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> Any:
-        """Returns a column's title, or None for anything else."""
-        return self.columns[section].title if role == _TEXT and orientation == Qt.Orientation.Horizontal else None
+        """Returns a column's title or its tooltip, or None for anything else."""
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        column = self.columns[section]
+        return (
+            column.title if role == _TEXT else as_tip(column.header_tip) if role == _TIP and column.header_tip else None
+        )
 
     def data(self, index: Index, role: int = _TEXT) -> Any:
         """Returns a cell's text, tooltip, alignment or colour, as the role asks, or None."""

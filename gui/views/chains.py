@@ -1,4 +1,4 @@
-"""How a complex's chains are told apart in every view: their colours, and the ticks of their own numbers."""
+"""The colours of chains and domains, and the ticks of the user's numbering, for every view."""
 
 from engine.model.target import Target
 from gui.theme import GREEN, PINK, RED, SKY, VIOLET, YELLOW
@@ -10,14 +10,16 @@ _STEPS = (1, 2, 5, 10, 20, 50, 100, 200, 500)
 def residue_ticks(target: Target, span: float, most: float) -> list[tuple[int, str]]:
     """Returns the position and label of each tick, with about `most` in `span` residues.
 
-    Each chain is numbered in its own way, and begins with its name.
+    Each chain is numbered in its own way. In a complex, its first tick has its name.
     """
     step = next((each for each in _STEPS if span / each <= most), _STEPS[-1])
     ticks = []
     for chain, positions in zip(target.chains, target.chain_spans, strict=True):
         ticks.append((positions.start, f"{chain.name}:" * target.is_complex + target.numbering[positions.start]))
-        margin = int(0.7 * step)  # keeps the labels clear of the chains' names
-        for position in range(positions.start + max(1, margin), positions.stop - margin):
+        margin = int(0.7 * step)  # keeps the labels clear of each chain's first
+        for position in range(
+            positions.start + max(1, margin), positions.stop - margin * (positions.stop < len(target))
+        ):
             number = target.numbering[position]
             if number.isdigit() and int(number) % step == 0:
                 ticks.append((position, number))

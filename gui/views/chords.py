@@ -6,11 +6,11 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPainterPath, QPen
 
 from engine.model.target import Target, runs
 from gui.state.workspace import Workspace
-from gui.theme import ORANGE, PINK, theme
+from gui.theme import PINK, VIOLET, theme
 from gui.views.base import View
 from gui.views.chains import CHAIN_COLOURS, residue_ticks
 from gui.views.figure import Canvas, paint_key
-from gui.views.map_layers import by_verdict
+from gui.views.map_layers import by_verdict, prediction_caption
 from gui.widgets import column
 
 _SWEEP = 350  # degrees, which leaves a gap between the chain's ends
@@ -61,21 +61,19 @@ class _Chords(Canvas):
             self._draw_chords(painter, pairs, colour, 1)
         self._draw_chords(painter, selected[:_MOST_CHORDS], QColor(theme.colours.ink), 2)
         states = np.array(list(analysis.local.states if analysis.local else "C" * length))
-        for state, name in (("C", theme.colours.faint), ("H", PINK), ("E", ORANGE)):
+        for state, name in (("C", theme.colours.faint), ("H", PINK), ("E", VIOLET)):
             painter.setPen(QPen(QColor(name), 9, c=Qt.PenCapStyle.FlatCap))
             for start, stop in runs(states == state):
                 painter.drawPolyline(
                     [self.point(at, -7) for at in np.linspace(start - 0.5, stop - 0.5, 4 * (stop - start))]
                 )
         painter.setPen(QColor(theme.colours.ink))
-        step = next(each for each in (5, 10, 20, 50, 100, 200) if length / each <= 16)
-        ticks = [(number - 1, str(number)) for number in (1, *range(step, length + 1, step))]
         target = analysis.record.target
-        for position, text in residue_ticks(target, length, 16) if target.is_complex else ticks:
+        for position, text in residue_ticks(target, length, 16):
             box = QRectF(-24, -10, 48, 20).translated(self.point(position, -33 if target.is_complex else -28))
             painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
         chains = self._draw_chains(painter, target) if target.is_complex else []
-        ring = [(PINK, "helix (ring)"), (ORANGE, "strand (ring)")] if analysis.local else []
+        ring = [(PINK, "helix (ring)"), (VIOLET, "strand (ring)")] if analysis.local else []
         paint_key(painter, QRectF(self.rect()), [*((colour, name) for _, colour, name in groups), *ring, *chains])
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -99,4 +97,5 @@ class ChordView(View):
         return "" if self.workspace.prediction else "Click Predict, and the contacts will be drawn here as chords."
 
     def redraw(self) -> None:
+        self.canvas.caption = prediction_caption(self.workspace)
         self.canvas.update()

@@ -1,40 +1,37 @@
 """The contact map, with its tracks and controls."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt
 from PySide6.QtWidgets import QSizePolicy, QSlider
 
-from engine.evaluation.false_positives import VERDICTS
-from engine.model.contact_map import INTERFACE, RANGES
-from engine.model.distogram import CENTRES
-from engine.model.target import runs
+from engine.model.contact_map import INTERFACE
+from engine.model.target import format_residues, runs
 from gui.state.workspace import MODEL, NATIVE, NO_PAIRS, UNMET, Workspace
 from gui.theme import theme
 from gui.views import map_layers
 from gui.views.base import View
-from gui.views.chains import residue_ticks
-from gui.views.figure import Plots
-from gui.views.map_items import Heat, Marks, SelectingBox
+from gui.views.map_figure import MapFigure
+from gui.views.map_hover import describe_cell
+from gui.views.map_layers import RANGE_TITLES
+from gui.views.names import titles_by_key
+from gui.views.tracks import tracks
 from gui.widgets import allow, choice, column, fill, label, row
 
-RANGE_TITLES = {
-    name: "All ranges" if name == "all" else f"{name.capitalize()} range".replace("+", " + ") for name in RANGES
-} | {INTERFACE: "Interface", UNMET: "Unmet by the models"}
 _HELP = "Wheel zooms, drag pans, double-click resets. Click or Shift-drag selects."
-_AXIS_WIDTH = 72
+_FOUND_MARGIN = 8  # residues shown around those found and their partners
 
 
 class ContactMapView(View):
     """The Contact map tab."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, choose_domain: Callable[[str], None]) -> None:
         super().__init__(workspace, workspace.display_changed)
-        self.above = choice(
-            {}, lambda name: workspace.show(upper=name), "Above the diagonal; the other views follow it"
-        )
+        self._choose_domain = choose_domain
+        self.above = choice({}, self._choose_above, "Above the diagonal; the other views follow this prediction")
         self.below = choice({}, lambda name: workspace.show(lower=name), "Below the diagonal")
         self.style_choice = choice(map_layers.STYLES, lambda name: workspace.show(style=name))
         self.range = choice({}, self._choose_range, "Short is 6-11 apart, medium 12-23, long 24 or more")
@@ -45,35 +42,23 @@ class ContactMapView(View):
         self.slider.valueChanged.connect(self._slide)
         self.count, self.hover = label(wrap=False), label(_HELP, muted=True, wrap=False)
         self.count.setMinimumWidth(self.fontMetrics().horizontalAdvance("≥ 0.00: 00,000 pairs"))
+        for box in (self.above, self.below):
+            box.setMinimumWidth(90)
         self.hover.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
-        self.plots, self.box = Plots(), SelectingBox(lockAspect=True, invertY=True, enableMenu=False)
-        self._tracks, self._track_image = self.plots.add_plot(0, 0), pg.ImageItem(axisOrder="row-major")
-        self._tracks.addItem(self._track_image)
-        self._tracks.hideAxis("bottom")
-        self._tracks.invertY()
-        self._tracks.setMouseEnabled(False, False)
-        self._map = self.plots.add_plot(1, 0, "Residue", "Residue", viewBox=self.box)
-        self._heat, self.marks = Heat(), Marks()
-        for item in (self._heat, self.marks):
-            self._map.addItem(item)
-        for plot in (self._tracks, self._map):
-            plot.getAxis("left").setWidth(_AXIS_WIDTH)
-        self._tracks.getAxis("left").setStyle(
-            tickLength=0, tickFont=label(scale=0.8).font(), hideOverlappingLabels=False
-        )
+        self.plots = MapFigure()
+        self.box, self.marks = self.plots.box, self.plots.marks
         self._drawn: dict[str, object] = {}
 
-        self.box.sigTransformChanged.connect(self._heat.follow_view)
-        self.box.sigXRangeChanged.connect(lambda _, span: self._tracks.setXRange(*span, padding=0))
         self.box.sigRangeChanged.connect(self._note_region)
-        self.box.sigRangeChanged.connect(self._show_ticks)
         workspace.replaced.connect(self._start_afresh)
         self.box.clicked.connect(self._click)
         self.box.boxed.connect(self._select_box)
         self.box.reset.connect(self.show_all)
         self.plots.scene().sigMouseMoved.connect(self._hover)
+        self.plots.scene().sigMouseClicked.connect(self._click_track)
         workspace.selection_changed.connect(self._show_selection)
+        workspace.found_changed.connect(self._show_found)
         self.figures = {"Contact map": self.plots}
         sources = row("Above", self.above, "below", self.below, None, self.style_choice)
         self.set_content(
@@ -82,7 +67,7 @@ class ContactMapView(View):
 
     def missing(self) -> str:
         record = self.workspace.record
-        has_contacts = record and (record.predictions or record.native or self.workspace.model)
+        has_contacts = record and (record.predictions or self.workspace.structure)
         return "" if has_contacts else "Click Predict, and the contact map will appear here."
 
     def _choose_range(self, name: str) -> None:
@@ -95,17 +80,48 @@ class ContactMapView(View):
         elif was_interface:
             self.show_all()
 
-    def _show_ticks(self) -> None:
-        """Numbers both axes alike. A complex's axis that is mostly one chain is labelled with its name."""
-        if not (record := self.workspace.record):
-            return
-        target, spans = record.target, np.clip(self.box.viewRange(), 0, len(record.target))
-        ticks = [(position + 1, text) for position, text in residue_ticks(target, np.ptp(spans, axis=1).max(), 8)]
-        for side, (low, high) in zip(("bottom", "left"), spans, strict=True):
-            inner = np.quantile([low, high], [0.25, 0.75]).astype(int).clip(max=len(target) - 1)
-            first, last = (target.chain_at(position).name for position in inner)
-            self._map.getAxis(side).setTicks([ticks])
-            self._map.setLabel(side, f"Residue of chain {first}" if target.is_complex and first == last else "Residue")
+    def _choose_above(self, name: str) -> None:
+        if self.workspace.structure_at(name):
+            self.workspace.show(upper_structure=name)
+        else:
+            self.workspace.show(upper=name)
+
+    def _click_track(self, event: Any) -> None:
+        """A click on the domain track focuses on that domain."""
+        box, names = self.plots.track_plot.getViewBox(), list(self.plots.tracks)
+        point = box.mapSceneToView(event.scenePos())
+        position = round(point.x()) - 1
+        if (
+            "domain" in names
+            and int(np.floor(point.y())) == names.index("domain")
+            and 0 <= position < self.marks.length
+        ):
+            domain = next(each for each in self.workspace.domains if each.residues[position])
+            self._choose_domain(format_residues(domain.residues))
+
+    def _show_found(self) -> None:
+        """Names the residues that were searched for, and goes to them and their partners."""
+        workspace, was_searching = self.workspace, bool(self.marks.found)
+        self._name_found()
+        if len(workspace.found):
+            first, last = workspace.selected_residues[[0, -1]].tolist()
+            self.plots.show_square(max(0, first - _FOUND_MARGIN), min(self.marks.length, last + 1 + _FOUND_MARGIN))
+        elif was_searching:
+            self._show_domain()
+
+    def _name_found(self) -> None:
+        record, found = self.workspace.record, self.workspace.found
+        self.marks.found = []
+        if record:
+            for start, stop in runs(np.isin(np.arange(len(record.target)), found)):
+                ends = dict.fromkeys(map(record.target.residue_name, (start, stop - 1)))
+                self.marks.found.append((start, stop, "–".join(ends)))
+        self.marks.update()
+
+    def _show_domain(self) -> None:
+        if self.workspace.analysis:
+            first, last = np.flatnonzero(self.workspace.analysis.domain)[[0, -1]].tolist()
+            self.plots.show_square(first, last + 1)
 
     def _slide(self, value: int) -> None:
         self.workspace.show(
@@ -120,12 +136,12 @@ class ContactMapView(View):
         if region:
             self.box.setRange(xRange=region[:2], yRange=region[2:], padding=0)
         else:
-            self.show_all()
+            self._show_domain()
 
     def _note_region(self) -> None:
         """Until the map has been drawn for this protein, its range is another's or the layout's, and not the user's."""
         record = self.workspace.record
-        if record and self._drawn.get("protein") == (record.target,):
+        if record and self._drawn.get("protein") == (record.target,) and not self.plots.is_arranged:
             across, down = self.box.targetRange()
             self.workspace.look_at(map_region=tuple(map(float, (*across, *down))))
 
@@ -139,13 +155,16 @@ class ContactMapView(View):
         return new
 
     def _show_controls(self) -> None:
-        display, record = self.workspace.display, self.workspace.record
-        assert record is not None
+        display, analysis = self.workspace.display, self.workspace.analysis
+        assert analysis is not None
+        record, triangles = analysis.record, self.workspace.triangles
         names = {name: self.workspace.title_of(name) for name in record.predictions}
-        if self._is_new("controls", record, display.upper, display.lower, display.style, display.range, names):
-            fill(self.above, names or {"": "no prediction yet"}, display.upper)
-            structures = {NATIVE: record.native, MODEL: self.workspace.model}
-            fill(self.below, names | {name: name for name, each in structures.items() if each}, display.lower)
+        if self._is_new("controls", record, triangles, display.style, display.range, names):
+            structures = titles_by_key(analysis)
+            fill(self.above, (names or {"": "the same"}) | structures, display.upper_structure or display.upper)
+            followed = {NATIVE: "native structure", MODEL: "the one in 3D"}
+            followed = {key: title for key, title in followed.items() if self.workspace.structure_at(key)}
+            fill(self.below, names | followed | structures, display.lower)
             has_errors = any(structure.aligned_error is not None for structure in record.structures)
             fill(self.style_choice, map_layers.STYLES | (map_layers.ERROR_STYLE if has_errors else {}), display.style)
             fill(self.range, {name: RANGE_TITLES[name] for name in self.workspace.ranges}, display.range)
@@ -155,46 +174,43 @@ class ContactMapView(View):
         cutoff = f"≥ {display.threshold:.2f}" if display.by_probability else f"{display.top:g} L"
         if display.range == INTERFACE and not display.by_probability:
             cutoff = ""
-        if record.predictions and (display.range == UNMET or not cutoff):
+        is_cut = any(source in record.predictions for source in triangles)
+        if is_cut and (display.range == UNMET or not cutoff):
             self.count.setText(f"{len(self.workspace.shown_pairs()):,} pairs")
-        elif record.predictions:
+        elif is_cut:
             self.count.setText(f"{cutoff}: {len(self.workspace.shown_pairs()):,} pairs")
         else:
             self.count.setText(f"{len(map_layers.pairs_of(self.workspace, display.lower)):,} contacts")
         for control in (self.cutoff, self.slider):
-            allow(control, "" if record.predictions else "There is no prediction yet.")
-
-    def _show_tracks(self, tracks: dict[str, np.ndarray]) -> None:
-        self._tracks.setVisible(bool(tracks))
-        self._tracks.setFixedHeight(12 * len(tracks) + 2)
-        if tracks:
-            image = np.stack(list(tracks.values())).astype(np.uint8).repeat(6, 0)
-            image[5::6] = 0
-            self._track_image.setImage(image, levels=(0, 255), rect=(0.5, 0, image.shape[1], len(tracks)))
-            self._tracks.getAxis("left").setTicks([[(number + 0.5, name) for number, name in enumerate(tracks)]])
-            self._tracks.setYRange(0, len(tracks), padding=0)
+            allow(control, "" if is_cut else "No prediction is on the map.")
 
     def redraw(self) -> None:
         workspace, analysis, display = self.workspace, self.workspace.analysis, self.workspace.display
         assert analysis is not None
         self._show_controls()
+        self.hover.setText(_HELP)
+        self.plots.caption = map_layers.caption(workspace)
+        has_new_domain = self._is_new("domain", analysis.record.domain)
         if self._is_new("protein", analysis.record.target):
-            self.marks.resize(len(analysis.record.target))
-            self.marks.chain_starts = analysis.record.target.chain_starts
-            self._show_region(workspace.viewpoint.map_region)
-            self._show_ticks()
-        if self._is_new("tracks", analysis, display.model, theme.colours):
-            self._show_tracks(map_layers.tracks(analysis, workspace.model))
-            self.marks.unresolved = runs(~analysis.evaluator.scored) if analysis.evaluator else ()
+            region = workspace.viewpoint.map_region
+            self.plots.show_target(analysis.record.target)
+            self._show_region(region)
+            self._name_found()
+        elif has_new_domain:
+            self._show_domain()
+        if self._is_new("tracks", analysis, display.model, display.upper, display.lower, theme.colours):
+            self.plots.show_tracks(tracks(workspace))
+            below = workspace.structure_at(display.lower) or workspace.structure_at(NATIVE)
+            self.marks.unresolved = runs(~(analysis.domain & (below.resolved if below else True)))
         if display.style == "dots":
             self.marks.dots, key = map_layers.dots(workspace, analysis)
             self._drawn.pop("heat", None)
-            self._heat.show_values(None)
+            self.plots.heat.show_values(None)
             self.plots.restyle(key)
         elif self._is_new("heat", analysis, replace(display, top=0, threshold=0), theme.colours):
             values, colours, key = map_layers.shading(workspace, analysis)
             self.marks.dots = ()
-            self._heat.show_values(values, colours)
+            self.plots.heat.show_values(values, colours)
             self.plots.restyle(key)
         self._show_selection()
 
@@ -205,7 +221,7 @@ class ContactMapView(View):
 
     def _cells(self) -> np.ndarray:
         """Returns (count, 2), the (row, column) of every pair that passes the cut-off, in either triangle."""
-        upper, lower = (map_layers.pairs_of(self.workspace, each) for each in map_layers.sources(self.workspace))
+        upper, lower = (map_layers.pairs_of(self.workspace, each) for each in self.workspace.triangles)
         return np.concatenate([upper, lower[:, ::-1]])
 
     def _cell_at(self, i: float, j: float) -> np.ndarray:
@@ -229,29 +245,7 @@ class ContactMapView(View):
         )
 
     def _hover(self, position: QPointF) -> None:
-        point, workspace, analysis = self.box.mapSceneToView(position), self.workspace, self.workspace.analysis
-        cell = self._cell_at(point.y() - 1, point.x() - 1)
-        if not len(cell) or analysis is None or not self.box.sceneBoundingRect().contains(position):
-            self.hover.setText(_HELP)
-            return
-        (i, j), below = np.sort(cell[0]), cell[0, 0] > cell[0, 1]
-        parts = [f"{workspace.residue_name(i)} – {workspace.residue_name(j)}"]
-        if contacts := (below and analysis.record.predictions.get(workspace.display.lower)) or workspace.prediction:
-            scores = contacts.scores[(contacts.pairs[:, 0] == i) & (contacts.pairs[:, 1] == j)]
-            parts += [f"{'probability' if contacts.calibrated else 'score'} {score:.2f}" for score in scores]
-            if contacts.distogram:
-                parts.append(f"predicted {contacts.distogram.probabilities[i, j] @ CENTRES:.1f} Å")
-        if (
-            analysis.evaluator
-            and analysis.classifier
-            and np.isfinite(distance := analysis.evaluator.native.distances[i, j])
-        ):
-            parts.append(f"native {distance:.1f} Å")
-            if (workspace.shown_pairs() == [i, j]).all(1).any():
-                parts.append(VERDICTS[analysis.classifier.verdicts(np.array([[i, j]]))[0]])
-        model = workspace.model
-        if model and workspace.display.style == "error" and model.aligned_error is not None:
-            parts[1:] = [f"aligned error {model.aligned_error[*cell[0]]:.1f} Å"] * bool(model.resolved[[i, j]].all())
-        elif model and workspace.display.lower == MODEL and np.isfinite(model.distances[i, j]):
-            parts.append(f"model {model.distances[i, j]:.1f} Å")
-        self.hover.setText("  ·  ".join(parts))
+        point = self.box.mapSceneToView(position)
+        is_on_map = self.workspace.record and self.box.sceneBoundingRect().contains(position)
+        cell = self._cell_at(point.y() - 1, point.x() - 1) if is_on_map else NO_PAIRS
+        self.hover.setText(describe_cell(self.workspace, *cell[0].tolist()) if len(cell) else _HELP)

@@ -4,21 +4,21 @@ import numpy as np
 from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, QTimer
 from PySide6.QtWidgets import QHeaderView, QTableView
 
-from engine.evaluation.false_positives import VERDICTS
+from engine.evaluation.conformations import are_among
 from engine.model.target import runs
 from gui.state.workspace import NO_PAIRS, Workspace
-from gui.theme import theme
-from gui.views.array_table import ArrayModel, Column, decimals
+from gui.views.array_table import ArrayModel, Column
 from gui.views.base import View
+from gui.views.pair_columns import listing
 from gui.widgets import column, style_table
 
 
 class ContactTable(View):
-    """The pairs that pass the cut-off, best first."""
+    """The pairs that `listing` gives."""
 
     def __init__(self, workspace: Workspace) -> None:
         pause = QTimer(singleShot=True, interval=80)  # lets the map keep up with the slider
-        super().__init__(workspace, pause.timeout)
+        super().__init__(workspace, pause.timeout, workspace.found_changed)
         pause.setParent(self)
         workspace.display_changed.connect(pause.start)
         self.model, self.table = ArrayModel(), QTableView(sortingEnabled=True)
@@ -34,29 +34,28 @@ class ContactTable(View):
         self.set_content(column(self.table))
 
     def missing(self) -> str:
-        return "" if self.workspace.prediction else "Predicted contacts will be listed here."
+        workspace = self.workspace
+        if len(workspace.found) and not len(workspace.found_pairs()):
+            has_data = workspace.prediction or workspace.structure
+            return "No partner is predicted or observed." if has_data else "Click Predict to see its partners."
+        has_pairs = workspace.prediction or workspace.conformations or len(workspace.found)
+        return "" if has_pairs else "Predicted contacts will be listed here."
 
     def redraw(self) -> None:
-        contacts, analysis = self.workspace.prediction, self.workspace.analysis
-        assert contacts is not None and analysis is not None
-        ranks, target = self.workspace.shown_ranks(contacts), analysis.record.target
-        self._pairs = contacts.pairs[ranks]
-        columns = [Column("#", np.arange(1, len(ranks) + 1))]
+        assert self.workspace.record is not None
+        target = self.workspace.record.target
+        self._pairs, details = listing(self.workspace)
+        columns = [Column("#", np.arange(1, len(self._pairs) + 1))]
         for title, positions in zip("ij", self._pairs.T, strict=True):
             columns.append(Column(title, positions, target.residue_name, self.workspace.residue_name))
-        columns.append(Column("Prob." if contacts.calibrated else "Score", contacts.scores[ranks], decimals(2)))
-        if analysis.evaluator and analysis.classifier:
-            columns.append(Column("Å", analysis.evaluator.native.distances[*self._pairs.T], decimals(1)))
-            verdicts = analysis.classifier.verdicts(self._pairs)
-            columns.append(Column("Verdict", verdicts, VERDICTS.__getitem__, colour=theme.verdicts.__getitem__))
-        self.model.show(columns)
+        self.model.show([*columns, *details])
         header, metrics = self.table.horizontalHeader(), self.fontMetrics()
-        header.setSectionResizeMode(
-            QHeaderView.ResizeMode.Fixed if analysis.evaluator else QHeaderView.ResizeMode.Stretch
-        )
-        for section in range(len(columns) - 1):
-            widest = "W0000" if not target.is_complex else "A:W000" if section in (1, 2) else "0000"
-            header.resizeSection(section, metrics.horizontalAdvance(widest) + 8)
+        has_text = bool(details) and details[-1].values.dtype.kind != "f"
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed if has_text else QHeaderView.ResizeMode.Stretch)
+        header.setSectionHidden(0, bool(len(self.workspace.found) or self.workspace.conformations))  # no ranking
+        residue = "W:" * target.is_complex + "W" + max(target.numbering, key=len)
+        for section, widest in enumerate(["0000", residue, residue, *(each.title for each in details[:-1])]):
+            header.resizeSection(section, max(map(metrics.horizontalAdvance, (widest, "00.00"))) + 10)
 
     def _user_selected(self) -> None:
         if not self._syncing:
@@ -68,8 +67,10 @@ class ContactTable(View):
     def _show_selection(self) -> None:
         if self._syncing:
             return
-        key = [1 << 16, 1]
-        spans = runs(np.isin(self._pairs[self.model.order] @ key, self.workspace.selected_pairs @ key))
+        is_selected = are_among(np.sort(self._pairs[self.model.order], 1), self.workspace.selected_pairs)
+        spans = (
+            [] if len(self.workspace.found) and is_selected.all() else runs(is_selected)
+        )  # the table is the selection
         selection = QItemSelection()
         for start, stop in spans:
             selection.select(self.model.index(start, 0), self.model.index(stop - 1, self.model.columnCount() - 1))

@@ -9,8 +9,8 @@ from engine.model.contact_map import INTERFACE, ContactMap
 from gui.state.workspace import INTERFACE_UNIT, UNMET, Workspace
 from gui.theme import theme
 from gui.views.base import View
-from gui.views.contact_map import RANGE_TITLES
 from gui.views.figure import Plots, line_pen
+from gui.views.map_layers import RANGE_TITLES
 from gui.widgets import TextTable, allow, choice, column, fill, label, row
 
 _ROUNDINGS = {"up": "L/k rounded up", "nearest": "L/k to nearest", "down": "L/k rounded down"}
@@ -52,11 +52,13 @@ class EvaluationView(View):
 
     def _unit(self, range_name: str) -> int:
         """Returns how many pairs the curves count in: L, or 50 between chains."""
-        record, evaluator = self.workspace.record, self.workspace.evaluator
-        assert record is not None
-        return INTERFACE_UNIT if range_name == INTERFACE else evaluator.length if evaluator else len(record.target)
+        analysis, evaluator = self.workspace.analysis, self.workspace.evaluator
+        assert analysis is not None
+        length = evaluator.length if evaluator else int(analysis.domain.sum())
+        return INTERFACE_UNIT if range_name == INTERFACE else length
 
     def _expected(self, results: dict[str, ContactMap], range_name: str) -> None:
+        assert self.workspace.analysis is not None
         self.summary.setText("There is no native structure, so this is the precision to expect, in percent.")
         rows, key, unit = [], [], self._unit(range_name)
         tops = (
@@ -65,7 +67,7 @@ class EvaluationView(View):
             else {name: math.ceil(unit / share) for name, share in _SHARES.items()}
         )
         for number, (name, contacts) in enumerate(each for each in results.items() if each[1].calibrated):
-            scores = contacts.scores[contacts.ranks(range_name)[: 2 * unit]]
+            scores = contacts.scores[contacts.ranks(range_name, self.workspace.analysis.domain)[: 2 * unit]]
             count = np.arange(1, len(scores) + 1)
             curve = 100 * scores.cumsum() / count
             rows.append([name, *(f"{curve[:top][-1]:.0f}" if len(curve) else "–" for top in tops.values())])
@@ -131,6 +133,8 @@ class EvaluationView(View):
             self._judged(results, self.range.currentData(), evaluator)
         else:
             self._expected(results, self.range.currentData())
+        against = f"against {evaluator.native.structure.name}" if evaluator else "as each method expects it"
+        self.plots.caption = f"Precision {against}. {self.range.currentText()}; a contact is Cβ–Cβ under 8 Å."
         header = self.table.horizontalHeader()
         header.setStretchLastSection(False)
         for section in range(1, header.count()):

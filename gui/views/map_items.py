@@ -5,14 +5,16 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QRectF, Qt, Signal
+from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QPainter, QPen
 
-from gui.theme import theme
+from gui.theme import YELLOW, theme
+from gui.views.figure import paint_tag
 
 Group = tuple[np.ndarray, str]
 """(count, 2) cells as (row, column), and their colour."""
 _MAX_ROUND_MARKS = 1500  # more are drawn as squares, which is far quicker
+_MOST_NAMED = 12
 _ZOOMED_IN = 0.8  # cells to a pixel; below it, dots are round and larger
 _COARSEST_CELLS = 200  # a side of the heat map's coarsest level has at most this many
 
@@ -29,6 +31,8 @@ class Marks(pg.GraphicsObject):
         self.chain_starts: Sequence[int] = (0,)
         self.selected = np.zeros((0, 2), int)
         """(count, 2) cells."""
+        self.found: list[tuple[int, int, str]] = []
+        """The runs of residues that were searched for, each as start, stop and name."""
         self._squares = pg.Qt.internals.PrimitiveArray(QRectF, 4)
 
     def resize(self, length: int) -> None:
@@ -64,6 +68,11 @@ class Marks(pg.GraphicsObject):
         for start, stop in self.unresolved:
             painter.fillRect(QRectF(start + 0.5, 0.5, stop - start, self.length), grey)
             painter.fillRect(QRectF(0.5, start + 0.5, self.length, stop - start), grey)
+        highlight = QColor(YELLOW)
+        highlight.setAlpha(70)
+        for start, stop, _name in self.found:
+            painter.fillRect(QRectF(start + 0.5, 0.5, stop - start, self.length), highlight)
+            painter.fillRect(QRectF(0.5, start + 0.5, self.length, stop - start), highlight)
         painter.setPen(QPen(QColor(theme.colours.faint), pixel))
         painter.drawRect(self.boundingRect())
         painter.drawLine(QLineF(0.5, 0.5, self.length + 0.5, self.length + 0.5))
@@ -81,6 +90,13 @@ class Marks(pg.GraphicsObject):
         ring_width = 1.2 * pixel if len(self.selected) < _MAX_ROUND_MARKS else 0  # 0 is Qt's quick hairline
         painter.setPen(QPen(QColor(theme.colours.ink), ring_width))
         self._draw_marks(painter, self.selected, size + 3 * pixel, prefer_round=True)
+        painter.setFont(self.getViewWidget().font())
+        for start, stop, name in self.found[:_MOST_NAMED]:
+            painter.save()
+            painter.translate((start + stop + 1) / 2, (start + stop + 1) / 2)
+            painter.scale(pixel, pixel)
+            paint_tag(painter, QPointF(), name)
+            painter.restore()
 
 
 def _halved(cells: np.ndarray) -> np.ndarray:
@@ -96,6 +112,7 @@ class Heat(pg.ImageItem):
 
     def __init__(self) -> None:
         super().__init__(axisOrder="row-major")
+        self._is_exported = False
         self._levels: list[np.ndarray] = []
         """The values as int8, at full resolution and then at each half of it."""
 
@@ -111,12 +128,17 @@ class Heat(pg.ImageItem):
         self.setLookupTable(pg.ColorMap(None, colours).getLookupTable(nPts=256))
         self.follow_view()
 
+    def setExportMode(self, export: bool, options: object = None) -> None:
+        """A file gets every cell, since it has more pixels than the screen."""
+        self._is_exported = export
+        self.follow_view()
+
     def follow_view(self) -> None:
         """Shows the visible part of the finest level that has at most one cell to a pixel."""
         if not self._levels:
             return
         view = self.getViewBox().viewRect()
-        cells_per_pixel = max(1.0, self.getViewBox().viewPixelSize()[0])
+        cells_per_pixel = 1.0 if self._is_exported else max(1.0, self.getViewBox().viewPixelSize()[0])
         level = min(int(np.ceil(np.log2(cells_per_pixel))), len(self._levels) - 1)
         values = self._levels[level]
         cell_size = 2**level  # in residues

@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
 
 from gui.theme import rgb, theme
 from gui.views.cartoon import Pieces
-from gui.views.figure import Canvas, Key, paint_key
+from gui.views.figure import Canvas, Key, key_height, paint_key, paint_tag, tag_area
 
 # In pixels.
 _KEY_HEIGHT = 18
@@ -21,7 +21,7 @@ _PICK_RADIUS = 16
 _LIGHT_DIRECTION = (-0.3, -0.4, 0.87)  # from the upper left, in front
 _AMBIENT_LIGHT = 0.55
 _DIRECT_LIGHT = 0.45
-_FITTED_PERCENTILE = 97  # of the residues fit the view, so that a loose tail does not shrink the rest
+_FOCUS_RADIUS = 16  # ångströms that are in view around residues that were searched for
 _MIN_ZOOM = 0.3
 _MAX_ZOOM = 12
 
@@ -45,30 +45,44 @@ class Molecule(Canvas):
         self._radius = 1.0
         self.links: list[tuple[np.ndarray, str]] = []
         """(count, 2) pairs of residues to join, and their colour."""
+        self.names: dict[int, str] = {}
+        """The residues to label, by position. Where two labels overlap, the earlier is drawn."""
+        self.focus = np.zeros(0, int)
+        """The residues to look at closely."""
         self._pieces: Pieces | None = None
         self._key: Key = ()
         self._pressed_at = self._dragged_to = QPointF()
 
     def show_pieces(self, parts: Sequence[Pieces], trace: np.ndarray, key: Key) -> None:
-        """Shows these pieces, centred and scaled to fit.
+        """Shows these pieces, centred and scaled so that all fit.
 
         `trace` is (L, 3): where each residue is picked and joined, NaN if it is absent.
         """
         self._pieces = Pieces(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
         self.trace = trace
         self._key = key
-        self._centre = np.nanmean(trace, 0)
-        from_centre = np.linalg.norm(trace - self._centre, axis=1)
-        self._radius = float(np.nanpercentile(from_centre, _FITTED_PERCENTILE)) + 2
+        points = self._pieces.ends[:, 0] if self._pieces else trace[np.isfinite(trace[:, 0])]
+        self._centre = (points.min(0) + points.max(0)) / 2
+        from_centre = np.linalg.norm(points - self._centre, axis=1)
+        self._radius = float(from_centre.max()) + 1
         self.update()
 
+    def _sphere_in_view(self) -> tuple[np.ndarray, float]:
+        """Returns the centre and the radius of what fills the view: the residues in focus, or else everything."""
+        points = self.trace[self.focus[self.focus < len(self.trace)]]
+        points = points[np.isfinite(points[:, 0])]
+        if not len(points):
+            return self._centre, self._radius
+        spread = float(np.linalg.norm(points - points.mean(0), axis=1).max())
+        return points.mean(0), min(self._radius, spread + _FOCUS_RADIUS)
+
     def _pixels_per_angstrom(self) -> float:
-        return self.zoom * min(self.width(), self.height() - _KEY_HEIGHT) / 2 / self._radius
+        return self.zoom * min(self.width(), self.height() - _KEY_HEIGHT) / 2 / self._sphere_in_view()[1]
 
     def project(self, points: np.ndarray) -> np.ndarray:
         """Returns (..., 3) points in pixels: across, down, and towards the viewer."""
         middle = [self.width() / 2, (self.height() - _KEY_HEIGHT) / 2, 0]
-        return (points - self._centre) @ self.rotation * self._pixels_per_angstrom() * [1, -1, 1] + middle
+        return (points - self._sphere_in_view()[0]) @ self.rotation * self._pixels_per_angstrom() * [1, -1, 1] + middle
 
     def _shades(self, pieces: Pieces, ends: np.ndarray, edge: np.ndarray) -> np.ndarray:
         """Returns (n, 3) each piece's RGB, lit by its direction and faded by its depth.
@@ -109,8 +123,22 @@ class Molecule(Canvas):
             else:
                 painter.drawLine(QLineF(*tube_lines[piece]))
 
+    def _draw_names(self, painter: QPainter, points: np.ndarray) -> None:
+        """Labels residues, just above their (L, 2) points."""
+        patches: list[QRectF] = []
+        for position, name in self.names.items():
+            if np.isfinite(points[position]).all():
+                centre = QPointF(*points[position]) - QPointF(0, painter.fontMetrics().height() / 2 + 2)
+                if not any(map(tag_area(painter, centre, name).intersects, patches)):
+                    patches.append(paint_tag(painter, centre, name))
+
     def draw(self, painter: QPainter) -> None:
-        """Draws the backbone, the links over it, and the legend."""
+        """Draws the backbone, the links and the names over it, and the legend."""
+        painter.save()
+        painter.setClipRect(
+            self.rect().adjusted(0, 0, 0, -key_height(painter.fontMetrics(), self.width(), self._key)),
+            Qt.ClipOperation.IntersectClip,
+        )
         if self._pieces:
             self._draw_pieces(painter, self._pieces)
         points = self.project(self.trace)[:, :2]
@@ -120,6 +148,8 @@ class Molecule(Canvas):
                 painter.setPen(QPen(QColor(pen_colour), width, c=Qt.PenCapStyle.RoundCap))
                 for line in lines:
                     painter.drawLine(line)
+        self._draw_names(painter, points)
+        painter.restore()
         paint_key(painter, QRectF(self.rect()), self._key)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:

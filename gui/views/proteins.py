@@ -1,12 +1,13 @@
 """The queue and summary of a project's proteins, and precision against M_eff as in the MULTICOM paper's Figure 2."""
 
+import re
 import time
 from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 import numpy as np
 from PySide6.QtCore import QItemSelectionModel, Qt, QTimer
-from PySide6.QtWidgets import QTableView
+from PySide6.QtWidgets import QSizePolicy, QTableView
 
 from engine.model.record import Record
 from engine.pipeline.freshness import out_of_date
@@ -17,7 +18,12 @@ from gui.theme import theme
 from gui.views.array_table import ArrayModel, Column, decimals
 from gui.views.base import View
 from gui.views.figure import Plots
-from gui.widgets import allow, button, column, row, style_table
+from gui.widgets import allow, button, column, label, row, style_table
+
+
+def _without_folders(message: str) -> str:
+    """Returns a message with only the file's name of a path in it, which would fill a narrow column."""
+    return re.sub(r"(?<!\S)(?:[A-Za-z]:)?[/\\][^:“\n]*[/\\]", "", message)
 
 
 class ProteinsView(View):
@@ -40,6 +46,9 @@ class ProteinsView(View):
         self.table.activated.connect(lambda index: workspace.show_record(int(self.model.order[index.row()])))
         self.table.setToolTip("Double-click a protein to show it")
         self.table.selectionModel().selectionChanged.connect(self._enable)
+        self.problem = label()
+        self.problem.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.retry = button("Run or retry", lambda: predict(self.selected()), "Predict the selected proteins")
         self.cancel = button("Cancel", lambda: runner.cancel(self.selected()), "Cancel the selected proteins")
         self.match = button(
@@ -49,9 +58,9 @@ class ProteinsView(View):
         self._plot.setLogMode(x=True)
         self._plot.setYRange(0, 100, padding=0.05)
         self.figures = {"Precision against M_eff": self.plots}
-        layout = column(row(self.retry, self.cancel, None, self.match), self.table, self.plots, margin=6)
+        layout = column(row(self.retry, self.cancel, None, self.match), self.table, self.problem, self.plots, margin=6)
         layout.setStretch(1, 1)
-        layout.setStretch(2, 1)
+        layout.setStretch(3, 1)
         self.set_content(layout)
 
     def selected(self) -> list[int]:
@@ -62,6 +71,14 @@ class ProteinsView(View):
         queued = [self._runner.is_queued(index) for index in self.selected()]
         allow(self.retry, "" if False in queued else "Select proteins that are not in the queue.")
         allow(self.cancel, "" if True in queued else "Select proteins that are waiting or running.")
+        self._show_problem()
+
+    def _show_problem(self) -> None:
+        """Shows in full the first problem among the selected proteins, or else among all."""
+        records, problems = self.workspace.records, self.model.columns[-1].values
+        troubled = [index for index in self.selected() or range(len(problems)) if problems[index]]
+        self.problem.setText(f"{records[troubled[0]].target.id}: {problems[troubled[0]]}" if troubled else "")
+        self.problem.setVisible(bool(troubled))
 
     def _precision(self, record: Record, method: str, deadline: float) -> tuple[float, float]:
         """Returns it at top L/5 and L. Past the deadline it is left for the next redraw, to keep the window alive."""
@@ -103,7 +120,7 @@ class ProteinsView(View):
             Column("Expected L/5", np.array(expected), decimals(0)),
             Column(f"{method} L/5", precision[:, 0], decimals(1)),
             Column(f"{method} L", precision[:, 1], decimals(1)),
-            Column("Problem", np.array(problems, object)),
+            Column("Problem", np.array(problems, object), _without_folders, str),
         ]
 
     def redraw(self) -> None:

@@ -1,39 +1,43 @@
-"""A model on the native structure, with the selected contacts."""
+"""One structure in 3D, with others superposed on it and the selected contacts."""
+
+from itertools import cycle
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QCheckBox
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QComboBox, QPushButton
 
 from engine.evaluation.mapping import MappedChain
 from engine.model.fingerprint import FOLDING
-from engine.model.geometry import CA
-from engine.model.target import Target, chain_indices
+from engine.model.geometry import CA, principal_axes
+from engine.model.residue_search import describe_residues
+from engine.model.structure import Role
+from engine.pipeline.domains import packing_warnings
 from engine.pipeline.scores import describe_model
 from gui.state.analysis import Analysis
-from gui.state.workspace import Workspace
-from gui.theme import rgb
+from gui.state.workspace import NO_RESIDUES, Workspace
+from gui.theme import GREEN, GREY, PINK, VIOLET, rgb
 from gui.views.base import View
 from gui.views.cartoon import pieces
-from gui.views.chains import CHAIN_COLOURS
-from gui.views.figure import Key
-from gui.views.map_layers import BY_CONFIDENCE, by_verdict
+from gui.views.colourings import offered_colourings, residue_colours
+from gui.views.map_layers import by_verdict
 from gui.views.molecule import Molecule
-from gui.widgets import allow, as_tip, choice, column, fill, label, row
+from gui.views.names import structure_titles, titles_by_key
+from gui.widgets import TickMenu, allow, as_tip, choice, column, fill, label, row
 
-_BY_POSITION = pg.ColorMap(None, ["#3b5bdb", "#56B4E9", "#2fbf8f", "#F0E442", "#E69F00", "#D55E00"])
-_NATIVE_GREY = "#a9b0b8"
 _LOOKS = {"cartoon": "Cartoon", "tube": "Tube"}
-_COLOURINGS = {"position": "Position", "confidence": "Confidence"}
-_COMPLEX_COLOURINGS = {"position": "Chain", "interface": "Interface", "confidence": "Confidence"}
-_PALE = 0.7  # the share of white in a residue outside the interface
+_OTHERS_COLOURS = (PINK, GREEN, VIOLET, "#8a6d3b")
+_OTHERS_RADIUS = 0.16  # ångströms
 _MOST_LINKS = 500
+_MOST_NAMED = 40  # residues
 
 
-def _model_titles(analysis: Analysis) -> list[str]:
-    """Returns a short title for each model. The loaded ones' file names are too long for the list."""
-    own = [model.name for model in analysis.record.models]
-    return [*own, *(f"Loaded {rank}" for rank in range(1, len(analysis.models) - len(own) + 1))]
+def _upright(analysis: Analysis, shown: MappedChain) -> np.ndarray:
+    """Returns the rotation that lays a structure like the native, or else like the first, with its long axis across."""
+    reference = analysis.evaluator.native if analysis.evaluator else next(iter(analysis.structures.values()))
+    scores = None if shown.structure is reference.structure else analysis.compared(shown, reference)
+    if scores is None:
+        return principal_axes(shown.backbone[shown.resolved, CA])
+    return scores.rotation @ principal_axes(reference.backbone[reference.resolved, CA])
 
 
 class StructureView(View):
@@ -41,37 +45,36 @@ class StructureView(View):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.model = choice({}, lambda _: workspace.show(model=self.model.currentIndex()), "Best first")
+        self.model = choice({}, lambda _: workspace.show(model=self.model.currentIndex()), "The structure to show")
+        self.model.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.look = choice(_LOOKS, lambda name: workspace.show(look=name))
-        self.colouring = choice(_COLOURINGS, lambda name: workspace.show(colouring=name), "Colour by")
-        self.native = QCheckBox("Native", checked=True, toolTip="Superpose the model on the native structure")
-        self.native.toggled.connect(lambda checked: workspace.show(shows_native=checked))
+        self.colouring = choice({}, lambda name: workspace.show(colouring=name), "Colour by")
+        self.superpose = QPushButton("With", toolTip="The structures to superpose on this one")
+        self.superpose.setMenu(TickMenu(self))
+        self.superpose.menu().aboutToShow.connect(self._list_others)
+        self.superpose.setFixedWidth(self.fontMetrics().horizontalAdvance("With") + 32)
         self.molecule, self.scores = Molecule(), label(muted=True)
         self._drawn_choices: tuple[object, ...] = ()
         self.molecule.picked.connect(lambda at: workspace.select_residues(np.array([at] if at >= 0 else [], int)))
         self.molecule.moved.connect(self._note_camera)
         workspace.replaced.connect(self._restore_camera)
         workspace.display_changed.connect(self._follow_display)
-        workspace.selection_changed.connect(self._show_links)
+        workspace.selection_changed.connect(self._show_selection)
         self.figures = {"3D view": self.molecule}
-        layout = column(row(self.model, self.look, self.colouring, self.native, None), self.molecule, self.scores)
+        controls = row(self.model, self.superpose, self.look, self.colouring)
+        controls.setStretch(0, 1)
+        layout = column(controls, self.molecule, self.scores)
         layout.setStretch(1, 1)
         self.set_content(layout)
 
     def missing(self) -> str:
-        has_atoms = self.workspace.model or self.workspace.evaluator
-        return "" if has_atoms else "Predict contacts, then click Fold to see a 3D model."
+        return "" if self.workspace.structure else "Predict contacts, then click Fold to see a 3D model."
 
     def _choices(self) -> tuple[object, ...]:
         display = self.workspace.display
-        interface = (display.upper, display.top, display.threshold, display.by_probability)
-        return (
-            display.model,
-            display.look,
-            display.colouring,
-            display.shows_native,
-            display.colouring == "interface" and interface,
-        )
+        cutoff = display.colouring == "interface" and (display.top, display.threshold, display.by_probability)
+        shown = display.model, display.shows_native, display.superposed
+        return *shown, display.upper, display.look, display.colouring, cutoff
 
     def _follow_display(self) -> None:
         """The cartoon is slow to build, so the map's own controls do not redraw it."""
@@ -86,86 +89,101 @@ class StructureView(View):
         self.molecule.rotation, self.molecule.zoom = np.array(viewpoint.rotation, float).reshape(3, 3), viewpoint.zoom
         self.molecule.update()
 
-    def _show_links(self) -> None:
-        analysis, pairs = self.workspace.analysis, self.workspace.selected_pairs[:_MOST_LINKS]
-        groups = by_verdict(analysis, pairs) if analysis else []
+    def _show_selection(self) -> None:
+        """Joins the selected pairs and names their residues, after the ends of any stretch that was found."""
+        workspace, analysis = self.workspace, self.workspace.analysis
+        groups = by_verdict(analysis, workspace.selected_pairs[:_MOST_LINKS]) if analysis else []
         self.molecule.links = [(members, colour) for members, colour, _ in groups]
+        partners = np.unique(workspace.selected_pairs)
+        stretches = workspace.found if len(workspace.found) or len(partners) else workspace.selected_residues
+        ends = stretches[~(np.isin(stretches - 1, stretches) & np.isin(stretches + 1, stretches))]
+        named = [*ends[:_MOST_NAMED], *(partners if len(partners) <= _MOST_NAMED else NO_RESIDUES)]
+        self.molecule.names = {each: analysis.record.target.residue_name(each) for each in named} if analysis else {}
+        self.molecule.focus = workspace.found
         self.molecule.update()
 
-    def _show_controls(self, analysis: Analysis) -> None:
+    def _is_superposed(self, analysis: Analysis, key: str) -> bool:
         display = self.workspace.display
-        titles = _model_titles(analysis)
-        fill(self.model, {title: title for title in titles or ["Native"]}, titles[display.model] if titles else "")
-        fill(self.look, _LOOKS, display.look)
-        is_complex = analysis.record.target.is_complex
-        fill(self.colouring, _COMPLEX_COLOURINGS if is_complex else _COLOURINGS, display.colouring)
-        with QSignalBlocker(self.native):
-            self.native.setChecked(display.shows_native)
-        allow(self.model, "" if titles else "Click Fold to make models.")
-        allow(self.colouring, "" if titles or is_complex else "Click Fold to make models.")
-        is_judged = titles and analysis.scores_of_model(display.model)
-        allow(self.native, "" if is_judged else "This needs both a model and a native structure.")
+        is_native = analysis.structures[key].structure is analysis.record.native
+        return display.shows_native if is_native else key in display.superposed
 
-    def _caption(self, analysis: Analysis, model: MappedChain) -> str:
-        rank, folding, evaluator = self.workspace.display.model, analysis.record.folding, analysis.evaluator
-        own = folding.models[rank] if folding and rank < len(folding.models) else None
-        sentences = ["These models are out of date."] if own and FOLDING in self.workspace.out_of_date else []
-        if evaluator and (scores := analysis.scores_of_model(rank)):
-            domain = f"Residues {evaluator.domain_label}: " if evaluator.domain_label else ""
-            sentences.append(domain + describe_model(scores.summary(), 2))
-            covered = (evaluator.scored & model.resolved).sum()
-            if covered < evaluator.length:
-                sentences.append(f"The model has {covered} of the {evaluator.length} scored residues.")
-        confidence = np.nanmean(model.confidence)
-        if own:
-            sentences.append(f"Confidence {confidence:.0f}; {own.satisfied:.0f}% of the top L contacts met.")
+    def _list_others(self) -> None:
+        analysis, menu = self.workspace.analysis, self.superpose.menu()
+        assert analysis is not None
+        menu.clear()
+        for key, each in analysis.structures.items():
+            if each is not self.workspace.structure:
+                action = QAction(each.structure.name.replace("&", "&&"), menu, checkable=True)
+                action.setChecked(self._is_superposed(analysis, key))
+                action.triggered.connect(lambda checked, key=key: self._superpose(key, checked))
+                menu.addAction(action)
+
+    def _superpose(self, key: str, is_shown: bool) -> None:
+        workspace, structure = self.workspace, self.workspace.structure_at(key)
+        if structure and workspace.record and structure.structure is workspace.record.native:
+            workspace.show(shows_native=is_shown)
         else:
-            sentences.append(f"Chain{'s' * bool(model.parts)} {model.chain.id}, mean pLDDT {confidence:.0f}.")
-        self.scores.setToolTip("" if own else as_tip(model.structure.name))
+            others = [each for each in workspace.display.superposed if each != key]
+            workspace.show(superposed=(*others, *[key] * is_shown))
+
+    def _show_controls(self, analysis: Analysis) -> None:
+        display, titles = self.workspace.display, titles_by_key(analysis)
+        fill(self.model, titles, list(titles)[display.model])
+        self.model.view().setMinimumWidth(self.model.view().sizeHintForColumn(0) + 24)
+        fill(self.look, _LOOKS, display.look)
+        fill(self.colouring, offered_colourings(self.workspace), display.colouring)
+        allow(self.superpose, "" if len(titles) > 1 else "Fold, or add another structure.")
+
+    def _caption(self, analysis: Analysis, shown: MappedChain) -> str:
+        rank, folding, evaluator = self.workspace.display.model, analysis.record.folding, analysis.evaluator
+        own, target = folding.models[rank] if folding and rank < len(folding.models) else None, analysis.record.target
+        sentences = ["These models are out of date."] if own and FOLDING in self.workspace.out_of_date else []
+        if evaluator and (scores := analysis.judged(shown)):
+            domain = f"Residues {describe_residues(evaluator.domain, target)}: " if evaluator.domain_label else ""
+            sentences.append(domain + describe_model(scores.summary(), 2))
+            covered = (evaluator.scored & shown.resolved).sum()
+            if covered < evaluator.length:
+                sentences.append(f"It has {covered} of the {evaluator.length} scored residues.")
+        chain = f"Chain{'s' * bool(shown.parts)} {shown.chain.id or '(unnamed)'}"
+        if own:
+            sentences.append(f"Confidence {own.confidence.mean():.0f}; {own.satisfied:.0f}% of the top L contacts met.")
+            if packing_warnings(self.workspace.domains, target, shown.resolved):
+                sentences.append("The packing of its domains is unsupported.")
+        elif shown.structure.role == Role.PREDICTED:
+            sentences.append(f"{chain}, mean pLDDT {np.nanmean(shown.confidence):.0f}.")
+        else:
+            sentences.append(f"{chain}{' of the native structure' * (shown.structure is analysis.record.native)}.")
         return " ".join(sentences)
 
-    def _colours(self, target: Target, model: MappedChain | None) -> tuple[np.ndarray, Key]:
-        """Returns each residue's RGB, (L, 3), and the legend."""
-        colouring = self.workspace.display.colouring
-        if model and colouring == "confidence":
-            scale, values = BY_CONFIDENCE, np.nan_to_num(model.confidence) / 100
-            names = {0.3: "30", 0.5: "50", 0.7: "70", 0.9: "90"}
-        elif not target.is_complex:
-            scale, values, names = _BY_POSITION, np.linspace(0, 1, len(target)), {0.0: "N end", 1.0: "C end"}
-        else:
-            colours = np.array(list(map(rgb, CHAIN_COLOURS)), float)[
-                chain_indices(target.chain_starts, np.arange(len(target)))
-            ]
-            if colouring == "interface":
-                is_pale = ~np.isin(np.arange(len(target)), self.workspace.interface_residues())
-                colours[is_pale] += _PALE * (255 - colours[is_pale])
-            suffix = ", interface" * (colouring == "interface")
-            return colours, [
-                (each, f"{chain.name}{suffix}") for chain, each in zip(target.chains, CHAIN_COLOURS, strict=False)
-            ]
-        return scale.map(values)[:, :3], [(scale.mapToQColor(value).name(), name) for value, name in names.items()]
+    def _others(self, analysis: Analysis, shown: MappedChain) -> list[tuple[np.ndarray, str, str]]:
+        """Returns each superposed structure's (L, 5, 3) backbone in the shown one's frame, its colour and its title."""
+        others, titles, colours = [], structure_titles(analysis), cycle(_OTHERS_COLOURS)
+        for key, mapped in analysis.structures.items():
+            is_native = mapped.structure is analysis.record.native
+            other = analysis.evaluator.native if analysis.evaluator and is_native else mapped
+            if (
+                mapped is not shown
+                and self._is_superposed(analysis, key)
+                and (scores := analysis.compared(shown, other))
+            ):
+                look = (GREY, "native") if is_native else (next(colours), titles[other.structure])
+                others.append(((other.backbone - scores.shift) @ scores.rotation.T, *look))
+        return others
 
     def redraw(self) -> None:
-        analysis, display = self.workspace.analysis, self.workspace.display
-        assert analysis is not None
+        analysis, shown = self.workspace.analysis, self.workspace.structure
+        assert analysis is not None and shown is not None
         self._drawn_choices = self._choices()
         self._show_controls(analysis)
-        model, evaluator, length = self.workspace.model, analysis.evaluator, len(analysis.record.target)
-        parts, native_key = [], []
-        if model:
-            backbone = model.backbone
-            self.scores.setText(self._caption(analysis, model))
-            if evaluator and (scores := analysis.scores_of_model(display.model)):
-                backbone = backbone @ scores.rotation + scores.shift
-                if display.shows_native:
-                    grey = np.tile(rgb(_NATIVE_GREY), (length, 1))
-                    parts = pieces(evaluator.native.backbone, grey, cartoon=False, radius=0.16)
-                    native_key = [(_NATIVE_GREY, "native")]
-        else:
-            assert evaluator is not None
-            backbone = evaluator.native.backbone
-            self.scores.setText("The native structure. Predict, then Fold, to lay a model on it.")
-        colours, key = self._colours(analysis.record.target, model)
-        parts += pieces(backbone, colours, display.look == "cartoon")
-        self.molecule.show_pieces(parts, backbone[:, CA], [*key, *native_key])
-        self._show_links()
+        self.scores.setText(self._caption(analysis, shown))
+        self.scores.setToolTip(as_tip(shown.structure.name))
+        colours, key = residue_colours(self.workspace, self.colouring.currentData())
+        upright, others = _upright(analysis, shown), self._others(analysis, shown)
+        parts = pieces(shown.backbone @ upright, colours, self.workspace.display.look == "cartoon")
+        for backbone, colour, _ in others:
+            parts += pieces(backbone @ upright, np.tile(rgb(colour), (len(colours), 1)), False, _OTHERS_RADIUS)
+        self.molecule.show_pieces(parts, shown.backbone[:, CA] @ upright, [*key, *(each[1:] for each in others)])
+        self.molecule.caption = (
+            f"{shown.structure.name}, by {self.colouring.currentText().lower()}. {self.scores.text()}"
+        )
+        self._show_selection()

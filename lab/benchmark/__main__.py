@@ -7,14 +7,17 @@ from pkgutil import resolve_name
 from engine.pipeline.methods import METHODS
 from lab.benchmark import COMPLEX_SETS, SETS
 
-PARTS = ("accuracy", "validation", "papers", "folding", "complexes", "speed", "scaling", "search", "ladders", "window")
+PARTS: tuple[str, ...] = ("accuracy", "validation", "papers", "folding", "complexes", "checks", "domains")
+PARTS += ("speed", "scaling", "search", "ladders", "window")
 
 
 def main() -> None:
     """Runs the parts that the command line names."""
     parser = argparse.ArgumentParser(prog="python -m lab.benchmark", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; default: accuracy and speed")
-    parser.add_argument("--set", action="append", choices=(*SETS, *COMPLEX_SETS), dest="sets", help="default: all")
+    parser.add_argument(
+        "--set", action="append", choices=(*SETS, *COMPLEX_SETS, "valid"), dest="sets", help="default: all"
+    )
     parser.add_argument("--method", action="append", choices=METHODS, dest="methods", help="default: all")
     parser.add_argument("--cached", action="store_true", help="print what is already computed, and compute nothing")
     parser.add_argument("--database", type=Path, help="Swiss-Prot as FASTA, for search and ladders")

@@ -1,6 +1,7 @@
 """Single chains with a known structure, from the `valid` split and the benchmark sets alike."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 
@@ -11,11 +12,12 @@ from engine.model.contact_map import ContactMap
 from engine.model.homologs import Homologs
 from engine.model.target import Target
 from engine.pipeline.predict import Predictor
+from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 from lab.benchmark.cache import cache_file, cached_prediction
 from lab.benchmark.targets import cases
 from lab.benchmark.validation import prediction
-from lab.chains import chains
+from lab.chains import Chain, chains
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +45,17 @@ class Protein:
         return decode_folding(read_stored(file)).models[0].backbone
 
 
+def _valid_prediction(chain: Chain, method: str) -> ContactMap | None:
+    with suppress(InputError):  # too few rows for the method
+        return prediction(chain, method)
+    return None
+
+
 def proteins(set_name: str, every: int = 1) -> list[Protein]:
     """Returns every nth protein of "valid", or of a benchmark set."""
     if set_name == "valid":
         return [
-            Protein(set_name, chain.id, chain.sequence, chain.backbone, partial(prediction, chain))
+            Protein(set_name, chain.id, chain.sequence, chain.backbone, partial(_valid_prediction, chain))
             for chain in chains("valid")[::every]
         ]
     return [

@@ -3,6 +3,7 @@
 import os
 from types import SimpleNamespace
 
+import numpy as np
 import pytest
 from PySide6.QtWidgets import QApplication, QPlainTextEdit
 
@@ -127,7 +128,7 @@ def test_an_edited_alignment_shows_at_once_and_costs_nothing_unasked(window, use
     user.menu(window, "Predict")
     user.wait(window)
     user.menu(window, "Consensus…", "OK")
-    window.runs.fold("1-31")
+    window.runs.fold(np.arange(len(SMALL)) < 31)
     user.wait(window)
     user.menu(window, "CASP RR…", files.folder / "theirs.rr")
     user.menu(window, "Import contacts…", files.folder / "theirs.rr")

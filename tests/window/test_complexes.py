@@ -33,7 +33,7 @@ def test_two_proteins_are_joined_predicted_folded_judged_and_saved(window, user,
     assert "Paired rows: 500" in window.panel.details.text()
     assert "Between the chains\nExpected" in window.panel.outcome.outlook.text()
     window.tabs.setCurrentWidget(window.map)
-    assert window.map.marks.chain_starts == (0, START) and "chain" in map_layers.tracks(workspace.analysis, None)
+    assert window.map.marks.chain_starts == (0, START) and "chain" in window.map.plots.tracks
 
     user.choose(window.map.range, INTERFACE)
     shown = workspace.shown_pairs()

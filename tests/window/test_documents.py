@@ -137,7 +137,7 @@ def test_a_project_reopens_looking_as_it_did(finished, launch, user, qtbot, tmp_
     finished.map.slider.setValue(10)
     user.choose(finished.map.below, "mfdca")
     user.choose(finished.map.cutoff, "probability")
-    user.choose(finished.structure.model, "Model 4")
+    user.choose(finished.structure.model, "model:4")
     user.choose(finished.structure.colouring, "confidence")
     finished.map.box.setRange(xRange=(5, 30), yRange=(10, 35), padding=0)
     qtbot.mousePress(finished.structure.molecule, Qt.MouseButton.LeftButton, pos=QPoint(50, 50))
@@ -159,7 +159,7 @@ def test_a_project_reopens_looking_as_it_did(finished, launch, user, qtbot, tmp_
 @pytest.mark.parametrize("saved", ["folder-1.0.0", "folder-1.1.0/small", "folder-2/small/run.json"])
 def test_a_result_folder_opens_with_its_models_as_models(window, files, saved):
     window.documents.open_all([files.native, SAVED.parent / saved])
-    assert window.structure.model.count() == 5 and window.structure.scores.text().count("TM-score 0.") == 1
+    assert window.structure.model.count() == 5 + 1 and window.structure.scores.text().count("TM-score 0.") == 1
     assert "mfdca" in window.workspace.record.predictions and len(window.workspace.shown_pairs()) == 84
     assert window.workspace.record.native.name == files.native.name and window.workspace.path is None
 

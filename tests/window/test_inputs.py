@@ -109,8 +109,9 @@ def test_a_colabfold_folder_shows_its_models_with_their_confidence_and_is_predic
     user.menu(window, "Open a folder…", write_colabfold(files.folder / "job"))
     workspace = window.workspace
     assert workspace.record.native is None and workspace.display.lower == MODEL and dots(window) == true_cells(OWN)
-    assert "pLDDT" in map_layers.tracks(workspace.analysis, workspace.model)
-    user.choose(window.structure.model, "Loaded 2")
+    assert "pLDDT" in window.map.plots.tracks
+    user.choose(window.structure.model, window.structure.model.itemData(1))
+    assert window.structure.model.currentText().startswith("rank_002")
     user.choose(window.map.style_choice, "error")
     assert "mean pLDDT 60" in window.structure.scores.text()
     shown = 30 * (1 - map_layers.shading(workspace, workspace.analysis).values)
@@ -122,7 +123,7 @@ def test_a_colabfold_folder_shows_its_models_with_their_confidence_and_is_predic
     assert window.structure.scores.text().startswith("TM-score 1.00")
     user.menu(window, "Save", files.folder / "p.contactscope")
     saved = read_project(files.folder / "p.contactscope")
-    assert np.array_equal(saved.records[0].structures[1].aligned_error, workspace.model.aligned_error)
+    assert np.array_equal(saved.records[0].structures[1].aligned_error, workspace.structure.aligned_error)
 
 
 def test_half_a_model_scores_half_in_the_window(window, user, files):

@@ -43,7 +43,7 @@ def test_the_example_from_open_to_export(window, user, tmp_path):
     user.menu(window, "CASP RR…", tmp_path / "out")
     assert (read_contacts(tmp_path / "out.rr", TRYPSIN)[0].pairs == window.workspace.prediction.pairs).all()
     user.menu(window, "Figure…", "Export", tmp_path / "map.png")
-    assert QImage(str(tmp_path / "map.png")).width() > 1500
+    assert QImage(str(tmp_path / "map.png")).width() == 1004  # 85 mm at 300 dpi
 
 
 def test_cancel_stops_a_run(window, user, qtbot):

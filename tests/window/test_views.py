@@ -75,11 +75,12 @@ def test_the_map_s_controls(finished, user, qtbot):
     view, workspace = finished.map, finished.workspace
     assert view.below.currentData() == NATIVE and view.marks.unresolved == [(20, 30)]
     view.slider.setValue(10)
-    qtbot.waitUntil(lambda: finished.table.model.rowCount() == 28)
+    qtbot.waitUntil(lambda: finished.table.model.rowCount() == 23)  # half of the domain's 46
     user.choose(view.range, "long")
     assert np.diff(workspace.shown_pairs()).min() >= 24
     user.choose(view.above, "mfdca")
     user.choose(view.cutoff, "probability")
+    workspace.update(0, domain="")
     assert len(workspace.shown_pairs()) == 4  # the planted pairs at long range
     user.choose(view.below, "fusion-offline")
     pictures = []
@@ -113,11 +114,11 @@ def test_evaluation_follows_the_rounding_the_domain_and_the_chain(finished, user
     assert view.table.horizontalHeaderItem(3).text() == "Xd"
 
     for text, length in (("1-40", 40), ("1-400", 40)):
-        panel.native.domain.selectAll()
+        panel.domains.field.selectAll()
         user.will(*["OK"] * (text == "1-400"))
-        qtbot.keyClicks(panel.native.domain, text)
-        qtbot.keyClick(panel.native.domain, Qt.Key.Key_Return)
-        assert f"L is {length}" in view.summary.text() and panel.native.domain.text() == "1-40"
+        qtbot.keyClicks(panel.domains.field, text)
+        qtbot.keyClick(panel.domains.field, Qt.Key.Key_Return)
+        assert f"L is {length}" in view.summary.text() and panel.domains.field.text() == "1-40"
 
     dimer = Structure("two", (CHAIN, replace(CHAIN, id="B", numbers=CHAIN.numbers + 100)))
     workspace.put_many({0: workspace.record.with_native(dimer)})
@@ -148,9 +149,9 @@ def test_the_3d_view_rotates_and_changes_its_look(finished, user, qtbot):
 
     for change in (
         drag,
-        view.native.toggle,
+        lambda: (view.superpose.menu().aboutToShow.emit(), view.superpose.menu().actions()[-1].trigger()),
         lambda: user.choose(view.colouring, "confidence"),
-        lambda: user.choose(view.model, "Model 4"),
+        lambda: user.choose(view.model, "model:4"),
     ):
         before = picture(view.molecule)
         change()
@@ -183,26 +184,27 @@ def test_every_text_export(finished, user, tmp_path):
         assert read_structure(tmp_path / name).chains[0].sequence == SMALL.sequence
 
 
-def test_every_figure_in_every_format_is_on_white(finished, user, tmp_path):
+def test_every_figure_in_every_format_is_on_white(finished, user, qtbot, tmp_path):
     user.menu(finished, "Dark theme")
     names = set()
     for tab in range(finished.tabs.count()):
         finished.tabs.setCurrentIndex(tab)
+        qtbot.wait(30)
         for name, figure in finished.visible_figures().items():
+            size = figure.size()
             for suffix in (".png", ".svg", ".pdf") * (name not in names):
 
                 def fill_in(dialog, name=name, suffix=suffix):
                     user.choose(dialog.findChild(QComboBox, "figure"), name)
                     user.choose(dialog.findChild(QComboBox, "format"), suffix)
-                    dialog.findChild(QSpinBox).setValue(2 * dialog.logicalDpiX())
+                    dialog.findChild(QSpinBox).setValue(254)
                     dialog.accept()
 
                 user.menu(finished, "Figure…", fill_in, tmp_path / (name + suffix))
             names.add(name)
             image = QImage(str(tmp_path / f"{name}.png"))
-            assert (
-                image.size() == figure.size() * 2 and image.pixelColor(3, 3).name() == "#ffffff" and not image.allGray()
-            )
+            assert image.size().toTuple() == (850, 1000)  # 85 by 100 mm
+            assert image.pixelColor(3, 3).name() == "#ffffff" and not image.allGray() and figure.size() == size
             assert len(ElementTree.parse(tmp_path / f"{name}.svg").findall(".//{*}text")) >= 2
             assert (tmp_path / f"{name}.pdf").read_bytes().startswith(b"%PDF")
     assert len(names) == 6

@@ -1,0 +1,104 @@
+"""Changing a protein's structures and its numbering."""
+
+from dataclasses import replace
+
+from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
+
+from engine.evaluation.chain_sequences import numbered_like
+from engine.model.structure import Role, Structure
+from engine.pipeline.additions import with_changed_structure
+from engine.pipeline.validation_inputs import chains_to_check
+from engine.runtime.errors import InputError
+from gui.commands.additions import Additions
+from gui.dialogs import prompts
+from gui.state.analysis import key_of
+from gui.state.workspace import MODEL, NATIVE, NO_RESIDUES, Workspace
+from gui.widgets import allow, fill
+
+_ROLES = {Role.EXPERIMENTAL.value: "Experimental", Role.PREDICTED.value: "Predicted: its B-factors are pLDDT"}
+
+
+class Structures:
+    """Each command acts on the structure in the 3D view, unless it says otherwise."""
+
+    def __init__(self, window: QWidget, workspace: Workspace, additions: Additions) -> None:
+        self._window, self._workspace, self._additions = window, workspace, additions
+
+    @property
+    def loaded(self) -> Structure | None:
+        """The structure in 3D, unless it is one of the protein's own models."""
+        record, shown = self._workspace.record, self._workspace.structure
+        return shown.structure if record and shown and shown.structure in record.structures else None
+
+    def add(self) -> None:
+        """Adds the structure in a file that the user picks."""
+        if path := prompts.choose_file(self._window, "A structure to check or compare"):
+            with prompts.reporting(self._window):
+                self._additions.structure(path)
+
+    def edit(self) -> None:
+        """Asks for its name, its chain, and whether it is experimental or predicted."""
+        old, record, shown = self.loaded, self._workspace.record, self._workspace.structure
+        assert old is not None and record is not None and shown is not None
+        name, role, chain, layout = (
+            QLineEdit(old.name),
+            QComboBox(objectName="kind"),
+            QComboBox(objectName="chain"),
+            QFormLayout(),
+        )
+        fill(role, _ROLES, old.role.value)
+        copies = [each.chain.id for each in chains_to_check(old, record.target, None)]
+        fill(chain, {each: each for each in (shown.chain.id, *copies)}, shown.chain.id)
+        for title, field in (("Name", name), ("Kind", role), ("Chain", chain)):
+            layout.addRow(title, field)
+        with prompts.form(self._window, "Edit the structure", layout) as accepted, prompts.reporting(self._window):
+            if not accepted:
+                return
+            new = replace(old, name=name.text().strip(), role=Role(role.currentData()))
+            new = replace(new, mapped_chains=(chain.currentData(),)) if chain.currentIndex() else new
+            if not new.name or any(other.name == new.name for other in record.structures if other is not old):
+                raise InputError("Each structure needs a name of its own. Type another.")
+            self._additions.change(lambda record: with_changed_structure(record, old, new))
+            self._additions.show_in_3d(key_of(new))
+
+    def remove(self) -> None:
+        """Takes it out of the project, after asking."""
+        old = self.loaded
+        assert old is not None
+        if prompts.ask(self._window, f"Remove {old.name} from the project?", ["Remove", "Cancel"]) == "Remove":
+            self._additions.change(lambda record: with_changed_structure(record, old, None))
+
+    def compare(self, key: str) -> None:
+        """Puts it above the map's diagonal and another structure below, and superposes them; with no key, ends that."""
+        workspace, analysis = self._workspace, self._workspace.analysis
+        assert analysis is not None
+        if key:
+            own = list(analysis.structures)[workspace.display.model]
+            is_native = analysis.structures[key].structure is analysis.record.native
+            workspace.show(upper_structure=own, lower=key, superposed=(key,), shows_native=is_native)
+        else:
+            workspace.show(
+                upper_structure="", lower=NATIVE if analysis.evaluator else MODEL, superposed=(), shows_native=True
+            )
+
+    def renumber(self) -> None:
+        """Asks how the protein's residues are to be numbered: from some number on, or as in a structure."""
+        workspace, analysis = self._workspace, self._workspace.analysis
+        assert analysis is not None
+        record, target = analysis.record, analysis.record.target
+        loaded = {key: each for key, each in analysis.structures.items() if each.structure in record.structures}
+        source, first, layout = QComboBox(), QSpinBox(minimum=-999, maximum=99_999, value=1), QFormLayout()
+        fill(source, {"": "Counting on"} | {key: f"As in {each.structure.name}" for key, each in loaded.items()}, "")
+        source.currentIndexChanged.connect(lambda index: allow(first, "The structure has its own." * bool(index)))
+        layout.addRow("Number the residues", source)
+        layout.addRow("From", first)
+        with prompts.form(self._window, "Numbering", layout) as accepted:
+            if not accepted:
+                return
+            if source.currentData():
+                target = numbered_like(target, loaded[source.currentData()])
+            else:
+                counted = [str(first.value() + step) for chain in target.chains for step in range(len(chain.sequence))]
+                target = target.renumbered(counted if first.value() != 1 else ())
+        workspace.find(NO_RESIDUES)
+        workspace.update(workspace.index, target=target)
