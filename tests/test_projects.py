@@ -84,6 +84,15 @@ def test_version_2_opens_with_another_program_s_models_and_ranges():
     assert record.predictions["ranges"].is_contact.tolist() == [False, True]
 
 
+def test_version_2_opens_with_a_complex_and_a_comparison():
+    project = read_project(SAVED / "project-2-complex.contactscope")
+    (record,), display = project.records, project.view.display
+    starts = record.target.chain_starts
+    assert len(starts) == 2 and record.homologs.alignment.chain_starts == starts
+    assert record.predictions["fusion-offline"].has_interface_evidence and len(record.homologs.chain_m_effs) == 2
+    assert len(record.models) == 5 and (display.upper_structure, display.superposed) == ("model:1", ("model:2",))
+
+
 def test_both_stores_keep_chains_numbering_and_structures(tmp_path):
     target = Target(
         "pair",

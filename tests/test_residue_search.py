@@ -5,10 +5,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.evaluation.chain_sequences import numbered_like
+from engine.evaluation.mapping import map_structure
+from engine.formats.structures import read_structure
 from engine.model.residue_search import describe_residues, find_residues
 from engine.model.target import Target, TargetChain
 from engine.runtime.errors import InputError
-from tests.samples import CHAIN, SMALL, write_lines
+from tests.samples import CHAIN, SMALL, atom_lines, write_lines
 
 NUMBERS = ("-2", "-1", "0", "1", "2", "5", "5A", "6", "9", "10", "11", "12")
 ONE = Target.single("one", "", "MKRGDSGGKRSG", NUMBERS)
@@ -30,6 +33,8 @@ PAIR = Target.joined("pair", "", [ONE.chains[0], TargetChain("B", "GDKRAAAA")])
         ("3-8", [5, 6, 7]),
         ("gdsgg", [3, 4, 5, 6, 7]),
         ("[KR]xG, 12", [1, 2, 3, 9, 10, 11]),
+        ("5A-8", [6, 7]),
+        ("A:SG", [5, 6, 10, 11]),
         ("", []),
     ],
 )
@@ -56,8 +61,16 @@ def test_what_is_not_there_is_named(text, cause):
 def test_in_a_complex_a_chain_or_a_letter_chooses_and_no_motif_spans_two_chains():
     found = {text: np.flatnonzero(find_residues(text, PAIR)).tolist() for text in ("6", "B:6", "A6", "B:2-B:3")}
     assert found == {"6": [7, 17], "B:6": [17], "A6": [17], "B:2-B:3": [13, 14]}
-    with pytest.raises(InputError):
-        find_residues("SGGD", PAIR)
+    for text in ("SGGD", "A:2-B:6"):
+        with pytest.raises(InputError):
+            find_residues(text, PAIR)
+    assert find_residues("B:1-99", PAIR, clips=True).sum() == 8
+
+
+def test_a_numbering_that_closes_up_a_gap_gives_no_number_twice(tmp_path):
+    closed_up = write_lines(tmp_path / "c.pdb", atom_lines([*range(10, 40), *range(43, 66)], first=1))
+    numbering = numbered_like(SMALL, map_structure(read_structure(closed_up), SMALL.sequence)).numbering
+    assert numbering[29:34] == ("30", "30A", "30B", "30C", "31")
 
 
 @given(st.lists(st.booleans(), min_size=len(PAIR), max_size=len(PAIR)))

@@ -13,9 +13,12 @@ from engine.evaluation.mapping import map_own_model
 from engine.evaluation.support import CANNOT_TELL, SUPPORTED, SUSPECT
 from engine.evaluation.validation import Validation, ranks_of
 from engine.formats.alignments import format_a3m
+from engine.formats.structure_syntax import MODEL_TITLE
+from engine.formats.structures import format_model
 from engine.model.alignment import Alignment
 from engine.model.geometry import CA, CB, lddt
 from engine.pipeline import predict
+from engine.storage.result_folder import ResultFolder
 from tests.samples import PDB_LINES, TRYPSIN, mutated, write_lines
 from tests.validation_samples import NATIVE, as_model, moved_away, out_of_register, prediction_of, write_structure
 
@@ -147,3 +150,13 @@ def test_an_edited_table_is_not_overwritten_and_another_protein_is_refused(valid
     stranger = write_lines(tmp_path / "other.pdb", [f"{line[:17]}TRP{line[20:]}" for line in PDB_LINES])
     status, _, message = validate(stranger)
     assert status == 2 and "another protein" in message
+
+
+def test_a_rebuilt_file_replaces_its_earlier_version_and_our_own_model_ranks_last(validate, tmp_path):
+    assert validate(write_structure(tmp_path / "built.pdb", out_of_register(84, 1)))[0] == 0
+    own = write_lines(tmp_path / "own.cif", format_model(as_model(NATIVE), TRYPSIN, True, MODEL_TITLE).splitlines())
+    status, printed, _ = validate(own, write_structure(tmp_path / "built.pdb", moved_away(slice(60, 80))))
+    assert status == 0 and printed.startswith("1. built.pdb") and printed.count("no proof") == 1
+    record = ResultFolder(tmp_path / "out" / "trypsin").record
+    assert [(each.name, each.is_folded_here) for each in record.structures] == [("built.pdb", False), ("own.cif", True)]
+    assert sum(len(chain.sequence) for chain in record.structures[0].chains) == len(TRYPSIN)

@@ -20,15 +20,16 @@ from engine.model.geometry import CA
 from engine.model.record import Record
 from engine.model.structure import Structure
 from engine.model.target import safe_name
+from engine.pipeline.additions import with_latest_structures
 from engine.pipeline.findings import describe_validation, findings, format_support_table, validation_report
 from engine.pipeline.homologs import HomologFinder
 from engine.pipeline.request import Request
 from engine.pipeline.validation_inputs import chains_by_protein, proteins_to_check, read_structures
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
-from engine.storage.result_folder import is_result_folder
 
 _MOST_PAIRS_PRINTED = 10
+_LONGEST_STEM = 60  # characters, from the end, where a model's rank and seed are
 
 
 def _output_files(validations: Sequence[Validation], files: Mapping[Structure, Path]) -> dict[str, str]:
@@ -36,7 +37,7 @@ def _output_files(validations: Sequence[Validation], files: Mapping[Structure, P
     texts, stems = {}, UniqueIds()
     for structure in dict.fromkeys(each.structure.structure for each in validations):
         own = [each for each in validations if each.structure.structure is structure]
-        stem = stems.make(safe_name(stem_of(Path(structure.name.replace("/", "_")))))
+        stem = stems.make(safe_name(stem_of(Path(structure.name.replace("/", "_")))[-_LONGEST_STEM:]))
         ca_atoms = np.concatenate([each.structure.backbone[each.structure.resolved, CA] for each in own])
         values = np.concatenate([each.support.values[each.structure.resolved] for each in own])
         suffix, text = format_structure(with_b_factors(files[structure], ca_atoms, values))
@@ -54,7 +55,7 @@ def _check_protein(
 ) -> list[Validation]:
     """Returns the checks of one protein's chains. Its folder gets the prediction, if it lacks it, and the files."""
     structures = tuple(dict.fromkeys(chain.structure for chain in chains))
-    request = replace(request, target=record.target, structures=structures)
+    request = replace(request, target=record.target)
     with results_folder(options.out / record.target.id, options.overwrite) as folder:
         for error in run_in_folder(request, folder, "pdb", HomologFinder(), keeps_source=True):
             raise error
@@ -63,16 +64,17 @@ def _check_protein(
         if not can_validate(prediction):
             raise InputError(f"{folder.path} has lost its predicted distances. Add --overwrite to predict them again.")
         validations = [Validation(record.target, prediction, chain) for chain in chains]
+        folder.save(with_latest_structures(folder.record, structures), folder.parameters)
         folder.save_exports(_output_files(validations, files))
     Console(record.target.id).say(f"wrote each residue's support to {folder.path / 'validation'}")
     return validations
 
 
-def _text(validation: Validation, rank: str, file: Path) -> str:
+def _text(validation: Validation, rank: str) -> str:
     structure, found = validation.structure, findings(validation)
     numbered, pairs = numbered_like(validation.target, structure), [each for each in found if each.is_pair]
     lines = [f"{rank}{structure.structure.name}, chain “{structure.chain.id}”"]
-    lines += [f"  {each}" for each in describe_validation(validation, is_result_folder(file.parent), numbered)]
+    lines += [f"  {each}" for each in describe_validation(validation, numbered)]
     for each in [each for each in found if not each.is_pair] + pairs[:_MOST_PAIRS_PRINTED]:
         lines.append(f"  {each.kind:<18}{each.where(numbered):<17} {each.detail}")
     if len(pairs) > _MOST_PAIRS_PRINTED:
@@ -106,9 +108,6 @@ def validate(options: Namespace) -> int:
         shifts = [{"structure": report["structure"]} | shift for report in reports for shift in report["shifts"]]
         print(json.dumps({"shifts": shifts, "structures": reports}))
     else:
-        texts = [
-            _text(each, f"{rank}. " * (count > 1 and each.can_tell), files[each.structure.structure])
-            for rank, count, each in checked
-        ]
+        texts = [_text(each, f"{rank}. " * (count > 1 and each.can_tell)) for rank, count, each in checked]
         print("\n\n".join(texts))
     return 0

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from itertools import product
+from string import ascii_uppercase
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from engine.evaluation.mapping import MappedChain, OtherStructure, has_plain_num
 from engine.model import pairwise
 from engine.model.geometry import BONDED_CA_DISTANCE
 from engine.model.structure import Chain, Structure
-from engine.model.target import MAX_LENGTH, Target
+from engine.model.target import MAX_LENGTH, Target, runs
 
 _LONGEST_GAP = 200  # residues; a larger jump in the numbers marks a fusion partner, not missing residues
 
@@ -33,18 +34,29 @@ def numbered_sequence(chain: Chain) -> str:
 
 
 def numbering_of(mapped: MappedChain) -> tuple[str, ...]:
-    """Returns the structure's number for each position. An unresolved residue counts on from a resolved one."""
+    """Returns the structure's number for each position. An unresolved residue counts on from a resolved one.
+
+    Where the structure's numbers leave no room for that, the unresolved residues get insertion codes.
+    """
     resolved, labels = np.flatnonzero(mapped.resolved), []
     for position in range(len(mapped.residues)):
         anchor = resolved[max(0, int(np.searchsorted(resolved, position, "right")) - 1)]
         residue = mapped.residues[anchor]
         counted_on = str(mapped.chain.numbers[residue] + position - anchor)
         labels.append(mapped.chain.label(residue) if anchor == position else counted_on)
+    taken = {labels[position] for position in resolved}
+    for start, stop in runs(~mapped.resolved):
+        if start and taken.intersection(labels[start:stop]):
+            number = mapped.chain.numbers[mapped.residues[start - 1]]
+            free = [f"{number}{code}" for code in ascii_uppercase if f"{number}{code}" not in taken][: stop - start]
+            labels[start : start + len(free)] = free
     return tuple(labels)
 
 
 def numbered_like(target: Target, mapped: MappedChain) -> Target:
-    """Returns the target with a structure's chain ids and residue numbers."""
+    """Returns the target with a structure's chain ids and residue numbers. Its own models have its own."""
+    if target.is_complex and not mapped.parts:
+        return target
     parts = zip(target.chains, mapped.parts or [mapped], strict=True)
     chains = [replace(chain, name=part.chain.id or chain.name, numbering=numbering_of(part)) for chain, part in parts]
     return (

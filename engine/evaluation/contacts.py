@@ -10,7 +10,7 @@ import numpy as np
 from engine.evaluation.mapping import MappedChain
 from engine.model.contact_map import INTERFACE, INTERFACE_TOPS, RANGES, ContactMap, in_range, separations
 from engine.model.geometry import CB, CONTACT_DISTANCE
-from engine.model.target import format_residues
+from engine.model.target import chain_indices, format_residues
 from engine.runtime.errors import InputError
 
 _SHARES = {"L/10": "1/10", "L/5": "1/5", "L/2": "1/2", "L": "1", "1.5L": "3/2", "2L": "2"}
@@ -42,6 +42,11 @@ class Evaluator:
     def domain_label(self) -> str:
         """The domain's ranges, such as "21-44,172-216". Empty for the whole sequence."""
         return "" if self.domain.all() else format_residues(self.domain)
+
+    @property
+    def has_interface(self) -> bool:
+        """Whether residues of several chains are scored."""
+        return len(set(chain_indices(self.native.chain_starts, np.flatnonzero(self.scored)).tolist())) > 1
 
     @property
     def length(self) -> int:

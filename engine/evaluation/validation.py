@@ -106,8 +106,10 @@ class Validation:
 def ranks_of(validations: Sequence[Validation]) -> list[int]:
     """Returns each structure's rank from 1, by its total support where the prediction can judge any of them.
 
-    A residue that a structure lacks adds nothing, so a fragment does not outrank the whole.
+    A residue that a structure lacks adds nothing, so a fragment does not outrank the whole. Models that were
+    folded here come last, since they were made to fit a prediction.
     """
     is_judged = np.any([~np.isin(each.support.judgements, (CANNOT_TELL, ABSENT)) for each in validations], axis=0)
     totals = [np.nansum(each.support.values[is_judged | ~is_judged.any()]) for each in validations]
-    return (np.argsort(np.argsort(np.negative(totals), kind="stable")) + 1).tolist()
+    is_folded_here = [each.structure.structure.is_folded_here for each in validations]
+    return (np.argsort(np.lexsort(np.array([np.negative(totals), is_folded_here]))) + 1).tolist()

@@ -1,5 +1,6 @@
 """A user's structure with a value for each residue in its B-factor column."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import gemmi
@@ -13,10 +14,12 @@ _PDB_CHAIN_ID, _PDB_RESIDUE_NAME, _PDB_ATOMS = 1, 3, 99_999  # the most that a P
 def with_b_factors(path: Path, ca_atoms: np.ndarray, values: np.ndarray) -> gemmi.Structure:
     """Returns every atom of the file's first model. Residues are known by their CA, (n, 3); all others get 0."""
     by_place = dict(zip(map(tuple, ca_atoms.round(2).tolist()), values.tolist(), strict=True))
-    model = gemmi.Model(1)
-    for residue in parse_structure(path).residues:
-        ca = residue.atoms.find_atom("CA", "*")
-        value = by_place.get(tuple(np.round(ca.pos.tolist(), 2).tolist()), 0) if ca else 0
+    parsed, by_label, model = parse_structure(path), dict[tuple[str, int, str], float](), gemmi.Model(1)
+    for residue in parsed.residues:
+        ca, label = residue.atoms.find_atom("CA", "*"), (residue.chain_id, residue.piece, str(residue.atoms.seqid))
+        if ca and (place := tuple(np.round(ca.pos.tolist(), 2).tolist())) in by_place:
+            by_label[label] = by_place[place]
+        value = by_label.get(label, 0) if ca else 0  # a second residue type at one place shares the first's
         if not len(model) or model[-1].name != residue.chain_id:
             model.add_chain(gemmi.Chain(residue.chain_id))
         copy = model[-1].add_residue(residue.atoms)
@@ -26,6 +29,9 @@ def with_b_factors(path: Path, ca_atoms: np.ndarray, values: np.ndarray) -> gemm
     structure = gemmi.Structure()
     structure.name = "support"
     structure.add_model(model)
+    with suppress(RuntimeError, ValueError):  # an impossible cell
+        crystal = gemmi.read_pdb_string(parsed.crystal + "\n")
+        structure.cell, structure.spacegroup_hm = crystal.cell, crystal.spacegroup_hm
     structure.setup_entities()
     return structure
 
@@ -35,5 +41,5 @@ def format_structure(structure: gemmi.Structure) -> tuple[str, str]:
     model = structure[0]
     fits = all(len(chain.name) <= _PDB_CHAIN_ID for chain in model) and model.count_atom_sites() <= _PDB_ATOMS
     if fits and all(len(residue.name) <= _PDB_RESIDUE_NAME for chain in model for residue in chain):
-        return ".pdb", structure.make_pdb_string(gemmi.PdbWriteOptions(cryst1_record=False))
+        return ".pdb", structure.make_pdb_string(gemmi.PdbWriteOptions(cryst1_record=structure.cell.is_crystal()))
     return ".cif", structure.make_mmcif_document().as_string()

@@ -44,6 +44,7 @@ def encode_structure(structure: Structure) -> Stored:
         "chains": chains,
         "mapped_chains": structure.mapped_chains,
         "assemblies": structure.assemblies,
+        "folded_here": structure.is_folded_here,
     }
     return Stored(entry, arrays)
 
@@ -67,7 +68,8 @@ def _decode_structure(stored: Stored) -> Structure:
     assemblies = tuple(
         tuple(Placement(file_id, tuple(operator)) for file_id, operator in each) for each in entry.get("assemblies", ())
     )
-    return Structure(entry["name"], tuple(chains), role, mapped_chains, arrays.get("aligned_error"), assemblies)
+    aligned_error, is_folded_here = arrays.get("aligned_error"), entry.get("folded_here", False)
+    return Structure(entry["name"], tuple(chains), role, mapped_chains, aligned_error, assemblies, is_folded_here)
 
 
 def encode_target(target: Target) -> Document:

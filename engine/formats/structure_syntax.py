@@ -18,6 +18,7 @@ from engine.model.structure import Placement
 from engine.runtime.errors import InputError
 
 _PREDICTED = re.compile(r"(?im)^(TITLE .*(ALPHAFOLD|ESMFOLD).* PREDICTION|_ma_qa_metric)")
+MODEL_TITLE = "CONTACTSCOPE MODEL"
 _AMINO_ACIDS = "ALA|ARG|ASN|ASP|CYS|CYX|GLN|GLU|GLY|HIS|HID|HIE|HIP|ILE|LEU|LYS|MET|PHE|PRO|SER|THR|TRP|TYR|VAL"
 _FOUR_LETTER_NAME = re.compile(
     rf"(HIS(?=[ABDEH1])|LYS(?=[HN])|CYS(?=[H12])|ASP(?=H)|GLU(?=H)|ARG(?=N)).|[NC]({_AMINO_ACIDS})"
@@ -45,6 +46,9 @@ class Parsed(NamedTuple):
     """By chain id, the residue names of each polymer that SEQRES or `entity_poly_seq` gives it."""
     is_predicted: bool
     assemblies: tuple[tuple[Placement, ...], ...]
+    is_folded_here: bool
+    crystal: str
+    """The cell and the space group, as a PDB file's CRYST1 line; or empty."""
 
 
 class _PieceCounter:
@@ -173,6 +177,12 @@ def _assemblies(structure: gemmi.Structure, residues: Sequence[Residue]) -> tupl
     return tuple(assemblies)
 
 
+def _crystal_record(structure: gemmi.Structure) -> str:
+    empty = gemmi.Structure()
+    empty.cell, empty.spacegroup_hm = structure.cell, structure.spacegroup_hm
+    return empty.make_pdb_string()
+
+
 def parse_structure(path: Path) -> Parsed:
     """Returns the first model of a PDB or mmCIF file."""
     found = identify(path)
@@ -186,9 +196,13 @@ def parse_structure(path: Path) -> Parsed:
         raise InputError(f"{path} cannot be read as {found.format}: {cause}. Download or export it again.") from error
     if not residues and found.kind != Kind.STRUCTURE and lines:
         raise wrong_kind(path, found, "a structure in PDB or mmCIF format")
+    has_cell = found.format == Format.MMCIF and structure.cell.is_crystal()
+    header = _crystal_record(structure).splitlines() if has_cell else lines
     return Parsed(
         residues,
         _full_sequences(structure, residues),
         any(map(_PREDICTED.match, lines)),
         _assemblies(structure, residues),
+        any(MODEL_TITLE in line for line in lines if line.startswith(("TITLE", "_struct.title"))),
+        next((line[:70] for line in header if line.startswith("CRYST1")), ""),
     )

@@ -29,6 +29,8 @@ def structure_from(parsed: Parsed, path: Path) -> Structure:
     chains, name = protein_molecules(parsed), "input" if is_pipe(path) else path.name
     if not chains:
         raise InputError(f"{path} has no protein atoms. Give a structure in PDB or mmCIF format.")
+    if parsed.is_folded_here:
+        return Structure(name, chains, Role.PREDICTED, is_folded_here=True)
     if parsed.is_predicted:
         return Structure(name, tuple(map(_in_percent, chains)), Role.PREDICTED)
     return Structure(name, chains, assemblies=parsed.assemblies)
@@ -59,12 +61,14 @@ def model_label(target: Target, position: int) -> tuple[str, str]:
     return name if re.fullmatch("[A-Za-z0-9]", name) else "A", target.numbering[position]
 
 
-def format_model(model: Model, target: Target, as_mmcif: bool = False) -> str:
+def format_model(model: Model, target: Target, as_mmcif: bool = False, title: str = "") -> str:
     """Returns the model's file, numbered as `model_label` says, with the confidence as the B-factor."""
     kind = gemmi.ResidueKind.AA
     names = [_UNUSUAL_NAMES.get(letter) or gemmi.expand_one_letter(letter, kind) for letter in target.sequence]
     structure, spans = gemmi.Structure(), list[slice]()
     structure.name = "model"
+    if title:
+        structure.info["_struct.title"] = title
     structure.add_model(gemmi.Model(1))
     for span in target.chain_spans:
         chain = gemmi.Chain(model_label(target, span.start)[0])

@@ -10,8 +10,8 @@ from engine.runtime.errors import InputError
 
 _NAME = "|".join(protein_letters_3to1)
 _RESIDUE = rf"({_NAME}|[A-Z])?(-?\d{{1,7}})({_NAME}|[A-Z])?"
-_RANGE = re.compile(rf"(?:(\w+):)?{_RESIDUE}(?:[-–](?:\w+:)?{_RESIDUE})?", re.IGNORECASE | re.ASCII)
-_MOTIF = re.compile(r"(?:[A-Z.]|\[[A-Z]+\])+", re.IGNORECASE | re.ASCII)
+_RANGE = re.compile(rf"(?:(\w+):)?{_RESIDUE}(?:[-–](?:\1:)?{_RESIDUE})?", re.IGNORECASE | re.ASCII)
+_MOTIF = re.compile(r"(?:(\w+):)?((?:[A-Z.]|\[[A-Z]+\])+)", re.IGNORECASE | re.ASCII)
 _INNER_SPACE = re.compile(rf"\s*([-–:])\s+|\b({_NAME})\s+(?=\d)", re.IGNORECASE)
 
 
@@ -33,24 +33,24 @@ def _positions(target: Target, span: slice, name: str | None, number: str, suffi
     return matching
 
 
-def _in_chain(target: Target, span: slice, match: re.Match[str]) -> list[int]:
+def _in_chain(target: Target, span: slice, match: re.Match[str], clips: bool) -> list[int]:
     """Returns the positions of a residue or a range. An end may be a number that the chain skips."""
     first = _positions(target, span, match[2], match[3], match[4])
-    last = _positions(target, span, match[5], match[6], match[7]) if match[6] else first
-    if first and last:
-        return list(range(first[0], last[-1] + 1)) if match[6] else first
-    numbers = _whole_numbers(target)[span]
-    if not match[6] or int(match[3]) < numbers.min() or int(match[6]) > numbers.max():
+    if not match[6]:
+        return first
+    last, numbers = _positions(target, span, match[5], match[6], match[7]), _whole_numbers(target)[span]
+    if not clips and (int(match[3]) < numbers.min() or int(match[6]) > numbers.max()):
         return []
-    return (span.start + np.flatnonzero((numbers >= int(match[3])) & (numbers <= int(match[6])))).tolist()
+    inside = (span.start + np.flatnonzero((numbers >= int(match[3])) & (numbers <= int(match[6])))).tolist()
+    return list(range((first or inside)[0], (last or inside)[-1] + 1)) if inside or (first and last) else []
 
 
-def _in_range(target: Target, match: re.Match[str]) -> list[int]:
+def _in_range(target: Target, match: re.Match[str], clips: bool) -> list[int]:
     """Returns the positions in the named chain, or in every chain that has them."""
     positions, refusals = list[int](), list[InputError]()
     for chain, span in zip(target.chains, target.chain_spans, strict=True):
         try:
-            positions += _in_chain(target, span, match) if match[1] in (None, chain.name) else []
+            positions += _in_chain(target, span, match, clips) if match[1] in (None, chain.name) else []
         except InputError as refusal:
             refusals.append(refusal)
     if not positions:
@@ -59,26 +59,33 @@ def _in_range(target: Target, match: re.Match[str]) -> list[int]:
     return positions
 
 
-def _in_motif(target: Target, motif: str) -> list[int]:
+def _in_motif(target: Target, chain_name: str | None, motif: str) -> list[int]:
     pattern, positions = re.compile(f"(?=({motif.upper().replace('X', '.')}))"), list[int]()
-    for span in target.chain_spans:
-        for match in pattern.finditer(target.sequence, span.start, span.stop):
+    for chain, span in zip(target.chains, target.chain_spans, strict=True):
+        for match in (
+            pattern.finditer(target.sequence, span.start, span.stop) if chain_name in (None, chain.name) else ()
+        ):
             positions += range(*match.span(1))
     if not positions:
         raise InputError(f"The sequence has no {motif}.")
     return positions
 
 
-def find_residues(text: str, target: Target) -> np.ndarray:
-    """Returns the (L,) mask of the residues, ranges and motifs that the text lists. In a motif, x is any residue."""
+def find_residues(text: str, target: Target, *, clips: bool = False) -> np.ndarray:
+    """Returns the (L,) mask of the residues, ranges and motifs that the text lists. In a motif, x is any residue.
+
+    A range that runs past a chain's end is refused, unless `clips`.
+    """
     mask = np.zeros(len(target), bool)
     for word in re.findall(r"[^,;\s]+", _INNER_SPACE.sub(r"\1\2", text)):
         if match := _RANGE.fullmatch(word):
-            mask[_in_range(target, match)] = True
-        elif _MOTIF.fullmatch(word):
-            mask[_in_motif(target, word)] = True
+            mask[_in_range(target, match, clips)] = True
+        elif match := _MOTIF.fullmatch(word):
+            mask[_in_motif(target, match[1], match[2])] = True
         else:
-            raise InputError(f"“{word[:30]}” is no residue, range or motif. Write them as R123, 120-135 or GxSxG.")
+            raise InputError(
+                f"“{word[:30]}” is no residue, motif or range within one chain. Write them as R123, 120-135 or GxSxG."
+            )
     return mask
 
 

@@ -79,6 +79,8 @@ class Structure:
     """(n, n) float16 PAE in ångströms, over the chains' residues end to end: of the column's, aligned on the row's."""
     assemblies: tuple[tuple[Placement, ...], ...] = ()
     """The biological assemblies that the file states."""
+    is_folded_here: bool = False
+    """Whether ContactScope made it. It was then made to fit a prediction."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +106,7 @@ class Model:
         """Returns the model as a predicted structure with one chain, A, numbered like the sequence."""
         residues = "".join(sequence[position] for position in self.positions)
         chain = Chain("A", residues, self.positions + 1, " " * len(residues), self.backbone, self.confidence)
-        return Structure(name, (chain,), Role.PREDICTED, ("A",))
+        return Structure(name, (chain,), Role.PREDICTED, ("A",), is_folded_here=True)
 
 
 @dataclass(frozen=True, eq=False)

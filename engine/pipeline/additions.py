@@ -65,9 +65,11 @@ def consensus_of(members: Sequence[ContactMap]) -> ContactMap:
 
 
 def has_same_atoms(first: Structure, second: Structure) -> bool:
-    """Returns whether two structures are one, whatever their names."""
+    """Returns whether two structures have the same residues, numbers and coordinates."""
     return len(first.chains) == len(second.chains) and all(
         np.array_equal(one.backbone, other.backbone, equal_nan=True)
+        and np.array_equal(one.numbers, other.numbers)
+        and one.sequence == other.sequence
         for one, other in zip(first.chains, second.chains, strict=True)
     )
 
@@ -87,6 +89,15 @@ def with_structures(record: Record, structures: Sequence[Structure]) -> Record:
             if native_name or structure.role == Role.PREDICTED:
                 record = replace(record, native_name=native_name)
     return record
+
+
+def with_latest_structures(record: Record, structures: Sequence[Structure]) -> Record:
+    """Returns the record with these structures, each in the place of an earlier version of its name."""
+    named = {each.name: each for each in record.structures}
+    for structure in structures:
+        if not any(has_same_atoms(other, structure) for other in named.values()):
+            named[structure.name] = structure
+    return record if tuple(named.values()) == record.structures else replace(record, structures=tuple(named.values()))
 
 
 def with_changed_structure(record: Record, old: Structure, new: Structure | None) -> Record:

@@ -52,13 +52,15 @@ def findings(validation: Validation) -> list[Finding]:
     return found
 
 
-def describe_validation(validation: Validation, is_own_model: bool, numbered: Target | None = None) -> list[str]:
+def describe_validation(validation: Validation, numbered: Target | None = None) -> list[str]:
     """Returns the verdict on the whole structure, and then what it leaves open, in this target's numbering."""
     support = validation.support
     supported, suspect, unknown = map(support.share, (SUPPORTED, SUSPECT, CANNOT_TELL))
     if validation.verdict == "cannot tell":
-        weakness = f"Cannot tell: the prediction is too weak to judge {unknown:.0f}% of the residues."
-        return [weakness, "A deeper alignment helps most."]
+        return [
+            f"Cannot tell: {unknown:.0f}% of the residues have too few confident predictions within this structure.",
+            "A deeper alignment helps most, unless it is a small fragment.",
+        ]
     proviso = " where it can be judged" * (validation.verdict == "supported" and unknown > _NOTABLE_PERCENT)
     sentences = [
         f"{validation.verdict.capitalize()}{proviso}. Mean support {support.mean:.1f}: {supported:.0f}% of the "
@@ -67,6 +69,7 @@ def describe_validation(validation: Validation, is_own_model: bool, numbered: Ta
     domains = find_domains(validation.prediction)
     for parts in unpacked_parts(domains, numbered or validation.target, validation.structure.resolved):
         sentences.append(f"The prediction cannot tell how residues {parts} pack together.")
+    is_own_model = validation.structure.structure.is_folded_here
     return sentences + ["This model was folded from a prediction, so agreement with it is no proof."] * is_own_model
 
 

@@ -54,12 +54,12 @@ class Scores:
     @cached_property
     def interface(self) -> dict[str, float]:
         """Precision between the chains in percent, at top 10 and 50. Empty for one chain."""
-        return self.evaluator.precision(self.contacts, INTERFACE) if self.evaluator.native.parts else {}
+        return self.evaluator.precision(self.contacts, INTERFACE) if self.evaluator.has_interface else {}
 
     def report(self) -> dict[str, Any]:
         """Returns every measure, for JSON. Percentages have two decimals; ConEVA's measures are of the top L/5."""
         evaluator, contacts = self.evaluator, self.contacts
-        between = [INTERFACE] if evaluator.native.parts else []
+        between = [INTERFACE] if evaluator.has_interface else []
         ranges = [*RANGES, *between]
         return {
             "L": evaluator.length,

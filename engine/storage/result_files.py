@@ -14,6 +14,7 @@ from engine.formats.fasta import records
 from engine.formats.files import read_lines
 from engine.formats.result_schema import alignment_arrays, model_arrays
 from engine.formats.rr import format_rr
+from engine.formats.structure_syntax import MODEL_TITLE
 from engine.formats.structures import format_model, read_structure
 from engine.model.alignment import Alignment
 from engine.model.distogram import SECONDARY_STATES
@@ -48,7 +49,7 @@ def format_file(record: Record, result: str, name: str) -> str:
         assert record.folding is not None
         rank, suffix = name.removeprefix("model_").split(".")
         model = record.folding.models[int(rank) - 1]
-        return format_model(model, record.target.as_in_result_folder(), as_mmcif=suffix == "cif")
+        return format_model(model, record.target.as_in_result_folder(), suffix == "cif", MODEL_TITLE)
     return format_rr(record.predictions[result], record.target)
 
 

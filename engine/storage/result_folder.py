@@ -51,6 +51,11 @@ class ResultFolder:
                 raise
             self._document, self._model_files = {}, []
 
+    @property
+    def parameters(self) -> Document:
+        """The options of the last run that changed the folder."""
+        return self._document.get("parameters", {})
+
     def _load(self) -> None:
         self._document = read_run_json(self.path)
         if not self._document:

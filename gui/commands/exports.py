@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from engine.formats.alignments import format_a3m
 from engine.formats.files import stem_of, write_text
+from engine.formats.structure_syntax import MODEL_TITLE
 from engine.formats.structures import format_model
 from engine.formats.tables import format_csv
 from engine.model.structure import Model
@@ -63,7 +64,7 @@ class Exports:
         model = record.folding.models[rank]
         self._write(
             f"{record.target.id}-model_{rank + 1}{suffix}",
-            lambda: format_model(model, record.target, suffix == ".cif"),
+            lambda: format_model(model, record.target, suffix == ".cif", MODEL_TITLE),
         )
 
     def support(self, suffix: str) -> None:

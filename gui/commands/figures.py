@@ -7,6 +7,7 @@ from PySide6.QtGui import QPageSize, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
 from engine.formats.files import replacing
+from engine.runtime.errors import InputError
 from gui.views.figure import Figure
 from gui.views.page import Page, page_image, paint_page
 
@@ -36,7 +37,9 @@ def write_figure(figure: Figure, page: Page, path: Path, dpi: int) -> None:
         _write_svg(figure, page, buffer)
     elif path.suffix.lower() == ".pdf":
         _write_pdf(figure, page, buffer)
-    else:
+    elif path.suffix.lower() == ".png":
         page_image(figure, page, dpi).save(buffer, "PNG")
+    else:
+        raise InputError(f"A figure cannot be written as {path.suffix}. End its name with .png, .svg or .pdf.")
     with replacing(path) as temporary:
         temporary.write_bytes(buffer.data().data())

@@ -58,7 +58,15 @@ class Structures:
             new = replace(new, mapped_chains=(chain.currentData(),)) if chain.currentIndex() else new
             if not new.name or any(other.name == new.name for other in record.structures if other is not old):
                 raise InputError("Each structure needs a name of its own. Type another.")
+            display = self._workspace.display
             self._additions.change(lambda record: with_changed_structure(record, old, new))
+            upper, lower, *superposed = (
+                key_of(new) if key == key_of(old) else key
+                for key in (display.upper_structure, display.lower, *display.superposed)
+            )
+            if key_of(old) in (display.upper_structure, display.lower, *display.superposed):
+                lower = lower if self._workspace.structure_at(lower) else self._workspace.display.lower
+                self._workspace.show(upper_structure=upper, lower=lower, superposed=tuple(superposed))
             self._additions.show_in_3d(key_of(new))
 
     def remove(self) -> None:
@@ -73,9 +81,10 @@ class Structures:
         workspace, analysis = self._workspace, self._workspace.analysis
         assert analysis is not None
         if key:
-            own = list(analysis.structures)[workspace.display.model]
+            own = workspace.display.upper_structure or list(analysis.structures)[workspace.display.model]
             is_native = analysis.structures[key].structure is analysis.record.native
-            workspace.show(upper_structure=own, lower=key, superposed=(key,), shows_native=is_native)
+            shown = list(analysis.structures).index(own)
+            workspace.show(upper_structure=own, lower=key, model=shown, superposed=(key,), shows_native=is_native)
         else:
             workspace.show(
                 upper_structure="", lower=NATIVE if analysis.evaluator else MODEL, superposed=(), shows_native=True

@@ -13,6 +13,7 @@ from PySide6.QtWidgets import (
     QLabel,
     QLineEdit,
     QPlainTextEdit,
+    QPushButton,
     QSpinBox,
     QWidget,
 )
@@ -25,6 +26,7 @@ from gui.views.page import Page, page_image
 from gui.widgets import allow, fill, label, row
 
 _PREVIEW_SIZE = 480  # pixels
+_LEAST_MM_PER_POINT = 8
 _PAUSE_MS = 120  # after a change, before the preview follows it
 
 
@@ -94,10 +96,15 @@ class FigureChoices(QWidget):
 
     @property
     def page(self) -> Page:
-        """Raises `InputError` if the residues cannot be read."""
+        """Raises `InputError` if the residues cannot be read, or the text would leave the figure no room."""
         figure, region = self.figure, None
+        least = _LEAST_MM_PER_POINT * self.points.value()
+        if min(self.page_width.value(), self.page_height.value()) < least:
+            raise InputError(
+                f"Text of this size needs {least:.0f} mm each way. Enlarge the figure, or shrink the font."
+            )
         if isinstance(figure, MapFigure) and figure.target:
-            positions = np.flatnonzero(find_residues(self.region.text(), figure.target)).tolist()
+            positions = np.flatnonzero(find_residues(self.region.text(), figure.target, clips=True)).tolist()
             region = (positions[0], positions[-1] + 1) if positions else None
         return Page(
             width=self.page_width.value(),
@@ -116,13 +123,18 @@ class FigureChoices(QWidget):
             allow(control, "" if isinstance(self.figure, MapFigure) else "This is for the contact map.")
         self._show_preview()
 
+    def _show_problem(self, problem: str) -> None:
+        self.problem.setText(problem)
+        for button in self.window().findChildren(QPushButton):
+            button.setEnabled(not (problem and button.isDefault()))
+
     def _show_preview(self) -> None:
         try:
             page = self.page
         except InputError as error:
-            self.problem.setText(str(error))
+            self._show_problem(str(error))
             return
-        self.problem.clear()
+        self._show_problem("")
         sharpness = 2 * self.devicePixelRatioF()
         image = page_image(self.figure, page, sharpness * _PREVIEW_SIZE / max(page.inches.toTuple()))
         image = image.scaled(image.size() / 2, mode=Qt.TransformationMode.SmoothTransformation)

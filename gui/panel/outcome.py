@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
-from engine.model.contact_map import ContactMap
+from engine.model.contact_map import INTERFACE, ContactMap
 from engine.pipeline.domains import packing_warnings
 from engine.pipeline.freshness import describe_out_of_date
 from gui.state.runner import Runner
@@ -46,7 +46,7 @@ class Outcome(QWidget):
 
     def _interface_lines(self) -> list[str]:
         contacts, analysis = self._workspace.prediction, self._workspace.analysis
-        if not contacts or not analysis:
+        if not contacts or not analysis or INTERFACE not in self._workspace.ranges:
             return []
         found = {
             "Expected": contacts.expected_interface_precision,

@@ -178,6 +178,7 @@ class Workspace(QObject):
         if self.display.range not in self.ranges:
             self.display = replace(self.display, range="all")
         self.record_changed.emit()
+        self._reselect_found()
 
     def recheck(self) -> None:
         """Looks again at whether the shown results are out of date: their files may have changed on disk."""
@@ -236,6 +237,7 @@ class Workspace(QObject):
             )
         self.display = replace(self.display, **changes)
         self.display_changed.emit()
+        self._reselect_found()
 
     def look_at(self, **changes: Any) -> None:
         """Notes where the user has moved a view, so that Save keeps it."""
@@ -244,9 +246,12 @@ class Workspace(QObject):
     @property
     def ranges(self) -> list[str]:
         """The ranges that can be shown for this protein."""
-        record = self.record
-        is_complex = record is not None and record.target.is_complex
-        return [*RANGES, *([INTERFACE] if is_complex else [UNMET] if record and record.folding else [])]
+        if self.analysis is None:
+            return list(RANGES)
+        record = self.analysis.record
+        chains = sum(self.analysis.domain[span].any() for span in record.target.chain_spans)
+        has_unmet = record.folding and not record.target.is_complex
+        return [*RANGES, *([INTERFACE] if chains > 1 else [UNMET] if has_unmet else [])]
 
     def _passing(self, contacts: ContactMap, range_name: str) -> np.ndarray:
         assert self.analysis is not None
@@ -315,21 +320,28 @@ class Workspace(QObject):
     def find(self, residues: np.ndarray) -> None:
         """Narrows the views to these positions, and selects them with their partners. With none, all is shown again."""
         self.found = residues
-        self.selected_pairs = np.unique(np.sort(self.found_pairs(), 1), axis=0) if len(residues) else NO_PAIRS
-        self.selected_residues = np.union1d(self.selected_pairs, residues)
+        self.select_pairs(NO_PAIRS)
+        self._reselect_found()
         self.found_changed.emit()
-        self.selection_changed.emit()
 
-    def observed_in(self) -> list[MappedChain]:
+    def _reselect_found(self) -> None:
+        """Their partners change with the prediction, the cut-off and the structures on view."""
+        if len(self.found):
+            self.selected_pairs = np.unique(np.sort(self.found_pairs(), 1), axis=0)
+            self.selected_residues = np.union1d(self.selected_pairs, self.found)
+            self.selection_changed.emit()
+
+    def structures_on_view(self) -> list[MappedChain]:
         """Returns the structures that are on view: the native, those on the map, and the one in 3D."""
         shown = filter(None, map(self.structure_at, (NATIVE, *self.triangles, MODEL)))
         return list({id(each.structure): each for each in shown}.values())
 
     def found_pairs(self) -> np.ndarray:
-        """Returns (count, 2) each found residue with its partners: those likely, and those in a structure on view."""
+        """Returns (count, 2) each found residue with its partners: those likely, and those in a loaded structure."""
         assert self.record is not None
         predicted = [likely_pairs(self.prediction), self.shown_pairs()] if self.prediction else []
-        pairs = np.concatenate([NO_PAIRS, *predicted, *(each.contacts for each in self.observed_in())])
+        observed = [each.contacts for each in self.structures_on_view() if not each.structure.is_folded_here]
+        pairs = np.concatenate([NO_PAIRS, *predicted, *observed])
         pairs = np.unique(pairs[np.isin(pairs, self.found).any(1)], axis=0)
         separation = separations(pairs[:, 0], pairs[:, 1], self.record.target.chain_starts)
         pairs = pairs[(separation >= _NEAREST_PARTNER) | in_range(separation, INTERFACE)]

@@ -1,5 +1,7 @@
 """What views share: a hint while there is nothing to show, and redrawing only when seen."""
 
+import sys
+
 from PySide6.QtCore import Qt, SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
@@ -58,5 +60,8 @@ class View(QWidget):
             self.redraw()
 
     def showEvent(self, event: QShowEvent) -> None:
-        if self._stale:
-            self.invalidate()
+        try:
+            if self._stale:
+                self.invalidate()
+        except Exception as error:  # raised through Qt's own event code, it would end the process
+            sys.excepthook(type(error), error, error.__traceback__)

@@ -20,7 +20,7 @@ def offered_colourings(workspace: Workspace) -> dict[str, str]:
     assert record is not None and structure is not None
     titles = {"position": "Chain", "interface": "Interface"} if record.target.is_complex else {"position": "Position"}
     if structure.structure.role == Role.PREDICTED:
-        titles["confidence"] = "pLDDT" if structure.structure in record.structures else "Confidence"
+        titles["confidence"] = "Confidence" if structure.structure.is_folded_here else "pLDDT"
     if workspace.validation:
         titles["support"] = "Support"
     if len(workspace.domains) > len(record.target.chains):

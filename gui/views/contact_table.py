@@ -31,6 +31,7 @@ class ContactTable(View):
         self.table.selectionModel().selectionChanged.connect(self._user_selected)
         self.model.modelReset.connect(self._show_selection)
         workspace.selection_changed.connect(self._show_selection)
+        workspace.found_changed.connect(self.table.scrollToTop)
         self.set_content(column(self.table))
 
     def missing(self) -> str:

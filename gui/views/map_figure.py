@@ -73,7 +73,7 @@ class MapFigure(Plots):
         if not (target := self.target):
             return
         spans = np.clip(self.box.viewRange(), 0, len(target))
-        most = np.clip(self.box.width() / 50, 6, 10)
+        most = np.clip(self.box.width() / 38, 3, 9)
         ticks = [(position + 1, text) for position, text in residue_ticks(target, np.ptp(spans, axis=1).max(), most)]
         for side, (low, high) in zip(("bottom", "left"), spans, strict=True):
             inner = np.quantile([low, high], [0.25, 0.75]).astype(int).clip(max=len(target) - 1)

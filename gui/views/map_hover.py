@@ -24,7 +24,7 @@ def describe_cell(workspace: Workspace, row: int, column: int) -> str:
         if contacts.distogram:
             parts.append(f"predicted {contacts.distogram.probabilities[i, j] @ CENTRES:.1f} Å")
     titles = structure_titles(analysis)
-    for structure in workspace.observed_in():
+    for structure in workspace.structures_on_view():
         is_native = structure.structure is analysis.record.native
         if np.isfinite(distance := structure.distances[i, j]):
             parts.append(f"{'native' if is_native else titles[structure.structure]} {distance:.1f} Å")

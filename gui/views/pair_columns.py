@@ -56,7 +56,7 @@ def _predicted(workspace: Workspace, analysis: Analysis, prediction: ContactMap)
     ranks = workspace.shown_ranks(prediction)
     pairs = prediction.pairs[ranks]
     columns = [_score_column(prediction, prediction.scores[ranks])]
-    columns += _distance_columns(analysis, workspace.observed_in()[:1], pairs)
+    columns += _distance_columns(analysis, workspace.structures_on_view()[:1], pairs)
     if analysis.classifier:
         verdicts = analysis.classifier.verdicts(pairs)
         columns.append(Column("Verdict", verdicts, VERDICTS.__getitem__, colour=theme.verdicts.__getitem__))
@@ -72,10 +72,11 @@ def _by_score(workspace: Workspace, pairs: np.ndarray) -> tuple[np.ndarray, list
 
 def _partners(workspace: Workspace, analysis: Analysis) -> Listing:
     pairs, columns = _by_score(workspace, workspace.found_pairs())
-    structures = workspace.observed_in()
+    structures = workspace.structures_on_view()
     columns += _distance_columns(analysis, structures, pairs)
-    if workspace.prediction and structures:
-        is_observed = np.any([each.distances[*pairs.T] < CONTACT_DISTANCE for each in structures], axis=0)
+    loaded = [each for each in structures if not each.structure.is_folded_here]
+    if workspace.prediction and loaded:
+        is_observed = np.any([each.distances[*pairs.T] < CONTACT_DISTANCE for each in loaded], axis=0)
         predicted = np.concatenate([likely_pairs(workspace.prediction), workspace.shown_pairs()])
         is_predicted = (
             are_among(np.sort(pairs, 1), predicted) | (columns[0].values >= 0.5) & workspace.prediction.calibrated

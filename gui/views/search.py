@@ -32,7 +32,7 @@ class ResidueSearch(QWidget):
         assert self._workspace.record is not None
         text = self.field.text()
         try:
-            self._workspace.find(np.flatnonzero(find_residues(text, self._workspace.record.target)))
+            self._workspace.find(np.flatnonzero(find_residues(text, self._workspace.record.target, clips=True)))
         except InputError as error:
             self._workspace.find(NO_RESIDUES)  # or the last search's partners would pass for this one's
             self.field.setText(text)

@@ -150,7 +150,8 @@ class StructureView(View):
             if packing_warnings(self.workspace.domains, target, shown.resolved):
                 sentences.append("The packing of its domains is unsupported.")
         elif shown.structure.role == Role.PREDICTED:
-            sentences.append(f"{chain}, mean pLDDT {np.nanmean(shown.confidence):.0f}.")
+            measure = "confidence" if shown.structure.is_folded_here else "pLDDT"
+            sentences.append(f"{chain}, mean {measure} {np.nanmean(shown.confidence):.0f}.")
         else:
             sentences.append(f"{chain}{' of the native structure' * (shown.structure is analysis.record.native)}.")
         return " ".join(sentences)

@@ -31,6 +31,7 @@ class StructureList(View):
         self.table.setSelectionMode(TextTable.SelectionMode.SingleSelection)
         self.table.itemSelectionChanged.connect(self._choose_structure)
         self.findings.itemSelectionChanged.connect(self._choose_findings)
+        self.findings.itemClicked.connect(self._choose_findings)
         self.add = button("Add…", commands.add, "A PDB or mmCIF file")
         self.edit = button("Edit…", commands.edit, "Its name, its chain, and whether it is predicted")
         self.remove = button("Remove", commands.remove)
@@ -66,7 +67,7 @@ class StructureList(View):
         checks = list(filter(None, (analysis.validation(each, self.workspace.display.upper) for each in structures)))
         rows, header = [], ["Structure", "Kind", "Residues"]
         for each in structures:
-            kind = each.structure.role.value if each.structure in record.structures else "folded here"
+            kind = "folded here" if each.structure.is_folded_here else each.structure.role.value
             rows.append(
                 [
                     titles[each.structure],
@@ -76,9 +77,7 @@ class StructureList(View):
             )
         if checks:
             header += ["Support", "Suspect, %", "Rank"]
-            own = len(record.models)  # made to fit a prediction, they would outrank any true structure
-            ranks = [*["–"] * own, *(ranks_of(checks[own:]) if checks[own:] else [])]
-            for cells, check, rank in zip(rows, checks, ranks, strict=True):
+            for cells, check, rank in zip(rows, checks, ranks_of(checks), strict=True):
                 cells += [
                     f"{check.support.mean:.1f}",
                     *([f"{check.support.share(SUSPECT):.0f}", str(rank)] if check.can_tell else ["cannot tell", "–"]),
@@ -104,10 +103,13 @@ class StructureList(View):
 
     def _show_comparison(self, analysis: Analysis) -> None:
         workspace, both = self.workspace, self.workspace.conformations
-        shown = {key for key, each in analysis.structures.items() if each is workspace.structure}
+        first = both[0] if both else workspace.structure
+        shown = {key for key, each in analysis.structures.items() if each is first}
         others = {key: title for key, title in titles_by_key(analysis).items() if key not in shown}
-        is_own = both and workspace.display.upper_structure in shown
-        fill(self.other, {"": "nothing"} | others, workspace.display.lower if is_own else "")
+        second = next(
+            (key for key, each in analysis.structures.items() if both and each.structure is both[1].structure), ""
+        )
+        fill(self.other, {"": "nothing"} | others, second)
         allow(self.other, "" if others else "Fold, or add another structure.")
         self.differences.setText(self._describe_differences(analysis, *both) if both else "")
         self.differences.setVisible(bool(both))
@@ -140,7 +142,7 @@ class StructureList(View):
             else ""
         )
         if validation:
-            self.verdict.setText(" ".join(describe_validation(validation, is_own_model=not self._commands.loaded)))
+            self.verdict.setText(" ".join(describe_validation(validation)))
         elif shown:
             self.verdict.setText("To check these structures, click Predict with fusion or fusion-offline.")
         else:

@@ -55,6 +55,12 @@ def test_two_proteins_are_joined_predicted_folded_judged_and_saved(window, user,
     assert window.evaluation.table.item(0, 1).text() == f"{top_10:.1f}" and top_10 >= 80
     assert "Chain B: 500 paired and 0 unpaired" in window.alignment.summary.text()
 
+    window.tabs.setCurrentWidget(window.structure_list)
+    assert window.structure_list.table.rowCount() == 6 and window.structure_list.verdict.text()
+    window.additions.choose_domain(f"1-{START}")
+    assert "Between the chains" not in window.panel.outcome.outlook.text() and workspace.display.range == "all"
+    window.additions.choose_domain("")
+
     user.menu(window, "Model as mmCIF…", pair.folder / "model.cif")
     assert [len(chain.sequence) for chain in read_structure(pair.folder / "model.cif").chains] == [
         START,
