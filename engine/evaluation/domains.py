@@ -11,10 +11,13 @@ from engine.model.target import runs, spans_of
 
 _SMALLEST = 40  # residues in a domain
 _SHORTEST_PIECE = 15  # residues on each side of an inserted domain
-_LOOSEST_CUT = 0.43  # the summed shares of each side's contacts that go to the other
+_LOOSEST_CUT = 0.46  # the summed shares of each side's contacts that go to the other
 _LOOSEST_INSERTION = 0.23  # likewise; stricter, since there are far more ways to cut twice
 _TIE = 0.003  # cuts this near to the best are as good, and the middle one is taken
 _POWER = 1.25  # of the probabilities, which fades the haze of a weak prediction
+_LIKELY = 0.5  # probability
+_LIKELY_WEIGHT = 0.5  # a cut through likely contacts costs more than one through haze
+_FEW_CONTACTS = 20  # added to each side, so that one stray contact does not join two weakly predicted domains
 _TERTIARY = 12  # residues apart
 _FEWEST_CONTACTS = 0.45  # tertiary ones, for each residue of a domain
 _LINKER = 24  # residues; nearer pairs touch because the chain joins them, and say nothing of the packing
@@ -58,9 +61,15 @@ def cut_costs(weights: np.ndarray) -> np.ndarray:
     return costs
 
 
-def _best_part(weights: np.ndarray) -> slice | None:
+def _likely_share(probabilities: np.ndarray) -> np.ndarray:
+    """Returns (n + 1, n + 1) the normalised cut of each stretch, in the likely contacts alone."""
+    inside, cut, outside = (each.clip(0) for each in _stretch_sums(probabilities > _LIKELY))
+    return cut / (cut + inside + _FEW_CONTACTS) + cut / (cut + outside + _FEW_CONTACTS)
+
+
+def _best_part(probabilities: np.ndarray) -> slice | None:
     """Returns the residues to part from the others, or None if they are one domain."""
-    costs = cut_costs(weights)
+    costs = cut_costs(probabilities**_POWER) + _LIKELY_WEIGHT * _likely_share(probabilities)
     inserted = costs[_SHORTEST_PIECE:, :-_SHORTEST_PIECE]
     single, double = costs[0].min() / _LOOSEST_CUT, inserted.min(initial=np.inf) / _LOOSEST_INSERTION
     if min(single, double) >= 1:
@@ -75,17 +84,17 @@ def _best_part(weights: np.ndarray) -> slice | None:
 
 def split_into_domains(probabilities: np.ndarray) -> list[np.ndarray]:
     """Returns each domain's positions, in order, given one chain's (L, L) contact probabilities."""
-    weights, domains, waiting = probabilities**_POWER, [], [np.arange(len(probabilities))]
+    domains, waiting = [], [np.arange(len(probabilities))]
     while waiting:
         positions = waiting.pop()
-        if part := _best_part(weights[np.ix_(positions, positions)]):
+        if part := _best_part(probabilities[np.ix_(positions, positions)]):
             waiting += [positions[part], np.delete(positions, part)]
         else:
             domains.append(positions)
     return sorted(domains, key=lambda positions: positions[0])
 
 
-def _packed_groups(probabilities: np.ndarray, domains: list[np.ndarray]) -> list[int]:
+def packed_groups(probabilities: np.ndarray, domains: list[np.ndarray]) -> list[int]:
     """Returns for each domain the index of the first that it is packed with, directly or through others."""
     groups = list(range(len(domains)))
     for first, second in combinations(range(len(domains)), 2):
@@ -105,7 +114,7 @@ def find_domains(prediction: ContactMap) -> tuple[Domain, ...]:
         for span in spans_of(prediction.chain_starts, prediction.length):
             own = [span.start + each for each in split_into_domains(probabilities[span, span])]
             first = len(domains)
-            for positions, group in zip(own, _packed_groups(probabilities, own), strict=True):
+            for positions, group in zip(own, packed_groups(probabilities, own), strict=True):
                 residues = np.isin(np.arange(prediction.length), positions)
                 domains.append(Domain(residues, prediction.expected_precision_of(residues), first + group))
         _found[prediction] = tuple(domains)
