@@ -8,6 +8,7 @@ from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget
 
 from engine.pipeline.export import EXPORTS
+from engine.pipeline.model_export import MODEL_EXPORTS
 from gui.commands.additions import Additions
 from gui.commands.documents import Documents
 from gui.commands.exports import Exports
@@ -164,8 +165,18 @@ class Menus:
             lambda: workspace.record and workspace.display.model < len(workspace.record.models),
             "Fold first, and show one of those models.",
         )
-        self._add(menu, "Model as PDB…", lambda: exports.model(".pdb"), need=folded)
-        self._add(menu, "Model as mmCIF…", lambda: exports.model(".cif"), need=folded)
+        for form, model_export in MODEL_EXPORTS.items():
+            self._add(menu, f"{model_export.title}…", partial(exports.model, form), need=folded)
+        superposed = self._need(
+            lambda: (
+                workspace.record and workspace.display.model < len(workspace.record.models) and workspace.superposed
+            ),
+            "Show a model that was folded here, with another structure superposed on it.",
+        )
+        self._add(
+            menu, "Model as superposed…", lambda: exports.model("pdb", workspace.superposed[0][1]), need=superposed
+        )
+        menu.addSeparator()
         checked = self._need(lambda: workspace.validation, "Needs a structure, and a fusion prediction.")
         self._add(menu, "Support as B-factors…", lambda: exports.support(".pdb"), need=checked)
         self._add(menu, "Support as a table…", lambda: exports.support(".csv"), need=checked)

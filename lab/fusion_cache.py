@@ -15,9 +15,9 @@ from engine.predictors.fusion.alignment_features import WeightedRows, pair_featu
 from engine.predictors.fusion.download import language_model_folder
 from engine.predictors.fusion.esm import Encoder
 from engine.predictors.fusion.esm_features import AttentionProjection, esm_features
-from engine.predictors.weights import load_weights
 from engine.runtime.devices import choose_device, encoder_precision
 from engine.runtime.job import Job
+from engine.runtime.weights import load_weights
 from lab.chains import CACHE, Chain, chains
 
 _MAX_TRAINING_LENGTH = 300

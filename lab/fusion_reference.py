@@ -21,9 +21,9 @@ from engine.predictors.fusion.esm_features import AttentionProjection, EsmFeatur
 from engine.predictors.fusion.fusion_model import run_ensemble, with_esm
 from engine.predictors.fusion.inference import load_network, run_network
 from engine.predictors.fusion.network import Features, Network
-from engine.predictors.weights import load_weights, weights_digest
 from engine.runtime.devices import CPU
 from engine.runtime.job import Job
+from engine.runtime.weights import load_weights, weights_digest
 from engine.search.ladder import climb
 from resources import EXAMPLE_DATABASE, EXAMPLE_SEQUENCE
 

@@ -12,10 +12,10 @@ from engine.model.distogram import CONTACT_BINS, SECONDARY_STATES
 from engine.predictors.fusion.alignment_features import PAIR_CHANNELS, WeightedRows, single_features
 from engine.predictors.fusion.esm_features import ATTENTION_CHANNELS
 from engine.predictors.fusion.network import Features, Network, Output
-from engine.predictors.weights import load_weights
 from engine.runtime.devices import choose_device, float_precision
 from engine.runtime.job import Job
 from engine.runtime.threads import parallel_map
+from engine.runtime.weights import load_weights
 from lab.chains import CACHE, top_precision
 from lab.fusion_cache import examples, load_alignment, save, unpack
 from lab.fusion_loss import LOSS_DIVISOR, loss

@@ -11,11 +11,14 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from engine.predictors.weights import weights_digest, weights_file
+from engine.runtime.weights import weights_digest, weights_file
 
 TRAINED_ON = {
     "attention-projection": (),
     "potentials": (),
+    "ramachandran": (),
+    "side-chains": (),
+    "confidence": ("attention-projection", "fusion-offline", "fusion", "fusion-large", "ramachandran", "side-chains"),
     "fusion-offline": (),
     "fusion": ("attention-projection",),
     "fusion-large": ("attention-projection",),

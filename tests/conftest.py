@@ -43,7 +43,7 @@ def files(tmp_path):
 @pytest.fixture
 def change_weights(tmp_path, monkeypatch):
     """A function that gives fusion-offline slightly different weights, as a later release might."""
-    from engine.predictors import weights
+    from engine.runtime import weights
 
     def change():
         folder = shutil.copytree(weights.WEIGHTS, tmp_path / "weights")

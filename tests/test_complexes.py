@@ -307,7 +307,7 @@ def test_true_restraints_fold_the_complex_with_its_chains_unbonded(protocol):
         np.tile([0, 0, 1], (len(PAIR), 1)), np.zeros(len(PAIR)), 0.9 * np.stack([np.cos(angles), np.sin(angles)], -1)
     )
     distogram = true_distogram() if protocol == "distances" else None
-    model = fold(PAIR.sequence, replace(contacts, distogram=distogram), local, CPU, Job()).models[0].backbone
+    model = fold(PAIR.sequence, replace(contacts, distogram=distogram), local, Job()).models[0].backbone
     assert score_docking(model, BACKBONE, PAIR.chain_starts).dockq > (0.7 if distogram else 0.23)
     bonds = np.linalg.norm(model[1:, N] - model[:-1, C], axis=1)
     assert bonds[START - 1] > 3 and np.abs(np.delete(bonds, START - 1) - 1.33).max() < 0.05

@@ -3,8 +3,8 @@ import json
 import numpy as np
 import pytest
 
-from engine.evaluation.domains import find_domains
 from engine.model.contact_map import ContactMap
+from engine.model.domains import find_domains
 from engine.model.record import Record
 from engine.model.target import Target, format_residues
 from engine.pipeline.domains import packing_warnings

@@ -13,7 +13,7 @@ import pytest
 
 from engine.model.project import Project
 from engine.model.record import Record
-from engine.predictors import weights
+from engine.runtime import weights
 from engine.runtime.errors import InputError
 from engine.runtime.folders import exclusive
 from engine.storage.project_file import read_project, write_project

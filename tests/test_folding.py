@@ -5,23 +5,24 @@ import subprocess
 
 import numpy as np
 import pytest
-import torch
 
 from engine.evaluation.models import score_model
 from engine.folding.backbone import build_chains
 from engine.folding.fold import fold
 from engine.folding.secondary import pair_strands
-from engine.formats.structures import format_model, read_structure
+from engine.formats.model_files import format_backbone
+from engine.formats.structures import read_structure
 from engine.model import geometry
 from engine.model.contact_map import ContactMap
 from engine.model.distogram import CENTRES, Distogram, LocalStructure
 from engine.model.geometry import CA, CB, C, N, O
+from engine.model.side_chains import disulfides
 from engine.model.structure import Model
-from engine.runtime.devices import CPU
 from engine.runtime.job import Job
 from gui.views.cartoon import observed_states
+from lab.benchmark.atoms import allowed_torsions, overlaps
 from tests.samples import CHAIN, SMALL, TRYPSIN, true_contacts
-from tests.test_coevolution import GPUS
+from tests.validation_samples import prediction_of, two_domains
 
 SEQUENCE, NATIVE = TRYPSIN.sequence[112:], CHAIN.backbone[112:]  # the second barrel, and the last helix
 
@@ -52,7 +53,8 @@ def assert_sound(backbone, sequence):
         np.testing.assert_allclose(np.linalg.norm(first - second, axis=1), length, atol=0.05)
     for atoms, degrees in (((n, ca, c), 111.2), ((ca[:-1], c[:-1], n[1:]), 116.2), ((c[:-1], n[1:], ca[1:]), 121.7)):
         np.testing.assert_allclose(np.degrees(geometry.angle(*atoms)), degrees, atol=6)
-    assert np.abs(np.degrees(geometry.dihedral(ca[:-1], c[:-1], n[1:], ca[1:]))).min() > 155
+    omegas = np.abs(np.degrees(geometry.dihedral(ca[:-1], c[:-1], n[1:], ca[1:])))
+    assert ((omegas > 155) | ((omegas < 25) & (np.array(list(sequence[1:])) == "P"))).all()
     chiral = np.array(list(sequence)) != "G"
     assert (np.einsum("ij,ij->i", np.cross(n - ca, c - ca), cb - ca)[chiral] > 2).all()  # as in the native: L
     residue = np.arange(len(backbone)).repeat(5)
@@ -61,27 +63,62 @@ def assert_sound(backbone, sequence):
 
 @pytest.mark.parametrize("protocol", ["distances", "CONFOLD"])
 def test_a_known_fold_is_recovered_in_the_right_hand_with_sound_geometry(protocol):
-    folding = fold(SEQUENCE, native_contacts(protocol == "distances"), vague_local(), CPU, Job())
+    folding = fold(SEQUENCE, native_contacts(protocol == "distances"), vague_local(), Job())
     assert (folding.parameters["protocol"], len(folding.models), folding.notes) == (protocol, 5, ())
     best = folding.models[0].backbone
-    assert score_model(best, NATIVE).tm_score > (0.85 if protocol == "distances" else 0.65)
+    assert score_model(best, NATIVE).tm_score > (0.85 if protocol == "distances" else 0.8)
     helix = best[-11:-2, CA]
     np.testing.assert_allclose(
         np.degrees(geometry.dihedral(helix[:-3], helix[1:-2], helix[2:-1], helix[3:])), 50, atol=25
     )
     for model in folding.models:
         assert_sound(model.backbone, SEQUENCE)
+        assert overlaps(model.atoms, SEQUENCE) == 0 and allowed_torsions(model.backbone, SEQUENCE).mean() > 0.95
+    first = folding.models[0]
+    assert first.expected_tm_score > 0.75 and first.confidence.mean() > 70 and not first.unplaced[:90].any()
+    native_bonds = disulfides(CHAIN.atoms[112:], SEQUENCE).tolist()
+    assert any(bond in native_bonds for bond in disulfides(first.atoms, SEQUENCE).tolist())
 
 
-@pytest.mark.parametrize("gpu", GPUS)
-def test_a_gpu_folds_as_well(gpu):
-    folding = fold(SEQUENCE, native_contacts(True), vague_local(), torch.device(gpu), Job())
-    assert score_model(folding.models[0].backbone, NATIVE).tm_score > 0.85
+def test_a_tail_without_restraints_is_marked_as_unplaced_and_does_not_spoil_the_fold():
+    pairs = native_contacts(False).pairs
+    contacts = ContactMap("true", len(SEQUENCE) + 60, pairs, np.ones(len(pairs), np.float32))
+    local = vague_local()
+    longer = LocalStructure(
+        np.concatenate([local.secondary, np.tile([0, 0, 1], (60, 1))]),
+        np.zeros(contacts.length),
+        np.concatenate([local.torsions, np.zeros((60, 2, 2))]),
+    )
+    model = fold(SEQUENCE + "GSEKQ" * 12, contacts, longer, Job()).models[0]
+    assert score_model(model.backbone[:-60], NATIVE).tm_score > 0.8
+    assert model.unplaced[-45:].all() and not model.unplaced[:90].any()
+    assert model.confidence[-45:].mean() < model.confidence[:-60].mean() - 20
+
+
+@pytest.mark.parametrize("inserted_at", [None, 55])
+def test_two_domains_each_get_the_right_hand_and_are_not_placed_against_each_other(inserted_at):
+    native, at = two_domains(slice(112, 223), inserted_at), inserted_at or 111
+    angles = np.nan_to_num(geometry.torsions(native))
+    local = LocalStructure(np.eye(3)[[2] * 222], np.zeros(222), 0.7 * np.stack([np.cos(angles), np.sin(angles)], -1))
+    model = fold(SEQUENCE[:at] + SEQUENCE + SEQUENCE[at:], prediction_of(native), local, Job()).models[0]
+    inner = (np.arange(222) >= at) & (np.arange(222) < at + 111)
+    for domain in (inner, ~inner):
+        assert score_model(model.backbone[domain], native[domain]).tm_score > 0.8
+    errors = model.aligned_error.astype(float)
+    assert errors[np.ix_(inner, ~inner)].mean() > 2.5 * errors[np.ix_(inner, inner)].mean()
+
+
+def test_the_models_do_not_depend_on_the_number_of_threads(monkeypatch):
+    models = []
+    for threads in ("1", "3"):
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        models.append(fold(SEQUENCE, native_contacts(True), vague_local(), Job(), residues=slice(60, 100)).models[4])
+    np.testing.assert_array_equal(models[0].atoms, models[1].atoms)
 
 
 def test_a_seed_repeats_a_run_and_a_time_limit_still_leaves_sound_models():
     runs = [
-        fold(SEQUENCE, native_contacts(True), vague_local(), CPU, Job(deadline=0), residues=slice(70, 100), seed=seed)
+        fold(SEQUENCE, native_contacts(True), vague_local(), Job(deadline=0), residues=slice(70, 100), seed=seed)
         for seed in (1, 1, 2)
     ]
     first, again, other = (each.models[0].backbone for each in runs)
@@ -97,10 +134,10 @@ def test_chains_are_built_with_the_torsions_asked_for():
 
 def test_strands_are_paired_as_they_are_in_a_real_sheet():
     marked, bonds = pair_strands("".join(observed_states(CHAIN.backbone)), CHAIN.backbone)
-    atoms = CHAIN.backbone.reshape(-1, 3)
+    atoms = CHAIN.backbone
     assert "A" in marked and len(bonds) >= 12
-    assert {(bond.first_atom % 5, bond.second_atom % 5) for bond in bonds} == {(N, O)}
-    assert np.median([np.linalg.norm(atoms[bond.first_atom] - atoms[bond.second_atom]) for bond in bonds]) < 3.2
+    assert {(bond.first[1], bond.second[1]) for bond in bonds} == {(N, O)}
+    assert np.median([np.linalg.norm(atoms[bond.first] - atoms[bond.second]) for bond in bonds]) < 3.2
 
 
 @pytest.mark.skipif(not shutil.which("TMscore"), reason="TMscore is not installed")
@@ -111,7 +148,7 @@ def test_scores_agree_with_the_tmscore_program(tmp_path, length, wobble):
     moved[:5] = np.nan
     for name, backbone, start in (("model", moved, 5), ("native", native, 0)):
         model = Model(np.arange(start, length), backbone[start:], np.zeros(length - start), 0)
-        (tmp_path / name).write_text(format_model(model, TRYPSIN))
+        (tmp_path / name).write_text(format_backbone(model, TRYPSIN))
     report = subprocess.run(["TMscore", "model", "native"], cwd=tmp_path, capture_output=True, text=True).stdout
     tm_score, gdt, rmsd = (
         float(re.search(rf"{name}\s*=\s*([\d.]+)", report)[1])

@@ -16,10 +16,10 @@ from engine.predictors.fusion.fusion_model import FusionModel
 from engine.predictors.fusion.inference import load_network
 from engine.predictors.fusion.network import Network
 from engine.predictors.fusion.predict import predict
-from engine.predictors.weights import WEIGHTS, load_weights
 from engine.runtime.devices import CPU, with_cpu_fallback
 from engine.runtime.errors import ResourceError
 from engine.runtime.job import Job
+from engine.runtime.weights import WEIGHTS, load_weights
 from tests.samples import SMALL, mutated, planted_alignment, random_sequence
 from tests.test_coevolution import GPUS
 

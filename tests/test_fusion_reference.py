@@ -6,7 +6,7 @@ import torch
 
 from engine.model.contact_map import ContactMap
 from engine.model.geometry import CB, CONTACT_DISTANCE, distance_matrix
-from engine.predictors.weights import weights_digest
+from engine.runtime.weights import weights_digest
 from lab.fusion_reference import FILE, SPAN, contact_probabilities, shipped_networks, stored_features
 from tests.samples import CHAIN, TRYPSIN
 

@@ -182,7 +182,7 @@ def test_a_folder_of_every_release_opens_whole(saved):
         assert (prediction.local and prediction.local.states) == entry.get("secondary")
     confidences = [float(model.confidence.mean()) for model in record.folding.models]
     assert confidences == pytest.approx([model["confidence"] for model in written["folding"]["models"]], abs=0.06)
-    assert set(out_of_date(record)) == ({"fusion", "folding"} if saved == "folder-1.0.0" else set())
+    assert set(out_of_date(record)) == ({"fusion", "folding"} if saved == "folder-1.0.0" else {"folding"})
 
 
 @pytest.mark.parametrize("version", ["1.0.0", "1.1.0"])
@@ -195,7 +195,7 @@ def test_resuming_an_older_folder_leaves_its_results_their_version(run, files, v
     assert {entry["versions"]["contactscope"] for entry in kept} == {version}
     assert written["methods"]["mi"]["versions"]["contactscope"] == __version__
     status, _, said = run("fold", *inputs)
-    assert (status, "finished" in said) == ((0, True) if version == "1.1.0" else (2, False))
+    assert status == 2 and "--overwrite" in said
     assert all(snapshot(files.result)[name] == content for name, content in before.items() if name != "run.json")
 
 

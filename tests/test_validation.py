@@ -13,8 +13,7 @@ from engine.evaluation.mapping import map_own_model
 from engine.evaluation.support import CANNOT_TELL, SUPPORTED, SUSPECT
 from engine.evaluation.validation import Validation, ranks_of
 from engine.formats.alignments import format_a3m
-from engine.formats.structure_syntax import MODEL_TITLE
-from engine.formats.structures import format_model
+from engine.formats.model_files import format_model
 from engine.model.alignment import Alignment
 from engine.model.geometry import CA, CB, lddt
 from engine.pipeline import predict
@@ -154,7 +153,7 @@ def test_an_edited_table_is_not_overwritten_and_another_protein_is_refused(valid
 
 def test_a_rebuilt_file_replaces_its_earlier_version_and_our_own_model_ranks_last(validate, tmp_path):
     assert validate(write_structure(tmp_path / "built.pdb", out_of_register(84, 1)))[0] == 0
-    own = write_lines(tmp_path / "own.cif", format_model(as_model(NATIVE), TRYPSIN, True, MODEL_TITLE).splitlines())
+    own = write_lines(tmp_path / "own.cif", format_model(as_model(NATIVE), TRYPSIN, True).splitlines())
     status, printed, _ = validate(own, write_structure(tmp_path / "built.pdb", moved_away(slice(60, 80))))
     assert status == 0 and printed.startswith("1. built.pdb") and printed.count("no proof") == 1
     record = ResultFolder(tmp_path / "out" / "trypsin").record

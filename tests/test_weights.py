@@ -8,8 +8,8 @@ import pytest
 import torch
 from safetensors.torch import save_file
 
-from engine.predictors import weights
-from engine.predictors.weights import load_weights, weights_digest
+from engine.runtime import weights
+from engine.runtime.weights import load_weights, weights_digest
 from lab.weight_files import TRAINED_ON, current_inputs, recorded_inputs, save_weights
 from tests.samples import ROOT
 
@@ -23,7 +23,7 @@ def folder(tmp_path, monkeypatch):
 
 
 def test_a_digest_needs_no_torch():
-    code = "import sys, engine.predictors.weights as w; print(w.weights_digest('fusion'), 'torch' in sys.modules)"
+    code = "import sys, engine.runtime.weights as w; print(w.weights_digest('fusion'), 'torch' in sys.modules)"
     said = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True).stdout
     assert said.split() == [weights_digest("fusion"), "False"]
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.formats.structures import format_model
+from engine.formats.model_files import format_backbone
 from engine.model import geometry
 from engine.model.contact_map import ContactMap
 from engine.model.distogram import CENTRES, CONTACT_BINS, Distogram, LocalStructure
@@ -56,7 +56,7 @@ def as_model(backbone):
 
 def write_structure(path, backbone, first=1):
     target = TRYPSIN.renumbered([str(first + each) for each in range(len(TRYPSIN))])
-    path.write_text(format_model(as_model(backbone), replace(target, id="built")))
+    path.write_text(format_backbone(as_model(backbone), replace(target, id="built")))
     return path
 
 

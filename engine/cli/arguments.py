@@ -16,6 +16,7 @@ from engine.runtime.errors import InputError
 
 _DEVICES = "auto, cpu, cuda, cuda:N or mps"
 EXPORT_FORMS = ("rr", "rmode1", "rmode2", "csv", "matrix", "pymol", "chimerax", "html")
+MODEL_FORMS = ("pdb", "cif", "mr", "pae")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -150,11 +151,11 @@ def build_parser() -> argparse.ArgumentParser:
     add("--device", default="auto", metavar="NAME", help=_DEVICES)
     add("--json", action="store_true")
 
-    convert = command("convert", "Write a prediction, or the consensus of several, in another form.")
+    convert = command("convert", "Write a prediction, the consensus of several, or a model in another form.")
     _add_reading_options(convert)
     add = convert.add_argument
     add("predictions", type=Path, nargs="+", metavar="PREDICTION", help="contact files, result folders or projects")
-    add("--to", choices=EXPORT_FORMS, required=True)
+    add("--to", choices=(*EXPORT_FORMS, *MODEL_FORMS), required=True, help="the last four write a model; see --model")
     add("--out", type=Path, required=True, metavar="FILE")
     add("--sequence", type=Path, metavar="FASTA", help="the predicted sequence, if PREDICTION has none")
     add("--native", type=Path, metavar="FILE", help="for distances in the table, and the scripts' numbering")
@@ -165,7 +166,8 @@ def build_parser() -> argparse.ArgumentParser:
         help="a prediction to take from a folder or a project; default: the first",
     )
     add("--protein", metavar="ID", help="the protein to take from a batch's folder or a project")
-    add("--numbering", choices=["own", "native"], help="of csv, html and scripts; default: one chain counts from 1")
+    add("--numbering", choices=["own", "native"], help="default: own for a model; else one chain counts from 1")
+    add("--superpose", action="store_true", help="write a model as it lies on the native structure")
     add("--overwrite", action="store_true")
 
     actions = command("databases", "List, download, add or remove databases.").add_subparsers(dest="action")

@@ -18,6 +18,8 @@ from engine.model.target import Target
 from engine.pipeline.additions import consensus_of, doubt_about_numbering, import_contacts, with_new_native
 from engine.pipeline.export import EXPORTS
 from engine.pipeline.inputs import read_one_target, target_of_contacts
+from engine.pipeline.model_export import MODEL_EXPORTS
+from engine.pipeline.scores import evaluator_of, score_own_models
 from engine.runtime.errors import InputError
 
 
@@ -38,10 +40,30 @@ def _numbered_target(record: Record, numbering: str | None) -> Target:
     return record.target if numbering == "own" else record.target.as_in_result_folder()
 
 
-def convert(options: Namespace) -> int:
-    """Writes one prediction, or the consensus of all those given, in another form. Returns the exit status."""
-    if options.out.is_file() and not options.overwrite:
-        raise InputError(f"{options.out} already exists. Choose another --out, or add --overwrite.")
+def _model_text(options: Namespace) -> str:
+    """Returns one of the models in a project or a result folder, in the form that --to names."""
+    path, *others = options.predictions
+    if others or not is_stored(path):
+        raise InputError(f"--to {options.to} writes a model. Give the one result folder or project that holds it.")
+    record, rank = stored_record(path, options), options.model or 1
+    if record.folding is None:
+        raise InputError(f"{path} holds no models. Fold first.")
+    if rank > len(record.folding.models):
+        raise InputError(f"{path} holds {len(record.folding.models)} models, so --model cannot be {rank}.")
+    model = record.folding.models[rank - 1]
+    if options.native:
+        record = with_new_native(record, read_structure(options.native))
+    if options.superpose:
+        evaluator = evaluator_of(record, "up")
+        if not evaluator or not (scores := score_own_models(evaluator, record)):
+            raise InputError("--superpose needs a structure that has the model's residues. Give --native.")
+        model = model.moved(scores[rank - 1].rotation, scores[rank - 1].shift)
+    record = replace(record, target=_numbered_target(record, options.numbering or "own"))
+    return MODEL_EXPORTS[options.to].write(record, model)
+
+
+def _prediction_text(options: Namespace) -> str:
+    """Returns the prediction, or the consensus of several, in the form that --to names."""
     paths: list[Path] = options.predictions
     choices = reading_choices(options)
     stored = {path: stored_record(path, options) for path in paths if is_stored(path)}
@@ -75,5 +97,14 @@ def convert(options: Namespace) -> int:
                 raise doubt
         record = with_new_native(record, native)
     record = replace(record, target=_numbered_target(record, options.numbering))
-    write_text(options.out, EXPORTS[options.to].write(record, prediction, "up"))
+    return EXPORTS[options.to].write(record, prediction, "up")
+
+
+def convert(options: Namespace) -> int:
+    """Writes one prediction, the consensus of all those given, or a model in another form. Returns the exit status."""
+    if options.out.is_file() and not options.overwrite:
+        raise InputError(f"{options.out} already exists. Choose another --out, or add --overwrite.")
+    if options.superpose and options.to not in MODEL_EXPORTS:
+        raise InputError(f"--superpose is for models, and --to {options.to} writes contacts. Leave it out.")
+    write_text(options.out, (_model_text if options.to in MODEL_EXPORTS else _prediction_text)(options))
     return 0

@@ -9,6 +9,7 @@ from engine.model.homologs import Homologs
 from engine.model.target import Target
 from engine.pipeline.complexes import describe_depths
 from engine.pipeline.domains import describe_domains, domains_of, packing_warnings
+from engine.pipeline.model_export import describe_confidence
 from engine.pipeline.run import Step
 
 
@@ -42,4 +43,5 @@ def describe_step(step: Step, folder: Path) -> list[str]:
         return [_prediction_line(result, folder), *result.notes, *domains]
     target = step.record.target.as_in_result_folder()
     folded = np.isin(np.arange(len(target)), result.models[0].positions)
-    return [f"wrote five models to {folder}", *result.notes, *packing_warnings(domains_of(step.record), target, folded)]
+    written = f"wrote five models to {folder}", f"model 1: {describe_confidence(result.models[0], target)}"
+    return [*written, *result.notes, *packing_warnings(domains_of(step.record), target, folded)]

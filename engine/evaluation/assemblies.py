@@ -7,6 +7,7 @@ import numpy as np
 
 from engine.evaluation.mapping import MappedChain, matching_chains
 from engine.model.geometry import CA
+from engine.model.side_chains import BACKBONE_ATOMS
 from engine.model.structure import Placement
 
 _MOST_COPIES = 24  # the nearest, of a capsid's hundreds
@@ -38,8 +39,11 @@ def copies_around(anchor: MappedChain, sequence: str) -> list[MappedChain]:
                     copies.append(mapped)
                     continue
                 counts[mapped.chain.id] += 1
-                moved = mapped.chain.backbone @ matrix[:3, :3].T + matrix[:3, 3]
-                chain = replace(mapped.chain, id=f"{mapped.chain.id}*{counts[mapped.chain.id] + 1}", backbone=moved)
+                backbone, side_chains = np.split(
+                    mapped.chain.atoms @ matrix[:3, :3].T + matrix[:3, 3], [BACKBONE_ATOMS], 1
+                )
+                name = f"{mapped.chain.id}*{counts[mapped.chain.id] + 1}"
+                chain = replace(mapped.chain, id=name, backbone=backbone, side_chains=side_chains)
                 copies.append(replace(mapped, chain=chain))
         chains = copies
         break

@@ -11,6 +11,7 @@ import numpy as np
 
 from engine.model import pairwise
 from engine.model.geometry import BONDED_CA_DISTANCE, CA, CB, CONTACT_DISTANCE, distance_matrix, fewest_missing
+from engine.model.side_chains import BACKBONE_ATOMS
 from engine.model.structure import Chain, Role, Structure
 from engine.model.target import chain_indices
 from engine.runtime.errors import InputError
@@ -58,6 +59,11 @@ class MappedChain:
     def backbone(self) -> np.ndarray:
         """(L, 5, 3), NaN where unresolved."""
         return np.where(self.resolved[:, None, None], self.chain.backbone[self.residues], np.nan)
+
+    @cached_property
+    def atoms(self) -> np.ndarray:
+        """(L, 14, 3) with the side chains of the chain's own amino acids; NaN where absent."""
+        return np.where(self.resolved[:, None, None], self.chain.atoms[self.residues], np.nan)
 
     @cached_property
     def distances(self) -> np.ndarray:
@@ -203,6 +209,7 @@ def joined_chains(first: Chain, second: Chain) -> Chain:
         numbers=np.concatenate([first.numbers, second.numbers]),
         insertions=first.insertions + second.insertions,
         backbone=np.concatenate([first.backbone, second.backbone]),
+        side_chains=np.concatenate([first.atoms, second.atoms])[:, BACKBONE_ATOMS:],
         b_factors=np.append(np.asarray(first.b_factors), np.asarray(second.b_factors)) if known else None,
     )
 

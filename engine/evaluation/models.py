@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from engine.evaluation.dockq import DockingScores
-from engine.model.geometry import CA, lddt, superpose
+from engine.model.geometry import CA, lddt, superpose, tm_scale
 from engine.runtime.errors import InputError
 
 FEWEST_COMMON_RESIDUES = 4
@@ -51,7 +51,7 @@ def score_model(model: np.ndarray, native: np.ndarray) -> ModelScores:
     if both.sum() < FEWEST_COMMON_RESIDUES:
         raise InputError("The model and the native structure have fewer than four residues in common.")
     moving, fixed, length = model[both, CA].astype(float), native[both, CA], int(in_native.sum())
-    scale = max(0.5, 1.24 * np.cbrt(length - 15) - 1.8)
+    scale = tm_scale(length)
 
     best, within, weights = (-1.0, np.eye(3), np.zeros(3)), np.zeros(4), _seeds(len(moving)).astype(float)
     for step in range(10):

@@ -100,48 +100,53 @@ def fold_complex_distances(
     contacts: ContactMap, distogram: Distogram, annealer: Annealer, models: int, job: Job
 ) -> FoldedComplex:
     """Returns `models` backbones of all the chains, from predicted distances and directions."""
-    length, device, links = contacts.length, annealer.device, _links(contacts)
+    length, links = contacts.length, _links(contacts)
 
     def fold_chain(span: slice, own: Annealer, step: Job) -> np.ndarray:
-        terms = distance_terms(distogram.part(span), within_chains((0,), len(own.sequence)), device)
-        return search_distances(distogram.part(span), terms, own, step)[:_DOCKED_MODELS]
+        terms = distance_terms(distogram.part(span), within_chains((0,), len(own.sequence)))
+        return search_distances(distogram.part(span), terms, own, _DOCKED_MODELS, step)
 
     def terms_for(some: Links) -> list[Term]:
-        return distance_terms(
-            distogram, _linked_pairs(some, contacts.chain_starts, length), device, between_chains=True
-        )
+        return distance_terms(distogram, _linked_pairs(some, contacts.chain_starts, length), between_chains=True)
 
     rough = _each_chain(annealer, fold_chain, job.part(0, 0.4))
     is_whole = _assemble(rough, links, terms_for, annealer, job.part(0.4, 0.5))
-    terms = distance_terms(distogram, within_chains(contacts.chain_starts, length), device)
+    terms = distance_terms(distogram, within_chains(contacts.chain_starts, length))
     terms += terms_for(links) if links else []
     return FoldedComplex(refine(rough[np.arange(models) % len(rough)], terms, annealer, job.part(0.5, 1)), is_whole)
 
 
 def fold_complex_contacts(
-    contacts: ContactMap, pairs: np.ndarray, bounds: np.ndarray, states: str, annealer: Annealer, models: int, job: Job
+    contacts: ContactMap,
+    pairs: np.ndarray,
+    bounds: np.ndarray,
+    states: str,
+    annealer: Annealer,
+    models: int,
+    job: Job,
+    *,
+    is_given: bool,
 ) -> FoldedComplex:
     """Returns `models` backbones of all the chains. `pairs` and `bounds` are those within chains, best first."""
     links = _links(contacts)
 
     def fold_chain(span: slice, own: Annealer, step: Job) -> np.ndarray:
         inside = ((pairs >= span.start) & (pairs < span.stop)).all(1)
-        batch = fold_contacts(pairs[inside] - span.start, bounds[inside], states[span], own, models, step)
-        return batch.backbones[np.argsort(batch.energies)]
+        batch = fold_contacts(
+            pairs[inside] - span.start, bounds[inside], states[span], own, models, step, is_given=is_given
+        )
+        return batch.best(models)
 
     def terms_for(some: Links) -> list[Term]:
         linked = np.concatenate(list(some.values()))
-        return [contact_term(linked, np.full(len(linked), CONTACT_DISTANCE), np.ones((1, len(linked))), annealer)]
+        return [contact_term(linked, np.full(len(linked), CONTACT_DISTANCE))]
 
     folded = _each_chain(annealer, fold_chain, job.part(0, 0.75))
     is_whole = _assemble(folded, links, terms_for, annealer, job.part(0.75, 0.85))
     pairs, bounds = pairs[: 2 * len(states)], bounds[: 2 * len(states)]
     is_met = np.linalg.norm(folded[:, pairs[:, 0], CB] - folded[:, pairs[:, 1], CB], axis=-1) < bounds
-    states = "".join("C" if position in contacts.chain_starts else state for position, state in enumerate(states))
+    states = "".join(state if is_given and at not in contacts.chain_starts else "C" for at, state in enumerate(states))
     annealer.torsions = state_torsions(states, annealer.torsions)
-    terms: list[Term] = [
-        contact_term(pairs, bounds, is_met, annealer),
-        DistanceRestraints(element_restraints(states), annealer.device),
-    ]
-    terms += terms_for(links) if links else []
-    return FoldedComplex(annealer.run(folded, terms, POLISH, job.part(0.85, 1)), is_whole)
+    shared: list[Term] = [DistanceRestraints(element_restraints(states)), *(terms_for(links) if links else [])]
+    terms = [[contact_term(pairs[own], bounds[own]), *shared] for own in is_met]
+    return FoldedComplex(annealer.run_each(folded, terms, POLISH, job.part(0.85, 1)), is_whole)

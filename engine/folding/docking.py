@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-import torch
 from scipy.ndimage import distance_transform_edt
 from scipy.spatial.transform import Rotation
-from torch import Tensor
-from torch.nn import functional as F
 
-from engine.folding.backbone import Atoms
-from engine.folding.energy import Term, to_tensor
+from engine.folding.backbone import AMIDE, Conformation, main_chain
+from engine.folding.energy import Term
 from engine.folding.optimiser import Annealer
-from engine.model.geometry import CA, CB, frames
+from engine.folding.vectors import at, cross, kernel, minus, push
+from engine.model.geometry import CA, CB
 from engine.runtime.job import Job
 
 _STARTS, _SURVIVORS = 48, 8
@@ -24,30 +22,51 @@ _FILLED_RADIUS = 4.2  # around each CA and CB, which other ones do not enter
 _SPACING = 15.0  # between a chain that touches nothing and the rest
 
 
+@kernel
+def _depth_inside(
+    sites: np.ndarray, gradient: np.ndarray, grid: np.ndarray, corner: np.ndarray, weight: float
+) -> float:
+    energy = 0.0
+    for i in range(len(sites)):
+        for kind in (CA, CB):
+            x, y, z = (sites[i, kind] - corner) / _VOXEL
+            if min(x, y, z) < 0 or x >= grid.shape[0] - 1 or y >= grid.shape[1] - 1 or z >= grid.shape[2] - 1:
+                continue
+            for a, b, c in np.ndindex(2, 2, 2):
+                depth = weight * grid[int(x) + a, int(y) + b, int(z) + c]
+                u, v, w = abs(1 - a - x % 1), abs(1 - b - y % 1), abs(1 - c - z % 1)
+                energy += depth * u * v * w
+                push(gradient, i, kind, ((2 * a - 1) * v * w, (2 * b - 1) * u * w, (2 * c - 1) * u * v), depth / _VOXEL)
+    return energy
+
+
 class _Overlap:
-    """How deep points lie inside a body, read from a grid."""
+    """How deep the moving residues' CA and CB lie inside a body, in ångströms, read from a grid."""
 
-    def __init__(self, points: np.ndarray, device: torch.device) -> None:
-        corner = points.min(0) - _MARGIN
-        shape = np.ceil((points.max(0) + _MARGIN - corner) / _VOXEL).astype(int) + 1
-        is_empty = np.ones(shape, bool)
-        is_empty[*np.rint((points - corner) / _VOXEL).astype(int).T] = False
-        is_inside = distance_transform_edt(is_empty, _VOXEL) < _FILLED_RADIUS
-        self._depth = to_tensor(distance_transform_edt(is_inside, _VOXEL).T.copy(), device)[None, None]
-        self._corner, self._size = to_tensor(corner, device), to_tensor((shape - 1) * _VOXEL, device)
+    def __init__(self, points: np.ndarray, moving: slice) -> None:
+        self.weight, self._moving = 1.0, moving
+        self._corner = points.min(0) - _MARGIN
+        is_empty = np.ones(np.ceil((points.max(0) + _MARGIN - self._corner) / _VOXEL).astype(int) + 1, bool)
+        is_empty[*np.rint((points - self._corner) / _VOXEL).astype(int).T] = False
+        self._depths = distance_transform_edt(distance_transform_edt(is_empty, _VOXEL) < _FILLED_RADIUS, _VOXEL)
 
-    def __call__(self, points: Tensor) -> Tensor:
-        """Returns (poses,) the summed depth of (poses, n, 3) points, in ångströms."""
-        grid = 2 * (points - self._corner) / self._size - 1
-        return F.grid_sample(self._depth, grid[None, None], align_corners=True)[0, 0, 0].sum(1)
+    def __call__(self, model: Conformation) -> float:
+        own = self._moving
+        return _depth_inside(model.sites[own], model.gradient[own], self._depths, self._corner, self.weight)
 
 
-def _rotations(quaternions: Tensor) -> Tensor:
-    """Returns (poses, 3, 3) matrices for (poses, 4) quaternions of any length, to be applied as `points @ matrix`."""
-    vector, scalar = F.normalize(quaternions, dim=1)[:, None].split([3, 1], 2)
-    axes = torch.eye(3, device=quaternions.device).expand(len(quaternions), 3, 3)
-    twice_cross = 2 * torch.linalg.cross(vector.expand_as(axes), axes)
-    return axes + scalar * twice_cross + torch.linalg.cross(vector.expand_as(axes), twice_cross)
+@kernel
+def _rigid_gradient(sites: np.ndarray, gradient: np.ndarray, centre: np.ndarray) -> np.ndarray:
+    """Returns (2, 3) the gradient with respect to a turn about the centre, and to a shift."""
+    total = np.zeros((1, 2, 3))
+    for i in range(len(sites)):
+        for kind in range(sites.shape[1]):
+            arm = at(sites, i, kind)
+            if kind < AMIDE:  # the others are directions
+                arm = minus(arm, (centre[0], centre[1], centre[2]))
+                push(total, 0, 1, at(gradient, i, kind), 1.0)
+            push(total, 0, 0, cross(arm, at(gradient, i, kind)), 1.0)
+    return total[0]
 
 
 def dock(
@@ -62,40 +81,40 @@ def dock(
     """Returns the (n, 5, 3) atoms of the `moving` chain of an (L, 5, 3) backbone, at its best pose.
 
     `placed` is the (L,) mask of the residues that stay. The search starts with the likeliest `contacts`, (count, 2) as
-    (placed, moving), on top of each other, in random orientations. `terms` may read only CB atoms and frames.
+    (placed, moving), on top of each other, in random orientations.
     """
-    device = annealer.device
-    chain = backbone[moving] - backbone[contacts[:, 1], CB].mean(0)
-    radius = float(np.linalg.norm(chain[:, CB], axis=1).mean())  # makes a step in angle as large as one in position
-    overlap = _Overlap(backbone[placed][:, [CA, CB]].reshape(-1, 3), device)
-    points, own_frames = to_tensor(chain[:, [CA, CB]].reshape(-1, 3), device), to_tensor(frames(chain), device)
-    all_cb, all_frames = to_tensor(backbone[:, CB], device), to_tensor(frames(backbone), device)
+    model = Conformation(annealer.sequence, annealer.chain_starts)
+    model.place(main_chain(backbone))
+    overlap = _Overlap(model.sites[placed][:, [CA, CB]].reshape(-1, 3), moving)
+    body = model.sites[moving].copy()
+    body[:, :AMIDE] -= backbone[contacts[:, 1], CB].mean(0)
+    radius = float(np.linalg.norm(body[:, CB], axis=1).mean())  # makes a step in angle as large as one in position
 
-    def among(values: Tensor, own: Tensor) -> Tensor:
-        values = values.expand(len(own), *values.shape)
-        return torch.cat([values[:, : moving.start], own, values[:, moving.stop :]], 1)
+    def evaluate(rotation: np.ndarray, shift: np.ndarray) -> tuple[float, np.ndarray]:
+        model.sites[moving] = (body.reshape(-1, 3) @ rotation.T).reshape(body.shape)
+        model.sites[moving, :AMIDE] += shift
+        model.gradient.fill(0)
+        energy = overlap(model) + sum(term(model) for term in terms)
+        return energy, _rigid_gradient(model.sites[moving], model.gradient[moving], shift)
 
-    def energies(poses: Tensor, overlap_weight: float) -> Tensor:
-        rotations = _rotations(poses[:, :4])
-        moved = points @ rotations + poses[:, None, 4:]
-        cb = among(all_cb, moved[:, 1::2]).permute(2, 1, 0).contiguous()
-        axes = among(all_frames, own_frames @ rotations[:, None]).permute(2, 3, 1, 0)
-        return sum((term(Atoms(cb, cb, cb, axes)) for term in terms), overlap_weight * overlap(moved))
-
-    quaternions = 2 * radius * Rotation.random(_STARTS, annealer.rng).as_quat()
-    poses = to_tensor(np.hstack([quaternions, np.tile(backbone[contacts[:, 0], CB].mean(0), (_STARTS, 1))]), device)
+    rotations = Rotation.random(_STARTS, annealer.rng).as_matrix()
+    shifts = np.tile(backbone[contacts[:, 0], CB].mean(0, float), (_STARTS, 1))
     first, last = np.transpose([_STEP_SIZES, _OVERLAP_WEIGHTS])
     schedule = np.geomspace(first, last, _SEARCH_STEPS + _FINAL_STEPS)
     for steps, kept in ((schedule[:_SEARCH_STEPS], _SURVIVORS), (schedule[_SEARCH_STEPS:], 1)):
-        mean, mean_square = torch.zeros_like(poses), torch.zeros_like(poses)
-        for step, (step_size, overlap_weight) in enumerate(steps.tolist(), 1):
+        mean, mean_square = np.zeros((2, len(shifts), 2, 3))
+        for step, (step_size, overlap.weight) in enumerate(steps.tolist(), 1):
             job.check()
-            (gradient,) = torch.autograd.grad(energies(poses.requires_grad_(), overlap_weight).sum(), poses)
-            mean.lerp_(gradient, max(0.3, 1 / step))
-            mean_square.lerp_(gradient.square(), max(0.1, 1 / step))
-            poses = poses.detach() - step_size * mean / (mean_square.sqrt() + 1e-6)
-        poses = poses[energies(poses, _OVERLAP_WEIGHTS[1]).argsort()[:kept]]
-    return chain @ _rotations(poses[:, :4])[0].cpu().numpy() + poses[0, 4:].cpu().numpy()
+            gradient = np.stack([evaluate(*pose)[1] for pose in zip(rotations, shifts, strict=True)])
+            mean += max(0.3, 1 / step) * (gradient - mean)
+            mean_square += max(0.1, 1 / step) * (gradient**2 - mean_square)
+            moves = -step_size * mean / (np.sqrt(mean_square) + 1e-6)
+            rotations, shifts = Rotation.from_rotvec(moves[:, 0] / radius).as_matrix() @ rotations, shifts + moves[:, 1]
+        overlap.weight = _OVERLAP_WEIGHTS[1]
+        best = np.argsort([evaluate(*pose)[0] for pose in zip(rotations, shifts, strict=True)])[:kept]
+        rotations, shifts = rotations[best], shifts[best]
+    evaluate(rotations[0], shifts[0])
+    return model.backbone[moving]
 
 
 def set_aside(backbone: np.ndarray, placed: np.ndarray, moving: slice) -> np.ndarray:

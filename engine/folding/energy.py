@@ -1,165 +1,86 @@
-"""Energy terms. Each maps a batch of backbones to (models,) energies."""
+"""The energy terms that restrain a model to a prediction. Each returns its energy, and adds to the model's gradient."""
 
+import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from scipy.spatial import KDTree
-from torch import Tensor
 
-from engine.folding.backbone import ANGLES, ATOMS_PER_RESIDUE, BONDS, MAIN_CHAIN_ATOMS, Atoms, cross, norm, unit
-from engine.model.alphabet import VOLUME, encode
-from engine.model.geometry import CB, N, O
-from engine.model.target import spaced_positions
+from engine.folding.backbone import ACROSS, ALONG, UP, Conformation
+from engine.folding.vectors import at, dot, kernel, minus, norm, plus, push, times
+from engine.model.geometry import CB
 
-Term = Callable[[Atoms], Tensor]
+Term = Callable[[Conformation], float]
 _GRID_STEP = 0.5
 GRID = np.arange(0, 24.1, _GRID_STEP)
 """The distances, in ångströms, at which a pair potential is tabulated. Past the end, its last slope continues."""
-_PEPTIDE_STIFFNESS = 0.25  # of the peptide plane, relative to a bond's
-_OMEGAS = slice(1, None, 3)  # the main chain's dihedrals run psi, omega, phi, psi, ...
-
-# For clashes, in ångströms.
-_RADII = [1.6, 2.05, 1.75, 1.55, 0]  # N, CA, C and O; CB's depends on the residue
-_UNKNOWN_CB_RADIUS = 2
-_MAX_CB_RADIUS = 2.35
-_HYDROGEN_BOND_DISTANCE = 2.7
-_NEIGHBOUR_CUTOFF = 5.2
-_MODEL_SPACING = 1e4  # puts the models far apart, so that one tree serves them all
-_TURN_SEPARATION = 4  # residues this close in sequence pack more tightly,
-_TURN_SCALE = 0.92  # by this factor
 
 
-def to_tensor(values: np.ndarray, device: torch.device) -> Tensor:
-    """Returns a copy on the device: float32 for floats and booleans, int64 for integers."""
-    return torch.tensor(values, dtype=torch.float32 if values.dtype.kind in "fb" else torch.long, device=device)
-
-
-def pair_vectors(points: Tensor, pairs: Tensor) -> Tensor:
-    """Returns (3, count, models) vectors from the first to the second point of each of (2, count) pairs."""
-    return points.index_select(1, pairs[1]) - points.index_select(1, pairs[0])
-
-
-class BackboneGeometry:
-    """Strain in bond lengths, bond angles and peptide planes, times `stiffness`; plus the torsion restraints."""
-
-    def __init__(self, torsions: np.ndarray, device: torch.device, chain_starts: Sequence[int] = (0,)) -> None:
-        """`torsions` is (L, 2, 2): the target (cos, sin) of phi and psi, times the restraint's weight."""
-        length = len(torsions)
-        self.stiffness = 1.0
-        self._bond_lengths = to_tensor(np.tile(BONDS, length)[:-1, None], device)
-        self._bend_cosines = to_tensor(np.tile(-np.cos(ANGLES), length)[:-2, None], device)
-        with_free_omega = np.concatenate([torsions, np.zeros((length, 1, 2))], 1)
-        targets = with_free_omega.reshape(-1, 2)[1:-2]  # the first phi and the last psi and omega do not exist
-        is_bond = np.ones(MAIN_CHAIN_ATOMS * length - 1, bool)
-        is_bond[[MAIN_CHAIN_ATOMS * start - 1 for start in chain_starts[1:]]] = False
-        is_angle = is_bond[:-1] & is_bond[1:]
-        is_dihedral = is_angle[:-1] & is_angle[1:]
-        targets = targets * is_dihedral[:, None]
-        self._is_bond, self._is_angle, self._is_peptide = (
-            to_tensor(each[:, None], device) for each in (is_bond, is_angle, is_dihedral[_OMEGAS])
-        )
-        self._target_cos, self._target_sin = to_tensor(targets.T[..., None], device)
-        self._best_agreement = float(np.linalg.norm(targets, axis=1).sum())
-
-    def __call__(self, atoms: Atoms) -> Tensor:
-        bonds = atoms.chain[:, 1:] - atoms.chain[:, :-1]
-        lengths = norm(bonds)
-        directions = bonds / lengths
-        incoming, outgoing = directions[:, :-1], directions[:, 1:]
-        normals = unit(cross(incoming, outgoing))
-        dihedral_cos = (normals[:, :-1] * normals[:, 1:]).sum(0)
-        dihedral_sin = (cross(normals[:, :-1], normals[:, 1:]) * directions[:, 1:-1]).sum(0)
-
-        bond_strain = (self._is_bond * (lengths - self._bond_lengths).square()).sum(0)
-        angle_strain = (self._is_angle * ((incoming * outgoing).sum(0) - self._bend_cosines).square()).sum(0)
-        peptide_strain = _PEPTIDE_STIFFNESS * (self._is_peptide * (1 + dihedral_cos[_OMEGAS])).sum(0)
-        strain = bond_strain + angle_strain + peptide_strain
-        agreement = (dihedral_cos * self._target_cos + dihedral_sin * self._target_sin).sum(0)
-        return self.stiffness * strain + self._best_agreement - agreement
-
-
-class Clashes:
-    """The squared overlap of atoms in residues that are not adjacent, times `stiffness`.
-
-    CB is enlarged to stand for the whole side chain.
-    """
-
-    def __init__(self, sequence: str, chain_starts: Sequence[int] = (0,)) -> None:
-        self.stiffness = 1.0
-        self._positions = spaced_positions(chain_starts, len(sequence))
-        cb_radii = np.append(1.45 + VOLUME / 170, _UNKNOWN_CB_RADIUS).clip(max=_MAX_CB_RADIUS)
-        radii = np.tile(_RADII, (len(sequence), 1))
-        radii[:, CB] = cb_radii[encode(sequence)]
-        self._radii = radii.ravel()
-
-    def find_neighbours(self, atoms: Atoms) -> None:
-        """Renews the list of atom pairs that are near enough to clash soon. Energies count only those pairs."""
-        points = atoms.all.detach().cpu().numpy()
-        models = points.shape[2]
-        spaced = points + _MODEL_SPACING * np.arange(models)
-        tree = KDTree(spaced.reshape(3, -1).T)  # a point's index is atom * models + model
-        pairs = tree.query_pairs(_NEIGHBOUR_CUTOFF, output_type="ndarray").T
-
-        first, second = pairs // models
-        first_residue, first_kind = np.divmod(first, ATOMS_PER_RESIDUE)
-        second_residue, second_kind = np.divmod(second, ATOMS_PER_RESIDUE)
-        separation = self._positions[second_residue] - self._positions[first_residue]
-        can_bond = ((first_kind == N) & (second_kind == O)) | ((first_kind == O) & (second_kind == N))
-        min_distance = self._radii[first] + self._radii[second]
-        min_distance[can_bond] = _HYDROGEN_BOND_DISTANCE
-        min_distance[separation <= _TURN_SEPARATION] *= _TURN_SCALE
-
-        not_adjacent = separation >= 2
-        self._pairs = to_tensor(pairs[:, not_adjacent], atoms.all.device)
-        self._min_distance = to_tensor(min_distance[not_adjacent], atoms.all.device)
-        self._model_of_pair = self._pairs[0] % models
-
-    def __call__(self, atoms: Atoms) -> Tensor:
-        distance = norm(pair_vectors(atoms.all.flatten(1), self._pairs))
-        overlap = (self._min_distance - distance).relu()
-        models = atoms.all.shape[2]
-        return self.stiffness * overlap.new_zeros(models).index_add(0, self._model_of_pair, overlap.square())
+@kernel
+def _pair_potential(sites: np.ndarray, gradient: np.ndarray, pairs: np.ndarray, table: np.ndarray) -> float:
+    energy = 0.0
+    for index in range(len(pairs)):
+        i, j = pairs[index, 0], pairs[index, 1]
+        between = minus(at(sites, j, CB), at(sites, i, CB))
+        distance = norm(between)
+        cell = min(np.uint32(distance / _GRID_STEP), np.uint32(len(GRID) - 2))
+        slope = (table[index, cell + 1] - table[index, cell]) / _GRID_STEP
+        energy += table[index, cell] + slope * (distance - cell * _GRID_STEP)
+        push(gradient, j, CB, between, slope / distance)
+        push(gradient, i, CB, between, -slope / distance)
+    return energy
 
 
 class PairPotential:
     """A tabulated function of CB-CB distance for each listed pair, interpolated linearly."""
 
-    def __init__(self, pairs: np.ndarray, table: np.ndarray, weights: np.ndarray, device: torch.device) -> None:
-        """`pairs` is (count, 2), `table` (count, len(GRID)), and `weights` broadcasts to (count, models)."""
-        self._pairs = to_tensor(pairs.T, device)
-        self._weights = to_tensor(weights, device)
-        self._values = to_tensor(table[:, :-1], device)
-        self._slopes = to_tensor(np.diff(table), device)
+    def __init__(self, pairs: np.ndarray, table: np.ndarray) -> None:
+        """`pairs` is (count, 2), and `table` (count, len(GRID))."""
+        self._pairs, self._table = np.array(pairs, np.uint32, order="C"), np.array(table, np.float32, order="C")
 
-    def __call__(self, atoms: Atoms) -> Tensor:
-        grid_position = norm(pair_vectors(atoms.cb, self._pairs)) / _GRID_STEP
-        cell = grid_position.detach().long().clamp(0, len(GRID) - 2)
-        energies = self._values.gather(1, cell) + self._slopes.gather(1, cell) * (grid_position - cell)
-        return (energies * self._weights).sum(0)
+    def __call__(self, model: Conformation) -> float:
+        return _pair_potential(model.sites, model.gradient, self._pairs, self._table)
+
+
+@kernel
+def _orientations(sites: np.ndarray, gradient: np.ndarray, pairs: np.ndarray, directions: np.ndarray) -> float:
+    energy = 0.0
+    for index in range(len(pairs)):
+        i, j = pairs[index, 0], pairs[index, 1]
+        along, up, across = directions[index, 0], directions[index, 1], directions[index, 2]
+        target = plus(times(at(sites, i, ALONG), along), times(at(sites, i, UP), up))
+        target = plus(target, times(at(sites, i, ACROSS), across))
+        between = minus(at(sites, j, CB), at(sites, i, CB))
+        inverse = 1 / norm(between)
+        actual = times(between, inverse)
+        agreement = dot(target, actual)
+        energy -= agreement
+        sideways = minus(target, times(actual, agreement))
+        push(gradient, j, CB, sideways, -inverse)
+        push(gradient, i, CB, sideways, inverse)
+        push(gradient, i, ALONG, actual, -along)
+        push(gradient, i, UP, actual, -up)
+        push(gradient, i, ACROSS, actual, -across)
+    return energy
 
 
 class OrientationRestraints:
     """Rewards each listed pair whose second CB lies in a given direction from its first."""
 
-    def __init__(self, pairs: np.ndarray, directions: np.ndarray, device: torch.device) -> None:
+    def __init__(self, pairs: np.ndarray, directions: np.ndarray) -> None:
         """`pairs` is (count, 2). `directions` is (count, 3) in the first residue's frame; a length is a weight."""
-        self._pairs = to_tensor(pairs.T, device)
-        self._directions = to_tensor(directions.T[:, None, :, None], device)
+        self._pairs, self._directions = np.array(pairs, np.uint32, order="C"), np.array(directions, float, order="C")
 
-    def __call__(self, atoms: Atoms) -> Tensor:
-        frames = atoms.frames.index_select(2, self._pairs[0])
-        target = (frames * self._directions).sum(0)
-        actual = unit(pair_vectors(atoms.cb, self._pairs))
-        return -(target * actual).sum((0, 1))
+    def __call__(self, model: Conformation) -> float:
+        return _orientations(model.sites, model.gradient, self._pairs, self._directions)
 
 
 class Restraint(NamedTuple):
-    """A distance between two atoms, which are indices into `Atoms.all`."""
+    """A distance between two atoms, each given as its residue and its place in that residue."""
 
-    first_atom: int
-    second_atom: int
+    first: tuple[int, int]
+    second: tuple[int, int]
     distance: float
     """Ångströms."""
     tolerance: float
@@ -167,19 +88,64 @@ class Restraint(NamedTuple):
     weight: float
 
 
+@kernel
+def _distances(points: np.ndarray, gradient: np.ndarray, pairs: np.ndarray, values: np.ndarray) -> float:
+    energy = 0.0
+    for index in range(len(pairs)):
+        i, a, j, b = pairs[index, 0], pairs[index, 1], pairs[index, 2], pairs[index, 3]
+        target, tolerance, weight = values[index, 0], values[index, 1], values[index, 2]
+        between = minus(at(points, j, b), at(points, i, a))
+        distance = norm(between)
+        excess = math.copysign(max(0.0, abs(distance - target) - tolerance), distance - target)
+        root = math.sqrt(1 + excess**2)
+        energy += weight * (root - 1)
+        push(gradient, j, b, between, weight * excess / (root * distance))
+        push(gradient, i, a, between, -weight * excess / (root * distance))
+    return energy
+
+
 class DistanceRestraints:
     """Penalises distances outside their tolerance: quadratically at first, then linearly."""
 
-    def __init__(self, restraints: Sequence[Restraint], device: torch.device) -> None:
-        columns = np.array(restraints, float).reshape(-1, len(Restraint._fields)).T
-        first_atom, second_atom, distance, tolerance, weight = columns
-        self._pairs = to_tensor(np.stack([first_atom, second_atom]).astype(int), device)
-        self._distance = to_tensor(distance[:, None], device)
-        self._tolerance = to_tensor(tolerance[:, None], device)
-        self._weight = to_tensor(weight[:, None], device)
+    def __init__(self, restraints: Sequence[Restraint], scale: float = 1) -> None:
+        self._pairs = np.array([each.first + each.second for each in restraints], np.uint32).reshape(-1, 4)
+        values = [(each.distance, each.tolerance, scale * each.weight) for each in restraints]
+        self._values = np.array(values, float).reshape(-1, 3)
 
-    def __call__(self, atoms: Atoms) -> Tensor:
-        error = norm(pair_vectors(atoms.all, self._pairs)) - self._distance
-        excess = (error.abs() - self._tolerance).relu()
-        penalty = (1 + excess.square()).sqrt() - 1
-        return (self._weight * penalty).sum(0)
+    def between(self, points: np.ndarray, gradient: np.ndarray) -> float:
+        """Returns the energy of (L, atoms, 3) points, and adds to their gradient."""
+        return _distances(points, gradient, self._pairs, self._values)
+
+    def __call__(self, model: Conformation) -> float:
+        return self.between(model.sites, model.gradient)
+
+
+@kernel
+def _absent_contacts(
+    sites: np.ndarray, gradient: np.ndarray, neighbours: np.ndarray, is_absent: np.ndarray, bound: float, weight: float
+) -> float:
+    energy = 0.0
+    for index in range(len(neighbours)):
+        i, j = neighbours[index, 0], neighbours[index, 1]
+        between = minus(at(sites, j, CB), at(sites, i, CB))
+        if is_absent[i, j] and dot(between, between) < bound**2:
+            distance = norm(between)
+            root = math.sqrt(1 + (bound - distance) ** 2)
+            energy += weight * (root - 1)
+            push(gradient, i, CB, between, weight * (bound - distance) / (root * distance))
+            push(gradient, j, CB, between, -weight * (bound - distance) / (root * distance))
+    return energy
+
+
+@dataclass(frozen=True, eq=False)
+class AbsentContacts:
+    """Penalises the pairs of a mask whose CB atoms are within a bound: quadratically at first, then linearly."""
+
+    mask: np.ndarray
+    """(L, L)"""
+    bound: float
+    """Ångströms."""
+    weight: float
+
+    def __call__(self, model: Conformation) -> float:
+        return _absent_contacts(model.sites, model.gradient, model.neighbours, self.mask, self.bound, self.weight)

@@ -1,65 +1,120 @@
 """From a prediction to five ranked models."""
 
+from collections.abc import Sequence
+from typing import NamedTuple
+
 import numpy as np
-import torch
 
 from engine.folding.complexes import fold_complex_contacts, fold_complex_distances
+from engine.folding.confidence import (
+    CONFOLD,
+    DISTANCES,
+    Measures,
+    confidence_of,
+    contact_fit,
+    distance_fit,
+    is_satisfied,
+)
 from engine.folding.from_contacts import CONTACT_SETS, fold_contacts
-from engine.folding.from_distances import expected_lddt, fold_distances
-from engine.folding.optimiser import Annealer
+from engine.folding.from_distances import fold_distances
+from engine.folding.optimiser import MOST_THREADS, Annealer
+from engine.folding.relaxation import add_side_chains
 from engine.folding.secondary import predicted_torsions
 from engine.model.contact_map import ContactMap
-from engine.model.distogram import LocalStructure
-from engine.model.geometry import CA, CB, CONTACT_DISTANCE, lddt
+from engine.model.distogram import Distogram, LocalStructure
+from engine.model.geometry import CA, CONTACT_DISTANCE
+from engine.model.side_chains import BACKBONE_ATOMS
 from engine.model.structure import Folding, Model
 from engine.model.target import MIN_LENGTH, chain_indices, format_residues
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 from engine.runtime.memory import require_memory
+from engine.runtime.threads import parallel_map
 
 MODELS = 5
-_POOR_CONFIDENCE = 45  # out of 100
-_SLACK = 0.5  # ångströms by which a satisfied contact may pass its bound
+_POOR_CONFIDENCE = 50  # out of 100
 
 
 def _peak_bytes(length: int) -> float:
-    return 2e8 + 2e5 * length + 100 * length**2
+    return 2e8 + 2e5 * length + 200 * length**2
 
 
-def _mutual_lddt(backbones: np.ndarray) -> list[np.ndarray]:
-    """Returns each model's (L,) mean CA lDDT against the other models, from 0 to 1."""
-    traces = list(backbones[:, :, CA])
-    return [np.mean([lddt(trace, other) for other in traces if other is not trace], 0) for trace in traces]
+class Restraints(NamedTuple):
+    """What a stretch of the sequence is folded from, counted from its first residue."""
+
+    pairs: np.ndarray
+    """(count, 2) contacts within chains, best first."""
+    bounds: np.ndarray
+    """(count,) their upper bounds in ångströms."""
+    distogram: Distogram | None
+    """Used in their place, if there is one."""
+    chain_starts: tuple[int, ...]
+
+    @classmethod
+    def of(cls, contacts: ContactMap, residues: slice, with_distances: bool) -> "Restraints":
+        """Returns the prediction's restraints on these residues."""
+        positions = np.arange(contacts.length)[residues]
+        ranks = contacts.ranks("all", np.isin(np.arange(contacts.length), positions), with_distant=True)
+        ranks = ranks[contacts.confidence[ranks] > 0]
+        stated = contacts.upper_bounds
+        bounds = np.full(len(ranks), CONTACT_DISTANCE) if stated is None else stated[ranks]
+        is_complex = len(set(chain_indices(contacts.chain_starts, positions).tolist())) > 1
+        distogram = contacts.distogram.part(residues) if contacts.distogram and with_distances else None
+        return cls(
+            contacts.pairs[ranks] - positions[0], bounds, distogram, contacts.chain_starts if is_complex else (0,)
+        )
+
+    @property
+    def protocol(self) -> str:
+        """One of `confidence.PROTOCOLS`."""
+        return DISTANCES if self.distogram else CONFOLD
+
+    def measures(self, backbones: Sequence[np.ndarray], index: int) -> Measures:
+        """Returns the measures of one of the (n, 5, 3) backbones that were folded from these restraints."""
+        own, others = backbones[index], [*backbones[:index], *backbones[index + 1 :]]
+        fit = distance_fit(self.distogram, own) if self.distogram else contact_fit(self.pairs, self.bounds, own)
+        return Measures(own, others, fit, self.chain_starts)
 
 
-def _satisfied_share(backbone: np.ndarray, pairs: np.ndarray, bounds: np.ndarray) -> float:
-    """Returns the share of (count, 2) pairs whose CB-CB distance is within its bound; 0 if there are none."""
-    i, j = pairs.T
-    distances = np.linalg.norm(backbone[i, CB] - backbone[j, CB], axis=1)
-    satisfied = distances < bounds + _SLACK
-    return float(satisfied.sum() / max(1, len(pairs)))
+def _finished_models(
+    backbones: np.ndarray, sequence: str, positions: np.ndarray, restraints: Restraints, job: Job
+) -> tuple[Model, ...]:
+    """Returns the (models, n, 5, 3) backbones with side chains and confidence, each centred on the origin."""
 
+    def with_side_chains(backbone: np.ndarray) -> np.ndarray:
+        atoms = add_side_chains(backbone, sequence, restraints.chain_starts, job)
+        return atoms - atoms[:, CA].mean(0)
 
-def _contact_support(satisfied: float, contacts_per_residue: float) -> float:
-    """Returns a factor from 0 to 1 that lowers confidence when contacts are violated or few.
-
-    Agreement between models is not enough: they can also agree for lack of restraints, or in spite of them.
-    """
-    return satisfied**2 * min(1, 0.3 + contacts_per_residue)
+    built, models = parallel_map(with_side_chains, backbones, MOST_THREADS), []
+    relaxed, top = [atoms[:, :BACKBONE_ATOMS] for atoms in built], slice(len(positions))
+    for index, (backbone, atoms) in enumerate(zip(relaxed, built, strict=True)):
+        job.progress((len(built) + index) / (2 * len(built)))
+        expected = confidence_of(restraints.measures(relaxed, index), restraints.protocol)
+        is_met = is_satisfied(backbone, restraints.pairs[top], restraints.bounds[top])
+        model = Model(
+            positions=positions,
+            backbone=backbone,
+            confidence=100 * expected.lddt,
+            satisfied=100 * float(is_met.sum() / max(1, len(is_met))),
+            side_chains=atoms[:, BACKBONE_ATOMS:],
+            aligned_error=expected.aligned_error.astype(np.float16),
+            expected_tm_score=round(expected.tm_score, 3),
+        )
+        models.append(model)
+    return tuple(models)
 
 
 def fold(
     sequence: str,
     contacts: ContactMap,
     local: LocalStructure,
-    device: torch.device,
     job: Job,
     *,
     residues: slice = slice(None),
     states: str | None = None,
     seed: int = 0,
 ) -> Folding:
-    """Returns five backbone models, lowest energy first, each centred on the origin.
+    """Returns five models with all heavy atoms, lowest energy first.
 
     They are folded from the prediction's distogram if it has one and no `states` are given, and otherwise from its
     contacts by CONFOLD's protocol.
@@ -68,62 +123,42 @@ def fold(
     E and C, to use in place of the one in `local`. The same `seed` gives the same models.
     """
     positions = np.arange(len(sequence))[residues]
-    length = len(positions)
+    length, folded = len(positions), format_residues(np.isin(np.arange(len(sequence)), positions))
     if length < MIN_LENGTH:
         raise InputError(f"{length} residues are too few to fold. Choose at least {MIN_LENGTH}.")
     require_memory("Folding", length, _peak_bytes)
-
-    is_folded = np.isin(np.arange(len(sequence)), positions)
-    ranks = contacts.ranks("all", is_folded, with_distant=True)
-    ranks = ranks[contacts.confidence[ranks] > 0]
-    pairs = contacts.pairs[ranks] - positions[0]
-    bounds = np.full(len(ranks), CONTACT_DISTANCE) if contacts.upper_bounds is None else contacts.upper_bounds[ranks]
-    is_complex = len(set(chain_indices(contacts.chain_starts, positions).tolist())) > 1
+    pairs, bounds, distogram, chain_starts = restraints = Restraints.of(contacts, residues, states is None)
+    is_complex = len(chain_starts) > 1
     if is_complex and length < len(sequence):
         raise InputError("A complex is folded whole, or one chain at a time. Give a range within one chain, or none.")
-    torsions, chain_starts = predicted_torsions(local)[residues], contacts.chain_starts if is_complex else (0,)
-    annealer = Annealer(sequence[residues], torsions, np.random.default_rng(seed), device, chain_starts)
-    parameters: dict[str, object] = {"source": contacts.method, "residues": format_residues(is_folded), "seed": seed}
-
-    distogram, is_whole = None, True
-    if contacts.distogram and states is None:
-        distogram = contacts.distogram.part(residues)
-        if is_complex:
-            batch, is_whole = fold_complex_distances(contacts, distogram, annealer, MODELS, job)
-        else:
-            batch = fold_distances(distogram, annealer, MODELS, job)
-        confidences = [expected_lddt(distogram, backbone) for backbone in batch.backbones]
-        parameters["protocol"] = "distances"
-    elif len(pairs):
-        own_states = (states or local.states)[residues]
-        if is_complex:
-            batch, is_whole = fold_complex_contacts(contacts, pairs, bounds, own_states, annealer, MODELS, job)
-        else:
-            batch = fold_contacts(pairs, bounds, own_states, annealer, MODELS, job)
-        confidences = _mutual_lddt(batch.backbones)
-        parameters |= {"protocol": "CONFOLD", "contact_sets": list(CONTACT_SETS)}
-    else:
+    if not distogram and not len(pairs):
         raise InputError(
-            f"{contacts.method} has no contact to fold: none with a score above 0 joins residues "
-            f"{format_residues(is_folded)} at 6 or more apart. Give other contacts."
+            f"{contacts.method} has no contact to fold: none with a score above 0 joins residues {folded} at 6 or more "
+            "apart. Give other contacts."
         )
 
-    top_pairs, top_bounds = pairs[:length], bounds[:length]
-    models = []
-    for index in np.argsort(batch.energies):
-        backbone = batch.backbones[index] - batch.backbones[index, :, CA].mean(0)
-        satisfied = _satisfied_share(backbone, top_pairs, top_bounds)
-        support = 1.0 if distogram else _contact_support(satisfied, len(top_pairs) / length)
-        models.append(Model(positions, backbone, 100 * support * confidences[index], 100 * satisfied))
+    torsions, search, is_whole = predicted_torsions(local)[residues], job.part(0, 0.8), True
+    annealer = Annealer(sequence[residues], torsions, np.random.default_rng(seed), chain_starts)
+    from_contacts = pairs, bounds, (states or local.states)[residues], annealer, MODELS, search
+    if distogram and is_complex:
+        batch, is_whole = fold_complex_distances(contacts, distogram, annealer, MODELS, search)
+    elif distogram:
+        batch = fold_distances(distogram, annealer, MODELS, search)
+    elif is_complex:
+        batch, is_whole = fold_complex_contacts(contacts, *from_contacts, is_given=states is not None)
+    else:
+        batch = fold_contacts(*from_contacts, is_given=states is not None)
+    best, *_ = models = _finished_models(batch.best(MODELS), annealer.sequence, positions, restraints, job.part(0.8, 1))
 
-    best = models[0]
-    poor = bool(best.confidence.mean() < _POOR_CONFIDENCE)
+    is_poor = bool(best.confidence.mean() < _POOR_CONFIDENCE)
     notes = [] if annealer.complete else ["Folding reached the time limit: these are the best models so far."]
     if not is_whole:
         notes.append("Chains with no evidence of an interface were set side by side. Their placing means nothing.")
-    if poor:
+    if is_poor:
         notes.append(
             f"The models are poor: the best has a confidence of {best.confidence.mean():.0f} out of 100, and "
             f"satisfies {best.satisfied:.0f}% of the top contacts. They are too few, too weak or contradictory."
         )
-    return Folding(tuple(models), parameters | {"poor": poor}, tuple(notes), annealer.complete)
+    parameters = {"source": contacts.method, "residues": folded, "seed": seed, "protocol": restraints.protocol}
+    parameters |= {"poor": is_poor} if distogram else {"contact_sets": list(CONTACT_SETS), "poor": is_poor}
+    return Folding(models, parameters, tuple(notes), annealer.complete)

@@ -1,19 +1,24 @@
-"""Anneals a batch of backbones: hot and loose at first, so that chains can pass, then cold and stiff."""
+"""Anneals backbones: hot and loose at first, so that chains can pass, then cold and stiff."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-import torch
 
-from engine.folding.backbone import MAIN_CHAIN_ATOMS, Atoms
-from engine.folding.energy import BackboneGeometry, Clashes, Term, to_tensor
+from engine.folding.backbone import Conformation, main_chain
+from engine.folding.energy import Term
+from engine.folding.stereochemistry import BackboneGeometry, Nonbonded
+from engine.folding.vectors import at, dot, kernel, plus, push, put, times
 from engine.runtime.job import Job
+from engine.runtime.threads import parallel_map
 
-_NEIGHBOUR_LIST_STEPS = 12  # between renewals of the list of possible clashes
+NEIGHBOUR_LIST_STEPS = 12  # between renewals of the list of possible clashes
 _MEAN_RATE = 0.1  # Adam's 1 - beta1
 _SQUARE_RATE = 0.05  # Adam's 1 - beta2
+_NOISE_CHOICES = 4096  # each step's random motion is a run from one longer list, at one of this many starts
+MOST_THREADS = 4  # a step is so short that more would only queue for Python's lock
 
 
 class Schedule(NamedTuple):
@@ -26,6 +31,8 @@ class Schedule(NamedTuple):
     clash_stiffness: tuple[float, float]
     noise: float = 0.0
     """Random motion in each step, relative to its size."""
+    ramachandran_weight: float = 0.0
+    hydrogen_bond_weight: float = 0.0
 
     def values(self) -> list[list[float]]:
         """Returns the step size, the bond stiffness and the clash stiffness of every step."""
@@ -33,7 +40,7 @@ class Schedule(NamedTuple):
         return np.geomspace(first, last, self.steps).tolist()
 
 
-POLISH = Schedule(250, step_size=(0.08, 0.003), bond_stiffness=(60, 900), clash_stiffness=(6, 40))
+POLISH = Schedule(250, (0.08, 0.003), (60, 900), (6, 40), ramachandran_weight=0.3, hydrogen_bond_weight=3)
 
 
 class Batch(NamedTuple):
@@ -44,65 +51,93 @@ class Batch(NamedTuple):
     energies: np.ndarray
     """(models,)"""
 
+    def best(self, count: int) -> np.ndarray:
+        """Returns the backbones with the lowest energies, lowest first."""
+        return self.backbones[np.argsort(self.energies)[:count]]
 
-class _AtomAdam:
-    """Adam on (3, atoms, models) coordinates, with one scale for an atom's three axes so that no axis is special."""
 
-    def __init__(self, chain: torch.Tensor) -> None:
+@kernel
+def _adam_step(
+    chain: np.ndarray, gradient: np.ndarray, mean: np.ndarray, mean_square: np.ndarray, square_rate: float, size: float
+) -> None:
+    for i in range(len(chain)):
+        for atom in range(chain.shape[1]):
+            slope = at(gradient, i, atom)
+            put(mean, i, atom, plus(times(at(mean, i, atom), 1 - _MEAN_RATE), times(slope, _MEAN_RATE)))
+            mean_square[i, atom] += square_rate * (dot(slope, slope) / 3 - mean_square[i, atom])
+            push(chain, i, atom, at(mean, i, atom), -size / (math.sqrt(mean_square[i, atom]) + 1e-6))
+
+
+class AtomAdam:
+    """Adam on (L, atoms, 3) coordinates, with one scale for an atom's three axes so that no axis is special."""
+
+    def __init__(self, chain: np.ndarray) -> None:
         self._chain = chain
-        self._mean = torch.zeros_like(chain)
-        self._mean_square = torch.zeros_like(chain[0])
+        self._mean, self._mean_square = np.zeros_like(chain), np.zeros(chain.shape[:2])
         self._steps = 0
 
-    def step(self, gradient: torch.Tensor, size: float) -> None:
+    def step(self, gradient: np.ndarray, size: float) -> None:
         """Moves each atom downhill, in place, by about `size` ångströms on each axis."""
         self._steps += 1
-        self._mean.lerp_(gradient, _MEAN_RATE)
-        self._mean_square.lerp_(gradient.square().mean(0), max(_SQUARE_RATE, 1 / self._steps))
-        self._chain.addcdiv_(self._mean, self._mean_square.sqrt() + 1e-6, value=-size)
+        _adam_step(self._chain, gradient, self._mean, self._mean_square, max(_SQUARE_RATE, 1 / self._steps), size)
 
 
 @dataclass
 class Annealer:
-    """Minimises the energy of one sequence's backbones, always including their geometry and clashes."""
+    """Minimises the energy of one sequence's backbones, always including their stereochemistry."""
 
     sequence: str
     torsions: np.ndarray
     """(L, 2, 2) restraints, as `BackboneGeometry` takes them."""
     rng: np.random.Generator
-    device: torch.device
     chain_starts: tuple[int, ...] = (0,)
     complete: bool = True
     """False once the time limit has cut a run short."""
 
-    def run(self, start: np.ndarray, terms: Sequence[Term], schedule: Schedule, job: Job) -> Batch:
-        """Returns the models annealed from `start`, (models, L, atoms, 3), of which only N, CA and C are read.
+    def run(self, starts: np.ndarray, terms: Sequence[Term], schedule: Schedule, job: Job) -> Batch:
+        """Returns the models annealed from `starts`, (models, L, atoms, 3), of which only N, CA and C are read."""
+        return self.run_each(starts, [terms] * len(starts), schedule, job)
 
-        The time limit stops any schedule but `POLISH`, which always finishes so that the geometry is sound.
+    def run_each(self, starts: np.ndarray, terms: Sequence[Sequence[Term]], schedule: Schedule, job: Job) -> Batch:
+        """As `run`, with terms of its own for each model. The result does not depend on the number of threads.
+
+        The time limit stops only a schedule with noise. The others finish, so that the geometry is sound.
         """
-        main_chains = start[:, :, :MAIN_CHAIN_ATOMS].reshape(len(start), -1, 3)
-        chain = to_tensor(main_chains.T.copy(), self.device).requires_grad_()
-        has_cb = to_tensor(np.array(list(self.sequence))[:, None] != "G", self.device)
-        geometry = BackboneGeometry(self.torsions, self.device, self.chain_starts)
-        clashes = Clashes(self.sequence, self.chain_starts)
-        adam = _AtomAdam(chain)
-        for step, (step_size, bond_stiffness, clash_stiffness) in enumerate(schedule.values()):
-            job.progress(step / schedule.steps)
-            geometry.stiffness = bond_stiffness
-            clashes.stiffness = clash_stiffness
-            atoms = Atoms.of(chain, has_cb, self.chain_starts)
-            if step % _NEIGHBOUR_LIST_STEPS == 0:
-                clashes.find_neighbours(atoms)
-            energies = geometry(atoms) + clashes(atoms)
-            for term in terms:
-                energies = energies + term(atoms)
-            if job.out_of_time and schedule is not POLISH:
+        generators, finished = self.rng.spawn(len(starts)), list[int]()
+
+        def anneal(index: int) -> tuple[np.ndarray, float]:
+            result = self._anneal(main_chain(starts[index]), terms[index], schedule, generators[index], job)
+            finished.append(index)
+            job.progress(len(finished) / len(starts))
+            return result
+
+        backbones, energies = zip(*parallel_map(anneal, range(len(starts)), MOST_THREADS), strict=True)
+        return Batch(np.stack(backbones), np.array(energies))
+
+    def _anneal(
+        self, chain: np.ndarray, terms: Sequence[Term], schedule: Schedule, rng: np.random.Generator, job: Job
+    ) -> tuple[np.ndarray, float]:
+        model, adam = Conformation(self.sequence, self.chain_starts), AtomAdam(chain)
+        geometry, nonbonded = (
+            BackboneGeometry(self.sequence, self.torsions),
+            Nonbonded(self.sequence, self.chain_starts),
+        )
+        geometry.ramachandran_weight = schedule.ramachandran_weight
+        nonbonded.hydrogen_bond_weight = schedule.hydrogen_bond_weight
+        noise = schedule.noise * rng.standard_normal(chain.size + _NOISE_CHOICES)
+        offsets, coordinates = rng.integers(_NOISE_CHOICES, size=schedule.steps).tolist(), chain.reshape(-1)
+        all_terms: list[Term] = [geometry, nonbonded, *terms]
+        for step, (step_size, geometry.stiffness, nonbonded.stiffness) in enumerate(schedule.values()):
+            model.place(chain)
+            if step % NEIGHBOUR_LIST_STEPS == 0:
+                job.check()
+                model.find_neighbours()
+                nonbonded.find_neighbours(model)
+            energy = sum(term(model) for term in all_terms)
+            if schedule.noise and job.out_of_time:
                 self.complete = False
                 break
-            (gradient,) = torch.autograd.grad(energies.sum(), chain)
-            with torch.no_grad():
-                adam.step(gradient, step_size)
-                if schedule.noise:
-                    noise = to_tensor(self.rng.standard_normal(chain.shape, np.float32), self.device)
-                    chain.add_(noise, alpha=step_size * schedule.noise)
-        return Batch(atoms.backbones(), energies.detach().cpu().numpy())
+            adam.step(model.chain_gradient(), step_size)
+            if schedule.noise:
+                coordinates += step_size * noise[offsets[step] : offsets[step] + chain.size]
+        return model.backbone, energy

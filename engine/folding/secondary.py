@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.folding.backbone import ATOMS_PER_RESIDUE
 from engine.folding.energy import Restraint
 from engine.model.distogram import LocalStructure
 from engine.model.geometry import CA, N, O, distance_matrix
@@ -70,13 +69,8 @@ def _segments(states: str, state: str) -> list[tuple[int, int]]:
     return runs(np.array(list(states)) == state)
 
 
-def _atom(residue: int, kind: int) -> int:
-    """Returns an atom's index in `Atoms.all`."""
-    return ATOMS_PER_RESIDUE * residue + kind
-
-
 def _hydrogen_bond(donor: int, acceptor: int, distance: float) -> Restraint:
-    return Restraint(_atom(donor, N), _atom(acceptor, O), distance, _BOND_TOLERANCE, _WEIGHT)
+    return Restraint((donor, N), (acceptor, O), distance, _BOND_TOLERANCE, _WEIGHT)
 
 
 def element_restraints(states: str) -> list[Restraint]:
@@ -87,10 +81,10 @@ def element_restraints(states: str) -> list[Restraint]:
             restraints.append(_hydrogen_bond(i + 4, i, _HELIX_BOND))
         for step, distance in _HELIX_CA_DISTANCES.items():
             for i in range(start, stop - step):
-                restraints.append(Restraint(_atom(i, CA), _atom(i + step, CA), distance, _HELIX_CA_TOLERANCE, _WEIGHT))
+                restraints.append(Restraint((i, CA), (i + step, CA), distance, _HELIX_CA_TOLERANCE, _WEIGHT))
     for start, stop in _segments(states, "E"):
         for i in range(start, stop - 1):
-            restraints.append(Restraint(_atom(i, O), _atom(i + 1, O), _STRAND_O_DISTANCE, _STRAND_O_TOLERANCE, _WEIGHT))
+            restraints.append(Restraint((i, O), (i + 1, O), _STRAND_O_DISTANCE, _STRAND_O_TOLERANCE, _WEIGHT))
     return restraints
 
 

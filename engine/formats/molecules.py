@@ -14,9 +14,11 @@ from engine.formats.structure_syntax import Parsed, Residue
 from engine.model import pairwise
 from engine.model.alphabet import OTHER_RESIDUE_NAMES
 from engine.model.geometry import ATOMS, BONDED_CA_DISTANCE, CA, CB, fewest_missing, ideal_cb
+from engine.model.side_chains import BACKBONE_ATOMS, HEAVY_ATOMS, atom_names
 from engine.model.structure import Chain
 
 _TERMINAL_OXYGENS = ("OXT", "OT2", "OC2")
+_OTHER_ATOM_NAMES = {"ICD1": "CD", "MSD": "SE"}  # by amino acid and atom: CHARMM's, and selenomethionine's
 _LONGEST_LOOP = 30  # missing residues, for a TER to be taken as a gap in one molecule
 _LONGEST_UNNUMBERED_JUMP = 20  # ångströms, for a break that the numbering does not show
 _REPEAT = 8  # residues that must come again, for a piece to be another copy
@@ -116,6 +118,17 @@ def _backbone(members: Sequence[_AminoAcid]) -> np.ndarray:
     return backbone
 
 
+def _side_chains(members: Sequence[_AminoAcid]) -> np.ndarray:
+    """Returns (n, 9, 3) the atoms past CB, from the first of any alternate locations."""
+    points = np.full((len(members), HEAVY_ATOMS - BACKBONE_ATOMS, 3), np.nan, np.float32)
+    for index, member in enumerate(members):
+        for place, name in enumerate(atom_names(member.letter)[BACKBONE_ATOMS:]):
+            find = member.residue.atoms.find_atom
+            if atom := find(name, "*") or find(_OTHER_ATOM_NAMES.get(member.letter + name, name), "*"):
+                points[index, place] = atom.pos.tolist()
+    return points
+
+
 def _own_sequence(resolved: str, full_sequences: Sequence[str]) -> str:
     """Returns the stated sequence that these residues are part of, or nothing."""
     for sequence in full_sequences:
@@ -134,6 +147,7 @@ def _chain(members: Sequence[_AminoAcid], full_sequences: Sequence[str]) -> Chai
         b_factors=np.array([member.residue.atoms.find_atom("CA", "*").b_iso for member in members]),
         full_sequence=_own_sequence(_letters(members), full_sequences),
         segment=members[0].residue.segment,
+        side_chains=_side_chains(members),
     )
 
 

@@ -26,6 +26,8 @@ def encode_structure(structure: Structure) -> Stored:
         arrays |= {f"numbers{index}": chain.numbers, f"backbone{index}": chain.backbone}
         if chain.b_factors is not None:
             arrays[f"b_factors{index}"] = chain.b_factors
+        if chain.side_chains is not None:
+            arrays[f"side_chains{index}"] = chain.side_chains
     if structure.aligned_error is not None:
         arrays["aligned_error"] = structure.aligned_error
     chains = [
@@ -61,6 +63,7 @@ def _decode_structure(stored: Stored) -> Structure:
             b_factors=arrays.get(f"b_factors{index}"),
             full_sequence=chain.get("full_sequence", ""),
             segment=chain.get("segment", ""),
+            side_chains=arrays.get(f"side_chains{index}"),
         )
         for index, chain in enumerate(entry["chains"])
     ]

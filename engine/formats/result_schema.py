@@ -191,12 +191,15 @@ def decode_prediction(name: str, stored: Stored) -> ContactMap:
 
 
 def model_arrays(models: tuple[Model, ...]) -> Arrays:
-    """Returns the models' positions (n,), which they share, their backbones (models, n, 5, 3) and confidences."""
-    return {
-        "positions": models[0].positions,
-        "backbones": np.stack([model.backbone for model in models]),
-        "confidences": np.stack([model.confidence for model in models]),
+    """Returns the models' positions (n,), which they share, and each of their other arrays stacked, if all have it."""
+    by_name = {
+        "backbones": [model.backbone for model in models],
+        "confidences": [model.confidence for model in models],
+        "side_chains": [model.side_chains for model in models if model.side_chains is not None],
+        "aligned_errors": [model.aligned_error for model in models if model.aligned_error is not None],
     }
+    stacked = {name: np.stack(arrays) for name, arrays in by_name.items() if len(arrays) == len(models)}
+    return {"positions": models[0].positions} | stacked
 
 
 def encode_folding(folding: Folding) -> Stored:
@@ -205,7 +208,9 @@ def encode_folding(folding: Folding) -> Stored:
         "complete": folding.complete,
         "parameters": folding.parameters,
         "notes": folding.notes,
-        "models": [{"satisfied": model.satisfied} for model in folding.models],
+        "models": [
+            {"satisfied": each.satisfied, "expected_tm_score": each.expected_tm_score} for each in folding.models
+        ],
         **encode_fingerprint(folding.fingerprint),
     }
     return Stored(entry, model_arrays(folding.models))
@@ -215,8 +220,16 @@ def decode_folding(stored: Stored) -> Folding:
     """Returns the models that were stored."""
     entry, arrays = stored
     models = [
-        Model(arrays["positions"], backbone, confidence, model["satisfied"])
-        for model, backbone, confidence in zip(entry["models"], arrays["backbones"], arrays["confidences"], strict=True)
+        Model(
+            positions=arrays["positions"],
+            backbone=arrays["backbones"][index],
+            confidence=arrays["confidences"][index],
+            satisfied=model["satisfied"],
+            side_chains=arrays["side_chains"][index] if "side_chains" in arrays else None,
+            aligned_error=arrays["aligned_errors"][index] if "aligned_errors" in arrays else None,
+            expected_tm_score=model.get("expected_tm_score"),
+        )
+        for index, model in enumerate(entry["models"])
     ]
     return Folding(
         models=tuple(models),

@@ -27,9 +27,10 @@ class Distogram:
     orientations: np.ndarray
     """(L, L, 3) float16: the expected unit vector from i's CB to j's, in i's frame."""
 
-    def part(self, residues: slice) -> "Distogram":
-        """Returns the distogram of a stretch of residues."""
-        return Distogram(self.probabilities[residues, residues], self.orientations[residues, residues])
+    def part(self, residues: slice | np.ndarray) -> "Distogram":
+        """Returns the distogram of a stretch of residues, or of those at these positions."""
+        pairs = (residues, residues) if isinstance(residues, slice) else (residues[:, None], residues)
+        return Distogram(self.probabilities[pairs], self.orientations[pairs])
 
     def expected_distance(self) -> np.ndarray:
         """Returns (L, L) mean CB-CB distances in ångströms; 22 stands for anything past 20."""

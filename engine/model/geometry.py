@@ -106,6 +106,17 @@ def principal_axes(points: np.ndarray) -> np.ndarray:
     return axes * [1, 1, np.sign(np.linalg.det(axes))]
 
 
+def aligned_errors(backbone: np.ndarray, reference: np.ndarray) -> np.ndarray:
+    """Returns (L, L) how far each column's CA is from the reference's, with the two superposed on the row's residue."""
+    own, other = ((each[None, :, CA] - each[:, None, CA]) @ frames(each).mT for each in (backbone, reference))
+    return np.linalg.norm(own - other, axis=-1)
+
+
+def tm_scale(length: int) -> float:
+    """Returns TM-score's d0 for this many residues, in ångströms."""
+    return max(0.5, 1.24 * float(np.cbrt(length - 15)) - 1.8)
+
+
 def lddt(points: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """Returns (n,) the lDDT of each of (n, 3) points, from 0 to 1 (Mariani et al. 2013).
 

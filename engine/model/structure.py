@@ -1,14 +1,23 @@
 """Structures that the user loads, and the models that are folded here."""
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from engine.model.fingerprint import Fingerprint
 from engine.model.geometry import CA
+from engine.model.side_chains import all_atoms
+from engine.model.target import runs
+
+LARGEST_ERROR = 32.0
+"""Ångströms. A larger aligned error counts as this."""
+_DISTANT = 12  # residues apart
+_UNPLACED_ERROR = 7  # ångströms
+_SHORTEST_UNPLACED = 3  # residues
 
 
 class Role(StrEnum):
@@ -38,6 +47,13 @@ class Chain:
     """With the unresolved residues, where the file states it."""
     segment: str = ""
     """The segment id that simulation programs write."""
+    side_chains: np.ndarray | None = None
+    """(n, 9, 3) the atoms past CB, as `side_chains.atom_names` orders them. NaN for a missing atom."""
+
+    @property
+    def atoms(self) -> np.ndarray:
+        """(n, 14, 3) the backbone and the side chains."""
+        return all_atoms(self.backbone, self.side_chains)
 
     @property
     def file_id(self) -> str:
@@ -85,16 +101,42 @@ class Structure:
 
 @dataclass(frozen=True, eq=False)
 class Model:
-    """One folded backbone."""
+    """One folded structure. Those of releases before 1.3 have only the first four fields."""
 
     positions: np.ndarray
     """(n,) the folded residues' places in the sequence."""
     backbone: np.ndarray
     """(n, 5, 3), as in `Chain`."""
     confidence: np.ndarray
-    """(n,) from 0 to 100."""
+    """(n,) the expected lDDT, from 0 to 100."""
     satisfied: float
     """Percent of the top L contacts that the model has."""
+    side_chains: np.ndarray | None = None
+    """(n, 9, 3), as in `Chain`."""
+    aligned_error: np.ndarray | None = None
+    """(n, n) float16, the expected error as in `Structure`."""
+    expected_tm_score: float | None = None
+
+    @property
+    def atoms(self) -> np.ndarray:
+        """(n, 14, 3) the backbone and the side chains."""
+        return all_atoms(self.backbone, self.side_chains)
+
+    @cached_property
+    def unplaced(self) -> np.ndarray:
+        """(n,) the stretches that are not expected near their true place, seen from any distant part of the chain."""
+        unplaced, index = np.zeros(len(self.positions), bool), np.arange(len(self.positions))
+        if self.aligned_error is not None:
+            is_distant = np.abs(index[:, None] - index) >= min(_DISTANT, len(index) // 3)
+            least_errors = np.where(is_distant, self.aligned_error, np.inf).min(0)
+            for start, stop in runs(least_errors > _UNPLACED_ERROR):
+                unplaced[start:stop] = stop - start >= _SHORTEST_UNPLACED
+        return unplaced
+
+    def moved(self, rotation: np.ndarray, shift: np.ndarray) -> "Model":
+        """Returns the model with every point at `point @ rotation + shift`."""
+        side_chains = None if self.side_chains is None else self.side_chains @ rotation + shift
+        return replace(self, backbone=self.backbone @ rotation + shift, side_chains=side_chains)
 
     def on_sequence(self, length: int) -> np.ndarray:
         """Returns the backbone as (L, 5, 3), NaN outside the folded residues."""
@@ -106,7 +148,8 @@ class Model:
         """Returns the model as a predicted structure with one chain, A, numbered like the sequence."""
         residues = "".join(sequence[position] for position in self.positions)
         chain = Chain("A", residues, self.positions + 1, " " * len(residues), self.backbone, self.confidence)
-        return Structure(name, (chain,), Role.PREDICTED, ("A",), is_folded_here=True)
+        chain = replace(chain, side_chains=self.side_chains)
+        return Structure(name, (chain,), Role.PREDICTED, ("A",), self.aligned_error, is_folded_here=True)
 
 
 @dataclass(frozen=True, eq=False)

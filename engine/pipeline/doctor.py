@@ -6,12 +6,12 @@ from importlib.metadata import version
 
 from engine import __version__
 from engine.predictors.fusion.download import downloaded_folder
-from engine.predictors.weights import WEIGHTS, load_weights
 from engine.runtime.devices import available_devices
 from engine.runtime.errors import UserFacingError
 from engine.runtime.folders import cache_folder, data_folder
 from engine.runtime.memory import available_memory
 from engine.runtime.threads import thread_count
+from engine.runtime.weights import WEIGHTS, load_weights
 from engine.search.databases import databases
 
 LIBRARIES = ("torch", "numpy", "scipy", "numba", "pyhmmer", "gemmi", "biopython", "PySide6-Essentials", "pyqtgraph")

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from engine.evaluation.domains import Domain, find_domains
 from engine.model.contact_map import ContactMap
+from engine.model.domains import Domain, find_domains
 from engine.model.record import Record
 from engine.model.residue_search import describe_residues
 from engine.model.target import Target, format_residues

@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.evaluation.false_positives import VERDICTS, VerdictClassifier
+from engine.formats.model_atoms import model_label
 from engine.formats.rr import format_matrix, format_rr
 from engine.formats.scripts import Atom, Link, format_chimerax, format_pymol
-from engine.formats.structures import model_label
 from engine.formats.tables import as_number, format_csv
 from engine.model.contact_map import INTERFACE, ContactMap
 from engine.model.geometry import CONTACT_DISTANCE

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from engine.evaluation.chain_sequences import numbered_like
-from engine.evaluation.domains import find_domains
 from engine.evaluation.support import CANNOT_TELL, JUDGEMENTS, SUPPORTED, SUSPECT
 from engine.evaluation.validation import Validation
 from engine.formats.tables import as_number, format_csv
+from engine.model.domains import find_domains
 from engine.model.residue_search import describe_residues
 from engine.model.target import Target
 from engine.pipeline.domains import unpacked_parts

@@ -17,11 +17,12 @@ from engine.model.homologs import AlignmentSource, Homologs
 from engine.model.target import format_residues, parse_residues
 from engine.pipeline.methods import METHODS, methods_behind
 from engine.pipeline.request import FoldRequest
-from engine.predictors.weights import weights_digest
+from engine.runtime.weights import weights_digest
 from engine.search import hhblits
 
-FOLDING_REVISION = 1
+FOLDING_REVISION = 2
 """As `Method.revision`."""
+FOLDING_WEIGHTS = ("ramachandran", "side-chains", "confidence")
 REVISIONS = {FOLDING: FOLDING_REVISION} | {name: method.revision for name, method in METHODS.items()}
 ALIGNMENT_FILE, DATABASE, HHBLITS_DATABASE = FILE_INPUTS = ("alignment file", "database", "HHblits database")
 IMPORTED_FILE = "imported file"
@@ -120,4 +121,5 @@ def folding_fingerprint(
         inputs=inputs,
         upstream=upstream | {contacts.method: contacts.fingerprint.digest},
         revisions=program.revisions | {FOLDING: FOLDING_REVISION},
+        weights=program.weights | {name: weights_digest(name) for name in FOLDING_WEIGHTS},
     )

@@ -7,7 +7,7 @@ from engine.model.fingerprint import ALIGNMENT, FOLDING, UNKNOWN, Fingerprint
 from engine.model.homologs import AlignmentSource, Homologs
 from engine.model.record import Record
 from engine.pipeline.fingerprints import REVISIONS, source_inputs
-from engine.predictors.weights import weights_digest
+from engine.runtime.weights import weights_digest
 
 Reasons = dict[str, str]
 """By a result's name, a clause that says why, such as "the database has changed"."""

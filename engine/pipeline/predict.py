@@ -150,10 +150,6 @@ class Predictor:
 
         sequence, (_, local) = self._homologs.alignment.query, self.local_structure(contacts)
         began, job = time.perf_counter(), self._job.stage(FOLDING, self._time_limit)
-        folding = with_cpu_fallback(
-            lambda device: fold(sequence, contacts, local, device, job, residues=residues, states=secondary, seed=seed),
-            self.device,
-            job,
-        )
+        folding = fold(sequence, contacts, local, job, residues=residues, states=secondary, seed=seed)
         self.seconds[FOLDING] = time.perf_counter() - began
         return folding

@@ -14,6 +14,7 @@ from engine.model.residue_search import describe_residues
 from engine.pipeline.complexes import describe_depths
 from engine.pipeline.domains import domains_of, packing_warnings
 from engine.pipeline.freshness import describe_out_of_date, out_of_date
+from engine.pipeline.model_export import describe_confidence
 from engine.pipeline.scores import evaluator_of, score, score_own_models
 
 _STYLE = (
@@ -121,12 +122,12 @@ def format_report(record: Record, contacts: ContactMap, rounding: str) -> str:
         judged = score_own_models(evaluator, record) if evaluator else []
         scores = [[f"{each.tm_score:.3f}", *([f"{each.docking.dockq:.3f}"] if each.docking else [])] for each in judged]
         models = [
-            (str(rank + 1), f"{each.confidence.mean():.0f}", f"{each.satisfied:.0f}", *(scores[rank] if scores else ()))
+            (str(rank + 1), describe_confidence(each, target), *(scores[rank] if scores else ()))
             for rank, each in enumerate(record.folding.models)
         ]
         parts += [
             "<h2>Models</h2>",
-            _table(["Model", "Confidence", "Contacts met, %", "TM-score", "DockQ"][: len(models[0])], models),
+            _table(["Model", "What to expect", "TM-score", "DockQ"][: len(models[0])], models),
         ]
     head = f'<!DOCTYPE html><html lang="en"><meta charset="utf-8"><title>{escape(target.header)}</title>'
     head += f"<style>{_STYLE}</style>"

@@ -4,14 +4,33 @@ import numpy as np
 
 from engine.coevolution.graphical_lasso import GraphicalLasso
 from engine.coevolution.weights import sequence_weights
+from engine.folding.backbone import Conformation
+from engine.folding.fold import fold
+from engine.folding.statistical_potential import StatisticalPotential
+from engine.model.contact_map import ContactMap
+from engine.model.distogram import BINS, Distogram, LocalStructure
 from engine.runtime.job import Job
 from engine.search.chunks import Chunk
 from engine.search.prefilter import best_diagonals, circular_scores
+
+
+def _compile_folding() -> None:
+    """Folds two tiny chains by both protocols, and their decoys' potential."""
+    sequence, length = "ACDEFGHIKLMNPQRSTVWY" * 2, 40
+    local = LocalStructure(np.full((length, 3), 1 / 3), np.zeros(length), np.zeros((length, 2, 2)))
+    distogram = Distogram(
+        np.full((length, length, BINS), 1 / BINS, np.float16), np.zeros((length, length, 3), np.float16)
+    )
+    contacts = ContactMap.from_matrix("", np.ones((length, length)), distogram=distogram, chain_starts=(0, 20))
+    for states in (None, "C" * length):
+        fold(sequence, contacts, local, Job(deadline=0), states=states)
+    StatisticalPotential(np.zeros((length, length)), np.zeros(length), local)(Conformation(sequence))
 
 
 def compile_kernels() -> None:
     """Runs the kernels on tiny inputs, which makes numba compile and cache them."""
     sequence_weights(np.zeros((4, 4), np.uint8), [1], Job())
     GraphicalLasso(np.eye(2, dtype=np.float32), np.arange(2)).solve(0.1, Job())
+    _compile_folding()
     chunk = Chunk(b">record\nA")
     best_diagonals(circular_scores(np.zeros((1, 1))), chunk.codes, chunk.starts, chunk.lengths)

@@ -14,9 +14,9 @@ from engine.model.alignment import Alignment
 from engine.model.alphabet import encode
 from engine.model.contact_map import ContactMap
 from engine.model.geometry import CB, CONTACT_DISTANCE, distance_matrix
-from engine.predictors.weights import load_weights
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
+from engine.runtime.weights import load_weights
 
 _MAX_LENGTH = 600
 _DECOYS = 24
@@ -39,10 +39,10 @@ def decoys(alignment: Alignment, parts: Mapping[str, ContactMap], device: torch.
     codes = encode(alignment.query)
     expected_neighbours = np.polyval(potentials["burial"].numpy(), local.accessibility)
     terms: list[Term] = [
-        StatisticalPotential(log_odds[np.ix_(codes, codes)], expected_neighbours, local, device),
-        DistanceRestraints(element_restraints(local.states), device),
+        StatisticalPotential(log_odds[np.ix_(codes, codes)], expected_neighbours, local),
+        DistanceRestraints(element_restraints(local.states)),
     ]
-    annealer = Annealer(alignment.query, predicted_torsions(local), np.random.default_rng(0), device)
+    annealer = Annealer(alignment.query, predicted_torsions(local), np.random.default_rng(0))
     starts = sample_chains(annealer.torsions, _DECOYS, annealer.rng)
     batch = annealer.run(starts, terms, _COLLAPSE, job)
 

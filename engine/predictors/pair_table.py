@@ -14,8 +14,8 @@ from engine.model.alignment import Alignment
 from engine.model.alphabet import GAP
 from engine.model.contact_map import MIN_SEPARATION, ContactMap
 from engine.predictors.fusion.alignment_features import WeightedRows
-from engine.predictors.weights import load_weights
 from engine.runtime.job import Job
+from engine.runtime.weights import load_weights
 
 COEVOLUTION = ("psicov", "ccmpred", "mfdca", "gremlin", "gaussdca")
 _SEPARATION_EDGES = torch.tensor([8, 10, 12, 14, 18, 24, 28, 38, 48, 64, 96])

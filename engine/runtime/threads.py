@@ -22,7 +22,7 @@ def thread_count() -> int:
     return os.cpu_count() or 1
 
 
-def parallel_map(function: Callable[[Item], Output], items: Iterable[Item]) -> list[Output]:
+def parallel_map(function: Callable[[Item], Output], items: Iterable[Item], most: int | None = None) -> list[Output]:
     """Returns `function` of each item, in order, computed on threads. An exception drops the items not yet started."""
-    with ThreadPoolExecutor(thread_count()) as pool:
+    with ThreadPoolExecutor(min(thread_count(), most or thread_count())) as pool:
         return list(pool.map(function, items))

@@ -12,14 +12,15 @@ from engine.formats.archive import Arrays, Document
 from engine.formats.contacts import read_contacts
 from engine.formats.fasta import records
 from engine.formats.files import read_lines
+from engine.formats.model_files import format_model
 from engine.formats.result_schema import alignment_arrays, model_arrays
 from engine.formats.rr import format_rr
-from engine.formats.structure_syntax import MODEL_TITLE
-from engine.formats.structures import format_model, read_structure
+from engine.formats.structures import read_structure
 from engine.model.alignment import Alignment
 from engine.model.distogram import SECONDARY_STATES
 from engine.model.fingerprint import ALIGNMENT, FOLDING
 from engine.model.record import Record
+from engine.model.side_chains import BACKBONE_ATOMS
 from engine.model.structure import Model, Role
 from engine.model.target import Target
 from engine.pipeline.methods import METHODS
@@ -49,7 +50,7 @@ def format_file(record: Record, result: str, name: str) -> str:
         assert record.folding is not None
         rank, suffix = name.removeprefix("model_").split(".")
         model = record.folding.models[int(rank) - 1]
-        return format_model(model, record.target.as_in_result_folder(), suffix == "cif", MODEL_TITLE)
+        return format_model(model, record.target.as_in_result_folder(), suffix == "cif")
     return format_rr(record.predictions[result], record.target)
 
 
@@ -78,13 +79,16 @@ def _read_models(files: Sequence[Path], target: Target) -> Arrays:
         if target.is_complex:
             mapped = map_target(replace(structure, role=Role.PREDICTED), target)
             positions = np.flatnonzero(mapped.resolved)
-            backbone, confidence = mapped.backbone[positions], mapped.confidence[positions]
+            atoms, confidence = mapped.atoms[positions], mapped.confidence[positions]
         else:
             chain = structure.chains[0]
             if chain.b_factors is None or chain.numbers.min() < 1 or chain.numbers.max() > len(target):
                 raise InputError(f"{file} is no longer numbered like the sequence.")
-            positions, backbone, confidence = chain.numbers - 1, chain.backbone, chain.b_factors
-        models.append(Model(positions, backbone.astype(np.float32), confidence, 0))
+            positions, atoms, confidence = chain.numbers - 1, chain.atoms, chain.b_factors
+        backbone, side_chains = np.split(atoms.astype(np.float32), [BACKBONE_ATOMS], 1)
+        models.append(
+            Model(positions, backbone, confidence, 0, side_chains if np.isfinite(side_chains).any() else None)
+        )
     return model_arrays(tuple(models))
 
 

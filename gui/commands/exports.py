@@ -7,15 +7,16 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from engine.evaluation.models import ModelScores
 from engine.formats.alignments import format_a3m
 from engine.formats.files import stem_of, write_text
-from engine.formats.structure_syntax import MODEL_TITLE
-from engine.formats.structures import format_model
+from engine.formats.model_files import format_backbone
 from engine.formats.tables import format_csv
 from engine.model.structure import Model
 from engine.model.target import safe_name
 from engine.pipeline.export import EXPORTS
 from engine.pipeline.findings import format_support_table
+from engine.pipeline.model_export import MODEL_EXPORTS
 from gui.commands.figures import write_figure
 from gui.dialogs import prompts
 from gui.dialogs.figure import FigureChoices
@@ -57,15 +58,15 @@ class Exports:
         alignment = record.homologs.alignment
         self._write(f"{record.target.id}.a3m", lambda: format_a3m(alignment))
 
-    def model(self, suffix: str) -> None:
-        """Writes the shown model, as ".pdb" or ".cif"."""
-        record, rank = self._workspace.record, self._workspace.display.model
+    def model(self, form: str, superposition: ModelScores | None = None) -> None:
+        """Writes the shown model in one of the forms of `MODEL_EXPORTS`, moved by any superposition."""
+        record, rank, export = self._workspace.record, self._workspace.display.model, MODEL_EXPORTS[form]
         assert record is not None and record.folding is not None
         model = record.folding.models[rank]
-        self._write(
-            f"{record.target.id}-model_{rank + 1}{suffix}",
-            lambda: format_model(model, record.target, suffix == ".cif", MODEL_TITLE),
-        )
+        if superposition:
+            model = model.moved(superposition.rotation, superposition.shift)
+        name = f"{record.target.id}-model_{rank + 1}{'-superposed' * bool(superposition)}{export.ending}"
+        self._write(name, lambda: export.write(record, model))
 
     def support(self, suffix: str) -> None:
         """Writes the support of the structure in 3D: as ".csv", or as the B-factors of its backbone in ".pdb"."""
@@ -76,7 +77,7 @@ class Exports:
         model = Model(positions, structure.backbone[positions], validation.support.values[positions], 0)
         self._write(
             f"{safe_name(stem_of(Path(structure.structure.name)))}-support{suffix}",
-            lambda: format_support_table(validation, target) if suffix == ".csv" else format_model(model, target),
+            lambda: format_support_table(validation, target) if suffix == ".csv" else format_backbone(model, target),
         )
 
     def summary(self, columns: Sequence[Column]) -> None:

@@ -9,10 +9,11 @@ from PySide6.QtCore import QObject, Signal
 
 from engine.evaluation.conformations import likely_pairs
 from engine.evaluation.contacts import Evaluator
-from engine.evaluation.domains import Domain
 from engine.evaluation.mapping import MappedChain
+from engine.evaluation.models import ModelScores
 from engine.evaluation.validation import Validation
 from engine.model.contact_map import INTERFACE, RANGES, ContactMap, in_range, separations
+from engine.model.domains import Domain
 from engine.model.homologs import AlignmentSource
 from engine.model.project import Display, Project, Settings, View, Viewpoint
 from engine.model.record import Record
@@ -97,6 +98,25 @@ class Workspace(QObject):
         """What is drawn above and below the diagonal. Until there is a prediction, a structure may fill both."""
         display = self.display
         return display.upper_structure or display.upper or display.lower, display.lower
+
+    def is_superposed(self, key: str) -> bool:
+        """Returns whether the user wants this structure drawn on the one in 3D."""
+        structure = self.structure_at(key)
+        is_native = structure and self.record and structure.structure is self.record.native
+        return self.display.shows_native if is_native else key in self.display.superposed
+
+    @property
+    def superposed(self) -> list[tuple[MappedChain, ModelScores]]:
+        """The structures that are drawn on the one in 3D, the native first, each with how that one lies on it."""
+        analysis, shown, found = self.analysis, self.structure, list[tuple[MappedChain, ModelScores]]()
+        if analysis is None or shown is None:
+            return found
+        for key, mapped in analysis.structures.items():
+            is_native = mapped.structure is analysis.record.native
+            other = analysis.evaluator.native if analysis.evaluator and is_native else mapped
+            if mapped is not shown and self.is_superposed(key) and (scores := analysis.compared(shown, other)):
+                found.insert(0 if is_native else len(found), (other, scores))
+        return found
 
     def structure_at(self, key: str) -> MappedChain | None:
         """Returns the structure that a triangle's key names, or None for a prediction."""

@@ -9,6 +9,7 @@ from engine.model.target import runs
 
 # In ångströms.
 _TUBE_RADIUS = 0.3
+_UNPLACED_RADIUS = 0.13
 _RIBBON_HALF_WIDTH = 1.05
 _ARROW_HALF_WIDTH = 1.7
 _MAX_CA_STEP = 4.5  # a longer one is a chain break
@@ -100,14 +101,34 @@ def _segment_pieces(
     return Pieces(ends, across * half_widths[..., None], np.full(len(ends), radius), colours[nearest_residue])
 
 
-def pieces(backbone: np.ndarray, colours: np.ndarray, cartoon: bool, radius: float = _TUBE_RADIUS) -> list[Pieces]:
+def _dashed(segment: Pieces, is_unplaced: np.ndarray) -> Pieces:
+    """Returns a segment's pieces with those of its (n,) unplaced residues thin, and every other one left out."""
+    index = np.arange(len(segment.radii))
+    residues = np.rint((index + 0.5) / len(index) * (len(is_unplaced) - 1)).astype(int)
+    thinned = segment._replace(radii=np.where(is_unplaced[residues], _UNPLACED_RADIUS, segment.radii))
+    return Pieces(*(each[~is_unplaced[residues] | (index % 2 == 0)] for each in thinned))
+
+
+def pieces(
+    backbone: np.ndarray,
+    colours: np.ndarray,
+    cartoon: bool,
+    radius: float = _TUBE_RADIUS,
+    unplaced: np.ndarray | None = None,
+) -> list[Pieces]:
     """Returns the pieces of each unbroken segment of an (L, 5, 3) backbone, which is NaN where absent.
 
-    `colours` is (L, 3) RGB. With `cartoon`, helices and strands are ribbons; without it, all is a tube.
+    `colours` is (L, 3) RGB. With `cartoon`, helices and strands are ribbons; without it, all is a tube. The
+    residues of the (L,) mask `unplaced` are a dashed line.
     """
     states = observed_states(backbone) if cartoon else np.full(len(backbone), "C")
+    unplaced = np.zeros(len(backbone), bool) if unplaced is None else unplaced
+    states[unplaced] = "C"
     trace = backbone[:, CA]
     bonded = np.linalg.norm(np.diff(trace, axis=0), axis=1) < _MAX_CA_STEP
     per_residue = int(np.clip(_PIECE_BUDGET // max(1, bonded.sum()), 1, _MAX_PIECES_PER_RESIDUE))
     segments = [slice(start, stop + 1) for start, stop in runs(bonded)]
-    return [_segment_pieces(trace[span], states[span], colours[span], per_residue, radius) for span in segments]
+    return [
+        _dashed(_segment_pieces(trace[span], states[span], colours[span], per_residue, radius), unplaced[span])
+        for span in segments
+    ]

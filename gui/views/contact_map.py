@@ -165,7 +165,7 @@ class ContactMapView(View):
             followed = {NATIVE: "native structure", MODEL: "the one in 3D"}
             followed = {key: title for key, title in followed.items() if self.workspace.structure_at(key)}
             fill(self.below, names | followed | structures, display.lower)
-            has_errors = any(structure.aligned_error is not None for structure in record.structures)
+            has_errors = any(each.structure.aligned_error is not None for each in analysis.structures.values())
             fill(self.style_choice, map_layers.STYLES | (map_layers.ERROR_STYLE if has_errors else {}), display.style)
             fill(self.range, {name: RANGE_TITLES[name] for name in self.workspace.ranges}, display.range)
         self.cutoff.setCurrentIndex(int(display.by_probability))

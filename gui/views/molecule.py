@@ -49,6 +49,8 @@ class Molecule(Canvas):
         """The residues to label, by position. Where two labels overlap, the earlier is drawn."""
         self.focus = np.zeros(0, int)
         """The residues to look at closely."""
+        self.sticks: list[Pieces] = []
+        """Drawn among the backbone's pieces, without changing the scale."""
         self._pieces: Pieces | None = None
         self._key: Key = ()
         self._pressed_at = self._dragged_to = QPointF()
@@ -140,7 +142,7 @@ class Molecule(Canvas):
             Qt.ClipOperation.IntersectClip,
         )
         if self._pieces:
-            self._draw_pieces(painter, self._pieces)
+            self._draw_pieces(painter, Pieces(*map(np.concatenate, zip(self._pieces, *self.sticks, strict=True))))
         points = self.project(self.trace)[:, :2]
         for pairs, colour in self.links:
             lines = [QLineF(*ends) for ends in points[pairs].reshape(-1, 4).tolist() if np.isfinite(ends).all()]

@@ -10,18 +10,20 @@ from engine.evaluation.mapping import MappedChain
 from engine.model.fingerprint import FOLDING
 from engine.model.geometry import CA, principal_axes
 from engine.model.residue_search import describe_residues
-from engine.model.structure import Role
+from engine.model.structure import Model, Role
 from engine.pipeline.domains import packing_warnings
+from engine.pipeline.model_export import describe_confidence
 from engine.pipeline.scores import describe_model
 from gui.state.analysis import Analysis
 from gui.state.workspace import NO_RESIDUES, Workspace
 from gui.theme import GREEN, GREY, PINK, VIOLET, rgb
 from gui.views.base import View
-from gui.views.cartoon import pieces
+from gui.views.cartoon import Pieces, pieces
 from gui.views.colourings import offered_colourings, residue_colours
 from gui.views.map_layers import by_verdict
 from gui.views.molecule import Molecule
 from gui.views.names import structure_titles, titles_by_key
+from gui.views.sticks import sticks
 from gui.widgets import TickMenu, allow, as_tip, choice, column, fill, label, row
 
 _LOOKS = {"cartoon": "Cartoon", "tube": "Tube"}
@@ -29,6 +31,7 @@ _OTHERS_COLOURS = (PINK, GREEN, VIOLET, "#8a6d3b")
 _OTHERS_RADIUS = 0.16  # ångströms
 _MOST_LINKS = 500
 _MOST_NAMED = 40  # residues
+_MOST_SIDE_CHAINS = 150
 
 
 def _upright(analysis: Analysis, shown: MappedChain) -> np.ndarray:
@@ -55,6 +58,7 @@ class StructureView(View):
         self.superpose.setFixedWidth(self.fontMetrics().horizontalAdvance("With") + 32)
         self.molecule, self.scores = Molecule(), label(muted=True)
         self._drawn_choices: tuple[object, ...] = ()
+        self._drawn: tuple[MappedChain, np.ndarray] | None = None  # with the rotation that lays it upright
         self.molecule.picked.connect(lambda at: workspace.select_residues(np.array([at] if at >= 0 else [], int)))
         self.molecule.moved.connect(self._note_camera)
         workspace.replaced.connect(self._restore_camera)
@@ -89,8 +93,17 @@ class StructureView(View):
         self.molecule.rotation, self.molecule.zoom = np.array(viewpoint.rotation, float).reshape(3, 3), viewpoint.zoom
         self.molecule.update()
 
+    def _sticks(self, positions: np.ndarray) -> list[Pieces]:
+        """Returns the side chains at these positions in the structure that is drawn, unless they are very many."""
+        if self._drawn is None or self._drawn[0] is not self.workspace.structure or len(positions) > _MOST_SIDE_CHAINS:
+            return []
+        shown, upright = self._drawn
+        positions = positions[shown.resolved[positions]]
+        letters = "".join(shown.chain.sequence[residue] for residue in shown.residues[positions])
+        return [sticks(shown.atoms[positions] @ upright, letters)] if letters else []
+
     def _show_selection(self) -> None:
-        """Joins the selected pairs and names their residues, after the ends of any stretch that was found."""
+        """Joins the selected pairs, shows their side chains, and names them after the ends of any stretch found."""
         workspace, analysis = self.workspace, self.workspace.analysis
         groups = by_verdict(analysis, workspace.selected_pairs[:_MOST_LINKS]) if analysis else []
         self.molecule.links = [(members, colour) for members, colour, _ in groups]
@@ -100,12 +113,10 @@ class StructureView(View):
         named = [*ends[:_MOST_NAMED], *(partners if len(partners) <= _MOST_NAMED else NO_RESIDUES)]
         self.molecule.names = {each: analysis.record.target.residue_name(each) for each in named} if analysis else {}
         self.molecule.focus = workspace.found
+        self.molecule.sticks = self._sticks(
+            np.union1d(stretches, partners if len(partners) <= _MOST_NAMED else NO_RESIDUES)
+        )
         self.molecule.update()
-
-    def _is_superposed(self, analysis: Analysis, key: str) -> bool:
-        display = self.workspace.display
-        is_native = analysis.structures[key].structure is analysis.record.native
-        return display.shows_native if is_native else key in display.superposed
 
     def _list_others(self) -> None:
         analysis, menu = self.workspace.analysis, self.superpose.menu()
@@ -114,7 +125,7 @@ class StructureView(View):
         for key, each in analysis.structures.items():
             if each is not self.workspace.structure:
                 action = QAction(each.structure.name.replace("&", "&&"), menu, checkable=True)
-                action.setChecked(self._is_superposed(analysis, key))
+                action.setChecked(self.workspace.is_superposed(key))
                 action.triggered.connect(lambda checked, key=key: self._superpose(key, checked))
                 menu.addAction(action)
 
@@ -134,9 +145,12 @@ class StructureView(View):
         fill(self.colouring, offered_colourings(self.workspace), display.colouring)
         allow(self.superpose, "" if len(titles) > 1 else "Fold, or add another structure.")
 
+    def _own_model(self, analysis: Analysis) -> Model | None:
+        rank, folding = self.workspace.display.model, analysis.record.folding
+        return folding.models[rank] if folding and rank < len(folding.models) else None
+
     def _caption(self, analysis: Analysis, shown: MappedChain) -> str:
-        rank, folding, evaluator = self.workspace.display.model, analysis.record.folding, analysis.evaluator
-        own, target = folding.models[rank] if folding and rank < len(folding.models) else None, analysis.record.target
+        own, target, evaluator = self._own_model(analysis), analysis.record.target, analysis.evaluator
         sentences = ["These models are out of date."] if own and FOLDING in self.workspace.out_of_date else []
         if evaluator and (scores := analysis.judged(shown)):
             domain = f"Residues {describe_residues(evaluator.domain, target)}: " if evaluator.domain_label else ""
@@ -146,7 +160,7 @@ class StructureView(View):
                 sentences.append(f"It has {covered} of the {evaluator.length} scored residues.")
         chain = f"Chain{'s' * bool(shown.parts)} {shown.chain.id or '(unnamed)'}"
         if own:
-            sentences.append(f"Confidence {own.confidence.mean():.0f}; {own.satisfied:.0f}% of the top L contacts met.")
+            sentences.append(describe_confidence(own, target))
             if packing_warnings(self.workspace.domains, target, shown.resolved):
                 sentences.append("The packing of its domains is unsupported.")
         elif shown.structure.role == Role.PREDICTED:
@@ -156,19 +170,13 @@ class StructureView(View):
             sentences.append(f"{chain}{' of the native structure' * (shown.structure is analysis.record.native)}.")
         return " ".join(sentences)
 
-    def _others(self, analysis: Analysis, shown: MappedChain) -> list[tuple[np.ndarray, str, str]]:
+    def _others(self, analysis: Analysis) -> list[tuple[np.ndarray, str, str]]:
         """Returns each superposed structure's (L, 5, 3) backbone in the shown one's frame, its colour and its title."""
         others, titles, colours = [], structure_titles(analysis), cycle(_OTHERS_COLOURS)
-        for key, mapped in analysis.structures.items():
-            is_native = mapped.structure is analysis.record.native
-            other = analysis.evaluator.native if analysis.evaluator and is_native else mapped
-            if (
-                mapped is not shown
-                and self._is_superposed(analysis, key)
-                and (scores := analysis.compared(shown, other))
-            ):
-                look = (GREY, "native") if is_native else (next(colours), titles[other.structure])
-                others.append(((other.backbone - scores.shift) @ scores.rotation.T, *look))
+        for other, scores in self.workspace.superposed:
+            is_native = other.structure is analysis.record.native
+            look = (GREY, "native") if is_native else (next(colours), titles[other.structure])
+            others.append(((other.backbone - scores.shift) @ scores.rotation.T, *look))
         return others
 
     def redraw(self) -> None:
@@ -179,8 +187,10 @@ class StructureView(View):
         self.scores.setText(self._caption(analysis, shown))
         self.scores.setToolTip(as_tip(shown.structure.name))
         colours, key = residue_colours(self.workspace, self.colouring.currentData())
-        upright, others = _upright(analysis, shown), self._others(analysis, shown)
-        parts = pieces(shown.backbone @ upright, colours, self.workspace.display.look == "cartoon")
+        upright, others = _upright(analysis, shown), self._others(analysis)
+        own, self._drawn = self._own_model(analysis), (shown, upright)
+        unplaced = np.isin(np.arange(len(colours)), own.positions[own.unplaced] if own else [])
+        parts = pieces(shown.backbone @ upright, colours, self.workspace.display.look == "cartoon", unplaced=unplaced)
         for backbone, colour, _ in others:
             parts += pieces(backbone @ upright, np.tile(rgb(colour), (len(colours), 1)), False, _OTHERS_RADIUS)
         self.molecule.show_pieces(parts, shown.backbone[:, CA] @ upright, [*key, *(each[1:] for each in others)])

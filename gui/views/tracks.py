@@ -56,8 +56,9 @@ def tracks(workspace: Workspace) -> dict[str, np.ndarray]:
     if record.homologs and (alignment := record.homologs.alignment).rows > 1:
         found["conserved"] = _shades(GREEN, alignment.conservation)
         found["depth"] = _shades(theme.colours.muted, alignment.depth / alignment.rows)
-    if structure and structure.structure.role == Role.PREDICTED and not structure.structure.is_folded_here:
-        found["pLDDT"] = BY_CONFIDENCE.map(np.nan_to_num(structure.confidence) / 100) * structure.resolved[:, None]
+    if structure and structure.structure.role == Role.PREDICTED:
+        name = "confidence" if structure.structure.is_folded_here else "pLDDT"
+        found[name] = BY_CONFIDENCE.map(np.nan_to_num(structure.confidence) / 100) * structure.resolved[:, None]
     if validation := workspace.validation:
         found["support"] = support_colours(validation.support)
     return found

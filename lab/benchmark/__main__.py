@@ -7,7 +7,7 @@ from pkgutil import resolve_name
 from engine.pipeline.methods import METHODS
 from lab.benchmark import COMPLEX_SETS, SETS
 
-PARTS: tuple[str, ...] = ("accuracy", "validation", "papers", "folding", "complexes", "checks", "domains")
+PARTS: tuple[str, ...] = ("accuracy", "validation", "papers", "folding", "atoms", "complexes", "checks", "domains")
 PARTS += ("speed", "scaling", "search", "ladders", "window")
 
 

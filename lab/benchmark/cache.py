@@ -1,12 +1,20 @@
-"""Keeps the benchmark's predictions between runs."""
+"""Keeps the benchmark's predictions and models between runs."""
 
 from collections.abc import Callable
 from pathlib import Path
 
 from engine.formats.checksums import checksum
-from engine.formats.result_schema import decode_prediction, encode_prediction, read_stored, write_stored
+from engine.formats.result_schema import (
+    decode_folding,
+    decode_prediction,
+    encode_folding,
+    encode_prediction,
+    read_stored,
+    write_stored,
+)
 from engine.model.contact_map import ContactMap
-from engine.pipeline.fingerprints import program_fingerprint
+from engine.model.structure import Folding
+from engine.pipeline.fingerprints import FOLDING_REVISION, program_fingerprint
 from lab.chains import CACHE
 
 
@@ -15,6 +23,20 @@ def cache_file(group: str, name: str, method: str) -> Path:
     program = program_fingerprint(method)
     key = checksum(repr((program.revisions, program.weights)))[:8]
     return CACHE / "benchmark" / group / f"{name}.{method}.{key}.zip"
+
+
+def cached_folding(group: str, name: str, method: str, compute: Callable[[], Folding | None]) -> Folding | None:
+    """Returns the models from a method's prediction, after folding them if need be. None if `compute` gives none.
+
+    Their confidence is the one that they were first given.
+    """
+    file = cache_file(group, f"{name}.models-{FOLDING_REVISION}", method)
+    if file.exists():
+        return decode_folding(read_stored(file))
+    if folding := compute():
+        file.parent.mkdir(parents=True, exist_ok=True)
+        write_stored(file, encode_folding(folding))
+    return folding
 
 
 def cached_prediction(file: Path, method: str, compute: Callable[[], ContactMap | None]) -> ContactMap | None:

@@ -6,16 +6,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.formats.result_schema import decode_folding, encode_folding, read_stored, write_stored
 from engine.model.alignment import Alignment
 from engine.model.contact_map import INTERFACE, ContactMap
 from engine.model.homologs import Homologs
 from engine.model.record import Record
+from engine.model.structure import Folding
 from engine.pipeline.methods import METHODS, NETWORKS
 from engine.pipeline.predict import Predictor
 from engine.pipeline.scores import score_own_models
 from engine.runtime.job import Job
-from lab.benchmark.cache import cache_file, cached_prediction
+from lab.benchmark.cache import cache_file, cached_folding, cached_prediction
 from lab.benchmark.targets import Case, print_row, table
 
 _ACCEPTABLE_DOCKQ = 0.23
@@ -31,12 +31,12 @@ def complex_cases(set_name: str, longest: int | None = None) -> list[Case]:
 
 def dockq(case: Case, contacts: ContactMap, compute: bool) -> float:
     """Returns the first model's DockQ, or NaN if it is not cached and may not be computed."""
-    file = cache_file(case.set, f"{case.name}.models", contacts.method)
-    if compute and not file.exists():
-        write_stored(file, encode_folding(Predictor(case.homologs, Job()).fold(contacts, residues=slice(None))))
-    if not file.exists():
+
+    def fold() -> Folding | None:
+        return Predictor(case.homologs, Job()).fold(contacts, residues=slice(None)) if compute else None
+
+    if not (folding := cached_folding(case.set, case.name, contacts.method, fold)):
         return np.nan
-    folding = decode_folding(read_stored(file))
     (scores,) = score_own_models(
         case.evaluator, Record(case.target, folding=replace(folding, models=folding.models[:1]))
     )

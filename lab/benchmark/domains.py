@@ -4,8 +4,8 @@ from argparse import Namespace
 
 import numpy as np
 
-from engine.evaluation.domains import cut_costs, find_domains
 from engine.model.contact_map import MIN_SEPARATION
+from engine.model.domains import cut_costs, find_domains
 from engine.model.geometry import CB, CONTACT_DISTANCE, distance_matrix
 from engine.model.target import format_residues
 from lab.benchmark.proteins import Protein, proteins, unaligned_prediction

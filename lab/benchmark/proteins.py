@@ -7,14 +7,15 @@ from functools import partial
 
 import numpy as np
 
-from engine.formats.result_schema import decode_folding, encode_folding, read_stored, write_stored
+from engine.folding.fold import fold
 from engine.model.contact_map import ContactMap
 from engine.model.homologs import Homologs
+from engine.model.structure import Folding
 from engine.model.target import Target
 from engine.pipeline.predict import Predictor
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
-from lab.benchmark.cache import cache_file, cached_prediction
+from lab.benchmark.cache import cache_file, cached_folding, cached_prediction
 from lab.benchmark.targets import cases
 from lab.benchmark.validation import prediction
 from lab.chains import Chain, chains
@@ -34,15 +35,20 @@ class Protein:
 
     def model(self, method: str) -> np.ndarray | None:
         """Returns (L, 5, 3), the first model folded from a method's prediction; None if the method fails."""
-        file = cache_file(self.set, f"{self.name}.models", method)
-        if not file.exists():
-            contacts, offline = self.prediction(method), self.prediction("fusion-offline")
-            if contacts is None or offline is None:
-                return None
-            homologs = Homologs.none_for(Target.single(self.name, "", self.sequence))
-            predictor = Predictor(homologs, Job(), known={"fusion-offline": offline})
-            write_stored(file, encode_folding(predictor.fold(contacts, residues=slice(None))))
-        return decode_folding(read_stored(file)).models[0].backbone
+        contacts = self.prediction(method)
+        return self.folding(contacts, self.name, method).models[0].backbone if contacts else None
+
+    def folding(self, contacts: ContactMap, name: str, method: str) -> Folding:
+        """Returns the models from these contacts, which are cached under this name for as long as the method stays."""
+
+        def compute() -> Folding:
+            network = contacts if contacts.local else self.prediction("fusion-offline")
+            assert network is not None and network.local is not None
+            return fold(self.sequence, contacts, network.local, Job())
+
+        folding = cached_folding(self.set, name, method, compute)
+        assert folding is not None
+        return folding
 
 
 def _valid_prediction(chain: Chain, method: str) -> ContactMap | None:

@@ -20,9 +20,9 @@ from engine.predictors.fusion.esm_features import (
 from engine.predictors.fusion.inference import load_network, run_network
 from engine.predictors.fusion.network import Features, Network
 from engine.predictors.fusion.windows import Blend, Prediction, fragments
-from engine.predictors.weights import load_weights
 from engine.runtime.devices import encoder_precision
 from engine.runtime.job import Job
+from engine.runtime.weights import load_weights
 
 _HOMOLOG_RESIDUE_BUDGET = 2400  # all homologs together; this bounds ESM-2's time
 _MIN_HOMOLOGS = 2  # asked for at any length; if the alignment has fewer, fragments are encoded too

@@ -94,7 +94,7 @@ def split_into_domains(probabilities: np.ndarray) -> list[np.ndarray]:
     return sorted(domains, key=lambda positions: positions[0])
 
 
-def packed_groups(probabilities: np.ndarray, domains: list[np.ndarray]) -> list[int]:
+def _packed_groups(probabilities: np.ndarray, domains: list[np.ndarray]) -> list[int]:
     """Returns for each domain the index of the first that it is packed with, directly or through others."""
     groups = list(range(len(domains)))
     for first, second in combinations(range(len(domains)), 2):
@@ -114,7 +114,7 @@ def find_domains(prediction: ContactMap) -> tuple[Domain, ...]:
         for span in spans_of(prediction.chain_starts, prediction.length):
             own = [span.start + each for each in split_into_domains(probabilities[span, span])]
             first = len(domains)
-            for positions, group in zip(own, packed_groups(probabilities, own), strict=True):
+            for positions, group in zip(own, _packed_groups(probabilities, own), strict=True):
                 residues = np.isin(np.arange(prediction.length), positions)
                 domains.append(Domain(residues, prediction.expected_precision_of(residues), first + group))
         _found[prediction] = tuple(domains)

@@ -1,0 +1,161 @@
+"""What to expect of a model: each residue's lDDT, each pair's aligned error, and the TM-score.
+
+Each is a logistic function of a few measures of how the model fits its restraints, and of how the models agree. The
+coefficients, one set for each protocol, are calibrated by `lab.fit_confidence`.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cache, cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.ndimage import uniform_filter1d
+from scipy.special import expit
+
+from engine.model.distogram import CENTRES, Distogram
+from engine.model.geometry import (
+    CA,
+    CB,
+    CONTACT_DISTANCE,
+    LDDT_RADIUS,
+    LDDT_TOLERANCES,
+    aligned_errors,
+    distance_matrix,
+    lddt,
+    tm_scale,
+)
+from engine.model.structure import LARGEST_ERROR
+from engine.model.target import spaced_positions
+from engine.runtime.weights import load_weights
+
+DISTANCES, CONFOLD = PROTOCOLS = ("distances", "CONFOLD")
+_SLACK = 0.5  # ångströms by which a satisfied contact may pass its bound
+_WINDOW = 9  # residues
+_NEAR = 12  # ångströms
+_LOCAL = 6  # residues apart
+_GROUND = 1e-3  # a spring on every residue, so that a loose chain's resistance is finite
+
+
+class Fit(NamedTuple):
+    """How one model meets its restraints."""
+
+    residues: np.ndarray
+    """(n,) from 0 to 1."""
+    springs: np.ndarray
+    """(n, n) from 0 to 1: how firmly a restraint holds each pair where it is."""
+
+
+def distance_fit(distogram: Distogram, backbone: np.ndarray) -> Fit:
+    """Returns a model's fit to a distogram: each residue's expected CB lDDT, if the true distances follow it."""
+    scores, springs = np.zeros(len(backbone)), np.zeros((len(backbone),) * 2, np.float32)
+    counted_bins = CENTRES < LDDT_RADIUS
+    for residue, distances in enumerate(distance_matrix(backbone[:, CB])):
+        probabilities = distogram.probabilities[residue][:, counted_bins].astype(np.float32)
+        probabilities[residue] = 0
+        error = np.abs(distances[:, None] - CENTRES[counted_bins])
+        preserved = sum((probabilities * (error < tolerance)).sum(1) for tolerance in LDDT_TOLERANCES)
+        springs[residue] = (preserved / len(LDDT_TOLERANCES)) ** 4
+        scores[residue] = np.sum(preserved) / max(len(LDDT_TOLERANCES) * probabilities.sum(), 1e-6)
+    return Fit(scores, springs)
+
+
+def is_satisfied(backbone: np.ndarray, pairs: np.ndarray, bounds: np.ndarray) -> np.ndarray:
+    """Returns (count,) whether each of (count, 2) pairs has its CB atoms within its bound, or nearly."""
+    return np.linalg.norm(backbone[pairs[:, 0], CB] - backbone[pairs[:, 1], CB], axis=1) < bounds + _SLACK
+
+
+def contact_fit(pairs: np.ndarray, bounds: np.ndarray, backbone: np.ndarray) -> Fit:
+    """Returns a model's fit to the top 2L contacts: the overlap, around each residue, of the list's and its own."""
+    length = len(backbone)
+    pairs, bounds = pairs[: 2 * length], bounds[: 2 * length]
+    listed, springs = np.zeros((2, length, length), np.float32)
+    listed[*pairs.T], springs[*pairs.T] = 1, is_satisfied(backbone, pairs, bounds)
+    either = np.maximum(listed, np.triu(distance_matrix(backbone[:, CB]) < CONTACT_DISTANCE, _LOCAL))
+    met, all_contacts = (uniform_filter1d(each.sum(0) + each.sum(1), 5) for each in (springs, either))
+    return Fit(met / (all_contacts + 0.5), springs + springs.T)
+
+
+def _log_odds(shares: np.ndarray | float) -> np.ndarray:
+    shares = np.clip(shares, 0.02, 0.98)
+    return np.log(shares / (1 - shares))
+
+
+class Measures:
+    """The measures of one model that its confidence is worked out from. Each list begins with a constant."""
+
+    def __init__(
+        self, backbone: np.ndarray, others: Sequence[np.ndarray], fit: Fit, chain_starts: Sequence[int]
+    ) -> None:
+        self._backbone, self._others, self._fit = backbone, others, fit
+        self._distances = distance_matrix(backbone[:, CA])
+        positions = spaced_positions(chain_starts, len(backbone))
+        self._separations = np.abs(positions[:, None] - positions)
+
+    @cached_property
+    def _agreement(self) -> np.ndarray:
+        """(n,) the mean lDDT against the other models."""
+        return np.mean([lddt(self._backbone[:, CA], other[:, CA]) for other in self._others], 0)
+
+    @cached_property
+    def _holds(self) -> np.ndarray:
+        """(n,) the springs to residues that are far along the chain."""
+        return (self._fit.springs * (self._separations >= _LOCAL)).sum(1)
+
+    def of_residues(self) -> Iterator[np.ndarray | float]:
+        """Yields (n,) measures, or one for all residues."""
+        near = self._distances < _NEAR
+        yield 1.0
+        yield np.log(near.sum(1))
+        for own in (_log_odds(self._fit.residues), _log_odds(self._agreement), np.log(self._holds + 0.1)):
+            yield from (own, uniform_filter1d(own, _WINDOW), near @ own / near.sum(1), float(own.mean()))
+
+    def _resistances(self) -> np.ndarray:
+        """Returns (n, n) the variance of each pair's offset in the network of springs. It is high across a hinge."""
+        springs = self._fit.springs + (self._separations == 1)
+        covariance = np.linalg.inv(np.diag(springs.sum(1, dtype=float) + _GROUND) - springs)
+        return covariance.diagonal()[:, None] + covariance.diagonal() - 2 * covariance
+
+    def of_pairs(self, confidence: np.ndarray) -> Iterator[np.ndarray | float]:
+        """Yields measures that broadcast to (n, n), given each residue's expected lDDT from 0 to 1."""
+        sureness, reach = _log_odds(confidence), np.log(self._distances + 2)
+        spread = sum(aligned_errors(self._backbone, other) for other in self._others) / len(self._others)
+        resistance = np.log(self._resistances() + 0.05)
+        yield from (1.0, sureness[:, None], sureness, float(sureness.mean()), reach, reach * sureness[:, None])
+        yield from (resistance, np.maximum(resistance, 0), np.log(spread + 0.5), self._fit.springs)
+        yield np.log(self._separations.clip(1, 50)) * (1 - np.minimum(confidence[:, None], confidence))
+
+    def of_model(self, confidence: np.ndarray, errors: np.ndarray) -> Iterator[np.ndarray | float]:
+        """Yields single numbers, given the expected lDDT of each residue and the expected (n, n) aligned errors."""
+        by_best_frame = (1 / (1 + (errors / tm_scale(len(errors))) ** 2)).mean(1).max()
+        yield from (1.0, _log_odds(by_best_frame), _log_odds(confidence.mean()), np.log(len(errors)))
+        yield np.log(self._holds.mean() + 0.1)
+
+
+class Confidence(NamedTuple):
+    """What to expect of one model."""
+
+    lddt: np.ndarray
+    """(n,) from 0 to 1."""
+    aligned_error: np.ndarray
+    """(n, n) ångströms, as in `Structure`."""
+    tm_score: float
+
+
+def logistic(measures: Iterator[np.ndarray | float], coefficients: np.ndarray) -> np.ndarray:
+    """Returns the expected share, from 0 to 1, in the shape that the measures broadcast to."""
+    return expit(sum(float(weight) * each for weight, each in zip(coefficients, measures, strict=True)))
+
+
+@cache
+def _coefficients() -> Mapping[str, np.ndarray]:
+    return {name: tensor.numpy() for name, tensor in load_weights("confidence").items()}
+
+
+def confidence_of(measures: Measures, protocol: str) -> Confidence:
+    """Returns what to expect of a model that was folded by this protocol."""
+    coefficients = _coefficients()
+    by_residue = logistic(measures.of_residues(), coefficients[f"{protocol}.residues"])
+    errors = LARGEST_ERROR * logistic(measures.of_pairs(by_residue), coefficients[f"{protocol}.pairs"])
+    np.fill_diagonal(errors, 0)
+    tm_score = logistic(measures.of_model(by_residue, errors), coefficients[f"{protocol}.model"])
+    return Confidence(by_residue, errors, float(tm_score))

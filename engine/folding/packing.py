@@ -1,0 +1,147 @@
+"""Chooses each residue's rotamer, so that the side chains suit the backbone and fit among each other."""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from scipy.sparse import csr_array
+from scipy.spatial import KDTree
+
+from engine.folding.rotamer_network import Graph, RotamerNetwork
+from engine.folding.vectors import at, cross, kernel, minus, push, put, unit
+from engine.model.alphabet import AMINO_ACIDS
+from engine.model.side_chains import (
+    BACKBONE_ATOMS,
+    CHI_COUNTS,
+    DEPTHS,
+    DISULFIDE_BOND,
+    ELEMENTS,
+    HEAVY_ATOMS,
+    PARENTS,
+    SG,
+)
+from engine.runtime.weights import load_weights
+
+_RAREST = 0.004  # probability of a rotamer that is tried
+_ROUNDS = 30  # of the mean field
+_TEMPERATURES = (1.5, 0.3)  # at the first round and the last
+_CLASH_WEIGHT = 2.0
+_WORST_CLASH = 4.0  # energy of two atoms; relaxation will ease any that is left
+_DISULFIDE_ENERGY = -6.0
+_DISULFIDE_WIDTH = 1.2  # ångströms by which two sulphurs may miss their bond
+
+# How near two atoms may come, in ångströms.
+_RADII = np.select([ELEMENTS == "C", ELEMENTS == "S", ELEMENTS == "N", ELEMENTS == "O"], [1.78, 1.78, 1.58, 1.46])
+_IS_POLAR = np.isin(ELEMENTS, ["N", "O"])
+_HYDROGEN_BOND = 2.65
+WIDEST_CONTACT = 2 * float(_RADII.max())
+CYSTEINE = AMINO_ACIDS.index("C")
+
+
+class Packing(NamedTuple):
+    """One backbone's side chains."""
+
+    chis: np.ndarray
+    """(L, 4) radians."""
+    disulfides: np.ndarray
+    """(count, 2) residues."""
+
+
+@cache
+def _weights() -> tuple[RotamerNetwork, np.ndarray]:
+    """Returns the network, and (21, 14, 3) the bond, angle and torsion of each side-chain atom."""
+    tensors = load_weights("side-chains")
+    geometry = tensors.pop("geometry").double().numpy()
+    network = RotamerNetwork(len(tensors["prior"]))
+    network.load_state_dict(tensors)
+    return network.eval().requires_grad_(False), geometry
+
+
+@kernel
+def _build(backbone: np.ndarray, codes: np.ndarray, chis: np.ndarray, geometry: np.ndarray, atoms: np.ndarray) -> None:
+    for i, code in enumerate(codes):
+        for atom in range(BACKBONE_ATOMS):
+            put(atoms, i, atom, at(backbone, i, atom))
+        for atom in range(BACKBONE_ATOMS, HEAVY_ATOMS):
+            if not DEPTHS[code, atom]:
+                break
+            bond, angle, torsion = at(geometry, code, atom)
+            if DEPTHS[code, atom] <= CHI_COUNTS[code]:
+                torsion += chis[i, DEPTHS[code, atom] - 1]
+            parent = PARENTS[code, atom]
+            before = PARENTS[code, parent]
+            axis = unit(minus(at(atoms, i, parent), at(atoms, i, before)))
+            normal = unit(cross(minus(at(atoms, i, before), at(atoms, i, PARENTS[code, before])), axis))
+            put(atoms, i, atom, at(atoms, i, parent))
+            push(atoms, i, atom, axis, -bond * math.cos(angle))
+            push(atoms, i, atom, cross(normal, axis), bond * math.sin(angle) * math.cos(torsion))
+            push(atoms, i, atom, normal, bond * math.sin(angle) * math.sin(torsion))
+
+
+def build_atoms(backbone: np.ndarray, codes: np.ndarray, chis: np.ndarray) -> np.ndarray:
+    """Returns (L, 14, 3): the first five of (L, sites, 3) points, and ideal side chains at (L, 4) χ angles."""
+    atoms = np.full((len(codes), HEAVY_ATOMS, 3), np.nan)
+    _build(np.ascontiguousarray(backbone, float), codes, np.ascontiguousarray(chis, float), _weights()[1], atoms)
+    return atoms
+
+
+def atom_pairs(atoms: np.ndarray, mask: np.ndarray, within: float) -> np.ndarray:
+    """Returns (count, 4) the pairs of masked (rows, 14, 3) atoms that are this near: row, atom, later row and atom."""
+    return np.argwhere(mask)[KDTree(atoms[mask]).query_pairs(within, output_type="ndarray")].reshape(-1, 4)
+
+
+def closest_approach(codes: np.ndarray, pairs: np.ndarray) -> np.ndarray:
+    """Returns (count,) the ångströms within which each of `atom_pairs` overlaps."""
+    first, second = (codes[pairs[:, 0]], pairs[:, 1]), (codes[pairs[:, 2]], pairs[:, 3])
+    return np.where(_IS_POLAR[first] & _IS_POLAR[second], _HYDROGEN_BOND, _RADII[first] + _RADII[second])
+
+
+def _pair_energies(atoms: np.ndarray, codes: np.ndarray, residues: np.ndarray) -> tuple[csr_array, csr_array]:
+    """Returns the energy between every two rotamers, and the part of it that is from disulfides."""
+    pairs = atom_pairs(atoms, DEPTHS[codes] > 0, WIDEST_CONTACT)
+    pairs = pairs[residues[pairs[:, 0]] != residues[pairs[:, 2]]]
+    first, first_atom, second, second_atom = pairs.T
+    distances = np.linalg.norm(atoms[first, first_atom] - atoms[second, second_atom], axis=1)
+    clashes = (_CLASH_WEIGHT * (closest_approach(codes, pairs) - distances).clip(0) ** 2).clip(max=_WORST_CLASH)
+    may_bond = (codes[first] == CYSTEINE) & (codes[second] == CYSTEINE) & (first_atom == SG) & (second_atom == SG)
+    may_bond &= np.abs(residues[first] - residues[second]) > 2
+    bonds = may_bond * _DISULFIDE_ENERGY * np.exp(-(((distances - DISULFIDE_BOND) / _DISULFIDE_WIDTH) ** 2))
+
+    def symmetric(values: np.ndarray) -> csr_array:
+        upper = csr_array((values, (first, second)), (len(codes),) * 2)
+        return upper + upper.T
+
+    return symmetric(np.where(may_bond, bonds, clashes)), symmetric(bonds)
+
+
+def _best_rotamers(own_energies: np.ndarray, pair_energies: csr_array, residues: np.ndarray) -> np.ndarray:
+    """Returns (L,) the index of each residue's rotamer, by annealing a mean field."""
+    starts = np.flatnonzero(np.diff(residues, prepend=-1))
+    shares = np.exp(-own_energies)
+    for temperature in np.geomspace(*_TEMPERATURES, _ROUNDS):
+        energies = own_energies + pair_energies @ shares
+        weights = np.exp((np.minimum.reduceat(energies, starts)[residues] - energies) / temperature)
+        shares += 0.4 * (weights / np.add.reduceat(weights, starts)[residues] - shares)
+    return np.lexsort((-shares, residues))[starts]
+
+
+def _matched(bonds: csr_array) -> np.ndarray:
+    """Returns (count, 2) the residues with a disulfide, strongest first, so that no cysteine has two."""
+    entries, taken = bonds.tocoo(), list[int]()
+    for energy, first, second in sorted(zip(entries.data, *entries.coords, strict=True)):
+        if energy < 0 and first not in taken and second not in taken:
+            taken += [first, second]
+    return np.array(taken, int).reshape(-1, 2)
+
+
+def pack(backbone: np.ndarray, codes: np.ndarray) -> Packing:
+    """Returns the side chains of an (L, 5, 3) backbone with no missing atom, whose amino acids are `codes`."""
+    with torch.inference_mode():
+        rotamers = _weights()[0](Graph.of(backbone, codes))
+    is_tried = rotamers.log_probabilities > math.log(_RAREST)
+    residues, _, log_probabilities, chis = (each[is_tried].numpy() for each in rotamers)
+    energies, bonds = _pair_energies(build_atoms(backbone[residues], codes[residues], chis), codes[residues], residues)
+    best = _best_rotamers(-log_probabilities.astype(float), energies, residues)
+    return Packing(chis[best].astype(float), _matched(bonds[best][:, best]))
