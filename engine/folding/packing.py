@@ -12,6 +12,7 @@ from scipy.spatial import KDTree
 from engine.folding.rotamer_network import Graph, RotamerNetwork
 from engine.folding.vectors import at, cross, kernel, minus, push, put, unit
 from engine.model.alphabet import AMINO_ACIDS
+from engine.model.geometry import CB, distance_matrix
 from engine.model.side_chains import (
     BACKBONE_ATOMS,
     CHI_COUNTS,
@@ -30,7 +31,10 @@ _TEMPERATURES = (1.5, 0.3)  # at the first round and the last
 _CLASH_WEIGHT = 2.0
 _WORST_CLASH = 4.0  # energy of two atoms; relaxation will ease any that is left
 _DISULFIDE_ENERGY = -6.0
-_DISULFIDE_WIDTH = 1.2  # ångströms by which two sulphurs may miss their bond
+_DISULFIDE_WIDTH = 1.2  # ångströms by which two sulphurs may miss their bond,
+_LONE_PAIR_WIDTH = 2.8  # and those of a lone pair,
+_WIDEST_MISS = 1.25  # times this at most
+_LONE_PAIR, _CYSTEINE_NEIGHBOUR = 5.5, 7.0  # ångströms between CB atoms
 
 # How near two atoms may come, in ångströms.
 _RADII = np.select([ELEMENTS == "C", ELEMENTS == "S", ELEMENTS == "N", ELEMENTS == "O"], [1.78, 1.78, 1.58, 1.46])
@@ -98,22 +102,36 @@ def closest_approach(codes: np.ndarray, pairs: np.ndarray) -> np.ndarray:
     return np.where(_IS_POLAR[first] & _IS_POLAR[second], _HYDROGEN_BOND, _RADII[first] + _RADII[second])
 
 
-def _pair_energies(atoms: np.ndarray, codes: np.ndarray, residues: np.ndarray) -> tuple[csr_array, csr_array]:
-    """Returns the energy between every two rotamers, and the part of it that is from disulfides."""
+def _symmetric(values: np.ndarray, first: np.ndarray, second: np.ndarray, size: int) -> csr_array:
+    upper = csr_array((values, (first, second)), (size, size))
+    return upper + upper.T
+
+
+def _clashes(atoms: np.ndarray, codes: np.ndarray, residues: np.ndarray) -> csr_array:
+    """Returns the energy of the overlap between every two rotamers, given their (count, 14, 3) atoms."""
     pairs = atom_pairs(atoms, DEPTHS[codes] > 0, WIDEST_CONTACT)
-    pairs = pairs[residues[pairs[:, 0]] != residues[pairs[:, 2]]]
+    may_bond = (codes[pairs[:, [0, 2]]] == CYSTEINE).all(1)
+    pairs = pairs[(residues[pairs[:, 0]] != residues[pairs[:, 2]]) & ~may_bond]
     first, first_atom, second, second_atom = pairs.T
     distances = np.linalg.norm(atoms[first, first_atom] - atoms[second, second_atom], axis=1)
-    clashes = (_CLASH_WEIGHT * (closest_approach(codes, pairs) - distances).clip(0) ** 2).clip(max=_WORST_CLASH)
-    may_bond = (codes[first] == CYSTEINE) & (codes[second] == CYSTEINE) & (first_atom == SG) & (second_atom == SG)
-    may_bond &= np.abs(residues[first] - residues[second]) > 2
-    bonds = may_bond * _DISULFIDE_ENERGY * np.exp(-(((distances - DISULFIDE_BOND) / _DISULFIDE_WIDTH) ** 2))
+    energies = _CLASH_WEIGHT * (closest_approach(codes, pairs) - distances).clip(0) ** 2
+    return _symmetric(energies.clip(max=_WORST_CLASH), first, second, len(codes))
 
-    def symmetric(values: np.ndarray) -> csr_array:
-        upper = csr_array((values, (first, second)), (len(codes),) * 2)
-        return upper + upper.T
 
-    return symmetric(np.where(may_bond, bonds, clashes)), symmetric(bonds)
+def _disulfide_energies(atoms: np.ndarray, codes: np.ndarray, residues: np.ndarray) -> csr_array:
+    """Returns the reward for every two rotamers that could form a disulfide.
+
+    Two cysteines that are close, with no third near, are drawn together from further off. Those around a metal are not.
+    """
+    own = np.flatnonzero(codes == CYSTEINE)
+    separations, between_cb = np.abs(residues[own, None] - residues[own]), distance_matrix(atoms[own, CB])
+    is_first_rotamer = np.diff(residues[own], prepend=-1) > 0
+    has_one_neighbour = ((between_cb < _CYSTEINE_NEIGHBOUR) & (separations > 0)) @ is_first_rotamer.astype(int) == 1
+    is_lone_pair = (between_cb < _LONE_PAIR) & has_one_neighbour & has_one_neighbour[:, None]
+    widths = np.where(is_lone_pair, _LONE_PAIR_WIDTH, _DISULFIDE_WIDTH)
+    misses = (distance_matrix(atoms[own, SG]) - DISULFIDE_BOND) / widths
+    first, second = np.nonzero(np.triu((misses < _WIDEST_MISS) & (separations > 2)))
+    return _symmetric(_DISULFIDE_ENERGY * np.exp(-(misses[first, second] ** 2)), own[first], own[second], len(codes))
 
 
 def _best_rotamers(own_energies: np.ndarray, pair_energies: csr_array, residues: np.ndarray) -> np.ndarray:
@@ -140,8 +158,9 @@ def pack(backbone: np.ndarray, codes: np.ndarray) -> Packing:
     """Returns the side chains of an (L, 5, 3) backbone with no missing atom, whose amino acids are `codes`."""
     with torch.inference_mode():
         rotamers = _weights()[0](Graph.of(backbone, codes))
-    is_tried = rotamers.log_probabilities > math.log(_RAREST)
-    residues, _, log_probabilities, chis = (each[is_tried].numpy() for each in rotamers)
-    energies, bonds = _pair_energies(build_atoms(backbone[residues], codes[residues], chis), codes[residues], residues)
-    best = _best_rotamers(-log_probabilities.astype(float), energies, residues)
+    is_tried = (rotamers.log_probabilities > math.log(_RAREST)).numpy() | (codes[rotamers.residues] == CYSTEINE)
+    residues, _, log_probabilities, chis = (each.numpy()[is_tried] for each in rotamers)
+    candidates = build_atoms(backbone[residues], codes[residues], chis), codes[residues], residues
+    bonds = _disulfide_energies(*candidates)
+    best = _best_rotamers(-log_probabilities.astype(float), _clashes(*candidates) + bonds, residues)
     return Packing(chis[best].astype(float), _matched(bonds[best][:, best]))

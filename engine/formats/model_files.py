@@ -44,14 +44,16 @@ def format_backbone(model: Model, target: Target) -> str:
 
 def describe_unplaced(model: Model, target: Target) -> str:
     """Returns the stretches that are not placed, in the user's numbering. Empty if there are none."""
-    return describe_residues(np.isin(np.arange(len(target)), model.positions[model.unplaced]), target)
+    return describe_residues(np.isin(np.arange(len(target)), model.positions[model.unplaced]), target).replace(
+        ",", ", "
+    )
 
 
 def _remarks(model: Model, target: Target) -> list[str]:
     remarks = ["The B column is not a B-factor. It is the residue's confidence: its expected lDDT, from 0 to 100."]
     if model.expected_tm_score is not None:
         remarks.append(f"Expected TM-score: {model.expected_tm_score:.2f}.")
-    if stretches := describe_unplaced(model, target).replace(",", ", "):
+    if stretches := describe_unplaced(model, target):
         remarks.append(f"Too poorly restrained to place, and so given an occupancy of 0: residues {stretches}.")
     return remarks
 

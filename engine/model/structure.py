@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +18,7 @@ LARGEST_ERROR = 32.0
 """Ångströms. A larger aligned error counts as this."""
 _DISTANT = 12  # residues apart
 _UNPLACED_ERROR = 7  # ångströms
-_SHORTEST_UNPLACED = 3  # residues
+_SHORTEST_STRETCH = 3  # residues, placed or not
 
 
 class Role(StrEnum):
@@ -130,7 +131,9 @@ class Model:
             is_distant = np.abs(index[:, None] - index) >= min(_DISTANT, len(index) // 3)
             least_errors = np.where(is_distant, self.aligned_error, np.inf).min(0)
             for start, stop in runs(least_errors > _UNPLACED_ERROR):
-                unplaced[start:stop] = stop - start >= _SHORTEST_UNPLACED
+                unplaced[start:stop] = stop - start >= _SHORTEST_STRETCH
+            for (_, stop), (start, _) in pairwise(runs(unplaced)):
+                unplaced[stop:start] = start - stop < _SHORTEST_STRETCH
         return unplaced
 
     def moved(self, rotation: np.ndarray, shift: np.ndarray) -> "Model":

@@ -21,7 +21,8 @@ _PICK_RADIUS = 16
 _LIGHT_DIRECTION = (-0.3, -0.4, 0.87)  # from the upper left, in front
 _AMBIENT_LIGHT = 0.55
 _DIRECT_LIGHT = 0.45
-_FOCUS_RADIUS = 16  # ångströms that are in view around residues that were searched for
+_VEIL = 110  # out of 255, over the backbone while side chains are shown
+_FOCUS_RADIUS = 13  # ångströms that are in view around residues that were searched for
 _MIN_ZOOM = 0.3
 _MAX_ZOOM = 12
 
@@ -49,8 +50,8 @@ class Molecule(Canvas):
         """The residues to label, by position. Where two labels overlap, the earlier is drawn."""
         self.focus = np.zeros(0, int)
         """The residues to look at closely."""
-        self.sticks: list[Pieces] = []
-        """Drawn among the backbone's pieces, without changing the scale."""
+        self.sticks: Pieces | None = None
+        """Side chains, which are drawn over the backbone so that it hides none."""
         self._pieces: Pieces | None = None
         self._key: Key = ()
         self._pressed_at = self._dragged_to = QPointF()
@@ -135,14 +136,16 @@ class Molecule(Canvas):
                     patches.append(paint_tag(painter, centre, name))
 
     def draw(self, painter: QPainter) -> None:
-        """Draws the backbone, the links and the names over it, and the legend."""
+        """Draws the backbone, the links, side chains and names over it, and the legend."""
         painter.save()
         painter.setClipRect(
             self.rect().adjusted(0, 0, 0, -key_height(painter.fontMetrics(), self.width(), self._key)),
             Qt.ClipOperation.IntersectClip,
         )
         if self._pieces:
-            self._draw_pieces(painter, Pieces(*map(np.concatenate, zip(self._pieces, *self.sticks, strict=True))))
+            self._draw_pieces(painter, self._pieces)
+        if self.sticks:
+            painter.fillRect(self.rect(), QColor(*rgb(theme.colours.paper).tolist(), _VEIL))
         points = self.project(self.trace)[:, :2]
         for pairs, colour in self.links:
             lines = [QLineF(*ends) for ends in points[pairs].reshape(-1, 4).tolist() if np.isfinite(ends).all()]
@@ -150,6 +153,8 @@ class Molecule(Canvas):
                 painter.setPen(QPen(QColor(pen_colour), width, c=Qt.PenCapStyle.RoundCap))
                 for line in lines:
                     painter.drawLine(line)
+        if self.sticks:
+            self._draw_pieces(painter, self.sticks)
         self._draw_names(painter, points)
         painter.restore()
         paint_key(painter, QRectF(self.rect()), self._key)

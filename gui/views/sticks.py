@@ -8,15 +8,15 @@ from engine.model.side_chains import ELEMENTS, HEAVY_ATOMS
 from gui.theme import rgb
 from gui.views.cartoon import Pieces
 
-_ELEMENT_COLOURS = {"C": "#8d939b", "N": "#3050f8", "O": "#ff2a2a", "S": "#e6c200"}
-_RADIUS = 0.2  # ångströms
+_ELEMENT_COLOURS = {"C": "#7d8a4a", "N": "#3050f8", "O": "#ff2a2a", "S": "#e6c200"}
+_RADIUS = 0.24  # ångströms
 _LONGEST_BOND = 1.95
 _LONGEST_DISULFIDE = 2.3
 
 
 def sticks(atoms: np.ndarray, sequence: str) -> Pieces:
     """Returns the bonds of some residues' (n, 14, 3) atoms from CA outwards, each half in its atom's colour."""
-    is_drawn = np.isfinite(atoms[..., 0]) & (np.isin(np.arange(HEAVY_ATOMS), [CA]) | (np.arange(HEAVY_ATOMS) >= CB))
+    is_drawn = np.isfinite(atoms[..., 0]) & np.isin(np.arange(HEAVY_ATOMS), [CA, *range(CB, HEAVY_ATOMS)])
     is_drawn[:, N] = np.isfinite(atoms[:, N, 0]) & (np.array(list(sequence), str) == "P")
     is_drawn &= ELEMENTS[encode(sequence)] != " "
     points, elements, residues = atoms[is_drawn], ELEMENTS[encode(sequence)][is_drawn], is_drawn.nonzero()[0]

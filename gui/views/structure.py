@@ -93,14 +93,14 @@ class StructureView(View):
         self.molecule.rotation, self.molecule.zoom = np.array(viewpoint.rotation, float).reshape(3, 3), viewpoint.zoom
         self.molecule.update()
 
-    def _sticks(self, positions: np.ndarray) -> list[Pieces]:
+    def _sticks(self, positions: np.ndarray) -> Pieces | None:
         """Returns the side chains at these positions in the structure that is drawn, unless they are very many."""
         if self._drawn is None or self._drawn[0] is not self.workspace.structure or len(positions) > _MOST_SIDE_CHAINS:
-            return []
+            return None
         shown, upright = self._drawn
         positions = positions[shown.resolved[positions]]
         letters = "".join(shown.chain.sequence[residue] for residue in shown.residues[positions])
-        return [sticks(shown.atoms[positions] @ upright, letters)] if letters else []
+        return sticks(shown.atoms[positions] @ upright, letters) if letters else None
 
     def _show_selection(self) -> None:
         """Joins the selected pairs, shows their side chains, and names them after the ends of any stretch found."""

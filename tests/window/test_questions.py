@@ -12,12 +12,13 @@ from engine.formats.structures import read_structure
 from engine.model.geometry import CB, distance_matrix
 from engine.model.project import Project
 from engine.model.record import Record
-from engine.model.structure import Role
+from engine.model.structure import Folding, Role
 from engine.model.target import Target
 from engine.storage.project_file import read_project
 from gui.dialogs.figure import FigureChoices
 from gui.theme import RED
 from tests.samples import CHAIN, TRYPSIN
+from tests.test_model_files import MODEL
 from tests.validation_samples import NATIVE, moved_away, out_of_register, prediction_of, two_domains, write_structure
 
 DISTANCES = distance_matrix(NATIVE[:, CB])
@@ -195,3 +196,31 @@ def test_the_queue_shows_a_problem_in_full(window, user, files):
     assert (
         str(files.folder) in window.runner.problems[0] and str(files.folder) not in cells(window.proteins.table)[0][-1]
     )
+
+
+def test_a_model_shows_its_side_chains_and_errors_and_leaves_in_each_form(window, user, qtbot, tmp_path):
+    turned = MODEL.moved(np.array([[0, 1, 0], [-1, 0, 0], [0, 0, 1.0]]), np.array([30.0, 0, 0]))
+    window.workspace.open(
+        Project((Record(TRYPSIN, folding=Folding((turned,))).with_prediction(prediction_of(NATIVE)),))
+    )
+    qtbot.wait(20)
+    caption, molecule = window.structure.scores.text(), window.structure.molecule
+    assert "expected TM-score 0.88" in caption and "214-223 are too poorly restrained" in caption
+    assert window.map.style_choice.findData("error") >= 0 and molecule.sticks is None
+
+    window.workspace.select_pairs(np.array([[6, 136]]))  # a disulfide
+    assert len(molecule.sticks.ends) == 2 * 5  # CA-CB and CB-SG of each, and the bond between them, in halves
+    assert not window.grab().isNull()
+
+    user.menu(window, "Load a native structure…", write_structure(tmp_path / "native.pdb", NATIVE))
+    for item, expected in (("Model as PDB…", turned), ("Model as superposed…", MODEL)):
+        user.menu(window, item, tmp_path / f"{len(item)}.pdb")
+        written = read_structure(tmp_path / f"{len(item)}.pdb").chains[0]
+        np.testing.assert_allclose(written.atoms, expected.atoms, atol=0.01)
+    user.menu(window, "Model for molecular replacement…", tmp_path / "search.pdb")
+    assert sum(len(chain.sequence) for chain in read_structure(tmp_path / "search.pdb").chains) == 213
+
+    user.menu(window, "Save", tmp_path / "saved.contactscope")
+    (saved,) = read_project(tmp_path / "saved.contactscope").records[0].folding.models
+    np.testing.assert_array_equal(saved.atoms, turned.atoms)
+    assert saved.expected_tm_score == 0.875 and np.array_equal(saved.aligned_error, MODEL.aligned_error)
