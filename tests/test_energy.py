@@ -51,7 +51,7 @@ TERMS = {
     "hydrogen bonds": nonbonded(0.0, 1.0),
     "pairs": lambda rng, _: PairPotential(PAIRS, rng.normal(size=(len(PAIRS), len(GRID)))),
     "orientations": lambda rng, _: OrientationRestraints(PAIRS, rng.normal(size=(len(PAIRS), 3))),
-    "distances": lambda *_: DistanceRestraints([Restraint((i, N), (j, O), 6, 0.5, 2) for i, j in PAIRS.tolist()]),
+    "distances": lambda *_: DistanceRestraints.of([Restraint((i, N), (j, O), 6, 0.5, 2) for i, j in PAIRS.tolist()]),
     "absent contacts": lambda rng, _: AbsentContacts(rng.random((LENGTH, LENGTH)) < 0.5, 8.0, 1.5),
 }
 

@@ -188,3 +188,27 @@ def test_contradictory_contacts_give_finite_models_marked_as_poor(run, files):
     status, _, said = run("fold", files.fasta, *inputs, "--out", files.out)
     assert status == 0 and "The models are poor" in said
     assert np.isfinite(read_structure(files.result / "model_1.pdb").chains[0].backbone).all()
+
+
+def test_wide_bounds_restrain_within_and_between_chains_and_copies_share_contacts(run, tmp_path):
+    (tmp_path / "x.fasta").write_text(f">x\n{SEQUENCE[:40]}:{SEQUENCE[:40]}\n")
+    (tmp_path / "x.rr").write_text("41 80 0 27 1\n45 60 0 8 0.9\n20 70 0 30 0.8\n")
+    status, _, said = run("fold", tmp_path / "x.fasta", "--contacts", tmp_path / "x.rr", "--out", tmp_path)
+    assert status == 0 and "side by side" not in said
+    for rank in range(1, 6):
+        first, second = (each.backbone[:, CB] for each in read_structure(tmp_path / "x" / f"model_{rank}.pdb").chains)
+        for chain in (first, second):
+            assert np.linalg.norm(chain[0] - chain[39]) < 28 and np.linalg.norm(chain[4] - chain[19]) < 9
+        assert np.linalg.norm(first[19] - second[29]) < 31
+
+
+def test_a_folder_without_its_data_still_knows_what_is_not_placed(run, files):
+    (files.folder / "x.rr").write_text("3 14 0 8 1\n")
+    assert run("fold", files.fasta, "--contacts", files.folder / "x.rr", "--out", files.out)[0] == 0
+    shutil.rmtree(files.result / "data")
+    assert run("convert", files.result, "--to", "pdb", "--out", files.folder / "x.pdb")[0] == 0
+    written, again = (file.read_text().splitlines() for file in (files.result / "model_1.pdb", files.folder / "x.pdb"))
+    assert any("Too poorly restrained" in line for line in again)
+    assert [line[54:66] for line in again if line[:4] == "ATOM"] == [
+        line[54:66] for line in written if line[:4] == "ATOM"
+    ]

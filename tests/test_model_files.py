@@ -33,6 +33,7 @@ MODEL = Model(
     side_chains=CHAIN.side_chains,
     aligned_error=np.tile(np.where(LOOSE, 20, 2), (223, 1)).astype(np.float16),
     expected_tm_score=0.875,
+    unplaced_positions=tuple(range(213, 223)),
 )
 
 
@@ -60,6 +61,11 @@ def test_the_pdb_file_says_what_it_is():
     assert text.startswith("HEADER") and "CRYST1" not in text and max(map(len, text.splitlines())) <= 80
     assert "expected lDDT" in remarks and "TM-score: 0.88" in remarks and f"{NUMBERING[213]}-{NUMBERING[-1]}" in remarks
     assert len(list(PDBParser(PERMISSIVE=False).get_structure("", io.StringIO(text)).get_residues())) == 223
+
+
+def test_an_earlier_releases_confidence_is_not_passed_off_as_lddt():
+    old = Model(MODEL.positions, MODEL.backbone, MODEL.confidence, 90)
+    assert all("lDDT" not in format_model(old, TARGET, as_mmcif).replace("pLDDT", "lDDT") for as_mmcif in (False, True))
 
 
 def test_modelcif_has_the_confidence_of_each_chains_residues_and_no_cell():
@@ -108,4 +114,9 @@ def test_convert_writes_a_folders_model_in_each_form(run, tmp_path):
     assert sum(map(len, gemmi.read_pdb_string(converted("mr").read_text())[0])) == 213
     assert "holds 2 models" in converted("pdb", "--model", 3)
     assert "--native" in converted("pdb", "--superpose")
+    assert "Leave it out" in converted("pdb", "--method", "mfdca")
+    assert "another format" in run("convert", project, "--to", "pdb", "--out", tmp_path / "x.cif")[2]
+    far = Target("far", "far", (TargetChain("A", TRYPSIN.sequence, tuple(map(str, range(9900, 10123)))),))
+    write_project(project, Project((Record(far, folding=Folding((MODEL,))),)))
+    assert "9999" in converted("pdb") and read_structure(converted("cif")).chains[0].numbers[-1] == 10122
     assert "is for models" in converted("rr", "--superpose")

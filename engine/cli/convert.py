@@ -45,6 +45,12 @@ def _model_text(options: Namespace) -> str:
     path, *others = options.predictions
     if others or not is_stored(path):
         raise InputError(f"--to {options.to} writes a model. Give the one result folder or project that holds it.")
+    if options.method:
+        raise InputError("--method chooses a prediction, and a protein has one set of models. Leave it out.")
+    if {options.out.suffix.lower(), Path("model" + MODEL_EXPORTS[options.to].ending).suffix} == {".pdb", ".cif"}:
+        raise InputError(
+            f"{options.out} is named for another format than --to {options.to} writes. Change one of them."
+        )
     record, rank = stored_record(path, options), options.model or 1
     if record.folding is None:
         raise InputError(f"{path} holds no models. Fold first.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -12,9 +13,9 @@ from engine.folding.from_contacts import contact_term, fold_contacts
 from engine.folding.from_distances import distance_terms, refine, search_distances, within_chains
 from engine.folding.optimiser import POLISH, Annealer, Batch
 from engine.folding.secondary import element_restraints, state_torsions
-from engine.model.contact_map import ContactMap, is_evidence
+from engine.model.contact_map import INTERFACE, ContactMap, is_evidence
 from engine.model.distogram import Distogram
-from engine.model.geometry import CB, CONTACT_DISTANCE
+from engine.model.geometry import CB
 from engine.model.target import chain_indices, spans_of
 from engine.runtime.job import Job
 
@@ -22,7 +23,7 @@ _GUIDING_CONTACTS = 15  # between two chains: where docking starts, and all that
 _DOCKED_MODELS = 3
 
 Links = dict[tuple[int, int], np.ndarray]
-"""For each two chains that are predicted to touch, their best pairs, (count, 2). The surest two come first."""
+"""For each two chains that are predicted to touch, the ranks of their best pairs. The surest two come first."""
 
 
 class FoldedComplex(NamedTuple):
@@ -34,12 +35,13 @@ class FoldedComplex(NamedTuple):
 
 
 def _links(contacts: ContactMap) -> Links:
-    ranks = {
-        pair: found[:_GUIDING_CONTACTS]
-        for pair, found in contacts.interface_ranks.items()
-        if len(found) and (is_evidence(contacts.scores[found]) or not contacts.calibrated)
-    }
-    return {pair: contacts.pairs[ranks[pair]] for pair in sorted(ranks, key=lambda pair: ranks[pair].mean())}
+    ranks, links = contacts.ranks(INTERFACE, with_distant=True), {}
+    chains = chain_indices(contacts.chain_starts, contacts.pairs[ranks])
+    for pair in combinations(range(len(contacts.chain_starts)), 2):
+        found = ranks[(chains == pair).all(1)]
+        if len(found) and (is_evidence(contacts.scores[found]) or not contacts.calibrated):
+            links[pair] = found[:_GUIDING_CONTACTS]
+    return dict(sorted(links.items(), key=lambda link: link[1].mean()))
 
 
 def _docking_order(links: Links, count: int) -> list[tuple[int, Links]]:
@@ -54,7 +56,12 @@ def _docking_order(links: Links, count: int) -> list[tuple[int, Links]]:
 
 
 def _assemble(
-    models: np.ndarray, links: Links, terms_for: Callable[[Links], list[Term]], annealer: Annealer, job: Job
+    models: np.ndarray,
+    contacts: ContactMap,
+    links: Links,
+    terms_for: Callable[[Links], list[Term]],
+    annealer: Annealer,
+    job: Job,
 ) -> bool:
     """Moves the chains of (models, L, 5, 3) backbones together, in place. Returns whether every chain was docked."""
     spans = spans_of(annealer.chain_starts, models.shape[1])
@@ -66,7 +73,7 @@ def _assemble(
         for rank, model in enumerate(models):
             job.progress((done + rank / len(models)) / len(others))
             if own_links:
-                pairs = next(iter(own_links.values()))
+                pairs = contacts.pairs[next(iter(own_links.values()))]
                 model[span] = dock(
                     model, placed, span, pairs if placed[pairs[0, 0]] else pairs[:, ::-1], terms, annealer, job
                 )
@@ -110,7 +117,7 @@ def fold_complex_distances(
         return distance_terms(distogram, _linked_pairs(some, contacts.chain_starts, length), between_chains=True)
 
     rough = _each_chain(annealer, fold_chain, job.part(0, 0.4))
-    is_whole = _assemble(rough, links, terms_for, annealer, job.part(0.4, 0.5))
+    is_whole = _assemble(rough, contacts, links, terms_for, annealer, job.part(0.4, 0.5))
     terms = distance_terms(distogram, within_chains(contacts.chain_starts, length))
     terms += terms_for(links) if links else []
     return FoldedComplex(refine(rough[np.arange(models) % len(rough)], terms, annealer, job.part(0.5, 1)), is_whole)
@@ -127,26 +134,34 @@ def fold_complex_contacts(
     *,
     is_given: bool,
 ) -> FoldedComplex:
-    """Returns `models` backbones of all the chains. `pairs` and `bounds` are those within chains, best first."""
+    """Returns `models` backbones of all the chains. `pairs` and `bounds` are those within chains, best first.
+
+    The copies of a chain share their contacts.
+    """
     links = _links(contacts)
 
     def fold_chain(span: slice, own: Annealer, step: Job) -> np.ndarray:
-        inside = ((pairs >= span.start) & (pairs < span.stop)).all(1)
+        spans = spans_of(contacts.chain_starts, contacts.length)
+        copies = [each.start for each in spans if annealer.sequence[each] == own.sequence]
+        starts = np.array(contacts.chain_starts)[chain_indices(contacts.chain_starts, pairs[:, 0])]
+        in_copies = np.flatnonzero(np.isin(starts, copies))
+        pooled = (pairs - starts[:, None])[in_copies]
+        first = np.sort(np.unique(pooled, axis=0, return_index=True)[1])
         batch = fold_contacts(
-            pairs[inside] - span.start, bounds[inside], states[span], own, models, step, is_given=is_given
+            pooled[first], bounds[in_copies[first]], states[span], own, models, step, is_given=is_given
         )
         return batch.best(models)
 
     def terms_for(some: Links) -> list[Term]:
         linked = np.concatenate(list(some.values()))
-        return [contact_term(linked, np.full(len(linked), CONTACT_DISTANCE))]
+        return [contact_term(contacts.pairs[linked], contacts.bounds[linked])]
 
     folded = _each_chain(annealer, fold_chain, job.part(0, 0.75))
-    is_whole = _assemble(folded, links, terms_for, annealer, job.part(0.75, 0.85))
+    is_whole = _assemble(folded, contacts, links, terms_for, annealer, job.part(0.75, 0.85))
     pairs, bounds = pairs[: 2 * len(states)], bounds[: 2 * len(states)]
     is_met = np.linalg.norm(folded[:, pairs[:, 0], CB] - folded[:, pairs[:, 1], CB], axis=-1) < bounds
     states = "".join(state if is_given and at not in contacts.chain_starts else "C" for at, state in enumerate(states))
     annealer.torsions = state_torsions(states, annealer.torsions)
-    shared: list[Term] = [DistanceRestraints(element_restraints(states)), *(terms_for(links) if links else [])]
+    shared: list[Term] = [DistanceRestraints.of(element_restraints(states)), *(terms_for(links) if links else [])]
     terms = [[contact_term(pairs[own], bounds[own]), *shared] for own in is_met]
     return FoldedComplex(annealer.run_each(folded, terms, POLISH, job.part(0.85, 1)), is_whole)

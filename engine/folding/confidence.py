@@ -6,6 +6,7 @@ coefficients, one set for each protocol, are calibrated by `lab.fit_confidence`.
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -25,7 +26,7 @@ from engine.model.geometry import (
     tm_scale,
 )
 from engine.model.structure import LARGEST_ERROR
-from engine.model.target import spaced_positions
+from engine.model.target import runs, spaced_positions, spans_of
 from engine.runtime.weights import load_weights
 
 DISTANCES, CONFOLD = PROTOCOLS = ("distances", "CONFOLD")
@@ -34,6 +35,11 @@ _WINDOW = 9  # residues
 _NEAR = 12  # ångströms
 _LOCAL = 6  # residues apart
 _GROUND = 1e-3  # a spring on every residue, so that a loose chain's resistance is finite
+
+_DISTANT = 12  # residues apart
+_UNPLACED_ERROR = 7  # ångströms
+_SURE = 0.7  # a residue with this expected lDDT has a structure, wherever that lies
+_SHORTEST_STRETCH = 3  # residues, placed or not
 
 
 class Fit(NamedTuple):
@@ -139,6 +145,19 @@ class Confidence(NamedTuple):
     aligned_error: np.ndarray
     """(n, n) ångströms, as in `Structure`."""
     tm_score: float
+
+    def unplaced(self, chain_starts: Sequence[int]) -> np.ndarray:
+        """Returns (n,) the unsure stretches that are not expected near their place, seen from any distant residue."""
+        positions, unplaced = spaced_positions(chain_starts, len(self.lddt)), np.zeros(len(self.lddt), bool)
+        is_distant = np.abs(positions[:, None] - positions) >= min(_DISTANT, len(positions) // 3)
+        is_lost = np.where(is_distant, self.aligned_error, np.inf).min(0) > _UNPLACED_ERROR
+        for span in spans_of(chain_starts, len(positions)):
+            own = unplaced[span]
+            for start, stop in runs((is_lost & (self.lddt < _SURE))[span]):
+                own[start:stop] = stop - start >= _SHORTEST_STRETCH
+            for (_, stop), (start, _) in pairwise(runs(own)):
+                own[stop:start] = start - stop < _SHORTEST_STRETCH
+        return unplaced
 
 
 def logistic(measures: Iterator[np.ndarray | float], coefficients: np.ndarray) -> np.ndarray:

@@ -107,10 +107,15 @@ def _distances(points: np.ndarray, gradient: np.ndarray, pairs: np.ndarray, valu
 class DistanceRestraints:
     """Penalises distances outside their tolerance: quadratically at first, then linearly."""
 
-    def __init__(self, restraints: Sequence[Restraint], scale: float = 1) -> None:
-        self._pairs = np.array([each.first + each.second for each in restraints], np.uint32).reshape(-1, 4)
+    def __init__(self, pairs: np.ndarray, values: np.ndarray) -> None:
+        """`pairs` is (count, 4) and `values` (count, 3), with the fields of a `Restraint` in each row."""
+        self._pairs, self._values = np.array(pairs, np.uint32, order="C"), np.array(values, float, order="C")
+
+    @classmethod
+    def of(cls, restraints: Sequence[Restraint], scale: float = 1) -> "DistanceRestraints":
+        """Returns the term for these restraints, with their weights scaled."""
         values = [(each.distance, each.tolerance, scale * each.weight) for each in restraints]
-        self._values = np.array(values, float).reshape(-1, 3)
+        return cls(np.reshape([each.first + each.second for each in restraints], (-1, 4)), np.reshape(values, (-1, 3)))
 
     def between(self, points: np.ndarray, gradient: np.ndarray) -> float:
         """Returns the energy of (L, atoms, 3) points, and adds to their gradient."""

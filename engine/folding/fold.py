@@ -22,7 +22,7 @@ from engine.folding.relaxation import add_side_chains
 from engine.folding.secondary import predicted_torsions
 from engine.model.contact_map import ContactMap
 from engine.model.distogram import Distogram, LocalStructure
-from engine.model.geometry import CA, CONTACT_DISTANCE
+from engine.model.geometry import CA
 from engine.model.side_chains import BACKBONE_ATOMS
 from engine.model.structure import Folding, Model
 from engine.model.target import MIN_LENGTH, chain_indices, format_residues
@@ -56,12 +56,13 @@ class Restraints(NamedTuple):
         positions = np.arange(contacts.length)[residues]
         ranks = contacts.ranks("all", np.isin(np.arange(contacts.length), positions), with_distant=True)
         ranks = ranks[contacts.confidence[ranks] > 0]
-        stated = contacts.upper_bounds
-        bounds = np.full(len(ranks), CONTACT_DISTANCE) if stated is None else stated[ranks]
         is_complex = len(set(chain_indices(contacts.chain_starts, positions).tolist())) > 1
         distogram = contacts.distogram.part(residues) if contacts.distogram and with_distances else None
         return cls(
-            contacts.pairs[ranks] - positions[0], bounds, distogram, contacts.chain_starts if is_complex else (0,)
+            contacts.pairs[ranks] - positions[0],
+            contacts.bounds[ranks],
+            distogram,
+            contacts.chain_starts if is_complex else (0,),
         )
 
     @property
@@ -99,6 +100,7 @@ def _finished_models(
             side_chains=atoms[:, BACKBONE_ATOMS:],
             aligned_error=expected.aligned_error.astype(np.float16),
             expected_tm_score=round(expected.tm_score, 3),
+            unplaced_positions=tuple(positions[expected.unplaced(restraints.chain_starts)].tolist()),
         )
         models.append(model)
     return tuple(models)
@@ -134,7 +136,7 @@ def fold(
     if not distogram and not len(pairs):
         raise InputError(
             f"{contacts.method} has no contact to fold: none with a score above 0 joins residues {folded} at 6 or more "
-            "apart. Give other contacts."
+            "apart within one chain. Give other contacts."
         )
 
     torsions, search, is_whole = predicted_torsions(local)[residues], job.part(0, 0.8), True
@@ -157,7 +159,7 @@ def fold(
     if is_poor:
         notes.append(
             f"The models are poor: the best has a confidence of {best.confidence.mean():.0f} out of 100, and "
-            f"satisfies {best.satisfied:.0f}% of the top contacts. They are too few, too weak or contradictory."
+            f"meets {best.satisfied:.0f}% of the top L. The contacts are too few, too weak or contradictory."
         )
     parameters = {"source": contacts.method, "residues": folded, "seed": seed, "protocol": restraints.protocol}
     parameters |= {"poor": is_poor} if distogram else {"contact_sets": list(CONTACT_SETS), "poor": is_poor}

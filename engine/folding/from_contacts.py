@@ -9,7 +9,7 @@ import numpy as np
 from engine.folding.assembly import with_domains_folded_alone
 from engine.folding.backbone import Conformation, main_chain
 from engine.folding.embedding import embed, with_part_mirrored
-from engine.folding.energy import GRID, AbsentContacts, DistanceRestraints, PairPotential, Term
+from engine.folding.energy import AbsentContacts, DistanceRestraints, Term
 from engine.folding.optimiser import POLISH, Annealer, Batch, Schedule
 from engine.folding.secondary import element_restraints, pair_strands, state_torsions
 from engine.folding.stereochemistry import BackboneGeometry, Nonbonded
@@ -52,10 +52,9 @@ def _violations(backbones: np.ndarray, pairs: np.ndarray, bounds: np.ndarray) ->
 
 def contact_term(pairs: np.ndarray, bounds: np.ndarray) -> Term:
     """Returns a penalty that is flat between the bounds."""
-    too_far = GRID - (bounds[:, None] - _PENALTY_MARGIN)
-    too_near = _LOWER_BOUND - GRID
-    excess = np.maximum(too_far, too_near).clip(0)
-    return PairPotential(pairs, _CONTACT_WEIGHT * (np.hypot(1, excess) - 1))  # quadratic at first, then linear
+    half_widths = (bounds - _PENALTY_MARGIN - _LOWER_BOUND).clip(0) / 2
+    values = np.column_stack([_LOWER_BOUND + half_widths, half_widths, np.full(len(pairs), _CONTACT_WEIGHT)])
+    return DistanceRestraints(np.insert(pairs, [1, 2], CB, axis=1), values)
 
 
 def _absent_term(pairs: np.ndarray, bounds: np.ndarray, length: int, weight: float) -> Term:
@@ -124,7 +123,7 @@ class _Protocol(NamedTuple):
         """Returns models annealed on the contacts of a (models, pairs) mask. Stage 1 pairs the first one's strands."""
         firmness = 1.0 if self.is_given else _PREDICTED_STATE_WEIGHTS[stage]
         states, sheet_bonds = pair_strands(self.states, starts[0]) if stage else (self.states, [])
-        bonds = DistanceRestraints(element_restraints(self.states) + sheet_bonds, firmness)
+        bonds = DistanceRestraints.of(element_restraints(self.states) + sheet_bonds, firmness)
         absent = _absent_term(self.pairs, self.bounds, len(states), _ABSENT_WEIGHTS[stage])
         terms: list[list[Term]] = [[contact_term(self.pairs[own], self.bounds[own]), bonds, absent] for own in used]
         firm = replace(annealer, torsions=_firm_torsions(states, annealer.torsions, firmness))

@@ -67,7 +67,7 @@ class AllAtoms:
         self._positions = spaced_positions(chain_starts, len(sequence))
         self._partners = np.full(len(sequence), -1)
         self._partners[packing.disulfides] = packing.disulfides[:, ::-1]
-        self._bonds = DistanceRestraints(self._closing_bonds())
+        self._bonds = DistanceRestraints.of(self._closing_bonds())
 
     def _closing_bonds(self) -> list[Restraint]:
         bonds = []

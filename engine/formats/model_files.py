@@ -50,9 +50,10 @@ def describe_unplaced(model: Model, target: Target) -> str:
 
 
 def _remarks(model: Model, target: Target) -> list[str]:
+    if model.expected_tm_score is None:
+        return ["The B column is not a B-factor. It is the residue's confidence, from 0 to 100, and is not calibrated."]
     remarks = ["The B column is not a B-factor. It is the residue's confidence: its expected lDDT, from 0 to 100."]
-    if model.expected_tm_score is not None:
-        remarks.append(f"Expected TM-score: {model.expected_tm_score:.2f}.")
+    remarks.append(f"Expected TM-score: {model.expected_tm_score:.2f}.")
     if stretches := describe_unplaced(model, target):
         remarks.append(f"Too poorly restrained to place, and so given an occupancy of 0: residues {stretches}.")
     return remarks
@@ -103,7 +104,8 @@ def _add_modelcif(block: gemmi.cif.Block, structure: gemmi.Structure, model: Mod
     model_row = (1, 1, 1, "model", 2, "Ab initio model")
     add("_ma_model_list", "ordinal_id model_id model_group_id model_name data_id model_type", [model_row])
 
-    metrics = [(1, "pLDDT", "pLDDT", "local"), (2, "mean pLDDT", "pLDDT", "global")]
+    name, kind = ("confidence", "other") if model.expected_tm_score is None else ("pLDDT", "pLDDT")
+    metrics = [(1, name, kind, "local"), (2, f"mean {name}", kind, "global")]
     overall = [(1, 1, 2, f"{model.confidence.mean():.2f}")]
     if model.expected_tm_score is not None:
         metrics.append((3, "pTM", "pTM", "global"))
@@ -168,7 +170,10 @@ def format_search_model(model: Model, target: Target, domains: Sequence[np.ndarr
 def format_aligned_error(model: Model) -> str:
     """Returns the model's expected errors as JSON, in the layout of the AlphaFold Database."""
     if model.aligned_error is None:
-        raise InputError("These models have no expected errors. Fold them again.")
+        raise InputError(
+            "These models have no expected errors: they are from an earlier release, or their folder has lost its "
+            "data/. Fold them again, into a new folder."
+        )
     errors = model.aligned_error.astype(float).round(1).tolist()
     document = {"predicted_aligned_error": errors, "max_predicted_aligned_error": LARGEST_ERROR}
     return json.dumps([document], separators=(",", ":")) + "\n"

@@ -16,6 +16,7 @@ from engine.model.distogram import Distogram, LocalStructure
 from engine.model.fingerprint import Fingerprint
 from engine.model.homologs import AlignmentSource, Homologs, Rung
 from engine.model.structure import Folding, Model
+from engine.model.target import MAX_LENGTH, format_residues, parse_residues
 
 SOURCE_FIELDS = {
     "alignment": "alignment",
@@ -202,15 +203,23 @@ def model_arrays(models: tuple[Model, ...]) -> Arrays:
     return {"positions": models[0].positions} | stacked
 
 
+def _model_entry(model: Model) -> Document:
+    """The unplaced residues are ranges counted from 1."""
+    unplaced = format_residues(np.isin(np.arange(model.positions[-1] + 1), model.unplaced_positions))
+    return {"satisfied": model.satisfied, "expected_tm_score": model.expected_tm_score, "unplaced": unplaced}
+
+
+def _positions(ranges: str | None) -> tuple[int, ...]:
+    return tuple(np.flatnonzero(parse_residues(ranges, MAX_LENGTH)).tolist()) if ranges else ()
+
+
 def encode_folding(folding: Folding) -> Stored:
     """Returns the models as they are stored."""
     entry = {
         "complete": folding.complete,
         "parameters": folding.parameters,
         "notes": folding.notes,
-        "models": [
-            {"satisfied": each.satisfied, "expected_tm_score": each.expected_tm_score} for each in folding.models
-        ],
+        "models": [_model_entry(model) for model in folding.models],
         **encode_fingerprint(folding.fingerprint),
     }
     return Stored(entry, model_arrays(folding.models))
@@ -228,6 +237,7 @@ def decode_folding(stored: Stored) -> Folding:
             side_chains=arrays["side_chains"][index] if "side_chains" in arrays else None,
             aligned_error=arrays["aligned_errors"][index] if "aligned_errors" in arrays else None,
             expected_tm_score=model.get("expected_tm_score"),
+            unplaced_positions=_positions(model.get("unplaced")),
         )
         for index, model in enumerate(entry["models"])
     ]

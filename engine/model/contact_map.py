@@ -118,6 +118,11 @@ class ContactMap:
             return np.ones(len(self.pairs), bool)
         return claims_contact(np.zeros(1) if self.lower_bounds is None else self.lower_bounds, self.upper_bounds)
 
+    @cached_property
+    def bounds(self) -> np.ndarray:
+        """(count,) each pair's upper bound in ångströms: as stated, or else that of a contact."""
+        return np.full(len(self.pairs), CONTACT_DISTANCE) if self.upper_bounds is None else self.upper_bounds
+
     def matrix(self, values: np.ndarray | None = None) -> np.ndarray:
         """Returns the scores, or other values for each pair, as a symmetric (L, L) matrix. Unlisted pairs are 0."""
         matrix = np.zeros((self.length, self.length), np.float32)

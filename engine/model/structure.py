@@ -4,7 +4,6 @@ import re
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,13 +11,9 @@ import numpy as np
 from engine.model.fingerprint import Fingerprint
 from engine.model.geometry import CA
 from engine.model.side_chains import all_atoms
-from engine.model.target import runs
 
 LARGEST_ERROR = 32.0
 """Ångströms. A larger aligned error counts as this."""
-_DISTANT = 12  # residues apart
-_UNPLACED_ERROR = 7  # ångströms
-_SHORTEST_STRETCH = 3  # residues, placed or not
 
 
 class Role(StrEnum):
@@ -117,6 +112,9 @@ class Model:
     aligned_error: np.ndarray | None = None
     """(n, n) float16, the expected error as in `Structure`."""
     expected_tm_score: float | None = None
+    """None if the confidence is not calibrated."""
+    unplaced_positions: tuple[int, ...] = ()
+    """The residues that are too poorly restrained to place."""
 
     @property
     def atoms(self) -> np.ndarray:
@@ -125,16 +123,8 @@ class Model:
 
     @cached_property
     def unplaced(self) -> np.ndarray:
-        """(n,) the stretches that are not expected near their true place, seen from any distant part of the chain."""
-        unplaced, index = np.zeros(len(self.positions), bool), np.arange(len(self.positions))
-        if self.aligned_error is not None:
-            is_distant = np.abs(index[:, None] - index) >= min(_DISTANT, len(index) // 3)
-            least_errors = np.where(is_distant, self.aligned_error, np.inf).min(0)
-            for start, stop in runs(least_errors > _UNPLACED_ERROR):
-                unplaced[start:stop] = stop - start >= _SHORTEST_STRETCH
-            for (_, stop), (start, _) in pairwise(runs(unplaced)):
-                unplaced[stop:start] = start - stop < _SHORTEST_STRETCH
-        return unplaced
+        """(n,) the mask of `unplaced_positions`."""
+        return np.isin(self.positions, self.unplaced_positions)
 
     def moved(self, rotation: np.ndarray, shift: np.ndarray) -> "Model":
         """Returns the model with every point at `point @ rotation + shift`."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from engine.formats.model_atoms import residue_id
 from engine.formats.model_files import describe_unplaced, format_aligned_error, format_model, format_search_model
 from engine.model.contact_map import MIN_SEPARATION
 from engine.model.domains import split_into_domains
@@ -14,6 +15,8 @@ from engine.model.structure import Model
 from engine.model.target import Target
 from engine.pipeline.domains import domains_of
 from engine.runtime.errors import InputError
+
+_PDB_NUMBERS = range(-999, 10_000)
 
 
 class ModelExport(NamedTuple):
@@ -47,14 +50,23 @@ def _domain_masks(record: Record, model: Model) -> list[np.ndarray]:
     return masks
 
 
+def _pdb_target(record: Record) -> Target:
+    """Returns the target, if its residue numbers fit in a PDB file."""
+    if not all(residue_id(label).num in _PDB_NUMBERS for label in record.target.numbering):
+        raise InputError(
+            "A PDB file holds residue numbers from -999 to 9999. Write mmCIF, or number the protein from 1."
+        )
+    return record.target
+
+
 def _search_model(record: Record, model: Model) -> str:
-    if model.aligned_error is None:
+    if model.expected_tm_score is None:
         raise InputError("The confidence of these models is not calibrated, so it gives no B-factors. Fold them again.")
-    return format_search_model(model, record.target, _domain_masks(record, model))
+    return format_search_model(model, _pdb_target(record), _domain_masks(record, model))
 
 
 MODEL_EXPORTS = {
-    "pdb": ModelExport("Model as PDB", ".pdb", lambda record, model: format_model(model, record.target)),
+    "pdb": ModelExport("Model as PDB", ".pdb", lambda record, model: format_model(model, _pdb_target(record))),
     "cif": ModelExport("Model as mmCIF", ".cif", lambda record, model: format_model(model, record.target, True)),
     "mr": ModelExport("Model for molecular replacement", "-search.pdb", _search_model),
     "pae": ModelExport("Model's expected errors", "-pae.json", lambda _, model: format_aligned_error(model)),

@@ -40,7 +40,7 @@ def decoys(alignment: Alignment, parts: Mapping[str, ContactMap], device: torch.
     expected_neighbours = np.polyval(potentials["burial"].numpy(), local.accessibility)
     terms: list[Term] = [
         StatisticalPotential(log_odds[np.ix_(codes, codes)], expected_neighbours, local),
-        DistanceRestraints(element_restraints(local.states)),
+        DistanceRestraints.of(element_restraints(local.states)),
     ]
     annealer = Annealer(alignment.query, predicted_torsions(local), np.random.default_rng(0))
     starts = sample_chains(annealer.torsions, _DECOYS, annealer.rng)

@@ -4,14 +4,11 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-import numpy as np
-
 from engine.formats.archive import MALFORMED, Document
 from engine.formats.files import write_text
 from engine.formats.record_schema import FORMAT_VERSION
 from engine.model.fingerprint import ALIGNMENT, FOLDING
 from engine.model.record import Record
-from engine.model.target import format_residues
 from engine.pipeline.domains import domain_entries
 from engine.pipeline.freshness import out_of_date
 from engine.runtime.errors import InputError
@@ -75,7 +72,6 @@ def add_summary(document: Document, record: Record, model_files: Sequence[str]) 
         document[FOLDING] = folding.parameters | document[FOLDING] | {"files": list(model_files)}
         for entry, model in zip(document[FOLDING]["models"], folding.models, strict=True):
             entry["confidence"] = round(float(model.confidence.mean()), 1)
-            entry["unplaced"] = format_residues(np.isin(np.arange(len(record.target)), model.positions[model.unplaced]))
     for name, reason in out_of_date(record).items():
         (document[name] if name in (ALIGNMENT, FOLDING) else methods[name])["out_of_date"] = reason
     document["seconds"] = {stage: round(seconds, 3) for stage, seconds in record.seconds.items()}
