@@ -121,3 +121,10 @@ def test_saving_keeps_the_file_s_mode_and_a_link_to_it(tmp_path):
     write_project(link, Project((Record(SMALL),)))
     assert link.is_symlink() and stat.S_IMODE(real.stat().st_mode) == 0o600
     assert read_project(real).records[0].target == SMALL and len(list(tmp_path.rglob("*"))) == 3
+
+
+def test_saved_models_keep_their_side_chains_and_what_to_expect_of_them():
+    (record,) = read_project(SAVED / "project-2-atoms.contactscope").records
+    model = record.folding.models[0]
+    assert np.isfinite(model.side_chains).any() and np.isfinite(record.native.chains[0].side_chains).any()
+    assert model.aligned_error.shape == (30, 30) and 0 < model.expected_tm_score < 1 and model.unplaced.any()

@@ -27,6 +27,7 @@ from engine.model.geometry import (
 )
 from engine.model.structure import LARGEST_ERROR
 from engine.model.target import runs, spaced_positions, spans_of
+from engine.runtime.job import Job
 from engine.runtime.weights import load_weights
 
 DISTANCES, CONFOLD = PROTOCOLS = ("distances", "CONFOLD")
@@ -170,11 +171,13 @@ def _coefficients() -> Mapping[str, np.ndarray]:
     return {name: tensor.numpy() for name, tensor in load_weights("confidence").items()}
 
 
-def confidence_of(measures: Measures, protocol: str) -> Confidence:
+def confidence_of(measures: Measures, protocol: str, job: Job) -> Confidence:
     """Returns what to expect of a model that was folded by this protocol."""
     coefficients = _coefficients()
     by_residue = logistic(measures.of_residues(), coefficients[f"{protocol}.residues"])
+    job.check()
     errors = LARGEST_ERROR * logistic(measures.of_pairs(by_residue), coefficients[f"{protocol}.pairs"])
     np.fill_diagonal(errors, 0)
+    job.check()
     tm_score = logistic(measures.of_model(by_residue, errors), coefficients[f"{protocol}.model"])
     return Confidence(by_residue, errors, float(tm_score))

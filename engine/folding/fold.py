@@ -90,7 +90,7 @@ def _finished_models(
     relaxed, top = [atoms[:, :BACKBONE_ATOMS] for atoms in built], slice(len(positions))
     for index, (backbone, atoms) in enumerate(zip(relaxed, built, strict=True)):
         job.progress((len(built) + index) / (2 * len(built)))
-        expected = confidence_of(restraints.measures(relaxed, index), restraints.protocol)
+        expected = confidence_of(restraints.measures(relaxed, index), restraints.protocol, job)
         is_met = is_satisfied(backbone, restraints.pairs[top], restraints.bounds[top])
         model = Model(
             positions=positions,
