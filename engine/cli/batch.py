@@ -93,7 +93,7 @@ def shared_request(options: Namespace) -> Request:
     if device != "auto":
         from engine.runtime.devices import choose_device  # loads torch
 
-        device = str(choose_device(device))
+        device = str(choose_device(device, Console().say))
     folds_a_file = options.command == "fold" and options.contacts
     chosen = [options.method] if isinstance(options.method, str) else options.method
     methods = chosen or (() if folds_a_file else Settings.methods)

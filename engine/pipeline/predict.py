@@ -40,7 +40,7 @@ class Predictor:
         """`known` holds results on this alignment that need not be computed again."""
         self._homologs, self._job, self._time_limit = homologs, job, time_limit
         self._results = dict(known or {})
-        self.device = choose_device(device)
+        self.device = choose_device(device, job.on_note)
         self.errors: dict[str, Exception] = {}
         self.seconds: dict[str, float] = {}
 

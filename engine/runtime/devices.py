@@ -1,6 +1,7 @@
 """Where torch computes, and in which precision."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import TypeVar
 
 import torch
@@ -12,22 +13,43 @@ Output = TypeVar("Output")
 CPU = torch.device("cpu")
 
 
-def available_devices() -> list[str]:
-    """Returns the names of this computer's devices, best first. The last is always “cpu”."""
+def _present_gpus() -> list[str]:
+    """Returns the GPUs that the driver lists. This build of torch may not be able to use them."""
     gpus = [f"cuda:{number}" for number in range(torch.cuda.device_count())]
-    if torch.backends.mps.is_available():
-        gpus.append("mps")
-    return [*gpus, "cpu"]
+    return [*gpus, "mps"] if torch.backends.mps.is_available() else gpus
 
 
-def choose_device(name: str) -> torch.device:
-    """Returns the named device, or the best one for “auto”. Raises `InputError` if there is no such device."""
-    found = available_devices()
-    aliases = {"auto": found[0], "cuda": "cuda:0"}
-    name = aliases.get(name, name)
-    if name not in found:
-        raise InputError(f"There is no device “{name}” on this computer. Choose auto or one of: {', '.join(found)}.")
-    return torch.device(name)
+@cache
+def _fault(name: str) -> str:
+    """Returns why a device cannot run a small product, or nothing if it can."""
+    try:
+        square = torch.ones(8, 8, device=name)
+        (square @ square).sum().item()
+    except (RuntimeError, AssertionError) as error:  # torch asserts that it was built for the device
+        return str(error).partition("\n")[0].rstrip(". ") or type(error).__name__
+    return ""
+
+
+def available_devices() -> list[str]:
+    """Returns the names of the devices that work on this computer, best first. The last is always “cpu”."""
+    return [*(name for name in _present_gpus() if not _fault(name)), "cpu"]
+
+
+def choose_device(name: str, on_note: Callable[[str], None] = lambda text: None) -> torch.device:
+    """Returns the named device, or the best one for “auto”. Raises `InputError` if there is no such device.
+
+    A GPU that is present but does not work gives the CPU, and a note.
+    """
+    name, present = "cuda:0" if name == "cuda" else name, _present_gpus()
+    if name not in ("auto", "cpu", *present):
+        choices = ", ".join(available_devices())
+        raise InputError(f"There is no device “{name}” on this computer. Choose auto or one of: {choices}.")
+    wanted = [each for each in present if name in ("auto", each)]
+    if working := next((each for each in wanted if not _fault(each)), ""):
+        return torch.device(working)
+    if wanted:
+        on_note(f"The GPU ({wanted[0]}) cannot be used: {_fault(wanted[0])}. The CPU is used instead.")
+    return CPU
 
 
 def _cpu_has_any(*features: str) -> bool:

@@ -1,24 +1,37 @@
 """Refuses a job that cannot fit, before it starts."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import psutil
 
 from engine.runtime.errors import InputError
 
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+_OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+
+
+def _group_limits() -> Iterator[int]:
+    """Yields the bytes that this process's control group, and each group above it, may use. Both versions are read."""
+    for line in _OWN_GROUPS.read_text().splitlines() if _OWN_GROUPS.exists() else ():
+        _, controllers, path = line.split(":", 2)
+        if controllers and "memory" not in controllers.split(","):
+            continue
+        root, name = (_GROUPS / controllers, "memory.limit_in_bytes") if controllers else (_GROUPS, "memory.max")
+        group = Path(path.lstrip("/"))
+        for file in (root / folder / name for folder in (group, *group.parents)):
+            if os.access(file, os.R_OK) and (text := file.read_text().strip()).isdigit():
+                yield int(text)
 
 
 def available_memory() -> int:
-    """Returns the free memory in bytes, within any limit that a container or `ulimit -v` sets."""
+    """Returns the free memory in bytes, within any limit that a container, a scheduler or `ulimit -v` sets."""
     process = psutil.Process()
     used = process.memory_info()
     headroom = [psutil.virtual_memory().available]
     if hasattr(psutil, "RLIMIT_AS") and (limit := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
         headroom.append(limit - used.vms)
-    if _CONTAINER_LIMIT.exists() and (text := _CONTAINER_LIMIT.read_text().strip()).isdigit():
-        headroom.append(int(text) - used.rss)
+    headroom += [limit - used.rss for limit in _group_limits()]
     return max(0, min(headroom))
 
 
