@@ -11,7 +11,7 @@ import torch
 from scipy.special import expit
 
 from engine.evaluation.models import score_model
-from engine.folding.confidence import PROTOCOLS, Measures, logistic
+from engine.folding.confidence import PROTOCOLS, Measures, expected_errors, logistic
 from engine.folding.fold import Restraints
 from engine.model.contact_map import MIN_SEPARATION, ContactMap
 from engine.model.geometry import CA, CB, CONTACT_DISTANCE, aligned_errors, distance_matrix, lddt
@@ -105,8 +105,7 @@ def _calibration(examples: list[_Example], protocol: str) -> dict[str, np.ndarra
         tables.append(_table(measures.of_pairs(confidence), errors, _PAIRS_PER_MODEL))
     pairs, tables = _regression(tables, "aligned error"), []
     for (measures, backbone, native), confidence in zip(examples, confidences, strict=True):
-        errors = LARGEST_ERROR * logistic(measures.of_pairs(confidence), pairs)
-        np.fill_diagonal(errors, 0)
+        errors = expected_errors(measures, confidence, pairs)
         tables.append(_table(measures.of_model(confidence, errors), np.array(score_model(backbone, native).tm_score)))
     model = _regression(tables, "TM-score")
     return {f"{protocol}.residues": residues, f"{protocol}.pairs": pairs, f"{protocol}.model": model}

@@ -1,6 +1,6 @@
 """Folds a chain's domains one by one, and puts them into models of the whole.
 
-Folded together, one domain is often trapped in the wrong hand, or is bent by weak restraints to another.
+Folded together, one domain is often trapped in the wrong hand.
 """
 
 from collections.abc import Callable

@@ -14,7 +14,7 @@ from engine.model.geometry import ATOMS, CA, CB, CB_COEFFICIENTS, C, N, O
 
 MAIN_CHAIN_ATOMS = 3
 AMIDE = len(ATOMS)
-ALONG, UP, ACROSS = AXES = (AMIDE + 1, AMIDE + 2, AMIDE + 3)
+ALONG, UP, ACROSS = AMIDE + 1, AMIDE + 2, AMIDE + 3
 SITES = ACROSS + 1
 
 # Ideal geometry, from Engh & Huber (1991).

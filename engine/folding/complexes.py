@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +12,7 @@ from engine.folding.from_contacts import contact_term, fold_contacts
 from engine.folding.from_distances import distance_terms, refine, search_distances, within_chains
 from engine.folding.optimiser import POLISH, Annealer, Batch
 from engine.folding.secondary import element_restraints, state_torsions
-from engine.model.contact_map import INTERFACE, ContactMap, is_evidence
+from engine.model.contact_map import ContactMap, is_evidence
 from engine.model.distogram import Distogram
 from engine.model.geometry import CB
 from engine.model.target import chain_indices, spans_of
@@ -35,12 +34,11 @@ class FoldedComplex(NamedTuple):
 
 
 def _links(contacts: ContactMap) -> Links:
-    ranks, links = contacts.ranks(INTERFACE, with_distant=True), {}
-    chains = chain_indices(contacts.chain_starts, contacts.pairs[ranks])
-    for pair in combinations(range(len(contacts.chain_starts)), 2):
-        found = ranks[(chains == pair).all(1)]
-        if len(found) and (is_evidence(contacts.scores[found]) or not contacts.calibrated):
-            links[pair] = found[:_GUIDING_CONTACTS]
+    links = {
+        pair: ranks[:_GUIDING_CONTACTS]
+        for pair, ranks in contacts.ranks_between_chains(with_distant=True).items()
+        if len(ranks) and (is_evidence(contacts.scores[ranks]) or not contacts.calibrated)
+    }
     return dict(sorted(links.items(), key=lambda link: link[1].mean()))
 
 

@@ -13,6 +13,7 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.special import expit
 
+from engine.model.contact_map import MIN_SEPARATION
 from engine.model.distogram import CENTRES, Distogram
 from engine.model.geometry import (
     CA,
@@ -34,7 +35,6 @@ DISTANCES, CONFOLD = PROTOCOLS = ("distances", "CONFOLD")
 _SLACK = 0.5  # ångströms by which a satisfied contact may pass its bound
 _WINDOW = 9  # residues
 _NEAR = 12  # ångströms
-_LOCAL = 6  # residues apart
 _GROUND = 1e-3  # a spring on every residue, so that a loose chain's resistance is finite
 
 _DISTANT = 12  # residues apart
@@ -77,7 +77,7 @@ def contact_fit(pairs: np.ndarray, bounds: np.ndarray, backbone: np.ndarray) -> 
     pairs, bounds = pairs[: 2 * length], bounds[: 2 * length]
     listed, springs = np.zeros((2, length, length), np.float32)
     listed[*pairs.T], springs[*pairs.T] = 1, is_satisfied(backbone, pairs, bounds)
-    either = np.maximum(listed, np.triu(distance_matrix(backbone[:, CB]) < CONTACT_DISTANCE, _LOCAL))
+    either = np.maximum(listed, np.triu(distance_matrix(backbone[:, CB]) < CONTACT_DISTANCE, MIN_SEPARATION))
     met, all_contacts = (uniform_filter1d(each.sum(0) + each.sum(1), 5) for each in (springs, either))
     return Fit(met / (all_contacts + 0.5), springs + springs.T)
 
@@ -106,7 +106,7 @@ class Measures:
     @cached_property
     def _holds(self) -> np.ndarray:
         """(n,) the springs to residues that are far along the chain."""
-        return (self._fit.springs * (self._separations >= _LOCAL)).sum(1)
+        return (self._fit.springs * (self._separations >= MIN_SEPARATION)).sum(1)
 
     def of_residues(self) -> Iterator[np.ndarray | float]:
         """Yields (n,) measures, or one for all residues."""
@@ -166,6 +166,13 @@ def logistic(measures: Iterator[np.ndarray | float], coefficients: np.ndarray) -
     return expit(sum(float(weight) * each for weight, each in zip(coefficients, measures, strict=True)))
 
 
+def expected_errors(measures: Measures, confidence: np.ndarray, coefficients: np.ndarray) -> np.ndarray:
+    """Returns (n, n) aligned errors in ångströms, given each residue's expected lDDT from 0 to 1."""
+    errors = LARGEST_ERROR * logistic(measures.of_pairs(confidence), coefficients)
+    np.fill_diagonal(errors, 0)
+    return errors
+
+
 @cache
 def _coefficients() -> Mapping[str, np.ndarray]:
     return {name: tensor.numpy() for name, tensor in load_weights("confidence").items()}
@@ -176,8 +183,7 @@ def confidence_of(measures: Measures, protocol: str, job: Job) -> Confidence:
     coefficients = _coefficients()
     by_residue = logistic(measures.of_residues(), coefficients[f"{protocol}.residues"])
     job.check()
-    errors = LARGEST_ERROR * logistic(measures.of_pairs(by_residue), coefficients[f"{protocol}.pairs"])
-    np.fill_diagonal(errors, 0)
+    errors = expected_errors(measures, by_residue, coefficients[f"{protocol}.pairs"])
     job.check()
     tm_score = logistic(measures.of_model(by_residue, errors), coefficients[f"{protocol}.model"])
     return Confidence(by_residue, errors, float(tm_score))

@@ -15,7 +15,7 @@ from engine.folding.secondary import element_restraints, pair_strands, state_tor
 from engine.folding.stereochemistry import BackboneGeometry, Nonbonded
 from engine.model.contact_map import MIN_SEPARATION
 from engine.model.domains import split_into_domains
-from engine.model.geometry import CB
+from engine.model.geometry import CB, CONTACT_DISTANCE
 from engine.runtime.job import Job
 
 CONTACT_SETS = (0.8, 1, 2, 3, 4)  # times L
@@ -66,7 +66,7 @@ def _absent_term(pairs: np.ndarray, bounds: np.ndarray, length: int, weight: flo
     mask = np.triu(np.ones((length, length), bool), max(MIN_SEPARATION, closest))
     mask[*pairs.T] = False
     fullness = float(np.interp(len(pairs) / length, _FULL_LIST, (0, 1)))
-    bound = float(bounds.min(initial=8)) + _ABSENT_MARGIN
+    bound = float(bounds.min(initial=CONTACT_DISTANCE)) + _ABSENT_MARGIN
     return AbsentContacts(mask, bound, fullness * weight)
 
 

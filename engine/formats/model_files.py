@@ -44,9 +44,7 @@ def format_backbone(model: Model, target: Target) -> str:
 
 def describe_unplaced(model: Model, target: Target) -> str:
     """Returns the stretches that are not placed, in the user's numbering. Empty if there are none."""
-    return describe_residues(np.isin(np.arange(len(target)), model.positions[model.unplaced]), target).replace(
-        ",", ", "
-    )
+    return describe_residues(np.isin(np.arange(len(target)), model.unplaced_positions), target).replace(",", ", ")
 
 
 def _remarks(model: Model, target: Target) -> list[str]:

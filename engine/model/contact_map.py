@@ -171,7 +171,11 @@ class ContactMap:
 
     @cached_property
     def interface_ranks(self) -> dict[tuple[int, int], np.ndarray]:
-        """The indices, best first, of the pairs between each two chains."""
-        ranks = self.ranks(INTERFACE)
+        """`ranks_between_chains`, of the contacts alone."""
+        return self.ranks_between_chains()
+
+    def ranks_between_chains(self, *, with_distant: bool = False) -> dict[tuple[int, int], np.ndarray]:
+        """Returns the indices, best first, of the pairs between each two chains. `with_distant` is as in `ranks`."""
+        ranks = self.ranks(INTERFACE, with_distant=with_distant)
         chains = chain_indices(self.chain_starts, self.pairs[ranks])
         return {pair: ranks[(chains == pair).all(1)] for pair in combinations(range(len(self.chain_starts)), 2)}

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.spatial import KDTree
 
-from engine.model.geometry import BONDED_CA_DISTANCE, CA, C, N, O
+from engine.model.geometry import BONDED_CA_DISTANCE, CA, C, N, O, distance_matrix
 from engine.model.target import runs
 
 _COUPLING = 27.9  # kcal Å / mol, between the partial charges of N-H and C=O
@@ -25,11 +24,10 @@ class StrandPair(NamedTuple):
 def hydrogen_bonds(backbone: np.ndarray, sequence: str) -> set[tuple[int, int]]:
     """Returns the residues whose C=O and N-H are bonded, in that order. The (L, 5, 3) backbone has all its atoms."""
     n, ca, c, o = (backbone[:, atom] for atom in (N, CA, C, O))
-    near = KDTree(ca).query_pairs(_FURTHEST_CA, output_type="ndarray")
-    acceptors, donors = np.concatenate([near, near[:, ::-1]]).T
+    acceptors, donors = np.nonzero(distance_matrix(ca) <= _FURTHEST_CA)
     has_hydrogen = np.append(False, np.linalg.norm(np.diff(ca, axis=0), axis=1) < BONDED_CA_DISTANCE)
     has_hydrogen &= np.array(list(sequence)) != "P"
-    is_tried = has_hydrogen[donors] & (donors != acceptors + 1)
+    is_tried = has_hydrogen[donors] & (donors != acceptors) & (donors != acceptors + 1)
     acceptors, donors = acceptors[is_tried], donors[is_tried]
     h = n + np.roll((c - o) / np.linalg.norm(c - o, axis=1, keepdims=True), 1, 0)
     energies = sum(

@@ -110,12 +110,11 @@ class StructureView(View):
         partners = np.unique(workspace.selected_pairs)
         stretches = workspace.found if len(workspace.found) or len(partners) else workspace.selected_residues
         ends = stretches[~(np.isin(stretches - 1, stretches) & np.isin(stretches + 1, stretches))]
-        named = [*ends[:_MOST_NAMED], *(partners if len(partners) <= _MOST_NAMED else NO_RESIDUES)]
+        few_partners = partners if len(partners) <= _MOST_NAMED else NO_RESIDUES
+        named = [*ends[:_MOST_NAMED], *few_partners]
         self.molecule.names = {each: analysis.record.target.residue_name(each) for each in named} if analysis else {}
         self.molecule.focus = workspace.found
-        self.molecule.sticks = self._sticks(
-            np.union1d(stretches, partners if len(partners) <= _MOST_NAMED else NO_RESIDUES)
-        )
+        self.molecule.sticks = self._sticks(np.union1d(stretches, few_partners))
         self.molecule.update()
 
     def _list_others(self) -> None:
@@ -189,7 +188,7 @@ class StructureView(View):
         colours, key = residue_colours(self.workspace, self.colouring.currentData())
         upright, others = _upright(analysis, shown), self._others(analysis)
         own, self._drawn = self._own_model(analysis), (shown, upright)
-        unplaced = np.isin(np.arange(len(colours)), own.positions[own.unplaced] if own else [])
+        unplaced = np.isin(np.arange(len(colours)), own.unplaced_positions if own else ())
         parts = pieces(shown.backbone @ upright, colours, self.workspace.display.look == "cartoon", unplaced=unplaced)
         for backbone, colour, _ in others:
             parts += pieces(backbone @ upright, np.tile(rgb(colour), (len(colours), 1)), False, _OTHERS_RADIUS)

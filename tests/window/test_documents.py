@@ -26,6 +26,7 @@ from PySide6.QtWidgets import QApplication
 from gui.main_window import MainWindow
 application, window = QApplication([]), MainWindow()
 assert "torch" not in sys.modules
+assert "scipy" not in sys.modules and "numba" not in sys.modules
 window.documents.open(Path(sys.argv[1]))
 window.workspace.update(0, domain="5-50")
 timer = QTimer(interval=20)
