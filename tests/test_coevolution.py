@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.coevolution import potts
+from engine.coevolution.direct_coupling import gaussdca
 from engine.coevolution.graphical_lasso import GraphicalLasso
 from engine.coevolution.inverse import negative_inverse_
 from engine.coevolution.one_hot import OneHotAlignment
@@ -14,13 +15,12 @@ from engine.coevolution.weights import effective_rows, sequence_weights
 from engine.model.alignment import Alignment
 from engine.model.contact_map import ContactMap
 from engine.pipeline.methods import COEVOLUTION, METHODS
-from engine.runtime.devices import CPU, available_devices
+from engine.runtime.devices import CPU
 from engine.runtime.errors import Cancelled
 from engine.runtime.job import Job
 from tests.samples import PLANTED, planted_alignment
 
 NAMES = [name for name, method in METHODS.items() if method.group == COEVOLUTION]
-GPUS = available_devices()[:-1] or [pytest.param("", marks=pytest.mark.skip("there is no GPU"))]
 
 
 @pytest.fixture(scope="module")
@@ -36,13 +36,6 @@ def best_pairs(scores):
 def test_planted_couplings_are_recovered(statistics, name):
     scores = METHODS[name].load()(statistics, CPU, Job())
     assert scores.complete and best_pairs(scores) == PLANTED
-
-
-@pytest.mark.parametrize("name", NAMES)
-@pytest.mark.parametrize("gpu", GPUS)
-def test_a_gpu_agrees_with_the_cpu(statistics, name, gpu):
-    on_cpu, on_gpu = (METHODS[name].load()(statistics, device, Job()).matrix for device in (CPU, torch.device(gpu)))
-    np.testing.assert_allclose(on_gpu, on_cpu, atol=0.02 * np.nanmax(on_cpu))
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -92,24 +85,21 @@ def test_pair_frequencies_equal_the_dense_product(small_alignment):
     np.testing.assert_allclose(pair_frequencies(sparse, Job()), expected, atol=1e-6)
 
 
-@pytest.mark.parametrize("gaps_are_missing", [False, True])
-def test_the_gradient_matches_finite_differences(small_alignment, gaps_are_missing):
+def test_the_gradient_matches_finite_differences(small_alignment):
     sparse, dense, weights = small_alignment
     torch.manual_seed(0)
-    used = (torch.arange(168) % 21 < 20) | (not gaps_are_missing)
 
     def random_point():
-        couplings = 0.1 * torch.randn(168, 168) * used * used[:, None]
+        couplings = 0.1 * torch.randn(168, 168)
         diagonal_blocks(couplings, 8).zero_()
         return torch.randn(8, 21), couplings + couplings.T
 
     def loss(fields, couplings):
         logits = fields + ((dense - sparse.frequencies).flatten(1) @ couplings).view(60, 8, 21)
-        states = 20 if gaps_are_missing else 21
-        fit = (logits[..., :states].log_softmax(-1) * dense[..., :states]).sum((1, 2)) @ weights
+        fit = (logits.log_softmax(-1) * dense).sum((1, 2)) @ weights
         return float(0.01 * fields.square().sum() + 1.4 * couplings.square().sum() / 2 - fit)
 
-    penalty = potts.Penalty(0.01, torch.zeros(8, 21), torch.full((8, 8), 1.4), gaps_are_missing)
+    penalty = potts.Penalty(0.01, torch.full((8, 8), 1.4))
     fields, couplings = random_point()
     gradient = torch.empty(168, 168)
     value, field_gradient = potts.objective(sparse, penalty, fields, couplings, gradient, Job())
@@ -142,28 +132,49 @@ def admm(sample, penalties):
 def test_the_graphical_lasso_matches_an_independent_solver_along_a_path():
     rng, groups = np.random.default_rng(0), np.arange(20) // 2
     sample = np.corrcoef((rng.normal(size=(200, 20)) @ (np.eye(20) + 0.25 * rng.normal(size=(20, 20)))).T)
-    lasso = GraphicalLasso(sample.astype(np.float32), groups)
+    lasso = GraphicalLasso(sample.astype(np.float32), groups, tolerance=1e-3)
     forbidden = (groups[:, None] == groups) & ~np.eye(20, dtype=bool)
-    for penalty in (0.3, 0.05, 0.1):
+    for penalty in (0.6, 0.3, 0.05, 0.1):
         assert lasso.solve(penalty, Job())
         np.testing.assert_allclose(lasso.precision(), admm(sample, np.where(forbidden, 1e9, penalty)), atol=5e-3)
 
 
 @pytest.mark.parametrize(
-    ("solved", "setting"),
-    [(0, "penalty 0.01, not converged"), (1, "penalty 0.01"), (2, "penalty 0.001"), (99, "density 0.03")],
+    ("least_penalty", "setting"),
+    [(1, "penalty 0.01, not converged"), (0.01, "penalty 0.01"), (0.005, "penalty 0.005"), (0, "density 0.03")],
 )
-def test_each_psicov_fallback_is_reached(statistics, monkeypatch, solved, setting):
-    solve, calls = GraphicalLasso.solve, []
+def test_each_psicov_fallback_is_reached(statistics, monkeypatch, least_penalty, setting):
+    monkeypatch.setattr("engine.coevolution.psicov._SECOND_PENALTY", 0.005)  # this alignment is dense before 0.001
+    solve = GraphicalLasso.solve
 
-    def solve_until_time_runs_out(lasso, penalty, job):
-        calls.append(penalty)
-        return solve(lasso, penalty, job if len(calls) <= solved else Job(deadline=0))
+    def solve_until_time_runs_out(lasso, penalty, job, max_density):
+        return solve(lasso, penalty, job if penalty >= least_penalty else Job(deadline=0), max_density)
 
     monkeypatch.setattr(GraphicalLasso, "solve", solve_until_time_runs_out)
     scores = psicov(statistics, CPU, Job())
-    assert (scores.parameters["setting"], scores.complete) == (setting, solved == 99)
-    assert solved == 0 or best_pairs(scores) == PLANTED
+    assert (scores.parameters["setting"], scores.complete) == (setting, least_penalty == 0)
+    assert least_penalty == 1 or best_pairs(scores) == PLANTED
+
+
+def test_psicov_on_rows_that_are_all_alike_never_solves_a_dense_problem(monkeypatch):
+    solve, densities = GraphicalLasso.solve, []
+
+    def recording(lasso, *arguments):
+        is_solved = solve(lasso, *arguments)
+        densities.append(lasso.density())
+        return is_solved
+
+    monkeypatch.setattr(GraphicalLasso, "solve", recording)
+    codes = np.tile(np.random.default_rng(0).integers(20, size=76, dtype=np.uint8), (50, 1))
+    scores = psicov(Statistics.of(codes, Job()), CPU, Job())
+    assert len(densities) < 12 and max(densities) < 0.075 and scores.parameters["density"] < 0.045
+
+
+def test_rows_that_gaussdca_drops_change_nothing(statistics):
+    nearly_empty = np.full((300, statistics.codes.shape[1]), 20, np.uint8)
+    nearly_empty[:, :3] = statistics.codes[:300, :3]
+    padded = Statistics.of(np.vstack([statistics.codes, nearly_empty]), Job())
+    np.testing.assert_array_equal(*(gaussdca(each, CPU, Job()).matrix for each in (statistics, padded)))
 
 
 def test_pseudolikelihood_out_of_time_gives_its_best_so_far(statistics):

@@ -61,7 +61,9 @@ def gaussdca(statistics: Statistics, device: torch.device, job: Job) -> Scores:
     """Returns GaussDCA scores (Baldassi et al. 2014), by the Frobenius norm. Rows of nearly all gaps are left out."""
     kept_rows = (statistics.codes == GAP).mean(1) <= _MAX_GAP_FRACTION
     kept_rows[0] = True  # the query
-    one_hot = OneHotAlignment(statistics.codes[kept_rows], statistics.weights["gaussdca"][kept_rows], device)
+    if not kept_rows.all():  # the rows that are left out must not lower the others' weights
+        statistics = Statistics.of(statistics.codes[kept_rows], job.part(0, 0), statistics.chain_starts, device)
+    one_hot = statistics.one_hot("gaussdca", device)
     norms = reduce_blocks(_couplings(one_hot, _GAUSSDCA_PSEUDOCOUNT, job), one_hot.length, centred_norm)
     return Scores(
         apc(norms, statistics.chain_starts), {"pseudocount": _GAUSSDCA_PSEUDOCOUNT, "max_row_gaps": _MAX_GAP_FRACTION}

@@ -10,11 +10,11 @@ from torch import Tensor
 
 from engine.coevolution.one_hot import OneHotAlignment
 from engine.coevolution.statistics import diagonal_blocks, pair_frequencies
-from engine.model.alphabet import GAP, STATES
+from engine.model.alphabet import STATES
 from engine.runtime.job import Job
 
 MAX_STEPS = 100
-_TOLERANCE = 2e-3  # one step's fall in the loss, as a share of the whole fall so far
+_TOLERANCE = 1e-2  # one step's fall in the loss, as a share of the whole fall so far
 _LEARNING_RATE = 0.6
 _MOMENTUM = 0.4
 _OVERSHOOT = 1e-6  # a relative rise in the loss that is more than rounding
@@ -22,7 +22,7 @@ _RATE_DECAY = 0.7  # after each overshoot
 _INITIAL_PSEUDOCOUNT = 0.1  # sequences, for the fields to start from
 _MODES = 24  # principal components that the preconditioner treats apart
 _POWER_ITERATIONS = 4
-_IMPOSSIBLE_LOGIT = -1e4
+_MAX_LOGIT = 60  # its exponential is finite
 _MIN_PROBABILITY = 1e-30
 _TRANSPOSE_ROWS = 256
 
@@ -31,13 +31,9 @@ class Penalty(NamedTuple):
     """The L2 regularisation of a Potts model."""
 
     field: float
-    """Weight on each field's squared distance from `field_centre`."""
-    field_centre: Tensor
-    """(L, 21)"""
+    """Weight on the squared fields."""
     pair: Tensor
     """(L, L) weight on each pair of columns' squared couplings."""
-    gaps_are_missing: bool = False
-    """Whether gaps are missing data, and not a 21st state."""
 
 
 def _add_transpose_(matrix: Tensor) -> None:
@@ -54,14 +50,6 @@ def _as_blocks(matrix: Tensor, length: int) -> Tensor:
     return matrix.view(length, STATES, length, STATES)
 
 
-def _zero_unused_(matrix: Tensor, length: int, penalty: Penalty) -> None:
-    """Zeroes the couplings that the model lacks: a column's with itself, and the gap's if gaps are missing data."""
-    diagonal_blocks(matrix, length).zero_()
-    if penalty.gaps_are_missing:
-        _as_blocks(matrix, length)[:, GAP] = 0
-        _as_blocks(matrix, length)[..., GAP] = 0
-
-
 def objective(
     one_hot: OneHotAlignment, penalty: Penalty, fields: Tensor, couplings: Tensor, gradient: Tensor, job: Job
 ) -> tuple[float, Tensor]:
@@ -73,8 +61,6 @@ def objective(
     length = one_hot.length
     mean = one_hot.frequencies.flatten()
     consensus_logits = fields.flatten() + couplings[one_hot.consensus_states].sum(0) - mean @ couplings
-    if penalty.gaps_are_missing:
-        consensus_logits[GAP::STATES] = _IMPOSSIBLE_LOGIT
 
     losses = []
     field_gradients = []
@@ -87,15 +73,14 @@ def objective(
         residual_sum = torch.zeros_like(consensus_logits[states])
         for block in one_hot.blocks:
             codes = block.codes[:, columns, None].long()
-            weights = block.weights[:, None, None].expand_as(codes)
-            if penalty.gaps_are_missing:
-                weights = weights * (codes != GAP)
-            logits = block.times(table) + consensus_logits[states]
-            probabilities = logits.view(len(codes), -1, STATES).softmax(-1)
-            log_likelihoods = probabilities.gather(2, codes).clamp_min(_MIN_PROBABILITY).log()
+            weights = block.weights[:, None, None]
+            logits = block.times(table).float().add_(consensus_logits[states])
+            odds = logits.clamp_max_(_MAX_LOGIT).exp_().view(len(codes), -1, STATES)
+            totals = odds @ odds.new_ones(STATES, 1)  # several times as fast as a softmax over so few states
+            log_likelihoods = (odds.gather(2, codes) / totals).clamp_min(_MIN_PROBABILITY).log()
             losses.append(-(log_likelihoods * weights).sum())
             # Each row's weight times (predicted - observed).
-            residuals = probabilities.mul_(weights).scatter_add_(2, codes, -weights).flatten(1)
+            residuals = odds.mul_(weights / totals).scatter_add_(2, codes, -weights.expand_as(codes)).flatten(1)
             tile_gradient += block.transposed_times(residuals.half())
             residual_sum += residuals.sum(0)
         one_hot.fill_consensus_(tile_gradient, residual_sum)
@@ -105,13 +90,12 @@ def objective(
 
     pair_weights = penalty.pair.repeat_interleave(STATES, 1)[:, None]
     gradient.view(length, STATES, -1).addcmul_(couplings.view(length, STATES, -1), pair_weights, value=2)
-    _zero_unused_(gradient, length, penalty)
+    diagonal_blocks(gradient, length).zero_()
     squared_norms = torch.linalg.vector_norm(_as_blocks(couplings, length), dim=3).square().sum(1)
     losses.append((squared_norms * penalty.pair).sum() / 2)  # the matrix holds each pair twice
 
-    field_offsets = fields - penalty.field_centre
-    losses.append(penalty.field * field_offsets.square().sum())
-    field_gradient = torch.cat(field_gradients).view_as(fields) + 2 * penalty.field * field_offsets
+    losses.append(penalty.field * fields.square().sum())
+    field_gradient = torch.cat(field_gradients).view_as(fields) + 2 * penalty.field * fields
     return float(torch.stack(losses).cpu().double().sum()), field_gradient
 
 
@@ -136,9 +120,6 @@ class _Preconditioner:
         mean = one_hot.frequencies.flatten()
         variance = mean * (1 - mean)
         covariance = pair_frequencies(one_hot, job).addr_(mean, mean, alpha=-1)
-        if penalty.gaps_are_missing:
-            covariance[GAP::STATES] = 0
-            covariance[:, GAP::STATES] = 0
         eigenvalues, self.modes = _principal_modes(covariance)
         mode_variance = variance @ self.modes.square()  # along each mode, were the states independent
         ridge = 2 * float(penalty.pair.mean())
@@ -216,7 +197,7 @@ def fit(one_hot: OneHotAlignment, penalty: Penalty, job: Job) -> PottsFit:
         else:
             losses.append(loss)
             preconditioner.apply_(gradient)
-            _zero_unused_(gradient, one_hot.length, penalty)
+            diagonal_blocks(gradient, one_hot.length).zero_()
             # For both: velocity = momentum * velocity - rate * gradient.
             velocity.lerp_(gradient.mul_(-rate / (1 - _MOMENTUM)), 1 - _MOMENTUM)
             field_velocity.mul_(_MOMENTUM).sub_(field_gradient * preconditioner.field_scale, alpha=rate)

@@ -39,23 +39,20 @@ def ccmpred(statistics: Statistics, device: torch.device, job: Job) -> Scores:
     one_hot = statistics.one_hot("ccmpred", device)
     length = one_hot.length
     pair_penalty = torch.full((length, length), _lambda_pair(length), device=device)
-    penalty = Penalty(_LAMBDA_SINGLE, torch.zeros_like(one_hot.frequencies), pair_penalty)
+    penalty = Penalty(_LAMBDA_SINGLE, pair_penalty)
     return _fit_and_score(one_hot, penalty, statistics.chain_starts, {}, job)
 
 
 def gremlin(statistics: Statistics, device: torch.device, job: Job) -> Scores:
     """Returns GREMLIN scores (Kamisetty et al. 2013): a pair that is less likely to be in contact is penalised more.
 
-    The prior is that of sequence separation. Gaps are missing data, and the fields are drawn towards the profile.
+    The prior is that of sequence separation.
     """
-    one_hot = statistics.one_hot("ccmpred", device)
+    one_hot = statistics.one_hot("gremlin", device)
     positions = torch.from_numpy(spaced_positions(statistics.chain_starts, one_hot.length)).to(device)
     separation = (positions[:, None] - positions).abs()
     prior = (_PRIOR_SCALE / separation).clamp(_MIN_PRIOR, 1)
     prior_factor = 1 - _PRIOR_WEIGHT * prior.log()
     pair_penalty = _lambda_pair(one_hot.length) * prior_factor / prior_factor.mean()
-
-    log_profile = (one_hot.frequencies + 1 / one_hot.m_eff).log()
-    field_centre = log_profile - log_profile.mean(1, keepdim=True)
-    penalty = Penalty(_LAMBDA_SINGLE, field_centre, pair_penalty, gaps_are_missing=True)
+    penalty = Penalty(_LAMBDA_SINGLE, pair_penalty)
     return _fit_and_score(one_hot, penalty, statistics.chain_starts, {"prior_weight": _PRIOR_WEIGHT}, job)

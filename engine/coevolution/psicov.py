@@ -21,11 +21,13 @@ _FIRST_PENALTY = 0.01
 _SECOND_PENALTY = 0.001
 _TARGET_DENSITY = 0.03
 _DENSITY_TOLERANCE = 0.02  # relative to the target
-_MAX_TRIALS = 10
+_MAX_TRIALS = 20
+_PENALTY_TOLERANCE = 1.05  # the search ends once a too dense and a too sparse trial are within this factor
 # Bounds that keep the search for the penalty stable.
 _MIN_DENSITY = 1e-5
+_MAX_DENSITY = 0.045  # a trial is given up here
 _SHALLOWEST_SLOPE = -0.5
-_MAX_PENALTY_FACTOR = 4
+_MAX_PENALTY_FACTOR = 2.2  # a solution is far quicker from one at a similar penalty
 
 
 class _Trial(NamedTuple):
@@ -42,7 +44,7 @@ def _lowest_eigenvalue(matrix: Tensor, job: Job) -> float:
 
     start = np.random.default_rng(0).normal(size=len(matrix))
     operator = LinearOperator(matrix.shape, multiply, dtype=np.float32)
-    return float(eigsh(operator, 1, which="SA", v0=start, tol=1e-3, return_eigenvectors=False)[0])
+    return float(eigsh(operator, 1, which="SA", v0=start, tol=5e-3, return_eigenvectors=False)[0])
 
 
 def _shrunk_covariance(one_hot: OneHotAlignment, job: Job) -> np.ndarray:
@@ -65,13 +67,27 @@ def _shrunk_covariance(one_hot: OneHotAlignment, job: Job) -> np.ndarray:
     return covariance.cpu().numpy()
 
 
-def _next_penalty(previous: _Trial, latest: _Trial) -> float:
-    """Returns the penalty expected to give the target density, by a secant step in the logs of both."""
-    previous_density = max(previous.density, _MIN_DENSITY)
-    density = max(latest.density, _MIN_DENSITY)
-    slope = math.log(density / previous_density) / math.log(latest.penalty / previous.penalty)
-    factor = (_TARGET_DENSITY / density) ** (1 / min(slope, _SHALLOWEST_SLOPE))
-    return latest.penalty * float(np.clip(factor, 1 / _MAX_PENALTY_FACTOR, _MAX_PENALTY_FACTOR))
+def _next_penalty(trials: list[_Trial]) -> float | None:
+    """Returns the penalty expected to give the target density, or None if the last trial is as near as one can get.
+
+    It is a secant step in the logs of both. When rows are alike the density jumps, and no penalty gives the target.
+    """
+    latest = trials[-1]
+    too_dense = max((trial.penalty for trial in trials if trial.density > _TARGET_DENSITY), default=0)
+    too_sparse = min((trial.penalty for trial in trials if trial.density < _TARGET_DENSITY), default=math.inf)
+    if abs(latest.density / _TARGET_DENSITY - 1) < _DENSITY_TOLERANCE:
+        return None
+    if too_sparse < too_dense * _PENALTY_TOLERANCE:
+        return None if latest.density < _MAX_DENSITY else too_sparse
+    slope = _SHALLOWEST_SLOPE
+    if len(trials) > 1 and trials[-2].penalty != latest.penalty:
+        previous = trials[-2]
+        slope = min(slope, math.log(latest.density / previous.density) / math.log(latest.penalty / previous.penalty))
+    factor = (_TARGET_DENSITY / latest.density) ** (1 / slope)
+    penalty = latest.penalty * float(np.clip(factor, 1 / _MAX_PENALTY_FACTOR, _MAX_PENALTY_FACTOR))
+    if not too_dense < penalty < too_sparse:
+        return math.sqrt(too_dense * too_sparse)
+    return _SECOND_PENALTY if penalty < _SECOND_PENALTY < latest.penalty == too_sparse else penalty
 
 
 def _l1_norm(blocks: Tensor) -> Tensor:
@@ -82,7 +98,7 @@ def _l1_norm(blocks: Tensor) -> Tensor:
 def psicov(statistics: Statistics, device: torch.device, job: Job) -> Scores:
     """Returns PSICOV scores at a density of 0.03 or, if time runs out, at the last fixed penalty that was solved.
 
-    The fallbacks, penalties 0.01 and 0.001, are solved first, since each solution is the start of the next.
+    The fallbacks, penalties 0.01 and 0.001, are steps on the way, since each solution is the start of the next.
     """
     one_hot = statistics.one_hot("psicov", device)
     mostly_gaps = (one_hot.frequencies[:, GAP] > _MAX_GAP_FRACTION).cpu().numpy()
@@ -94,21 +110,16 @@ def psicov(statistics: Statistics, device: torch.device, job: Job) -> Scores:
         parameters = {"setting": setting, "penalty": lasso.penalty, "density": round(lasso.density(), 4)}
         return Scores(apc((norms + norms.T) / 2, statistics.chain_starts), parameters, complete)
 
-    if not lasso.solve(_FIRST_PENALTY, job.part(0.1, 0.15)):
-        return current_scores(f"penalty {_FIRST_PENALTY}, not converged")
-    fallback = current_scores(f"penalty {_FIRST_PENALTY}")
-    previous = _Trial(lasso.penalty, lasso.density())
-
-    if not lasso.solve(_SECOND_PENALTY, job.part(0.15, 0.4)):
-        return fallback
-    fallback = current_scores(f"penalty {_SECOND_PENALTY}")
-
+    trials: list[_Trial] = []
+    fallback, penalty = None, _FIRST_PENALTY
     for number in range(_MAX_TRIALS):
-        latest = _Trial(lasso.penalty, lasso.density())
-        if abs(latest.density / _TARGET_DENSITY - 1) < _DENSITY_TOLERANCE:
+        trial_job = job.part(1 - 0.9 * 0.75**number, 1 - 0.9 * 0.75 ** (number + 1))
+        if not lasso.solve(penalty, trial_job, _MAX_DENSITY):
+            return fallback or current_scores(f"penalty {penalty}, not converged")
+        trials.append(_Trial(penalty, max(lasso.density(), _MIN_DENSITY)))
+        if penalty in (_FIRST_PENALTY, _SECOND_PENALTY) and trials[-1].density < _MAX_DENSITY:
+            fallback = current_scores(f"penalty {penalty}")
+        if (next_penalty := _next_penalty(trials)) is None:
             break
-        trial_job = job.part(1 - 0.6 * 0.6**number, 1 - 0.6 * 0.6 ** (number + 1))
-        if not lasso.solve(_next_penalty(previous, latest), trial_job):
-            return fallback
-        previous = latest
+        penalty = next_penalty
     return current_scores(f"density {_TARGET_DENSITY}", complete=True)

@@ -8,9 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from engine.coevolution.gpu_weights import weights_on
 from engine.coevolution.one_hot import OneHotAlignment
-from engine.coevolution.weights import sequence_weights
 from engine.model.alphabet import STATES, state_counts
+from engine.runtime.devices import CPU
 from engine.runtime.job import Job
 
 _ADAPTIVE_THRESHOLD = 0.1216  # over the mean identity: the share of mismatches at which GaussDCA and PSICOV cluster
@@ -27,6 +28,12 @@ def _mean_identity(codes: np.ndarray) -> float:
     return matches / max(comparisons, 1)
 
 
+def _adaptive_limit(codes: np.ndarray, max_share: float) -> int:
+    """Returns the mismatches under which GaussDCA and PSICOV cluster two rows. It is larger in a diverse alignment."""
+    share = _ADAPTIVE_THRESHOLD / max(_mean_identity(codes), _MIN_MEAN_IDENTITY)
+    return max(1, int(codes.shape[1] * min(max_share, share)))
+
+
 @dataclass(frozen=True, eq=False)
 class Statistics:
     """An encoded alignment with its sequence weights: the input of every coevolution method."""
@@ -38,17 +45,19 @@ class Statistics:
     chain_starts: tuple[int, ...] = (0,)
 
     @classmethod
-    def of(cls, codes: np.ndarray, job: Job, chain_starts: tuple[int, ...] = (0,)) -> "Statistics":
+    def of(
+        cls, codes: np.ndarray, job: Job, chain_starts: tuple[int, ...] = (0,), device: torch.device = CPU
+    ) -> "Statistics":
         """Returns (rows, L) codes with their weights under every program's rule, from one pass over pairs of rows."""
         length = codes.shape[1]
-        adaptive_share = _ADAPTIVE_THRESHOLD / max(_mean_identity(codes), _MIN_MEAN_IDENTITY)
         mismatch_limits = {
-            "ccmpred": math.ceil(length / 5),  # over 80% identity
+            "ccmpred": max(1, length // 5),  # more identical columns than 80% of L, rounded up
+            "gremlin": math.ceil(length / 5),  # over 80% identity
             "freecontact": length * 3 // 10 + 1,  # at least 70% identity
-            "gaussdca": max(1, int(length * min(0.5, adaptive_share))),
-            "psicov": max(1, int(length * min(0.6, adaptive_share))),
+            "gaussdca": _adaptive_limit(codes, max_share=0.5),
+            "psicov": _adaptive_limit(codes, max_share=0.6),
         }
-        weights = sequence_weights(codes, list(mismatch_limits.values()), job)
+        weights = weights_on(device, codes, list(mismatch_limits.values()), job)
         return cls(codes, dict(zip(mismatch_limits, weights, strict=True)), chain_starts)
 
     def one_hot(self, weighting: str, device: torch.device) -> OneHotAlignment:

@@ -52,12 +52,19 @@ _ALL = (
         "mi-apc", COEVOLUTION, "Mutual information, corrected", "coevolution.mutual_information:mi_apc", matrices=1.2
     ),
     Method("mfdca", COEVOLUTION, "Mean-field DCA, as in FreeContact", "coevolution.direct_coupling:mfdca", matrices=2),
-    Method("gaussdca", COEVOLUTION, "Gaussian DCA", "coevolution.direct_coupling:gaussdca", matrices=2),
-    Method("ccmpred", COEVOLUTION, "Pseudolikelihood", "coevolution.pseudolikelihood:ccmpred", matrices=4.3),
+    Method("gaussdca", COEVOLUTION, "Gaussian DCA", "coevolution.direct_coupling:gaussdca", matrices=2, revision=2),
     Method(
-        "gremlin", COEVOLUTION, "Pseudolikelihood with priors", "coevolution.pseudolikelihood:gremlin", matrices=4.3
+        "ccmpred", COEVOLUTION, "Pseudolikelihood", "coevolution.pseudolikelihood:ccmpred", matrices=4.3, revision=2
     ),
-    Method("psicov", COEVOLUTION, "Sparse inverse covariance", "coevolution.psicov:psicov", matrices=4.3),
+    Method(
+        "gremlin",
+        COEVOLUTION,
+        "Pseudolikelihood with priors",
+        "coevolution.pseudolikelihood:gremlin",
+        matrices=4.3,
+        revision=2,
+    ),
+    Method("psicov", COEVOLUTION, "Sparse inverse covariance", "coevolution.psicov:psicov", matrices=4.3, revision=2),
     Method(
         "novel",
         PAPERS,

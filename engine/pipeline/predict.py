@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from engine.coevolution.statistics import Statistics
 from engine.model.alignment import Alignment
@@ -46,10 +46,8 @@ class Predictor:
 
     @cached_property
     def _statistics(self) -> Statistics:
-        alignment = self._coevolving
-        return Statistics.of(
-            alignment.codes, self._job.stage("sequence weights", self._time_limit), alignment.chain_starts
-        )
+        alignment, job = self._coevolving, self._job.stage("sequence weights", self._time_limit)
+        return with_cpu_fallback(partial(Statistics.of, alignment.codes, job, alignment.chain_starts), self.device, job)
 
     @cached_property
     def _distinct(self) -> Alignment:
