@@ -57,6 +57,7 @@ def run_window(files: Sequence[str]) -> int:
             file=sys.stderr,
         )
         return 1
+    from gui.file_events import FileEvents
     from gui.main_window import MainWindow
     from gui.state.preferences import store
     from gui.theme import theme
@@ -70,6 +71,8 @@ def run_window(files: Sequence[str]) -> int:
     sys.excepthook = report_crash
     window = MainWindow()
     window.show()
+    if sys.platform == "darwin" and not files:  # given arguments, macOS repeats them as events
+        FileEvents(application, window.documents.open_all)
     QTimer.singleShot(
         0, window.documents.offer_recovery if not files else lambda: window.documents.open_all([*map(Path, files)])
     )

@@ -10,8 +10,8 @@ from engine import __version__
 from engine.pipeline.doctor import LIBRARIES
 from engine.storage.project_file import PROJECT_SUFFIX
 
-# Methods and commands are imported by name, and the other two packages import their own parts so.
-hidden = [name for package in ("engine", "pyhmmer", "huggingface_hub") for name in collect_submodules(package)]
+# Methods and commands are imported by name, and pyhmmer imports its own parts so.
+hidden = [name for package in ("engine", "pyhmmer") for name in collect_submodules(package)]
 hidden = [name for name in hidden if ".tests" not in name]
 hidden.append("pyhmmer.platform." + {"darwin": "bsd"}.get(sys.platform, sys.platform))
 resources = [(str(root / "resources" / name), f"resources/{name}") for name in ("example", "weights")]

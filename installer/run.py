@@ -7,6 +7,7 @@ python3 installer/run.py --setup        the set-up alone, with the developers' t
 
 import hashlib
 import os
+import platform
 import runpy
 import shlex
 import shutil
@@ -18,6 +19,7 @@ ROOT = Path(__file__).resolve().parents[1]
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 TORCH = "torch==2.13.0"
+_OLDEST_MACOS = 14
 TEST_PROGRAMS = ("hhsuite", "tm-align")
 _COMPILE_KERNELS = "from engine.pipeline.warm_up import compile_kernels; compile_kernels()"
 
@@ -49,6 +51,16 @@ def install_system_packages(wanted: tuple[str, ...]) -> None:
         print(f"Some system packages are missing. Run:\n  sudo apt-get install {shlex.join(missing)}", file=sys.stderr)
 
 
+def why_unsupported() -> str:
+    """Returns why torch has no build for this computer, or nothing."""
+    version, _, machine = platform.mac_ver()
+    if version and machine != "arm64":
+        return "it needs a Mac with Apple silicon, and a Python that is built for it; this Python is for Intel"
+    if version and int(version.partition(".")[0]) < _OLDEST_MACOS:
+        return f"it needs macOS {_OLDEST_MACOS} or later, and this is {version}"
+    return ""
+
+
 def install_python_packages(for_developers: bool) -> None:
     """Makes the virtual environment and installs the libraries, once for each version of pyproject.toml."""
     fingerprint = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + f"{ROOT}{TORCH}".encode()).hexdigest()
@@ -62,7 +74,10 @@ def install_python_packages(for_developers: bool) -> None:
         sys.exit("Python cannot make an environment. On Debian or Ubuntu, run:\n  sudo apt-get install python3-venv")
     project = ".[dev]" if for_developers else "."
     if subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", TORCH, "--editable", project], cwd=ROOT).returncode:
-        sys.exit("The libraries could not be installed. Check the connection, and run this command again.")
+        sys.exit(
+            "The libraries could not be installed. The lines above say why: the connection may be down, or a library "
+            "may have no build for this system or this version of Python."
+        )
     subprocess.run([PYTHON, "-c", _COMPILE_KERNELS], cwd=ROOT, check=True)
     stamp.write_text(fingerprint)
 
@@ -71,6 +86,8 @@ def main(arguments: list[str]) -> int:
     """Sets up the checkout, does what the arguments ask, and returns the exit status."""
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("ContactScope needs Python 3.11 or later.")
+    if reason := why_unsupported():
+        sys.exit(f"ContactScope computes with PyTorch, which cannot be installed here: {reason}.")
     for_developers = arguments[:1] in (["--test"], ["--setup"])
     qt_packages = runpy.run_path(str(ROOT / "resources" / "__init__.py"))["QT_PACKAGES"]
     install_system_packages(qt_packages + (TEST_PROGRAMS if for_developers else ()))

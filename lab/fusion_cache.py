@@ -12,9 +12,10 @@ from torch import Tensor
 
 from engine.model.alignment import Alignment
 from engine.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
-from engine.predictors.fusion.download import language_model_folder
+from engine.predictors.fusion.download import ESM2_650M, language_model_folder
 from engine.predictors.fusion.esm import Encoder
 from engine.predictors.fusion.esm_features import AttentionProjection, esm_features
+from engine.predictors.fusion.esm_weights import load_encoder
 from engine.runtime.devices import choose_device, encoder_precision
 from engine.runtime.job import Job
 from engine.runtime.weights import load_weights
@@ -118,17 +119,17 @@ def load_alignment(example: Example, subsampled: bool = False) -> CachedAlignmen
     return CachedAlignment(*(variants[-1] if subsampled else variants[0]))
 
 
-def load_encoder() -> Encoder:
+def best_encoder() -> Encoder:
     """Returns ESM-2 on the best device, in the precision that predictions use there."""
     device = choose_device("auto")
-    return Encoder(language_model_folder(Job()), device, encoder_precision(device))
+    return load_encoder(language_model_folder(Job()), device, encoder_precision(device), ESM2_650M.store, Job())
 
 
 def cache_language(batch: list[Example]) -> None:
     """Caches each example's ESM-2 embedding, in bfloat16, and its packed attention."""
     projection = AttentionProjection(**load_weights("attention-projection"))
     sequences = [example.chain.sequence[example.span] for example in batch]
-    for example, esm in zip(batch, esm_features(load_encoder(), projection, sequences, Job()), strict=True):
+    for example, esm in zip(batch, esm_features(best_encoder(), projection, sequences, Job()), strict=True):
         embedding = esm.embedding.cpu().bfloat16()
         attention = pack(esm.compressed_attention().cpu())
         save((embedding, attention), example.file("language"))

@@ -15,9 +15,9 @@ from engine.formats.sequences import read_one_sequence
 from engine.model.alignment import Alignment
 from engine.model.homologs import AlignmentSource
 from engine.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
-from engine.predictors.fusion.download import language_model_folder
-from engine.predictors.fusion.esm import Encoder
+from engine.predictors.fusion.download import ESM2_650M, language_model_folder
 from engine.predictors.fusion.esm_features import AttentionProjection, EsmFeatures, esm_features
+from engine.predictors.fusion.esm_weights import load_encoder
 from engine.predictors.fusion.fusion_model import run_ensemble, with_esm
 from engine.predictors.fusion.inference import load_network, run_network
 from engine.predictors.fusion.network import Features, Network
@@ -67,7 +67,7 @@ def _inputs() -> dict[str, np.ndarray]:
     target = read_one_sequence(EXAMPLE_SEQUENCE)
     (homologs,) = climb([target], AlignmentSource(database=str(EXAMPLE_DATABASE)), Job())
     letters = homologs.alignment.letters[:_ROWS, SPAN]
-    encoder = Encoder(language_model_folder(Job()), CPU, torch.float32)
+    encoder = load_encoder(language_model_folder(Job()), CPU, torch.float32, ESM2_650M.store, Job())
     projection = AttentionProjection(**load_weights("attention-projection"))
     (esm,) = esm_features(encoder, projection, [target.sequence], Job())
     attention = esm.attention[SPAN, SPAN].half().numpy()

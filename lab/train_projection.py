@@ -14,7 +14,7 @@ from engine.predictors.fusion.esm import Encoder
 from engine.predictors.fusion.esm_features import ATTENTION_CHANNELS, symmetrised
 from engine.runtime.job import Job
 from lab.chains import CACHE, Chain, chains, one_per_family
-from lab.fusion_cache import load_encoder, save
+from lab.fusion_cache import best_encoder, save
 from lab.weight_files import save_weights
 
 _CHAINS = 240
@@ -92,7 +92,7 @@ def _train(attention: Tensor, labels: Tensor, mean: Tensor, spread: Tensor) -> T
 
 def main() -> None:
     """Writes the `attention-projection` weights file."""
-    encoder = load_encoder()
+    encoder = best_encoder()
     attention, labels = _training_pairs(encoder)
     subset = attention[::_STATISTICS_STRIDE].float()
     mean, spread = subset.mean(0), subset.std(0)

@@ -54,6 +54,19 @@ def change_weights(tmp_path, monkeypatch):
     return change
 
 
+@pytest.fixture(scope="session")
+def esm_folder():
+    from engine.predictors.fusion.download import language_model_folder
+    from engine.runtime.errors import ResourceError
+    from engine.runtime.job import Job
+    from tests.small_models import ESM2_8M
+
+    try:
+        return language_model_folder(Job(), ESM2_8M)
+    except ResourceError as error:
+        pytest.skip(str(error))
+
+
 @pytest.fixture
 def no_language_model(tmp_path, monkeypatch):
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path / "hub"))

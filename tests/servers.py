@@ -10,7 +10,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 
 @contextmanager
-def serving(answer):
+def serving(answer, tls=None):
     """`answer(request)` gives the status, the body and any headers. Yields the address and the requests seen."""
     seen = []
 
@@ -33,10 +33,12 @@ def serving(answer):
             pass
 
     with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        if tls:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
         thread = threading.Thread(target=server.serve_forever, args=(0.01,))
         thread.start()
         try:
-            yield f"http://127.0.0.1:{server.server_port}", seen
+            yield f"http{'s' * bool(tls)}://127.0.0.1:{server.server_port}", seen
         finally:
             server.shutdown()
             thread.join()
@@ -67,8 +69,20 @@ def colabfold(statuses, result):
     return answer
 
 
+def _ranged(request, content, fault):
+    """Answers a request for the rest of a file, with a fault: "cut", "down", "corrupt", "no ranges" or none."""
+    rest = content[int(request.headers["Range"][6:-1]) :]
+    return {
+        "cut": (206, rest[: len(rest) // 2], {"Content-Length": len(rest)}),
+        "down": (503, b""),
+        "corrupt": (206, rest[::-1]),
+        "no ranges": (200, content),
+        "": (206, rest),
+    }[fault]
+
+
 def uniprot(content, faults=()):
-    """Each download takes the next fault: "cut", "corrupt" or "no ranges"."""
+    """Each download takes the next fault."""
     faults = list(faults)
     listing = f"""<metalink xmlns="http://www.metalinker.org/" version="3.0"><files>
         <file name="other.gz"><size>1</size><verification><hash type="md5">{"0" * 32}</hash></verification></file>
@@ -79,20 +93,20 @@ def uniprot(content, faults=()):
     def answer(request):
         if request.path.endswith("RELEASE.metalink"):
             return 200, listing.encode()
-        fault, rest = faults.pop(0) if faults else "", content[int(request.headers["Range"][6:-1]) :]
-        return {
-            "cut": (206, rest[: len(rest) // 2], {"Content-Length": len(rest)}),
-            "corrupt": (206, rest[::-1]),
-            "no ranges": (200, content),
-            "": (206, rest),
-        }[fault]
+        return _ranged(request, content, faults.pop(0) if faults else "")
 
     return answer
 
 
-def hub(files):
+def hub(config, weights, faults=()):
+    """Like the real hub, it redirects the request for the weights. Each of those takes the next fault."""
+    faults = list(faults)
+
     def answer(request):
-        content = files[request.path.rsplit("/", 1)[1]]
-        return 200, content, {"ETag": f'"{hashlib.sha256(content).hexdigest()}"', "X-Repo-Commit": "a" * 40}
+        if request.path.endswith("config.json"):
+            return 200, config
+        if request.path != "/stored":
+            return 302, b"", {"Location": "/stored"}
+        return _ranged(request, weights, faults.pop(0) if faults else "")
 
     return answer

@@ -1,4 +1,4 @@
-"""What differs between computers: their GPUs, their memory limits and their consoles."""
+"""What differs between computers: their CPUs and GPUs, their memory limits and their consoles."""
 
 import os
 import subprocess
@@ -8,7 +8,9 @@ from pathlib import Path
 import pytest
 import torch
 
+from engine.formats.scripts import Atom, Link, format_chimerax, format_pymol
 from engine.runtime import devices, memory
+from installer import run as installer
 from tests.samples import CHAIN
 from tests.validation_samples import write_structure
 
@@ -46,6 +48,42 @@ def test_the_limit_of_the_processs_own_group_or_of_one_above_it_counts(tmp_path,
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
     assert memory.available_memory() == 0
+
+
+@pytest.mark.parametrize(
+    ("capability", "has", "limit", "networks", "encoder"),
+    [
+        ("AVX512", "avx512_bf16", "", torch.bfloat16, torch.int8),
+        ("AVX512", "avx512_bf16", "avx512_core_amx", torch.bfloat16, torch.int8),
+        ("AVX512", "avx512_bf16", "AVX2", torch.float32, torch.int8),
+        ("AVX2", "avx512_bf16", "", torch.float32, torch.int8),
+        ("AVX2", "avx_vnni", "", torch.float32, torch.int8),
+        ("DEFAULT", "sse2", "", torch.float32, torch.float32),
+    ],
+)
+def test_the_precision_suits_the_instructions_that_are_allowed(monkeypatch, capability, has, limit, networks, encoder):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {has: True})
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", limit)
+    assert (devices.float_precision(devices.CPU), devices.encoder_precision(devices.CPU)) == (networks, encoder)
+
+
+@pytest.mark.parametrize(
+    ("version", "machine", "cause"), [("15.1", "x86_64", "Apple silicon"), ("13.6", "arm64", "macOS 14 or later")]
+)
+def test_a_mac_without_a_torch_is_told_so_before_anything_is_installed(monkeypatch, version, machine, cause):
+    monkeypatch.setattr("platform.mac_ver", lambda: ("14.0", (), "arm64"))
+    assert not installer.why_unsupported()
+    monkeypatch.setattr("platform.mac_ver", lambda: (version, (), machine))
+    with pytest.raises(SystemExit, match=cause):
+        installer.main(["--setup"])
+
+
+@pytest.mark.parametrize("chain", ["A-2", "A_1"])
+def test_viewers_are_given_a_chains_whole_name(chain):
+    links = [Link(Atom(chain, "5", "CB"), Atom("B", "9", "CB"), "predicted")]
+    assert f'chain "{chain}" and resi 5 ' in format_pymol(links, "it")
+    assert f'(#1:5@CB & ::chain_id=="{chain}") | #1/B:9@CB' in format_chimerax(links, "it")
 
 
 def test_a_console_without_our_letters_still_gets_the_scores(tmp_path):

@@ -9,44 +9,31 @@ from hypothesis import strategies as st
 from engine.model.alignment import Alignment
 from engine.model.distogram import CONTACT_BINS
 from engine.predictors.fusion import windows
-from engine.predictors.fusion.download import LanguageModel, language_model_folder
+from engine.predictors.fusion.dense import Quantised, integer_dense
 from engine.predictors.fusion.esm import Encoder
-from engine.predictors.fusion.esm_features import ATTENTION_CHANNELS, AttentionProjection, diverse_homologs
+from engine.predictors.fusion.esm_features import diverse_homologs
+from engine.predictors.fusion.esm_weights import load_encoder
 from engine.predictors.fusion.fusion_model import FusionModel
 from engine.predictors.fusion.inference import load_network
-from engine.predictors.fusion.network import Network
-from engine.predictors.fusion.predict import predict
-from engine.runtime.devices import CPU, with_cpu_fallback
-from engine.runtime.errors import ResourceError
+from engine.predictors.fusion.predict import first_map, predict
+from engine.runtime.devices import CPU
 from engine.runtime.job import Job
 from engine.runtime.weights import WEIGHTS, load_weights
 from tests.samples import SMALL, mutated, planted_alignment, random_sequence
-from tests.test_coevolution import GPUS
-
-ESM2_8M = LanguageModel(
-    "facebook/esm2_t6_8M_UR50D", 31_384_292, "24c5fa474c48f3b754b86efe752d5f189d2bcd88190fa2270fc92b2ef3034189"
-)
+from tests.small_models import ESM2_8M, small_fusion_model
 
 
-@pytest.fixture(scope="module")
-def esm_folder():
-    try:
-        return language_model_folder(Job(), ESM2_8M)
-    except ResourceError as error:
-        pytest.skip(str(error))
-
-
-def test_the_encoder_agrees_with_the_reference_implementation(esm_folder):
+def test_the_encoder_agrees_with_the_reference_implementation(esm_folder, tmp_path):
     transformers = pytest.importorskip("transformers")
     reference = transformers.EsmModel.from_pretrained(ESM2_8M.repository, attn_implementation="eager").eval()
     tokens = transformers.AutoTokenizer.from_pretrained(ESM2_8M.repository)(SMALL.sequence + "X", return_tensors="pt")
     with torch.no_grad():
         expected = reference(**tokens, output_attentions=True)
     # The reference reads its rotary frequencies from the checkpoint, where they are rounded.
-    for precision, tolerance in ((torch.float32, 2e-3), (torch.bfloat16, 0.02), (torch.int8, 0.2)):
+    for precision, tolerance in ((torch.float32, 2e-3), (torch.bfloat16, 0.02), (torch.int8, 0.08)):
         seen = {}
         sequences = ["MKVLAAG", SMALL.sequence + "J"]
-        state = Encoder(esm_folder, CPU, precision).run(
+        state = load_encoder(esm_folder, CPU, precision, tmp_path, Job()).run(
             sequences, lambda layer, _, maps, seen=seen: seen.update({layer: maps}), Job()
         )[1]
         for ours, theirs in (
@@ -56,14 +43,44 @@ def test_the_encoder_agrees_with_the_reference_implementation(esm_folder):
             assert (ours - theirs).norm() / theirs.norm() < tolerance
 
 
-def small_fusion_model(folder, device=CPU):
-    """The real plumbing around a small ESM-2, with the offline network's weights and a random projection."""
-    torch.manual_seed(0)
-    networks = [Network(320, ATTENTION_CHANNELS, large).eval().to(device) for large in (False, True)]
-    for network in networks:
-        network.load_state_dict(load_weights("fusion-offline"), strict=False)
-    projection = AttentionProjection(torch.randn(6, ATTENTION_CHANNELS, 20) / 5, torch.zeros(ATTENTION_CHANNELS))
-    return FusionModel(Encoder(folder, device, torch.float32), projection, *networks)
+def test_the_int8_weights_are_made_once_and_again_if_damaged(esm_folder, tmp_path):
+    def encoded(store):
+        stages, notes = set(), []
+        job = Job(lambda stage, _: stages.add(stage), notes.append)
+        (state,) = load_encoder(esm_folder, CPU, torch.int8, store, job).run([SMALL.sequence], lambda *_: None, Job())
+        return state, bool(stages), notes
+
+    first, was_made, _ = encoded(tmp_path)
+    (file,) = tmp_path.iterdir()
+    second, was_made_again, _ = encoded(tmp_path)
+    assert was_made and not was_made_again and first.equal(second)
+    file.write_bytes(file.read_bytes()[:-9])
+    assert encoded(tmp_path)[0].equal(first)
+    unstored, _, notes = encoded(file / "no folder can be here")
+    assert unstored.equal(first) and "could not be written" in notes[0]
+
+
+@given(st.integers(1, 40), st.integers(1, 70), st.sampled_from([0, 1, 1000]))
+def test_the_integer_layer_is_close_to_the_exact_one_whatever_the_constant_part(tokens, outputs, constant):
+    generator = torch.Generator().manual_seed(tokens)
+    weight, bias, varying = (
+        torch.randn(size, generator=generator) for size in ((outputs, 96), (outputs,), (tokens, 96))
+    )
+    weight[0], varying[0] = 3, 2 * torch.arange(96).sign()  # the largest products that there can be
+    centre = constant * torch.eye(96)[5]
+    error = integer_dense(Quantised.of(weight, bias, centre))(varying + centre) - (varying + centre) @ weight.T - bias
+    assert (error.abs() < 0.01 * torch.outer(varying.norm(dim=1), weight.norm(dim=1))).all()
+
+
+def test_the_first_map_spares_the_full_prediction_its_query_and_changes_nothing(esm_folder, tmp_path, monkeypatch):
+    model, alignment, passes = small_fusion_model(esm_folder, tmp_path, precision=torch.int8), planted_alignment(), []
+    monkeypatch.setattr(FusionModel, "load", lambda *_: model)
+    run = Encoder.run
+    monkeypatch.setattr(Encoder, "run", lambda *arguments: passes.append(arguments[1]) or run(*arguments))
+    direct = predict(alignment, model, CPU, Job())
+    assert len(first_map(alignment.query, CPU, Job()).pairs) == len(direct.pairs)
+    np.testing.assert_array_equal(predict(alignment, model, CPU, Job()).scores, direct.scores)
+    assert passes[len(passes) // 2 :][:2] == [passes[0][:1], passes[0][1:]] and not model.set_aside
 
 
 def test_a_long_protein_is_read_in_windows_and_every_pair_gets_an_answer(esm_folder):
@@ -90,6 +107,13 @@ def test_fragments_are_read_for_want_of_homologs_and_change_only_the_pairs_they_
     np.testing.assert_allclose(in_fragments[0].distogram.probabilities.sum(-1, dtype=float), 1, atol=2e-3)
 
 
+@pytest.mark.parametrize(("confidence", "homologs"), [(0.7, 4), (0.5, 10)])
+def test_more_homologs_are_read_only_for_a_family_that_is_not_well_known(esm_folder, monkeypatch, confidence, homologs):
+    monkeypatch.setattr("engine.predictors.fusion.fusion_model.mean_top_probability", lambda _: confidence)
+    alignment = Alignment.from_rows([SMALL.sequence, *(mutated(SMALL.sequence, 0.4, seed) for seed in range(14))])
+    assert predict(alignment, small_fusion_model(esm_folder), CPU, Job()).parameters["homologs"] == homologs
+
+
 def test_the_large_network_counts_only_where_the_small_one_is_confident(esm_folder, monkeypatch):
     model = small_fusion_model(esm_folder)
 
@@ -101,15 +125,6 @@ def test_the_large_network_counts_only_where_the_small_one_is_confident(esm_fold
     assert np.abs(small - large).max() > 0.01
     np.testing.assert_allclose(probabilities(0.1), small, atol=1e-5)
     np.testing.assert_allclose(probabilities(0.9), 0.3 * small + 0.7 * large, atol=1e-5)
-
-
-@pytest.mark.parametrize("gpu", GPUS)
-def test_a_gpu_agrees_with_the_cpu(esm_folder, gpu):
-    here, there = (
-        predict(planted_alignment(), small_fusion_model(esm_folder, each), each, Job())
-        for each in (CPU, torch.device(gpu))
-    )
-    np.testing.assert_allclose(there.matrix(), here.matrix(), atol=0.05)
 
 
 @given(st.integers(7, 260), st.integers(16, 102))
@@ -134,17 +149,6 @@ def test_homologs_are_diverse_and_cover_the_query():
     far = mutated(SMALL.sequence, 0.55, 1)
     rows = [SMALL.sequence, SMALL.sequence, far, far, "-" * 30 + far[30:], mutated(SMALL.sequence, 0.3, 2)]
     assert sorted(diverse_homologs(Alignment.from_rows(rows), 5)) == [2, 5]
-
-
-def test_a_gpu_out_of_memory_falls_back_and_says_so():
-    def compute(device):
-        if device.type == "cuda":
-            raise torch.OutOfMemoryError("CUDA out of memory")
-        return device
-
-    notes = []
-    assert with_cpu_fallback(compute, torch.device("cuda"), replace(Job(), on_note=notes.append)) == CPU
-    assert "ran on the CPU" in notes[0]
 
 
 def test_the_shipped_weights_fit_the_network_and_their_budgets():

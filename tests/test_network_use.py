@@ -3,7 +3,14 @@
 import gzip
 import hashlib
 import json
+import shutil
 import socket
+import ssl
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from http.client import HTTPResponse
 from types import SimpleNamespace
 from urllib.parse import parse_qs
 
@@ -11,7 +18,7 @@ import numpy as np
 import pytest
 from safetensors.numpy import save
 
-from engine.predictors.fusion.download import LanguageModel, downloaded_folder, language_model_folder
+from engine.predictors.fusion.download import HubFile, LanguageModel, downloaded_folder, language_model_folder
 from engine.runtime.errors import Cancelled, ResourceError
 from engine.runtime.job import Job
 from engine.search import colabfold
@@ -77,12 +84,23 @@ def test_the_server_s_protocol_through_rate_limits_errors_and_a_lost_job(run, fi
     ids=range(8),
 )
 def test_each_failure_of_the_server_ends_in_a_message(status, result, cause):
+    is_waiting = status in ("RUNNING", "RATELIMIT")
     with (
         servers.serving(servers.colabfold([status], result)) as (address, seen),
         pytest.raises(ResourceError, match=cause),
     ):
-        colabfold.search_server(SMALL, address, Job().stage("", 0.1 if status == "RUNNING" else None))
-    assert status == "RUNNING" or len(seen) <= 5
+        colabfold.search_server(SMALL, address, Job().stage("", 0.1 if is_waiting else None))
+    assert is_waiting or len(seen) <= 5
+
+
+def test_a_long_queue_and_many_refusals_are_waited_out(monkeypatch):
+    clock, notes = [0.0], []
+    monkeypatch.setattr("engine.runtime.job.time", SimpleNamespace(monotonic=lambda: clock[0]))
+    monkeypatch.setattr(Job, "sleep", lambda _, seconds: clock.append(clock.pop() + 200))
+    statuses = ["RATELIMIT"] * 12 + ["PENDING"] * 20 + ["COMPLETE"]
+    with servers.serving(servers.colabfold(statuses, RESULT)) as (address, _):
+        found = colabfold.search_server(SMALL, address, Job(on_note=notes.append).stage("", 18_000))
+    assert found.rows == 3 and clock[0] > 7200 and len(notes) == 1 and "Waiting for a turn" in notes[0]
 
 
 def test_with_no_network_the_messages_say_what_to_do(run, files, monkeypatch, no_language_model):
@@ -106,7 +124,7 @@ def packed(tmp_path):
 def test_an_interrupted_download_resumes_and_can_be_searched_and_removed(
     run, files, packed, monkeypatch, own_home, second
 ):
-    with servers.serving(servers.uniprot(packed, ["cut", second])) as (address, seen):
+    with servers.serving(servers.uniprot(packed, ["cut", "down", second])) as (address, seen):
         monkeypatch.setenv("CONTACTSCOPE_UNIPROT", address)
         status, _, said = run("databases", "download", "swissprot")
         assert status == 2 and "swissprot is 0.0 MB" in said and len(seen) == 1
@@ -134,23 +152,96 @@ def test_removing_one_s_own_database_keeps_the_file(run, files):
     assert run("databases", "remove", "small")[0] == 0 and files.fasta.exists()
 
 
-def test_the_language_model_is_fetched_once_checked_and_fetched_again_if_cut_short(tmp_path, monkeypatch):
-    weights, fractions = save({"w": np.ones(1000)}), []
-    model = LanguageModel("stand/in", len(weights), hashlib.sha256(weights).hexdigest())
+def break_once(monkeypatch, method, call):
+    """Makes one read of a response fail as a damaged TLS record does."""
+    read, calls = getattr(HTTPResponse, method), []
+
+    def failing(response, size):
+        calls.append(size)
+        if len(calls) == call:
+            raise ssl.SSLError(1, "decryption failed or bad record mac")
+        return read(response, min(size, 100))
+
+    monkeypatch.setattr(HTTPResponse, method, failing)
+    return calls
+
+
+def test_a_tls_error_in_the_servers_answer_is_retried(monkeypatch):
+    reads = break_once(monkeypatch, "read", 1)
+    with servers.serving(servers.colabfold(["COMPLETE"], RESULT)) as (address, _):
+        assert colabfold.search_server(SMALL, address, Job()).rows == 3 and len(reads) > 2
+
+
+@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("openssl"), reason="it needs Linux and openssl")
+def test_the_systems_certificates_are_found_where_python_does_not_look(run, packed, tmp_path, monkeypatch):
+    key, certificate = tmp_path / "key.pem", tmp_path / "certificate.pem"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=stand-in -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True, capture_output=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    # As in a bundle, OpenSSL's own places are those of another computer.
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "absent"))
+    monkeypatch.setenv("SSL_CERT_DIR", str(tmp_path / "absent"))
+    with servers.serving(servers.uniprot(packed), tls) as (address, _):
+        monkeypatch.setenv("CONTACTSCOPE_UNIPROT", address)
+        assert "does not trust the server's certificate" in run("databases", "download", "swissprot", "--yes")[2]
+        monkeypatch.setattr("truststore._openssl._CA_FILE_CANDIDATES", [str(certificate)])
+        assert run("databases", "download", "swissprot", "--yes")[0] == 0
+
+
+CONFIG, WEIGHTS = b"{}", save({"w": np.arange(1000.0)})
+MODEL = LanguageModel(
+    "stand/in", "a" * 40, *(HubFile(len(each), hashlib.sha256(each).hexdigest()) for each in (CONFIG, WEIGHTS))
+)
+
+
+@pytest.fixture
+def hub(tmp_path, monkeypatch):
+    """A function that starts a stand-in for the hub, with these faults, and gives the requests that it sees."""
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(tmp_path))
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", False)
-    with servers.serving(servers.hub({"config.json": b"{}", "model.safetensors": weights})) as (address, seen):
-        monkeypatch.setattr(
-            "huggingface_hub.constants.HUGGINGFACE_CO_URL_TEMPLATE",
-            address + "/{repo_id}/resolve/{revision}/{filename}",
-        )
-        job = Job(lambda *_: job.stop.set())
-        with pytest.raises(Cancelled):
-            language_model_folder(job, model)
-        with pytest.raises(ResourceError, match="damaged"):
-            language_model_folder(Job(), model._replace(sha256="0"))
-        file = language_model_folder(Job(lambda _, fraction: fractions.append(fraction)), model) / "model.safetensors"
-        requests = len(seen)
-        assert language_model_folder(Job(), model) == file.parent and len(seen) == requests and fractions[-1] == 1
-        file.write_bytes(weights[:-9])
-        assert (language_model_folder(Job(), model) / "model.safetensors").read_bytes() == weights
+    with ExitStack() as stack:
+
+        def start(*faults):
+            address, seen = stack.enter_context(servers.serving(servers.hub(CONFIG, WEIGHTS, faults)))
+            monkeypatch.setattr("huggingface_hub.constants.ENDPOINT", address)
+            return seen
+
+        yield start
+
+
+def test_the_language_model_is_fetched_once_checked_and_fetched_again_if_cut_short(hub):
+    seen, fractions = hub("corrupt"), []
+    with pytest.raises(ResourceError, match="damaged"):
+        language_model_folder(Job(), MODEL)
+    job = Job(lambda _, fraction: fraction and job.stop.set())
+    with pytest.raises(Cancelled):
+        language_model_folder(job, MODEL)
+    file = language_model_folder(Job(lambda _, fraction: fractions.append(fraction)), MODEL) / "model.safetensors"
+    requests = len(seen)
+    assert language_model_folder(Job(), MODEL) == file.parent and len(seen) == requests and fractions[-1] == 1
+    assert seen[0].path == f"/stand/in/resolve/{MODEL.revision}/config.json"
+    file.write_bytes(WEIGHTS[:-9])
+    assert (language_model_folder(Job(), MODEL) / "model.safetensors").read_bytes() == WEIGHTS
+
+
+def test_the_language_models_download_resumes_by_itself_and_in_a_later_run(hub):
+    seen = hub("cut", "cut", "down")
+    with pytest.raises(ResourceError, match=r"503.*What has arrived is kept"):
+        language_model_folder(Job(), MODEL)
+    assert (language_model_folder(Job(), MODEL) / "model.safetensors").read_bytes() == WEIGHTS
+    starts = [int(each.headers["Range"][6:-1]) for each in seen if each.path == "/stored"]
+    assert starts == [len(WEIGHTS) * quarters // 4 for quarters in (0, 2, 3, 3)]
+
+
+def test_a_tls_error_in_a_download_is_retried(hub, monkeypatch):
+    hub()
+    reads = break_once(monkeypatch, "read1", 5)
+    assert (language_model_folder(Job(), MODEL) / "model.safetensors").read_bytes() == WEIGHTS and len(reads) > 5
+
+
+def test_two_downloads_at_once_fetch_the_language_model_once(hub):
+    seen = hub()
+    with ThreadPoolExecutor(2) as pool:
+        first, second = pool.map(lambda _: language_model_folder(Job(), MODEL), range(2))
+    assert first == second and sum(each.path == "/stored" for each in seen) == 1

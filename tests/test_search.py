@@ -141,6 +141,34 @@ def test_each_hhblits_rung_with_the_real_program(tmp_path, monkeypatch, graded, 
     assert json.loads((tmp_path / "q" / "run.json").read_text())["alignment"]["rung"] == "HHblits, coverage 60%"
 
 
+@pytest.mark.skipif(not shutil.which("hhblits"), reason="HH-suite is not installed")
+def test_an_hhblits_database_needs_no_hhm_files(tmp_path, run):
+    prefix = build_hhblits_database(tmp_path, [mutated(QUERY.sequence, 0.2, seed) for seed in range(3)])
+    for file in tmp_path.glob("db_hhm.*"):
+        file.unlink()
+    assert "hhblits" in run("databases", "add", f"{prefix}_a3m.ffdata")[1]
+    assert climb([QUERY], AlignmentSource(hhblits_database=str(prefix)), Job())[0].alignment.rows == 4
+
+
+@pytest.mark.parametrize(("own_path", "expected"), [("/mine", "/mine"), (None, "unset")])
+def test_hhblits_gets_a_compressed_database_all_hits_and_none_of_the_bundles_libraries(
+    tmp_path, monkeypatch, own_path, expected
+):
+    program = tmp_path / "hhblits"
+    program.write_text(f'#!/bin/sh\necho "${{LD_LIBRARY_PATH-unset}}" "$@" > {tmp_path}/given\ncp "$2" "$6"\n')
+    program.chmod(0o755)
+    for part in ("ca3m", "sequence", "header", "cs219"):
+        for kind in ("ffdata", "ffindex"):
+            (tmp_path / f"db_{part}.{kind}").touch()
+    monkeypatch.setattr("sys.frozen", True, raising=False)
+    monkeypatch.setenv("LD_LIBRARY_PATH", "/bundle:/mine")
+    if own_path:
+        monkeypatch.setenv("LD_LIBRARY_PATH_ORIG", own_path)
+    climb([QUERY], AlignmentSource(hhblits=str(program), hhblits_database=f"{tmp_path}/db_ca3m.ffdata"), Job())
+    given = (tmp_path / "given").read_text()
+    assert given.startswith(f"{expected} -i ") and f"-d {tmp_path}/db -oa3m" in given and "-realign_max 100000" in given
+
+
 def hanging_hhblits(folder):
     """Settings for a program that starts a child and never ends."""
     program = folder / "slow"

@@ -30,8 +30,8 @@ _OPENING = "# Contacts from ContactScope. Open {} first, then run this script."
 
 
 def _sanitised(text: str) -> str:
-    """Returns only the letters, digits and hyphens, so that a name from a file cannot become a command."""
-    return re.sub(r"[^A-Za-z0-9-]", "", text)
+    """Returns only the letters, digits, hyphens, underscores and dots, so that a name cannot become a command."""
+    return re.sub(r"[^A-Za-z0-9_.-]", "", text)
 
 
 def format_pymol(links: Sequence[Link], structure: str) -> str:
@@ -53,11 +53,14 @@ def format_chimerax(links: Sequence[Link], structure: str) -> str:
     """Returns a ChimeraX script that draws the links. Its first line tells the user to open `structure`."""
 
     def select(atom: Atom) -> str:
-        chain = f"/{_sanitised(atom.chain)}" if _sanitised(atom.chain) else ""
-        return f"#1{chain}:{_sanitised(atom.residue)}@{atom.name}"
+        chain, residue_and_name = _sanitised(atom.chain), f":{_sanitised(atom.residue)}@{atom.name}"
+        if chain and not chain.isalnum():  # "/A-2" would be a range of chains
+            return f'(#1{residue_and_name} & ::chain_id=="{chain}")'
+        return f"#1/{chain}{residue_and_name}" if chain else f"#1{residue_and_name}"
 
     lines = [_OPENING.format(structure), "cartoon #1", "show #1@CA,CB atoms"]
     for link in links:
-        atoms = f"{select(link.first)} {select(link.second)}"
+        first, second = select(link.first), select(link.second)
+        atoms = f"{first} | {second}" if "(" in first + second else f"{first} {second}"
         lines.append(f"pbond {atoms} name {link.group} color #{_COLOURS[link.group]} dashes 0")
     return "\n".join([*lines, ""])

@@ -1,5 +1,7 @@
 """Where torch computes, and in which precision."""
 
+import os
+import sys
 from collections.abc import Callable
 from functools import cache
 from typing import TypeVar
@@ -52,18 +54,29 @@ def choose_device(name: str, on_note: Callable[[str], None] = lambda text: None)
     return CPU
 
 
-def _cpu_has_any(*features: str) -> bool:
-    return any(torch.cpu.get_capabilities().get(feature) for feature in features)
+def _x86_has_bfloat16() -> bool:
+    """Returns whether the CPU multiplies bfloat16 natively, and neither torch nor oneDNN has been told not to."""
+    limit = (os.environ.get("ONEDNN_MAX_CPU_ISA") or os.environ.get("DNNL_MAX_CPU_ISA") or "DEFAULT").upper()
+    is_allowed = any(word in limit for word in ("DEFAULT", "ALL", "BF16", "FP16", "AMX", "AVX10"))
+    is_present = bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return is_present and is_allowed and torch.backends.cpu.get_cpu_capability() == "AVX512"
 
 
 def float_precision(device: torch.device) -> torch.dtype:
-    """Returns bfloat16 for a CPU that multiplies it natively, else float32. Emulated bfloat16 is far slower."""
-    return torch.bfloat16 if device.type == "cpu" and _cpu_has_any("avx512_bf16", "amx_bf16") else torch.float32
+    """Returns bfloat16 for a device that multiplies it natively, else float32. Emulated bfloat16 is far slower."""
+    if device.type == "cuda":
+        return torch.bfloat16 if torch.cuda.get_device_capability(device) >= (8, 0) else torch.float32
+    return torch.bfloat16 if device.type == "cpu" and _x86_has_bfloat16() else torch.float32
 
 
 def encoder_precision(device: torch.device) -> torch.dtype:
-    """Returns the type for the language model's matrix products: int8 on a CPU with instructions for it."""
-    return torch.int8 if device.type == "cpu" and _cpu_has_any("avx512_vnni") else float_precision(device)
+    """Returns the type for the language model's matrix products: int8 on a CPU for which oneDNN has a quick one."""
+    if device.type == "cpu" and torch.backends.mkldnn.is_available():
+        if torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512"):
+            return torch.int8
+        if sys.platform == "linux" and torch.cpu.get_capabilities().get("bf16"):  # ARM
+            return torch.bfloat16
+    return float_precision(device)
 
 
 def with_cpu_fallback(compute: Callable[[torch.device], Output], device: torch.device, job: Job) -> Output:

@@ -4,7 +4,6 @@ import io
 import json
 import os
 import tarfile
-import time
 import zlib
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -20,11 +19,11 @@ from engine.model.pairing import Rows
 from engine.model.target import Target
 from engine.runtime.errors import ResourceError
 from engine.runtime.job import Job
-from engine.search.web import NETWORK_ERRORS, request
+from engine.runtime.web import NETWORK_ERRORS, cause_of, request
 
 POLL_SECONDS = 7.0
 _ATTEMPTS = 5
-_JOB_SECONDS = 3600  # the server ends jobs after an hour
+_MOST_POLLS_APART = 8  # between submissions, while the server turns them away
 _UNIREF_FILE = "uniref.a3m"
 _ENVIRONMENTAL_FILE = "bfd.mgnify30.metaeuk30.smag30.a3m"
 _PAIRED_FILE = "pair.a3m"
@@ -34,7 +33,7 @@ _REMEDY = "Try again later, or search a database on this computer."
 _FAILURES = {
     "ERROR": "could not align this sequence",
     "MAINTENANCE": "is down for maintenance",
-    "RATELIMIT": "is limiting requests from your address",
+    "RATELIMIT": "was still limiting requests from your address at the time limit",
     "UNKNOWN": "keeps losing the job",
     "PENDING": "did not finish within the time limit",
     "RUNNING": "did not finish within the time limit",
@@ -71,7 +70,7 @@ def _fetch(url: str, data: bytes | None, job: Job) -> bytes:
             message = " ".join(" ".join(decode_lines([text])).split())
             cause = f"HTTP {error.code} {message[:100]}"
         except NETWORK_ERRORS as error:
-            cause = str(getattr(error, "reason", error))
+            cause = cause_of(error)
         if job.out_of_time:
             break
     raise ResourceError(f"The alignment server at {url} could not be used ({cause}). {_REMEDY}")
@@ -89,24 +88,28 @@ def _fetch_ticket(url: str, data: bytes | None, job: Job) -> _Ticket:
 def _submit_and_wait(sequences: Sequence[str], server: str, job: Job) -> str:
     """Returns the id of a finished search. One that the server turns away or loses is submitted again.
 
-    Several sequences are searched for in order to pair their homologs.
+    Only the time limit ends the wait for a turn. Several sequences are searched for in order to pair their homologs.
     """
     queries = "".join(f">{number}\n{sequence}\n" for number, sequence in enumerate(sequences, 101))
     endpoint, mode = ("pair", "pairgreedy") if len(sequences) > 1 else ("msa", "env")
     form = urlencode({"q": queries, "mode": mode}).encode()
-    deadline = min(job.deadline, time.monotonic() + _JOB_SECONDS)
-    for attempt in range(_ATTEMPTS):
-        job.sleep(2 * attempt * POLL_SECONDS)
+    refusals = losses = 0
+    while True:
         ticket = _fetch_ticket(f"{server}/ticket/{endpoint}", form, job)
         search_id = ticket.id
-        while ticket.status in ("PENDING", "RUNNING") and time.monotonic() < deadline:
+        while ticket.status in ("PENDING", "RUNNING") and not job.out_of_time:
             job.progress(0.1 if ticket.status == "PENDING" else 0.5)
             job.sleep(POLL_SECONDS)
             ticket = _fetch_ticket(f"{server}/ticket/{search_id}", None, job)
         if ticket.status == "COMPLETE":
             return search_id
-        if ticket.status not in ("RATELIMIT", "UNKNOWN") or time.monotonic() >= deadline:
+        refusals += ticket.status == "RATELIMIT"
+        losses += ticket.status == "UNKNOWN"
+        if ticket.status not in ("RATELIMIT", "UNKNOWN") or losses == _ATTEMPTS or job.out_of_time:
             break
+        if ticket.status == "RATELIMIT" and refusals == 1:
+            job.on_note("The alignment server is limiting requests from your address. Waiting for a turn.")
+        job.sleep(min(2 * (refusals + losses), _MOST_POLLS_APART) * POLL_SECONDS)
     cause = _FAILURES.get(ticket.status, f"answered “{ticket.status}”")
     raise ResourceError(f"The alignment server at {server} {cause}. {_REMEDY}")
 

@@ -73,7 +73,9 @@ def add(path: Path, name: str = "") -> Database:
     else:
         location, kind = str(path.absolute()), "fasta"
         if identify(path).format != Format.FASTA or location.endswith(".ffdata"):
-            raise InputError(f"{path} is neither FASTA nor a whole HHblits database (_a3m, _hhm and _cs219 files).")
+            raise InputError(
+                f"{path} is neither FASTA nor a whole HHblits database (_cs219 files, with _a3m or _ca3m ones)."
+            )
     entry = Database(name or Path(location).name.split(".")[0], location, kind)
     if databases().get(entry.name, entry) != entry:
         raise InputError(f"There is already a database named {entry.name}. Remove it, or give this one another name.")

@@ -1,10 +1,7 @@
 """Downloads UniProt's databases: sized first, resumable, and checked against UniProt's own MD5."""
 
-import hashlib
 import os
 import re
-import shutil
-from http import HTTPStatus
 from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
@@ -12,7 +9,7 @@ from xml.etree import ElementTree
 from engine.runtime.errors import ResourceError
 from engine.runtime.folders import exclusive
 from engine.runtime.job import Job
-from engine.search.web import NETWORK_ERRORS, request
+from engine.runtime.web import NETWORK_ERRORS, Interrupted, cause_of, file_digest, receive, request
 
 CATALOGUE = {
     "swissprot": "current_release/knowledgebase/complete/uniprot_sprot.fasta.gz",
@@ -21,8 +18,6 @@ CATALOGUE = {
 }
 """Each database's path on UniProt's server."""
 _UNIPROT = "https://ftp.uniprot.org/pub/databases/uniprot"
-_NETWORK_READ_BYTES = 1 << 18
-_DISK_READ_BYTES = 1 << 22
 _MAX_METALINK_BYTES = 1 << 22
 
 
@@ -54,44 +49,15 @@ def current_release(name: str) -> Release:
         with request(f"{folder}/RELEASE.metalink") as response:
             listing = ElementTree.fromstring(response.read(_MAX_METALINK_BYTES))
     except (*NETWORK_ERRORS, ElementTree.ParseError) as error:
-        raise ResourceError(f"{folder} could not be read ({error}). Check the connection and try again.") from error
+        raise ResourceError(
+            f"{folder} could not be read ({cause_of(error)}). Check the connection and try again."
+        ) from error
     entry = f".//{{*}}file[@name='{file_name}']"
     size = listing.findtext(entry + "/{*}size", "").strip()
     md5 = listing.findtext(entry + "//{*}hash[@type='md5']", "").strip()
     if not size.isdigit() or not re.fullmatch("[0-9a-f]{32}", md5):
         raise ResourceError(f"{folder} lists no size and MD5 for {file_name}. Download it yourself, and add the file.")
     return Release(name, url, int(size), md5)
-
-
-def _receive(release: Release, partial: Path, job: Job) -> None:
-    """Appends the rest of the release to the partial file, or starts it afresh if the server cannot resume."""
-    received = partial.stat().st_size
-    if shutil.disk_usage(partial.parent).free < release.size - received:
-        raise ResourceError(
-            f"{partial.parent} lacks the {release.size_text} that {release.name} needs. Choose another folder."
-        )
-    remedy = "What has arrived is kept: start the download again to go on from there."
-    try:
-        with (
-            request(release.url, headers={"Range": f"bytes={received}-"}) as response,
-            open(partial, "ab" if response.status == HTTPStatus.PARTIAL_CONTENT else "wb") as file,
-        ):
-            while file.tell() <= release.size and (block := response.read1(_NETWORK_READ_BYTES)):
-                file.write(block)
-                job.progress(file.tell() / release.size)
-    except NETWORK_ERRORS as error:
-        raise ResourceError(f"The download of {release.name} was interrupted ({error}). {remedy}") from error
-    if partial.stat().st_size < release.size:
-        raise ResourceError(f"The download of {release.name} was interrupted. {remedy}")
-
-
-def _md5(file: Path, size: int, job: Job) -> str:
-    digest = hashlib.md5(usedforsecurity=False)
-    with open(file, "rb") as content:
-        while block := content.read(_DISK_READ_BYTES):
-            digest.update(block)
-            job.progress(content.tell() / size)
-    return digest.hexdigest()
 
 
 def download(release: Release, folder: Path, job: Job) -> Path:
@@ -101,10 +67,14 @@ def download(release: Release, folder: Path, job: Job) -> Path:
     with exclusive(folder):
         for outdated in set(folder.glob(f"{file.name}.*.part")) - {partial}:
             outdated.unlink()
-        partial.touch()
-        if partial.stat().st_size < release.size:
-            _receive(release, partial, job.stage(f"downloading {release.name}"))
-        if _md5(partial, release.size, job.stage(f"checking {release.name}")) != release.md5:
+        try:
+            receive(release.url, partial, release.size, job.stage(f"downloading {release.name}"))
+        except Interrupted as error:
+            raise ResourceError(
+                f"The download of {release.name} was interrupted ({error}). "
+                "What has arrived is kept: start the download again to go on from there."
+            ) from error
+        if file_digest(partial, "md5", job.stage(f"checking {release.name}")) != release.md5:
             partial.unlink()
             raise ResourceError(
                 f"The download of {release.name} fails its checksum, and was removed. Download it again."

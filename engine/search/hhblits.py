@@ -1,8 +1,10 @@
 """Runs the user's own HHblits."""
 
+import os
 import re
 import shutil
 import subprocess
+import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -18,19 +20,26 @@ from engine.runtime.job import Job
 from engine.runtime.threads import thread_count
 
 _FLAGS = ["-n", "3", "-maxfilt", "500000", "-diff", "inf", "-e", "0.001", "-id", "99", "-v", "1"]
-_FILE_SUFFIXES = [f"_{part}.{kind}" for part in ("a3m", "hhm", "cs219") for kind in ("ffdata", "ffindex")]
+_FLAGS += ["-realign_max", "100000"]  # else only the best 500 hits are aligned accurately
 _POLL_SECONDS = 0.05
 _QUOTED_CHARACTERS = 200  # from the end of the log, when HHblits fails
 
 
 def database_prefix(path: str) -> str:
     """Returns the path that HHblits takes for a database, given that path or any of the database's files."""
-    return re.sub(r"_(a3m|hhm|cs219)\.ff(data|index)$", "", path)
+    return re.sub(r"_(c?a3m|hhm|cs219|sequence|header)\.ff(data|index)$", "", path)
 
 
 def database_files(path: str) -> list[Path]:
-    """Returns the six files that make up a database, whether or not they exist."""
-    return [Path(database_prefix(path) + suffix) for suffix in _FILE_SUFFIXES]
+    """Returns the files of a database that HHblits reads. Those that it needs are listed even if they are missing."""
+    prefix = database_prefix(path)
+    if Path(f"{prefix}_ca3m.ffdata").exists():
+        parts = ["ca3m", "sequence", "header", "cs219"]
+    elif Path(f"{prefix}_hhm.ffdata").exists():
+        parts = ["a3m", "hhm", "cs219"]
+    else:
+        parts = ["a3m", "cs219"]
+    return [Path(f"{prefix}_{part}.{kind}") for part in parts for kind in ("ffdata", "ffindex")]
 
 
 def why_unavailable(source: AlignmentSource) -> str:
@@ -41,6 +50,16 @@ def why_unavailable(source: AlignmentSource) -> str:
         return f"{source.hhblits} was not found; install HH-suite, or give the program's path"
     missing = [file for file in database_files(source.hhblits_database) if not file.is_file()]
     return f"{missing[0]} is missing" if missing else ""
+
+
+def _users_environment() -> dict[str, str]:
+    """Returns the environment without the bundled application's libraries, which do not suit other programs."""
+    environment = dict(os.environ)
+    if getattr(sys, "frozen", False):
+        environment.pop("LD_LIBRARY_PATH", None)
+        if original := environment.pop("LD_LIBRARY_PATH_ORIG", None):
+            environment["LD_LIBRARY_PATH"] = original
+    return environment
 
 
 def _kill_tree(process: psutil.Popen) -> None:
@@ -60,7 +79,7 @@ def hhblits(target: Target, source: AlignmentSource, coverage: int, job: Job) ->
         database = Path(database_prefix(source.hhblits_database)).absolute()
         command = [source.hhblits, "-i", query, "-d", database, "-oa3m", result, "-o", Path(folder, "result.hhr")]
         command += [*_FLAGS, "-cov", str(coverage), "-cpu", str(thread_count())]
-        process = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+        process = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=_users_environment())
         try:
             while process.poll() is None:
                 job.sleep(_POLL_SECONDS)

@@ -49,7 +49,7 @@ class Runs:
         if wait_for(self._window, "Starting", lambda _: bool(downloaded_folder())):
             return requests
         question = (
-            f"fusion needs the ESM-2 language model: one download of {ESM2_650M.size / 1e9:.1f} GB from "
+            f"fusion needs the ESM-2 language model: one download of {ESM2_650M.weights.size / 1e9:.1f} GB from "
             "huggingface.co. Your sequence is not sent."
         )
         if any(request.fold for request in requests.values()):

@@ -9,9 +9,11 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from engine.model.contact_map import ContactMap
 from engine.model.homologs import AlignmentSource
 from engine.model.record import Record
 from engine.model.target import Target
+from engine.pipeline.preview import preliminary_map
 from engine.pipeline.request import Request
 from engine.runtime.job import Job
 
@@ -34,6 +36,12 @@ class Batch:
 
     searches: list[tuple[Target, AlignmentSource]]
     _finder: "HomologFinder | None" = None
+
+    def preview(self, record: Record, request: Request, job: Job) -> ContactMap | None:
+        """Returns a map to show until the protein's run has made one, if there is a quick way to it."""
+        job.stage("starting")
+        _load_torch_libraries()
+        return preliminary_map(record, request, job)
 
     def run(self, record: Record, request: Request, job: Job) -> Iterator["Step"]:
         """Yields the steps of one protein's run."""

@@ -16,7 +16,7 @@ from engine.runtime.job import Job
 from gui.state.analysis import Analysis
 from gui.state.batch import Batch
 from gui.state.tasks import Task
-from gui.state.workspace import Workspace
+from gui.state.workspace import Preview, Workspace
 
 log = logging.getLogger(__name__)
 _USER_FIELDS = ("source", "structures", "native_name", "domain")
@@ -46,6 +46,7 @@ class Runner(QObject):
     refused = Signal(object)
     """The queue is empty, and these requests, by record, wait for the user's word."""
     _arrived = Signal(object, object, object)
+    _previewed = Signal(object, object)
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__()
@@ -59,6 +60,7 @@ class Runner(QObject):
         """By record: waiting, running, done, up to date, cancelled, not replaced or failed."""
         self.problems: dict[int, str] = {}
         self._arrived.connect(self._merge)
+        self._previewed.connect(self._show_preview)
 
     @property
     def busy(self) -> bool:
@@ -98,6 +100,7 @@ class Runner(QObject):
         task, self._task, self.running, self.status, self.problems = self._task, None, None, {}, {}
         if task:
             task.join()
+        self._workspace.show_preview(None)
         self.changed.emit()
 
     def _start_next(self) -> None:
@@ -111,8 +114,11 @@ class Runner(QObject):
     def _start(self, index: int) -> None:
         request, batch = self._waiting.pop(index)
         record, rounding = self._workspace.records[index], self._workspace.settings.rounding
+        is_shown = index == self._workspace.index
 
         def work(job: Job) -> dict[str, Exception | None]:
+            if is_shown and (contacts := batch.preview(record, request, job)):
+                self._previewed.emit(job, Preview(index, contacts))
             before, errors = record, {}
             for step in batch.run(record, request, job):
                 if step.record is not before:
@@ -128,6 +134,10 @@ class Runner(QObject):
 
     def _note(self, text: str) -> None:
         log.info("%s", text)
+
+    def _show_preview(self, job: Job, preview: Preview) -> None:
+        if self._task and job is self._task.job:
+            self._workspace.show_preview(preview)
 
     def _merge(self, job: Job, before: Record, analysis: Analysis) -> None:
         if self._task is None or job is not self._task.job or self.running is None:
@@ -162,5 +172,6 @@ class Runner(QObject):
         task.join()
         self.status[index] = self._outcome(task, index)
         self._task = self.running = None
+        self._workspace.show_preview(None)
         self._workspace.recheck()
         self._start_next()

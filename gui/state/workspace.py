@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
@@ -32,6 +32,13 @@ _MOST_SHOWN = 15_000
 _NEAREST_PARTNER = 3  # residues apart; nearer ones always touch
 
 
+class Preview(NamedTuple):
+    """A preliminary map, which lasts only while its protein runs."""
+
+    protein: int
+    contacts: ContactMap
+
+
 class Workspace(QObject):
     """The window's state. Views read it, and redraw on its signals."""
 
@@ -46,6 +53,7 @@ class Workspace(QObject):
     settings_changed = Signal()
     found_changed = Signal()
     """The user has searched for other residues."""
+    preview_changed = Signal()
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -60,6 +68,7 @@ class Workspace(QObject):
         self.found = NO_RESIDUES
         """The positions that the user has searched for."""
         self._ranks: dict[tuple[str, str], np.ndarray] = {}
+        self._preview: Preview | None = None
 
     @property
     def record(self) -> Record | None:
@@ -75,6 +84,18 @@ class Workspace(QObject):
     def prediction(self) -> ContactMap | None:
         """The one above the map's diagonal."""
         return self.record.predictions.get(self.display.upper) if self.record else None
+
+    @property
+    def preliminary(self) -> ContactMap | None:
+        """The shown protein's preliminary map, until it has a prediction."""
+        is_wanted = self.record is not None and not self.record.predictions
+        return self._preview.contacts if is_wanted and self._preview and self._preview.protein == self.index else None
+
+    def show_preview(self, preview: Preview | None) -> None:
+        """Sets or drops the preliminary map."""
+        if preview is not self._preview:
+            self._preview = preview
+            self.preview_changed.emit()
 
     @property
     def structure(self) -> MappedChain | None:

@@ -42,6 +42,10 @@ class View(QWidget):
         """Returns what the user must do before there is anything to show, or an empty string."""
         return ""
 
+    def stand_in(self) -> QWidget | None:
+        """Returns an up-to-date widget to show for now, in place of the content or the hint."""
+        return None
+
     def redraw(self) -> None:
         """Updates the content from the workspace. Called only while the view is visible and nothing is missing."""
         raise NotImplementedError
@@ -53,7 +57,11 @@ class View(QWidget):
             return
         hint = self.missing()
         self._hint.setText(hint)
-        if hint:
+        if stand_in := self.stand_in():
+            if self._pages.indexOf(stand_in) < 0:
+                self._pages.addWidget(stand_in)
+            self._pages.setCurrentWidget(stand_in)
+        elif hint:
             self._pages.setCurrentWidget(self._hint)
         else:
             self._pages.setCurrentWidget(self._content)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from gui.views.map_figure import MapFigure
 from gui.views.map_hover import describe_cell
 from gui.views.map_layers import RANGE_TITLES
 from gui.views.names import titles_by_key
+from gui.views.preliminary_map import PreliminaryMap
 from gui.views.tracks import tracks
 from gui.widgets import allow, choice, column, fill, label, row
 
@@ -29,7 +31,7 @@ class ContactMapView(View):
     """The Contact map tab."""
 
     def __init__(self, workspace: Workspace, choose_domain: Callable[[str], None]) -> None:
-        super().__init__(workspace, workspace.display_changed)
+        super().__init__(workspace, workspace.display_changed, workspace.preview_changed)
         self._choose_domain = choose_domain
         self.above = choice({}, self._choose_above, "Above the diagonal; the other views follow this prediction")
         self.below = choice({}, lambda name: workspace.show(lower=name), "Below the diagonal")
@@ -69,6 +71,18 @@ class ContactMapView(View):
         record = self.workspace.record
         has_contacts = record and (record.predictions or self.workspace.structure)
         return "" if has_contacts else "Click Predict, and the contact map will appear here."
+
+    @cached_property
+    def preliminary(self) -> PreliminaryMap:
+        """Made when first needed."""
+        return PreliminaryMap()
+
+    def stand_in(self) -> PreliminaryMap | None:
+        record, contacts = self.workspace.record, self.workspace.preliminary
+        if not record or not contacts:
+            return None
+        self.preliminary.draw(record.target, contacts, self.workspace.display.top)
+        return self.preliminary
 
     def _choose_range(self, name: str) -> None:
         """Shows a range. The interface of two chains fills the view."""

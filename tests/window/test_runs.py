@@ -4,14 +4,18 @@ import shutil
 import threading
 
 import pytest
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QFileOpenEvent, QImage
 from PySide6.QtWidgets import QLineEdit, QPlainTextEdit, QSpinBox
 
 from engine.formats.contacts import read_contacts
+from engine.pipeline.homologs import HomologFinder
+from engine.predictors.fusion.fusion_model import FusionModel
 from engine.search import colabfold
+from gui.file_events import FileEvents
 from resources import EXAMPLE_NATIVE
 from tests import servers
 from tests.samples import SMALL, TRYPSIN, family_database, random_sequence
+from tests.small_models import small_fusion_model
 from tests.test_network_use import RESULT
 from tests.test_search import hanging_hhblits, has_ended
 
@@ -44,6 +48,37 @@ def test_the_example_from_open_to_export(window, user, tmp_path):
     assert (read_contacts(tmp_path / "out.rr", TRYPSIN)[0].pairs == window.workspace.prediction.pairs).all()
     user.menu(window, "Figure…", "Export", tmp_path / "map.png")
     assert QImage(str(tmp_path / "map.png")).width() == 1004  # 85 mm at 300 dpi
+
+
+@pytest.mark.parametrize("ending", ["done", "cancelled"])
+def test_a_preliminary_map_is_shown_during_the_search_and_never_kept(
+    esm_folder, window, user, qtbot, files, monkeypatch, ending
+):
+    model, may_go_on, find = small_fusion_model(esm_folder), threading.Event(), HomologFinder.find
+    monkeypatch.setattr(FusionModel, "load", lambda *_: model)
+    for module in ("gui.commands.runs", "engine.pipeline.preview"):
+        monkeypatch.setattr(f"{module}.downloaded_folder", lambda: esm_folder)
+    monkeypatch.setattr(HomologFinder, "find", lambda *arguments: may_go_on.wait(60) and find(*arguments))
+    window.documents.open(files.fasta)
+    user.click(window.panel.predict)
+    shown = window.map.preliminary
+    qtbot.waitUntil(shown.isVisible, timeout=60_000)
+    assert "Preliminary" in shown.caption.text() and len(shown.plots.marks.dots[0][0]) > len(SMALL)
+    assert not window.workspace.project.records[0].predictions and not window.visible_figures()
+    if ending == "cancelled":
+        user.click(window.panel.outcome.cancel)
+    may_go_on.set()
+    user.wait(window)
+    assert not shown.isVisible() and window.map.plots.isVisible() == (ending == "done")
+
+
+def test_finder_opens_a_document(window, qtbot, qapp, files):
+    events = FileEvents(qapp, window.documents.open_all)
+    for file in (files.native, files.fasta):
+        qapp.sendEvent(qapp, QFileOpenEvent(str(file)))
+    qtbot.waitUntil(lambda: bool(window.workspace.record and window.workspace.record.structures))
+    qapp.removeEventFilter(events)
+    assert window.workspace.record.target.id == "small"
 
 
 def test_cancel_stops_a_run(window, user, qtbot):

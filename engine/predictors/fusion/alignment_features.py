@@ -11,11 +11,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from engine.coevolution.gpu_weights import weights_on
 from engine.coevolution.inverse import negative_inverse_
 from engine.coevolution.scores import apc
-from engine.coevolution.weights import sequence_weights
 from engine.model.alignment import Alignment
 from engine.model.alphabet import CHARGE, GAP, HYDROPATHY, STATES, VOLUME, state_counts
+from engine.runtime.devices import CPU
 from engine.runtime.job import Job
 
 SINGLE_CHANNELS = 2 * STATES + 4
@@ -41,19 +42,21 @@ class WeightedRows:
     """(rows, L) states."""
     weights: np.ndarray
     """(rows,) weights, whose sum is M_eff."""
+    device: torch.device = CPU
+    """Where their pair features are computed."""
 
     @classmethod
-    def of(cls, alignment: Alignment, job: Job) -> "WeightedRows":
+    def of(cls, alignment: Alignment, job: Job, device: torch.device = CPU) -> "WeightedRows":
         """Returns at most `MAX_ROWS` evenly spaced rows, weighted at 80% identity."""
         kept = np.linspace(0, alignment.rows - 1, min(alignment.rows, MAX_ROWS)).astype(int)
         codes = alignment.codes[kept]
         mismatch_limit = math.ceil(_NEIGHBOUR_MISMATCHES * alignment.length)
-        (weights,) = sequence_weights(codes, [mismatch_limit], job)
-        return cls(codes, weights)
+        (weights,) = weights_on(device, codes, [mismatch_limit], job)
+        return cls(codes, weights, device)
 
     def columns(self, columns: np.ndarray) -> "WeightedRows":
         """Returns the given columns of every row, with the weights unchanged."""
-        return WeightedRows(self.codes[:, columns], self.weights)
+        return WeightedRows(self.codes[:, columns], self.weights, self.device)
 
     def profile(self) -> np.ndarray:
         """Returns the (L, 21) weighted frequency of each state in each column."""
@@ -100,22 +103,22 @@ def _observed_states(profile: np.ndarray, effective_rows: float) -> tuple[np.nda
 
 
 def _covariance(
-    rows: WeightedRows, columns: np.ndarray, states: np.ndarray, frequency: Tensor, job: Job
+    rows: WeightedRows, columns: Tensor, states: Tensor, frequency: Tensor, job: Job
 ) -> tuple[Tensor, Tensor]:
     """Returns the (states, states) weighted covariance, and the (L, L) share of rows with no gap in either column."""
     length = rows.codes.shape[1]
     shares = rows.weights / float(rows.weights.sum())
-    covariance = torch.zeros(len(columns), len(columns))
-    pair_occupancy = torch.zeros(length, length)
+    covariance = frequency.new_zeros(len(columns), len(columns))
+    pair_occupancy = frequency.new_zeros(length, length)
     for start in range(0, len(shares), _ROWS_PER_CHUNK):
         job.progress(start / len(shares))
         chunk = slice(start, start + _ROWS_PER_CHUNK)
-        codes = rows.codes[chunk]
-        root_share = torch.from_numpy(np.sqrt(shares[chunk, None]))
-        one_hot = torch.from_numpy(codes[:, columns] == states)
+        codes = torch.tensor(rows.codes[chunk]).to(rows.device)
+        root_share = torch.from_numpy(np.sqrt(shares[chunk, None])).to(rows.device)
+        one_hot = codes[:, columns] == states
         centred = (one_hot.float() - frequency) * root_share
         covariance.addmm_(centred.T, centred)
-        occupied = torch.from_numpy(codes != GAP) * root_share
+        occupied = (codes != GAP) * root_share
         pair_occupancy.addmm_(occupied.T, occupied)
     return covariance, pair_occupancy
 
@@ -128,22 +131,26 @@ def pair_features(rows: WeightedRows, job: Job, chain_starts: Sequence[int] = (0
     columns, states = _observed_states(profile, effective_rows)
     if not len(columns):
         return torch.zeros(length, length, PAIR_CHANNELS)
-    frequency = torch.from_numpy(profile[columns, states]).float()
-    covariance, pair_occupancy = _covariance(rows, columns, states, frequency, job.part(0, 0.5))
-    column_of_state = torch.from_numpy(columns)
+
+    def on_device(values: np.ndarray) -> Tensor:
+        return torch.tensor(values).float().to(rows.device)
+
+    frequency = profile[columns, states].astype(np.float32)
+    column_of_state, state_codes = torch.from_numpy(np.stack([columns, states])).to(rows.device)
+    covariance, pair_occupancy = _covariance(rows, column_of_state, state_codes, on_device(frequency), job.part(0, 0.5))
 
     def corrected(scores: Tensor) -> Tensor:
-        return torch.from_numpy(apc(scores.numpy(), chain_starts))
+        return on_device(apc(scores.cpu().numpy(), chain_starts))
 
     def sum_rows(matrix: Tensor, weights: np.ndarray) -> Tensor:
         """(states, states) to (L, states): the weighted sum over each column's states."""
-        weighted = matrix * torch.tensor(weights).float()[:, None]
-        return torch.zeros(length, len(columns)).index_add_(0, column_of_state, weighted)
+        weighted = matrix * on_device(weights)[:, None]
+        return matrix.new_zeros(length, len(columns)).index_add_(0, column_of_state, weighted)
 
     def sum_columns(row_sums: Tensor, weights: np.ndarray) -> Tensor:
         """(L, states) to (L, L), likewise, with a zero diagonal."""
-        weighted = row_sums * torch.tensor(weights).float()
-        return torch.zeros(length, length).index_add_(1, column_of_state, weighted).fill_diagonal_(0)
+        weighted = row_sums * on_device(weights)
+        return row_sums.new_zeros(length, length).index_add_(1, column_of_state, weighted).fill_diagonal_(0)
 
     def sum_blocks(matrix: Tensor, weights: np.ndarray) -> Tensor:
         """(states, states) to (L, L), with the same weights on both sides."""
@@ -153,12 +160,12 @@ def pair_features(rows: WeightedRows, job: Job, chain_starts: Sequence[int] = (0
     is_gap = states == GAP
     is_query = states == rows.codes[0, columns]
     covariance_norm = sum_blocks(covariance.square(), is_residue).sqrt()
-    chi_square = sum_blocks(covariance.square(), is_residue / frequency.numpy()).log1p()
+    chi_square = sum_blocks(covariance.square(), is_residue / frequency).log1p()
 
     covariance.diagonal().add_(_RIDGE / math.sqrt(effective_rows))
     couplings = negative_inverse_(covariance, job.part(0.5, 0.9))
     coupling_norm = sum_blocks(couplings.square(), is_residue).sqrt()
-    frequency_weighted_norm = sum_blocks(couplings.square(), is_residue * np.sqrt(frequency.numpy())).sqrt()
+    frequency_weighted_norm = sum_blocks(couplings.square(), is_residue * np.sqrt(frequency)).sqrt()
 
     # The coupling of each property at i with each property at j, as departures from their columns' means.
     column_means = profile[:, :GAP] @ _PROPERTIES[:, :GAP].T / np.maximum(1 - profile[:, GAP:], 1e-6)

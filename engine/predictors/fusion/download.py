@@ -1,93 +1,112 @@
 """Finds the language model in the Hugging Face cache, or downloads it there once."""
 
-import hashlib
-import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from huggingface_hub import constants as hub
 from safetensors import SafetensorError, safe_open
 
-from engine.runtime.errors import Cancelled, ResourceError
+from engine.runtime.errors import ResourceError
 from engine.runtime.job import Job
 
-# Read when huggingface_hub is imported. Plain HTTP reports progress and can be cancelled.
-os.environ.setdefault("HF_HUB_DISABLE_XET", "1")
-os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-os.environ.setdefault("HF_HUB_VERBOSITY", "error")
-
-_WEIGHTS_FILE = "model.safetensors"
-_FILES = ("config.json", _WEIGHTS_FILE)
+_REMEDY = "Try again when online, or use --method fusion-offline, which needs no download."
+_LOCK_POLL_SECONDS = 0.2
 
 
-class LanguageModel(NamedTuple):
-    """A model on the Hugging Face Hub, and what its weights file must be."""
+class HubFile(NamedTuple):
+    """What one of a model's files must be."""
 
-    repository: str
     size: int
-    """Bytes of its weights."""
+    """In bytes."""
     sha256: str
 
 
+class LanguageModel(NamedTuple):
+    """One revision of a model on the Hugging Face Hub."""
+
+    repository: str
+    revision: str
+    config: HubFile
+    weights: HubFile
+
+    @property
+    def folder(self) -> Path:
+        """Where the cache keeps all its revisions."""
+        return Path(hub.HF_HUB_CACHE, f"models--{self.repository.replace('/', '--')}")
+
+    @property
+    def store(self) -> Path:
+        """The cache's folder for files that are made from it."""
+        return Path(hub.HF_ASSETS_CACHE, "contactscope", self.weights.sha256[:16])
+
+
 ESM2_650M = LanguageModel(
-    "facebook/esm2_t33_650M_UR50D", 2_609_506_392, "a08adabb949fa67ad3c14b509d04fd60368b35007b0095e3358f81200c4f4db0"
+    "facebook/esm2_t33_650M_UR50D",
+    "08e4846e537177426273712802403f7ba8261b6c",
+    HubFile(724, "539095c22efc52a09d6147074ba4ca119f76a890df5901213b2b55f7d2f96b2b"),
+    HubFile(2_609_506_392, "a08adabb949fa67ad3c14b509d04fd60368b35007b0095e3358f81200c4f4db0"),
 )
 
 
 def downloaded_folder(model: LanguageModel = ESM2_650M) -> Path | None:
     """Returns the model's folder in the cache, or None if it is absent or truncated. Opens no connection."""
-    from huggingface_hub import try_to_load_from_cache
+    for config in sorted(model.folder.glob("snapshots/*/config.json")):
+        weights = config.with_name("model.safetensors")
+        with suppress(OSError, SafetensorError), safe_open(weights, "numpy"):
+            if config.is_file() and weights.stat().st_size == model.weights.size:
+                return config.parent
+    return None
 
-    config, weights = (try_to_load_from_cache(model.repository, name) for name in _FILES)
-    if not isinstance(config, str) or not isinstance(weights, str):
-        return None
+
+@contextmanager
+def _turn_to_download(model: LanguageModel, job: Job) -> Iterator[None]:
+    """Waits until no other process is downloading the model, and keeps them out for the length of the block."""
+    from filelock import FileLock, Timeout  # slow to import
+
+    lock = FileLock(Path(hub.HF_HUB_CACHE, ".locks", model.folder.name, "contactscope.lock"))
+    while not lock.is_locked:
+        job.check()
+        with suppress(Timeout):
+            lock.acquire(timeout=_LOCK_POLL_SECONDS)
     try:
-        with safe_open(weights, "numpy"):
-            return Path(weights).parent
-    except (OSError, SafetensorError):
-        return None
+        yield
+    finally:
+        lock.release()
+
+
+def _download_file(model: LanguageModel, name: str, expected: HubFile, job: Job) -> Path:
+    """Returns the checked file, in the folder of the model's revision. An earlier attempt is resumed."""
+    from engine.runtime.web import Interrupted, file_digest, receive  # slow to import
+
+    partial = model.folder / "blobs" / f"{expected.sha256}.part"
+    file = model.folder / "snapshots" / model.revision / name
+    for folder in (partial.parent, file.parent):
+        folder.mkdir(parents=True, exist_ok=True)
+    url = f"{hub.ENDPOINT}/{model.repository}/resolve/{model.revision}/{name}"
+    try:
+        receive(url, partial, expected.size, job.part(0, 0.97))
+    except Interrupted as error:
+        kept = " What has arrived is kept." * bool(partial.stat().st_size)
+        raise ResourceError(
+            f"The language model {model.repository} could not be downloaded ({error}).{kept} {_REMEDY}"
+        ) from error
+    if file_digest(partial, "sha256", job.part(0.97, 1)) != expected.sha256:
+        partial.unlink()
+        raise ResourceError(f"The download of {model.repository} was damaged, and has been removed. {_REMEDY}")
+    return partial.replace(file)
 
 
 def language_model_folder(job: Job, model: LanguageModel = ESM2_650M) -> Path:
     """Returns the model's folder in the cache, after downloading it and checking its SHA-256 if it is absent."""
     if folder := downloaded_folder(model):
         return folder
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-    from tqdm import tqdm
-
-    job = job.stage(f"downloading ESM-2 ({model.size / 1e9:.1f} GB, once)")
-
-    class Progress(tqdm):
-        """Reports the bytes received to the job, and draws nothing."""
-
-        def __init__(self, *arguments: Any, initial: int = 0, **options: Any) -> None:
-            super().__init__(disable=True)
-            self.received = initial
-
-        def update(self, n: float | None = 1) -> None:
-            self.received += int(n or 0)
-            job.progress(self.received / model.size)
-
-    remedy = "Try again when online, or use --method fusion-offline, which needs no download."
-    paths = {}
-    try:
-        for name in _FILES:
-            # The model did not load, so whatever the cache holds of it may be damaged.
-            cached = isinstance(try_to_load_from_cache(model.repository, name), str)
-            paths[name] = hf_hub_download(
-                model.repository, name, force_download=cached, token=False, tqdm_class=Progress
-            )
-    except Cancelled:
-        raise
-    except Exception as error:  # the hub raises its HTTP client's errors as well as its own
-        first_line = str(error).strip().partition("\n")[0]
-        cause = first_line.partition(". ")[0]
-        raise ResourceError(
-            f"The language model {model.repository} could not be downloaded ({cause}). {remedy}"
-        ) from error
-    file = Path(paths[_WEIGHTS_FILE])
-    with open(file, "rb") as content:
-        intact = hashlib.file_digest(content, "sha256").hexdigest() == model.sha256
-    if not intact:
-        file.resolve().unlink()
-        raise ResourceError(f"The download of {model.repository} was damaged, and has been removed. {remedy}")
-    return file.parent
+    if hub.HF_HUB_OFFLINE:
+        raise ResourceError(f"The language model {model.repository} is absent, and HF_HUB_OFFLINE is set. {_REMEDY}")
+    job = job.stage(f"downloading ESM-2 ({model.weights.size / 1e9:.1f} GB, once)")
+    with _turn_to_download(model, job):
+        if folder := downloaded_folder(model):  # by the process that this one waited for
+            return folder
+        _download_file(model, "config.json", model.config, job.part(0, 0))
+        return _download_file(model, "model.safetensors", model.weights, job).parent

@@ -1,65 +1,54 @@
 """The ESM-2 encoder (Lin et al. 2023, Science 379:1123), run one layer at a time.
 
-A layer's weights are read, applied to every sequence and dropped, and its attention is handed to the caller at
-once. So memory holds neither the whole model nor all of its attention maps.
+A layer is applied to every sequence, and its attention is handed to the caller at once. So memory need hold neither
+the whole model nor all of its attention maps.
 """
 
-import json
 from collections.abc import Callable, Sequence
-from pathlib import Path
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import torch
-from safetensors import safe_open
 from torch import Tensor
 from torch.nn import functional as F
 
+from engine.predictors.fusion.dense import Dense
 from engine.runtime.job import Job
 
 _TOKENS = {letter: code for code, letter in enumerate("LAGVSERTIDPKQNFYMHWCX", start=4)}
 _START, _END = 0, 2
 _RESIDUES = slice(1, -1)  # a sequence's tokens without the start and the end
 _UNMASKED_SCALE = 1 - 0.15 * 0.8  # ESM-2 rescales embeddings by the share of tokens that training did not mask
-_TOKENS_PER_CHUNK = 512  # few enough that a dense layer's activations stay in the CPU's cache
-_INT8_MAX = 127
+_CPU_TOKENS_PER_CHUNK = 768  # few enough that a dense layer's activations stay in the cache
 _ROTARY_BASE = 10000
 
 AttentionVisitor = Callable[[int, int, Tensor], None]
 """Called with a layer's index, a sequence's index and that sequence's (heads, L, L) attention."""
 
 
-class _Linear:
-    """A dense layer in float32, bfloat16 or int8 (one scale for each token and each output)."""
+class Layer(NamedTuple):
+    """One transformer layer. The gain and shift of each LayerNorm are folded into the dense layer after it."""
 
-    def __init__(self, weight: Tensor, bias: Tensor, precision: torch.dtype) -> None:
-        self.bias = bias
-        if precision == torch.int8:
-            self.weight, self.scale = self._quantise(weight)
-        else:
-            self.weight = weight.to(precision)
+    attention_in: Dense
+    attention_out: Dense
+    feed_forward_in: Dense
+    feed_forward_out: Dense
 
-    @staticmethod
-    def _quantise(rows: Tensor) -> tuple[Tensor, Tensor]:
-        """Returns (n, width) rows as int8, and the (n, 1) scales that restore them."""
-        largest = torch.maximum(rows.amax(1, keepdim=True), -rows.amin(1, keepdim=True))
-        scale = largest.clamp_min(1e-12) / _INT8_MAX
-        return (rows * scale.reciprocal()).round_().to(torch.int8), scale
 
-    def __call__(self, tokens: Tensor) -> Tensor:
-        if self.weight.dtype != torch.int8:
-            return F.linear(tokens.to(self.weight.dtype), self.weight).float().add_(self.bias)
-        quantised, token_scale = self._quantise(tokens)
-        product = torch._int_mm(quantised, self.weight.T).float().mul_(token_scale)
-        return torch.addcmul(self.bias, product, self.scale.T)
+@lru_cache(maxsize=16)
+def _rotation(tokens: int, width: int, device: torch.device) -> tuple[Tensor, Tensor]:
+    """Returns the (tokens, width) factors of a query's channels, and of those half the width away."""
+    frequency = _ROTARY_BASE ** (-torch.arange(0, width, 2, device=device) / width)
+    angle = torch.arange(tokens, device=device)[:, None] * frequency
+    return angle.cos().repeat(1, 2), torch.cat([-angle.sin(), angle.sin()], 1)
 
 
 def _rotate(heads: Tensor) -> Tensor:
     """Returns (..., tokens, width) queries or keys with the rotary position encoding applied."""
     tokens, width = heads.shape[-2:]
-    frequency = _ROTARY_BASE ** (-torch.arange(0, width, 2, device=heads.device) / width)
-    angle = torch.arange(tokens, device=heads.device)[:, None] * frequency
-    cos, sin = angle.cos(), angle.sin()
-    first, second = heads.chunk(2, -1)
-    return torch.cat([first * cos - second * sin, second * cos + first * sin], -1)
+    own, opposite = _rotation(tokens, width, heads.device)
+    return heads.roll(width // 2, -1).mul_(opposite).addcmul_(heads, own)
 
 
 def _tokenise(sequence: str) -> list[int]:
@@ -67,61 +56,52 @@ def _tokenise(sequence: str) -> list[int]:
     return [_START, *(_TOKENS.get(letter, _TOKENS["X"]) for letter in sequence), _END]
 
 
+@dataclass(frozen=True, eq=False)
 class Encoder:
-    """An ESM-2 checkpoint in a folder. `precision` is that of the dense layers: float32, bfloat16 or int8."""
+    """ESM-2 on a device."""
 
-    def __init__(self, folder: Path, device: torch.device, precision: torch.dtype) -> None:
-        config = json.loads((folder / "config.json").read_text())
-        self.layers: int = config["num_hidden_layers"]
-        self.heads: int = config["num_attention_heads"]
-        self.width: int = config["hidden_size"]
-        self.file = folder / "model.safetensors"
-        self.device = device
-        self.precision = precision
+    embedding: Tensor
+    """(tokens, width)"""
+    final_norm: tuple[Tensor, Tensor]
+    """The last LayerNorm's gain and shift, both (width,)."""
+    heads: int
+    layers: int
+    layer: Callable[[int], Layer]
+    """Returns the layer with this index, which may have to be read."""
 
-    def _read(self, prefix: str) -> dict[str, Tensor]:
-        """Returns the tensors whose names start with the prefix, by the rest of their names."""
-        with safe_open(self.file, "pt") as file:
-            names = [name for name in file.keys() if name.startswith(prefix)]  # noqa: SIM118
-            return {name.removeprefix(prefix): file.get_tensor(name).to(self.device) for name in names}
+    @property
+    def width(self) -> int:
+        """The channels of the hidden state."""
+        return self.embedding.shape[1]
 
-    def _dense(self, weights: dict[str, Tensor], names: list[str], norm: str | None = None) -> _Linear:
-        """Returns the named layers as one, with the gain and shift of the LayerNorm before them folded in."""
-        weight = torch.cat([weights[f"{name}.weight"] for name in names])
-        bias = torch.cat([weights[f"{name}.bias"] for name in names])
-        if norm:
-            bias += weight @ weights[f"{norm}.bias"]
-            weight *= weights[f"{norm}.weight"]
-        return _Linear(weight, bias, self.precision)
+    @property
+    def device(self) -> torch.device:
+        """Where it computes."""
+        return self.embedding.device
 
     def _attend(self, query_key_value: Tensor) -> tuple[Tensor, Tensor]:
         """Returns one sequence's attended values, (tokens, width), and its attention, (heads, tokens, tokens)."""
-        query, key, value = query_key_value.view(len(query_key_value), 3, self.heads, -1).permute(1, 2, 0, 3)
-        query = query * query.shape[-1] ** -0.5
-        attention = (_rotate(query) @ _rotate(key).mT).softmax(-1)
-        return (attention @ value).transpose(0, 1).flatten(1), attention
+        by_head = query_key_value.view(len(query_key_value), 3, self.heads, -1).permute(1, 2, 0, 3)
+        query, key = _rotate(by_head[:2])
+        attention = (query.mul_(query.shape[-1] ** -0.5) @ key.mT).softmax(-1)
+        return (attention @ by_head[2]).transpose(0, 1).flatten(1), attention
 
-    def _apply_layer(self, layer: int, state: Tensor, sizes: list[int], visit: AttentionVisitor, job: Job) -> None:
+    def _apply_layer(self, index: int, state: Tensor, sizes: list[int], visit: AttentionVisitor, job: Job) -> None:
         """Updates `state` in place. It is (tokens, width): all sequences end to end, with `sizes` tokens each."""
-        weights = self._read(f"esm.encoder.layer.{layer}.")
-        input_names = [f"attention.self.{name}" for name in ("query", "key", "value")]
-        attention_in = self._dense(weights, input_names, norm="attention.LayerNorm")
-        attention_out = self._dense(weights, ["attention.output.dense"])
-        feed_forward_in = self._dense(weights, ["intermediate.dense"], norm="LayerNorm")
-        feed_forward_out = self._dense(weights, ["output.dense"])
-
-        chunks = state.split(_TOKENS_PER_CHUNK)
-        projected = torch.cat([attention_in(F.layer_norm(chunk, [self.width])) for chunk in chunks])
+        layer = self.layer(index)
+        chunk_count = len(state) // _CPU_TOKENS_PER_CHUNK + 1 if self.device.type == "cpu" else 1
+        chunks = state.tensor_split(chunk_count)
+        projected = torch.cat([layer.attention_in(F.layer_norm(chunk, [self.width])) for chunk in chunks])
         attended = []
         for sequence_index, query_key_value in enumerate(projected.split(sizes)):
             job.check()
             values, attention = self._attend(query_key_value)
             attended.append(values)
-            visit(layer, sequence_index, attention[:, _RESIDUES, _RESIDUES])
-        for chunk, values in zip(chunks, torch.cat(attended).split(_TOKENS_PER_CHUNK), strict=True):
-            chunk += attention_out(values)
-            hidden = F.gelu(feed_forward_in(F.layer_norm(chunk, [self.width])))
-            chunk += feed_forward_out(hidden)
+            visit(index, sequence_index, attention[:, _RESIDUES, _RESIDUES])
+        for chunk, values in zip(chunks, torch.cat(attended).tensor_split(chunk_count), strict=True):
+            chunk += layer.attention_out(values)
+            hidden = F.gelu(layer.feed_forward_in(F.layer_norm(chunk, [self.width])))
+            chunk += layer.feed_forward_out(hidden)
 
     @torch.no_grad()
     def run(self, sequences: Sequence[str], visit: AttentionVisitor, job: Job) -> list[Tensor]:
@@ -129,11 +109,9 @@ class Encoder:
         tokenised = [_tokenise(sequence) for sequence in sequences]
         sizes = [len(tokens) for tokens in tokenised]
         all_tokens = [token for tokens in tokenised for token in tokens]
-        embedding = self._read("esm.embeddings.word_embeddings.")["weight"]
-        state = embedding[all_tokens] * _UNMASKED_SCALE
-        for layer in range(self.layers):
-            job.progress(layer / self.layers)
-            self._apply_layer(layer, state, sizes, visit, job)
-        norm = self._read("esm.encoder.emb_layer_norm_after.")
-        state = F.layer_norm(state, [self.width], norm["weight"], norm["bias"])
+        state = self.embedding[all_tokens] * _UNMASKED_SCALE
+        for index in range(self.layers):
+            job.progress(index / self.layers)
+            self._apply_layer(index, state, sizes, visit, job)
+        state = F.layer_norm(state, [self.width], *self.final_norm)
         return [sequence_state[_RESIDUES] for sequence_state in state.split(sizes)]

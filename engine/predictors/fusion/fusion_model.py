@@ -1,14 +1,14 @@
 """`fusion` on one window: ESM-2 encodes the query and its homologs, and two networks predict from the result."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 import torch
 
 from engine.model.alignment import Alignment
-from engine.predictors.fusion.download import language_model_folder
+from engine.predictors.fusion.download import ESM2_650M, language_model_folder
 from engine.predictors.fusion.esm import Encoder
 from engine.predictors.fusion.esm_features import (
     AttentionProjection,
@@ -17,16 +17,19 @@ from engine.predictors.fusion.esm_features import (
     family_sequences,
     weighted_mean,
 )
+from engine.predictors.fusion.esm_weights import load_encoder
 from engine.predictors.fusion.inference import load_network, run_network
 from engine.predictors.fusion.network import Features, Network
 from engine.predictors.fusion.windows import Blend, Prediction, fragments
 from engine.runtime.devices import encoder_precision
 from engine.runtime.job import Job
-from engine.runtime.weights import load_weights
+from engine.runtime.weights import load_weights, weights_digest
 
 _HOMOLOG_RESIDUE_BUDGET = 2400  # all homologs together; this bounds ESM-2's time
 _MIN_HOMOLOGS = 2  # asked for at any length; if the alignment has fewer, fragments are encoded too
 _MAX_HOMOLOGS = 10
+_FIRST_HOMOLOGS = 4  # the others are read only if ESM-2 knows none of these well, nor the query
+_WELL_KNOWN = 0.6  # the mean top probability from one sequence's features
 _TOP_MIN_SEPARATION = 12
 
 # The large network's share of the blend rises linearly with the small network's mean top probability.
@@ -37,6 +40,11 @@ _FRAGMENT_WEIGHT = 0.5  # of a fragment that is as confident as the whole, whose
 _FADE_RESIDUES = 20  # over which a fragment's weight rises from a cut end
 
 
+_WEIGHTS = ("attention-projection", "fusion", "fusion-large")
+_loaded: dict[tuple[object, ...], "FusionModel"] = {}
+"""The last model, which serves a whole batch, by what it was loaded from."""
+
+
 @dataclass(frozen=True)
 class FusionModel:
     """ESM-2, the projection of its attention, and the two networks that read them."""
@@ -45,15 +53,30 @@ class FusionModel:
     projection: AttentionProjection
     small: Network
     large: Network
+    set_aside: dict[str, EsmFeatures] = field(default_factory=dict)
+    """The features of a sequence that was encoded ahead of its family. They are dropped at the next `encode`."""
 
     @classmethod
     def load(cls, device: torch.device, job: Job) -> "FusionModel":
         """Returns the shipped model on the device. Downloads ESM-2 if it is absent."""
-        encoder = Encoder(language_model_folder(job), device, encoder_precision(device))
-        projection = AttentionProjection(**load_weights("attention-projection"))
-        small = load_network("fusion", device, encoder.width)
-        large = load_network("fusion-large", device, encoder.width)
-        return cls(encoder, projection, small, large)
+        folder = language_model_folder(job)
+        key = (folder, device, *map(weights_digest, _WEIGHTS))
+        if key not in _loaded:
+            _loaded.clear()
+            encoder = load_encoder(folder, device, encoder_precision(device), ESM2_650M.store, job)
+            projection = AttentionProjection(**load_weights("attention-projection"))
+            small = load_network("fusion", device, encoder.width)
+            large = load_network("fusion-large", device, encoder.width)
+            _loaded[key] = cls(encoder, projection, small, large)
+        return _loaded[key]
+
+    def encode(self, sequences: Sequence[str], job: Job) -> list[EsmFeatures]:
+        """Returns each sequence's ESM-2 features, from one pass over the weights."""
+        known = dict(self.set_aside)
+        self.set_aside.clear()
+        if new := [sequence for sequence in dict.fromkeys(sequences) if sequence not in known]:
+            known |= zip(new, esm_features(self.encoder, self.projection, new, job), strict=True)
+        return [known[sequence] for sequence in sequences]
 
     def predict(self, features: Features, esm: EsmFeatures, job: Job) -> Prediction:
         """Returns the two networks' blended prediction from an alignment's features and ESM-2's."""
@@ -85,27 +108,38 @@ def run_ensemble(small: Network, large: Network, features: Features, device: tor
     return blended
 
 
-def _confidence_weight(probabilities: np.ndarray) -> float:
+def _confidence_weight(top_probability: float) -> float:
     """Returns a prediction's weight in an average: always positive, and steep so that the most confident dominate."""
-    return (mean_top_probability(probabilities) + 0.02) ** 4
+    return (top_probability + 0.02) ** 4
+
+
+def _confidences(model: FusionModel, features: Features, members: Sequence[EsmFeatures], job: Job) -> list[float]:
+    """Returns the mean top probability of the small network's prediction from each member of the family alone."""
+    confidences = []
+    for index, member in enumerate(members):
+        job.progress(index / len(members))
+        alone = run_network(model.small, with_esm(features, member), model.encoder.device, job)
+        confidences.append(mean_top_probability(alone.contact))
+    return confidences
 
 
 def _family_mean(
-    model: FusionModel, features: Features, members: Sequence[EsmFeatures], present: np.ndarray, job: Job
-) -> EsmFeatures:
-    """Returns the mean ESM-2 features of the query and its homologs.
+    model: FusionModel, features: Features, family: list[str], present: np.ndarray, first: list[EsmFeatures], job: Job
+) -> tuple[EsmFeatures, int]:
+    """Returns the mean ESM-2 features of the query and its homologs, and the number of homologs that were needed.
 
     Each member is weighted by the confidence of the prediction from it alone, because ESM-2 models some members of a
-    family far better than others. `present` is (members, L), false at a member's gaps.
+    family far better than others. `present` is (members, L), false at a member's gaps. `first` has the features of the
+    first few.
     """
-    device = model.encoder.device
-    weights = torch.from_numpy(present).float().to(device)
-    if len(members) > 1:
-        for index, member in enumerate(members):
-            job.progress(index / (len(members) + 1))
-            alone = run_network(model.small, with_esm(features, member), device, job)
-            weights[index] *= _confidence_weight(alone.contact)
-    return weighted_mean(members, weights)
+    if len(family) == 1:
+        return first[0], 0
+    members, confidences = first, _confidences(model, features, first, job.part(0, 0.3))
+    if len(family) > len(first) and max(confidences) < _WELL_KNOWN:
+        others = model.encode(family[len(first) :], job.part(0.3, 0.85))
+        members, confidences = first + others, confidences + _confidences(model, features, others, job.part(0.85, 1))
+    weights = present[: len(members)] * np.array([*map(_confidence_weight, confidences)], np.float32)[:, None]
+    return weighted_mean(members, torch.from_numpy(weights).to(model.encoder.device)), len(members) - 1
 
 
 def _fade_from_cuts(span: slice, length: int) -> np.ndarray:
@@ -132,8 +166,8 @@ def _blend_fragments(
         job.progress(index / len(encoded))
         cropped = Features(features.positions[span], features.single[span], features.pair[span, span])
         fragment = model.predict(cropped, esm, job)
-        confidence_alone = _confidence_weight(fragment.contact)
-        confidence_in_whole = _confidence_weight(whole_contact[span, span])
+        confidence_alone = _confidence_weight(mean_top_probability(fragment.contact))
+        confidence_in_whole = _confidence_weight(mean_top_probability(whole_contact[span, span]))
         weights = _fade_from_cuts(span, length) * _FRAGMENT_WEIGHT * confidence_alone / confidence_in_whole
         blend.add(positions[span], fragment, weights)
     return blend.mean()
@@ -156,15 +190,15 @@ def predict_window(
     affordable = budget_share * _HOMOLOG_RESIDUE_BUDGET // alignment.length
     max_homologs = int(np.clip(affordable, _MIN_HOMOLOGS, _MAX_HOMOLOGS))
     family, present = family_sequences(alignment, max_homologs)
-    homologs = len(family) - 1
-    spans = fragments(alignment.length) if homologs < _MIN_HOMOLOGS else []
+    spans = fragments(alignment.length) if len(family) - 1 < _MIN_HOMOLOGS else []
 
-    # One pass for all sequences, so that ESM-2's weights are read only once.
-    sequences = family + [alignment.query[span] for span in spans]
-    encoded = esm_features(model.encoder, model.projection, sequences, job.part(0, 0.8))
-    family_esm, fragment_esm = encoded[: len(family)], encoded[len(family) :]
+    first = family[: 1 + _FIRST_HOMOLOGS]
+    encoding_share = 0.8 if first == family else 0.55
+    encoded = model.encode(first + [alignment.query[span] for span in spans], job.part(0, encoding_share))
+    first_esm, fragment_esm = encoded[: len(first)], encoded[len(first) :]
 
-    mean = _family_mean(model, features, family_esm, present, job.part(0.8, 0.85 if spans else 1))
+    step = job.part(encoding_share, 0.85 if spans else 1)
+    mean, homologs = _family_mean(model, features, family, present, first_esm, step)
     prediction = model.predict(features, mean, job)
     if spans:
         encoded_fragments = list(zip(spans, fragment_esm, strict=True))

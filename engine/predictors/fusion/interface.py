@@ -105,7 +105,7 @@ def predict_interface(
     most_residues: int = MOST_RESIDUES,
 ) -> Interface:
     """Returns the prediction between an alignment's two chains. Longer ones are read in overlapping stretches."""
-    rows, start = WeightedRows.of(paired, job.part(0, 0.03)), paired.chain_starts[1]
+    rows, start = WeightedRows.of(paired, job.part(0, 0.03), device), paired.chain_starts[1]
     lengths = start, paired.length - start
     longest_stretch = max(most_residues // 2, most_residues - min(lengths))
     crops = list(product(*(windows(length, longest_stretch) for length in lengths)))

@@ -8,13 +8,17 @@ import numpy as np
 import torch
 
 from engine.model.alignment import Alignment
+from engine.model.alphabet import encode
 from engine.model.contact_map import ContactMap
 from engine.model.distogram import Distogram, LocalStructure
 from engine.model.target import spans_of
+from engine.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
 from engine.predictors.fusion.complexes import predict_complex
 from engine.predictors.fusion.download import ESM2_650M
-from engine.predictors.fusion.fusion_model import FusionModel
+from engine.predictors.fusion.fusion_model import FusionModel, with_esm
+from engine.predictors.fusion.inference import run_network
 from engine.predictors.fusion.interface import MOST_RESIDUES
+from engine.predictors.fusion.network import Features
 from engine.predictors.fusion.single_chain import predict_chain
 from engine.predictors.fusion.windows import uncovered, windows
 from engine.runtime.job import Job
@@ -75,6 +79,21 @@ def predict(
         local=LocalStructure(mean.secondary, mean.accessibility, mean.torsions),
     )
     return replace(contacts, notes=_notes(contacts, window, uses_esm=model is not None))
+
+
+def first_map(sequence: str, device: torch.device, job: Job) -> ContactMap:
+    """Returns a quick prediction for up to `WINDOW` residues, from the sequence alone.
+
+    ESM-2's features are set aside, so that `fusion` on the same sequence need not compute them again.
+    """
+    require_memory("fusion", len(sequence), partial(_peak_bytes, window=WINDOW))
+    model = FusionModel.load(device, job)
+    (esm,) = model.encode([sequence], job.part(0, 0.9))
+    model.set_aside[sequence] = esm
+    rows = WeightedRows(encode(sequence)[None], np.ones(1, np.float32))
+    features = Features(torch.arange(len(sequence)), single_features(rows), pair_features(rows, job))
+    prediction = run_network(model.small, with_esm(features, esm), device, job)
+    return ContactMap.from_matrix("fusion", prediction.contact, calibrated=True)
 
 
 def fusion(alignment: Alignment, parts: Mapping[str, ContactMap], device: torch.device, job: Job) -> ContactMap:

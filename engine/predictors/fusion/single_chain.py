@@ -59,7 +59,7 @@ def predict_chain(
     A sequence longer than `window` residues is predicted in overlapping windows, and the pairs that lie in no single
     window come from the offline network, run on tiles.
     """
-    rows = WeightedRows.of(alignment, job.part(0, 0.03))
+    rows = WeightedRows.of(alignment, job.part(0, 0.03), device)
     offline_network = cache(partial(load_network, "fusion-offline", device))  # `fusion` needs it only for tiles
     crops, blend = _crops(alignment.length, window), Blend(alignment.length)
     homologs, esm = 0, None

@@ -1,0 +1,30 @@
+"""A first map for the user to look at while the search and the prediction run. It is never kept as a result."""
+
+import logging
+
+from engine.model.contact_map import ContactMap
+from engine.model.record import Record
+from engine.pipeline.request import Request
+from engine.predictors.fusion.download import downloaded_folder
+from engine.runtime.errors import Cancelled
+from engine.runtime.job import Job
+
+
+def preliminary_map(record: Record, request: Request, job: Job) -> ContactMap | None:
+    """Returns `fusion`'s map from the sequence alone, if the request is for the first prediction of one chain."""
+    target = record.target
+    if "fusion" not in request.methods or record.predictions or request.target or target.is_complex:
+        return None
+    if not downloaded_folder():
+        return None
+    from engine.predictors.fusion.predict import WINDOW, first_map  # loads torch
+    from engine.runtime.devices import choose_device
+
+    try:
+        device = choose_device(request.device)
+        return first_map(target.sequence, device, job.stage("first map")) if len(target) <= WINDOW else None
+    except Cancelled:
+        raise
+    except Exception:  # the prediction itself will meet the same fault, and explain it
+        logging.getLogger(__name__).debug("the first map failed", exc_info=True)
+        return None

@@ -1,0 +1,125 @@
+"""Makes an encoder from ESM-2's checkpoint. The int8 form of the weights is worked out once, and kept on disk."""
+
+import json
+import os
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cache, partial
+from pathlib import Path
+
+import torch
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from engine.predictors.fusion.dense import Dense, Quantised, float_dense, integer_dense
+from engine.predictors.fusion.esm import Encoder, Layer
+from engine.runtime.job import Job
+
+_INT8_FORMAT = 1  # raise it when `Quantised` changes
+# Any natural protein gives each layer's typical input. This is the start of the example, bovine trypsin.
+_TYPICAL_SEQUENCE = "IVGGYTCGANTVPYQVSLNSGYHFCGGSLINSQWVVSAAHCYKSGIQVRLGEDNINVVEGNEQFISASKSIVHPSYNSNTLNNDIMLIKL"
+_SOURCES = (
+    (("attention.self.query", "attention.self.key", "attention.self.value"), "attention.LayerNorm"),
+    (("attention.output.dense",), None),
+    (("intermediate.dense",), "LayerNorm"),
+    (("output.dense",), None),
+)
+"""For each field of `Layer`: the checkpoint's layers that it joins, and the LayerNorm before them."""
+
+
+def _read(file: Path, prefix: str, device: torch.device) -> dict[str, Tensor]:
+    """Returns the tensors whose names start with the prefix, by the rest of their names."""
+    with safe_open(file, "pt") as content:
+        names = [name for name in content.keys() if name.startswith(prefix)]  # noqa: SIM118
+        return {name.removeprefix(prefix): content.get_tensor(name).to(device) for name in names}
+
+
+def _folded_weights(checkpoint: Path, index: int, device: torch.device) -> list[tuple[Tensor, Tensor]]:
+    """Returns the float32 weight and bias of each field of a `Layer`."""
+    tensors, folded = _read(checkpoint, f"esm.encoder.layer.{index}.", device), []
+    for names, norm in _SOURCES:
+        weight = torch.cat([tensors[f"{name}.weight"] for name in names])
+        bias = torch.cat([tensors[f"{name}.bias"] for name in names])
+        if norm:
+            bias += weight @ tensors[f"{norm}.bias"]
+            weight *= tensors[f"{norm}.weight"]
+        folded.append((weight, bias))
+    return folded
+
+
+def _float_layer(checkpoint: Path, device: torch.device, precision: torch.dtype, index: int) -> Layer:
+    weights = _folded_weights(checkpoint, index, device)
+    return Layer(*(float_dense(weight.to(precision), bias) for weight, bias in weights))
+
+
+def _quantise(checkpoint: Path, encoder: Encoder, job: Job) -> list[list[Quantised]]:
+    """Returns every layer's dense layers in int8, each centred on its mean input for a typical sequence."""
+    layers: list[list[Quantised]] = [[] for _ in range(encoder.layers)]
+
+    def recording(index: int, weight: Tensor, bias: Tensor) -> Dense:
+        def apply(tokens: Tensor) -> Tensor:
+            layers[index].append(Quantised.of(weight, bias, centre=tokens[1:-1].mean(0)))
+            return float_dense(weight, bias)(tokens)
+
+        return apply
+
+    def layer(index: int) -> Layer:
+        return Layer(*(recording(index, *each) for each in _folded_weights(checkpoint, index, encoder.device)))
+
+    replace(encoder, layer=layer).run([_TYPICAL_SEQUENCE], lambda *_: None, job)
+    return layers
+
+
+def _write(layers: list[list[Quantised]], file: Path) -> None:
+    """Writes the file whole or not at all, even if another process is writing it too."""
+    tensors = {
+        f"{index}.{name}.{part}": values
+        for index, layer in enumerate(layers)
+        for name, dense in zip(Layer._fields, layer, strict=True)
+        for part, values in dense._asdict().items()
+    }
+    file.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+        save_file(tensors, Path(folder, file.name))
+        os.replace(Path(folder, file.name), file)
+
+
+def _stored_layer(file: Path, index: int) -> list[Quantised]:
+    tensors = _read(file, f"{index}.", torch.device("cpu"))
+    return [Quantised(*(tensors[f"{name}.{part}"] for part in Quantised._fields)) for name in Layer._fields]
+
+
+def _quantised_layers(checkpoint: Path, encoder: Encoder, file: Path, job: Job) -> Callable[[int], list[Quantised]]:
+    """Returns what gives a layer's int8 weights: from the file, which is made if need be, or else from memory."""
+    with suppress(OSError, SafetensorError), safe_open(file, "pt"):
+        return partial(_stored_layer, file)
+    layers = _quantise(checkpoint, encoder, job.stage("preparing ESM-2 for this CPU (once)"))
+    try:
+        _write(layers, file)
+    except (OSError, SafetensorError) as error:
+        job.on_note(f"ESM-2 will be prepared again at the next start, since {file} could not be written ({error}).")
+        return layers.__getitem__
+    return partial(_stored_layer, file)
+
+
+def load_encoder(folder: Path, device: torch.device, precision: torch.dtype, store: Path, job: Job) -> Encoder:
+    """Returns the checkpoint in the folder, with dense layers in float32, bfloat16 or, on a CPU, int8.
+
+    `store` is the folder for the int8 weights. A GPU keeps every layer; the CPU reads each when its turn comes.
+    """
+    config, checkpoint = json.loads((folder / "config.json").read_text()), folder / "model.safetensors"
+    norm = _read(checkpoint, "esm.encoder.emb_layer_norm_after.", device)
+    encoder = Encoder(
+        embedding=_read(checkpoint, "esm.embeddings.word_embeddings.", device)["weight"],
+        final_norm=(norm["weight"], norm["bias"]),
+        heads=config["num_attention_heads"],
+        layers=config["num_hidden_layers"],
+        layer=partial(_float_layer, checkpoint, device, precision),
+    )
+    if precision == torch.int8:
+        quantised = _quantised_layers(checkpoint, encoder, store / f"int8-{_INT8_FORMAT}.safetensors", job)
+        return replace(encoder, layer=lambda index: Layer(*map(integer_dense, quantised(index))))
+    return encoder if device.type == "cpu" else replace(encoder, layer=cache(encoder.layer))

@@ -1,0 +1,30 @@
+"""`fusion`'s real plumbing around the smallest ESM-2."""
+
+import torch
+
+from engine.predictors.fusion.download import HubFile, LanguageModel
+from engine.predictors.fusion.esm_features import ATTENTION_CHANNELS, AttentionProjection
+from engine.predictors.fusion.esm_weights import load_encoder
+from engine.predictors.fusion.fusion_model import FusionModel
+from engine.predictors.fusion.network import Network
+from engine.runtime.devices import CPU
+from engine.runtime.job import Job
+from engine.runtime.weights import load_weights
+
+ESM2_8M = LanguageModel(
+    "facebook/esm2_t6_8M_UR50D",
+    "c731040fcd8d73dceaa04b0a8e6329b345b0f5df",
+    HubFile(775, "facb9355e8252149f6f99dff5fd1e32e890c3c655362b261d0c81cd6b5839c85"),
+    HubFile(31_384_292, "24c5fa474c48f3b754b86efe752d5f189d2bcd88190fa2270fc92b2ef3034189"),
+)
+
+
+def small_fusion_model(folder, store=None, device=CPU, precision=torch.float32):
+    """The networks have the offline network's weights, and the projection is random."""
+    torch.manual_seed(0)
+    networks = [Network(320, ATTENTION_CHANNELS, large).eval() for large in (False, True)]
+    for network in networks:
+        network.load_state_dict(load_weights("fusion-offline"), strict=False)
+    projection = AttentionProjection(torch.randn(6, ATTENTION_CHANNELS, 20) / 5, torch.zeros(ATTENTION_CHANNELS))
+    encoder = load_encoder(folder, device, precision, store or folder, Job())
+    return FusionModel(encoder, projection, *(network.to(device) for network in networks))
