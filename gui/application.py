@@ -59,6 +59,7 @@ def run_window(files: Sequence[str]) -> int:
         return 1
     from gui.file_events import FileEvents
     from gui.main_window import MainWindow
+    from gui.state.head_start import HeadStart
     from gui.state.preferences import store
     from gui.theme import theme
 
@@ -70,10 +71,14 @@ def run_window(files: Sequence[str]) -> int:
     theme.apply(str(store().value("theme", "system")))
     sys.excepthook = report_crash
     window = MainWindow()
+    head_start = HeadStart(window.workspace)
     window.show()
     if sys.platform == "darwin" and not files:  # given arguments, macOS repeats them as events
         FileEvents(application, window.documents.open_all)
     QTimer.singleShot(
         0, window.documents.offer_recovery if not files else lambda: window.documents.open_all([*map(Path, files)])
     )
-    return application.exec()
+    status = application.exec()
+    head_start.cancel()
+    head_start.join()
+    return status

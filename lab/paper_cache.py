@@ -1,65 +1,71 @@
 """Runs the methods that the papers' predictors read, on training chains. Resumable: `python -m lab.paper_cache`."""
 
 import argparse
-from dataclasses import asdict
-from pathlib import Path
 
-import numpy as np
-import torch
-
+from engine.coevolution.weights import sequence_weights
+from engine.model.contact_map import ContactMap
 from engine.model.homologs import Homologs
 from engine.pipeline.methods import METHODS
 from engine.pipeline.predict import Predictor
 from engine.predictors.pair_table import PairTable
 from engine.runtime.job import Job
-from lab.chains import CACHE, Chain, chains, one_per_family
-from lab.fusion_cache import save
+from lab.benchmark.cache import cache_file, cached_prediction
+from lab.chains import Chain, chains
+
+_LENGTHS = range(50, 221)
+_FEWEST_ROWS = 10
+_ALONE_EVERY = 10  # of the short training chains with no homolog, on which the coevolution methods fail
+_DEEP = 1.4  # effective rows for each residue
+_SHALLOW_EVERY = 8  # one in so many of the other training chains is taken
+_LONGEST_SHALLOW = 140  # psicov is slowest on shallow alignments
 
 
-def table_file(chain: Chain, kind: str) -> Path:
-    """Returns where a table is cached. A "full" one has coevolution and decoys; a "profile" one has neither."""
-    return CACHE / f"{kind}_tables" / f"{chain.id}.pt"
+def rows_per_residue(chain: Chain) -> float:
+    """Returns M_eff, at 80% identity, over L."""
+    return float(sequence_weights(chain.alignment.letters, [len(chain) // 5], Job()).sum()) / len(chain)
 
 
-def load_tables(split: str, kind: str) -> list[tuple[Chain, PairTable]]:
-    """Returns the split's chains that have a cached table of this kind, each with its table."""
-    cached = [chain for chain in chains(split) if table_file(chain, kind).exists()]
-    return [(chain, PairTable(**torch.load(table_file(chain, kind)))) for chain in cached]
+def paper_chains(split: str) -> list[Chain]:
+    """Returns every chain of up to 220 residues with a deep alignment, deepest first; then some others."""
+    pool = [chain for chain in chains(split) if len(chain) in _LENGTHS and chain.depth >= _FEWEST_ROWS]
+    depth = {chain: rows_per_residue(chain) for chain in pool}
+    pool.sort(key=lambda chain: -depth[chain])
+    deep = [chain for chain in pool if depth[chain] >= _DEEP]
+    shallow = pool[len(deep) :]
+    if split == "train":
+        alone = [chain for chain in chains(split) if chain.depth == 1 and _LENGTHS[0] <= len(chain) <= _LONGEST_SHALLOW]
+        shallow = [chain for chain in shallow if len(chain) <= _LONGEST_SHALLOW]
+        return deep + shallow[::_SHALLOW_EVERY] + alone[::_ALONE_EVERY]
+    return deep + shallow[::2]
 
 
-def _candidates(split: str, kind: str, longest: int) -> list[Chain]:
-    """Mostly the deepest alignments, where coevolution has something to teach; every sixth is any other."""
-    pool = [chain for chain in one_per_family(chains(split)) if 55 <= len(chain) <= longest]
-    shuffled = [pool[index] for index in np.random.default_rng(0).permutation(len(pool))]
-    if kind == "profile":
-        return shuffled
-    deepest = sorted(pool, key=lambda chain: -chain.depth / len(chain))
-    order = [shuffled[rank] if rank % 6 == 5 else chain for rank, chain in enumerate(deepest)]
-    return list(dict.fromkeys(order))
+def results(chain: Chain, methods: tuple[str, ...]) -> dict[str, ContactMap]:
+    """Returns the results of the methods that succeed on a chain. Name a method after those that it uses."""
+    found: dict[str, ContactMap] = {}
+    for method in methods:
+
+        def predict(method: str = method) -> ContactMap | None:
+            return Predictor(Homologs(chain.alignment, chain.depth, ""), Job(), known=found).result(method)
+
+        if result := cached_prediction(cache_file("papers", chain.id, method), method, predict):
+            found[method] = result
+    return found
+
+
+def load_tables(split: str) -> list[tuple[Chain, PairTable]]:
+    """Returns the split's chains, each with its table."""
+    return [
+        (chain, PairTable.of(chain.alignment, results(chain, METHODS["epsilon"].uses), Job()))
+        for chain in paper_chains(split)
+    ]
 
 
 def main() -> None:
-    """Computes the tables that are not cached yet."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("kind", choices=["full", "profile"])
-    parser.add_argument("--chains", type=int, required=True, help="of the train split; a tenth as many of valid")
-    parser.add_argument("--longest", type=int, default=140)
-    options = parser.parse_args()
-    methods = METHODS["epsilon" if options.kind == "full" else "novel"].uses
-    for split, count in (("valid", options.chains // 10), ("train", options.chains)):
-        for chain in _candidates(split, options.kind, options.longest)[:count]:
-            if not table_file(chain, options.kind).exists():
-                alignment = chain.alignment
-                predictor = Predictor(Homologs(alignment, alignment.rows, ""), Job())
-                parts = {name: result for name in methods if (result := predictor.result(name))}
-                save(asdict(PairTable.of(alignment, parts, Job())), table_file(chain, options.kind))
-                print(
-                    chain.id,
-                    len(chain),
-                    chain.depth,
-                    {name: round(each, 1) for name, each in predictor.seconds.items()},
-                    flush=True,
-                )
+    """Computes the results that are not cached yet."""
+    argparse.ArgumentParser(description=__doc__).parse_args()
+    for chain in paper_chains("valid") + paper_chains("train"):
+        results(chain, METHODS["epsilon"].uses)
+        print(chain.id, flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,8 @@
 """What the training of `novel`, `construct` and `epsilon` shares."""
 
-from collections.abc import Callable, Mapping, Sequence
+import math
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -52,6 +54,21 @@ def standardise(network: Perceptron, rows: Tensor, floor: float = 0.1) -> None:
     network.spread = subset.std(0).clamp_min(floor)
 
 
+def train_on_batches(network: Perceptron, batches: Iterable[Sample], steps: int, rate: float, decay: float) -> None:
+    """Trains the network in place on the first `steps` batches, by AdamW on the cross-entropy."""
+    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=decay, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.1)
+    network.train()
+    for rows, labels in islice(batches, steps):
+        with torch.autocast("cpu", enabled=torch.bfloat16 == PRECISION):
+            logits = network(rows)
+        optimiser.zero_grad()
+        F.binary_cross_entropy_with_logits(logits, labels.float()).backward()
+        optimiser.step()
+        schedule.step()
+    network.eval()
+
+
 def train(
     network: Perceptron,
     rows: Tensor,
@@ -61,22 +78,14 @@ def train(
     decay: float,
     row_weights: Tensor | None = None,
 ) -> None:
-    """Trains the network in place, by AdamW on the cross-entropy. Rows are drawn in proportion to `row_weights`."""
-    if row_weights is None:
-        row_weights = torch.ones(len(rows))
+    """Trains the network in place. Rows are drawn in proportion to `row_weights`."""
     steps = int(epochs * len(rows) / _BATCH)
-    drawn = torch.multinomial(row_weights, steps * _BATCH, replacement=True)
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=decay, fused=True)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, rate, total_steps=steps, pct_start=0.1)
-    network.train()
-    for batch in drawn.split(_BATCH):
-        with torch.autocast("cpu", enabled=torch.bfloat16 == PRECISION):
-            logits = network(rows[batch])
-        optimiser.zero_grad()
-        F.binary_cross_entropy_with_logits(logits, labels[batch].float()).backward()
-        optimiser.step()
-        schedule.step()
-    network.eval()
+    if row_weights is None:
+        drawn = torch.cat([torch.randperm(len(rows)) for _ in range(math.ceil(epochs))])
+    else:
+        drawn = torch.multinomial(row_weights, steps * _BATCH, replacement=True)
+    batches = (Sample(rows.index_select(0, batch), labels[batch]) for batch in drawn.split(_BATCH))
+    train_on_batches(network, batches, steps, rate, decay)
 
 
 def mean_precision(tables: Tables, predict: Callable[[PairTable], Tensor], share: float = 1) -> float:

@@ -1,4 +1,7 @@
-"""Trains `novel`: for each window, boosted deep belief networks pretrained as three RBMs."""
+"""Trains `novel`: for each window, boosted deep belief networks pretrained as three RBMs.
+
+Each network first learns from the many chains that have only a profile. Boosting then fits it to real alignments.
+"""
 
 import argparse
 import copy
@@ -12,10 +15,12 @@ from engine.predictors.pair_table import Layout
 from engine.predictors.perceptrons import Perceptron
 from engine.runtime.job import Job
 from lab.paper_cache import load_tables
-from lab.paper_training import Tables, mean_precision, sample, save_ensemble, standardise, train
+from lab.paper_training import Tables, mean_precision, sample, save_ensemble, standardise, train, train_on_batches
+from lab.profile_tables import profile_batches
 
 _NON_CONTACT_SHARE = 0.06
 _PRETRAINING_ROWS = 20_000
+_PROFILE_BATCH = 512
 _RBM_BATCH = 100
 _GAUSSIAN_RBM_RATE = 0.005
 _BINARY_RBM_RATE = 0.1
@@ -46,7 +51,7 @@ def _pretrain(layer: nn.Module, inputs: Tensor, real_valued: bool) -> Tensor:
 
 def _deep_belief_network(rows: Tensor, hidden_widths: list[int]) -> Perceptron:
     """Returns a network whose hidden layers are pretrained one after another, without labels."""
-    network = Perceptron([rows.shape[1], *hidden_widths], dropout=0.05)
+    network = Perceptron([rows.shape[1], *hidden_widths], dropout=0)
     standardise(network, rows, floor=0.3)
     chosen = torch.randperm(len(rows))[:_PRETRAINING_ROWS]
     activations = (rows[chosen] - network.mean) / network.spread
@@ -61,7 +66,7 @@ def _boost(pretrained: Perceptron, rows: Tensor, labels: Tensor, rounds: int) ->
     networks, votes = [], []
     for _ in range(rounds):
         network = copy.deepcopy(pretrained)
-        train(network, rows, labels, epochs=1.5, rate=8e-3, decay=0.1, row_weights=row_weights)
+        train(network, rows, labels, epochs=1, rate=3e-3, decay=0.1, row_weights=row_weights)
         with torch.no_grad():
             logits = torch.cat([network(chunk) for chunk in rows.split(_ROWS_PER_CHUNK)])
         wrong = (logits > 0) != labels
@@ -81,15 +86,17 @@ def main() -> None:
     """Trains the networks of every window size, and writes the `novel` weights file."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3, help="of boosting; the paper has 35")
-    parser.add_argument("--hidden", type=int, nargs=3, default=[96, 96, 64])
+    parser.add_argument("--hidden", type=int, nargs=3, default=[128, 96, 64])
+    parser.add_argument("--steps", type=int, default=8000, help="for each window, on the chains with only a profile")
     options = parser.parse_args()
     torch.manual_seed(0)
-    tables = load_tables("train", "profile")
-    valid = load_tables("valid", "profile")
+    tables, valid = load_tables("train"), load_tables("valid")
     members: dict[str, dict[str, Tensor]] = {"votes": {}}
     for layout in LAYOUTS:
         rows, labels = sample(tables, layout, _NON_CONTACT_SHARE, seed=layout.window)
         pretrained = _deep_belief_network(rows, options.hidden)
+        batches = profile_batches(layout, _NON_CONTACT_SHARE, _PROFILE_BATCH, seed=layout.window)
+        train_on_batches(pretrained, batches, options.steps, rate=8e-3, decay=0.02)
         networks, votes = _boost(pretrained, rows, labels, options.rounds)
         for round_, network in enumerate(networks):
             members[f"{layout.window}.{round_}"] = network.state_dict()

@@ -2,85 +2,108 @@
 
 import argparse
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import torch
 
-from engine.predictors import epsilon
-from engine.predictors.construct import FIRST_STAGE, SECOND_STAGE, first_stage_map, two_stages
+from engine.predictors.construct import CONSTRUCT
+from engine.predictors.epsilon import EPSILON
 from engine.predictors.pair_table import COEVOLUTION, Layout
 from engine.predictors.perceptrons import Maxout, Perceptron
+from engine.predictors.stages import FILTERS, Stages, stage_map
 from engine.runtime.job import Job
 from lab.chains import CACHE
 from lab.paper_cache import load_tables
 from lab.paper_training import Tables, mean_precision, sample, save_ensemble, standardise, train
 
-_NON_CONTACT_SHARE = 0.3
-_METAPSICOV_HIDDEN = 55
+_NON_CONTACT_SHARE = 0.2
+_FOLDS = 3
 
 ABLATIONS = {
-    "sequence": epsilon.LAYOUT._replace(maps=("potential",)),
+    "sequence": EPSILON.first_layout._replace(maps=("potential",)),
     "evolution": Layout(window=0, middle=0, composition=False, maps=(*COEVOLUTION, "mi")),
-    "physicochemistry": Layout(window=0, middle=0, composition=False, maps=("decoys",)),
-    "sequence + evolution": epsilon.LAYOUT._replace(maps=(*COEVOLUTION, "mi", "potential")),
-    "all three": epsilon.LAYOUT,
-    "all three + composition": epsilon.LAYOUT._replace(composition=True),
+    "decoys": Layout(window=0, middle=0, composition=False, maps=("decoys",)),
+    "sequence + evolution": EPSILON.first_layout._replace(maps=(*COEVOLUTION, "mi", "potential")),
+    "all three": EPSILON.first_layout,
+    "all three + composition": EPSILON.first_layout._replace(composition=True),
 }
 ABLATION_WEIGHTS = CACHE / "epsilon-ablations.pt"
 
 
-def _fit_maxout(tables: Tables, layout: Layout, epochs: float, seed: int) -> Perceptron:
-    """Returns a trained network of EPSILON-CP's kind."""
-    rows, labels = sample(tables, layout, _NON_CONTACT_SHARE, seed)
-    network = Maxout([rows.shape[1], *epsilon.HIDDEN], dropout=0.5)
-    standardise(network, rows, floor=0.25)
-    train(network, rows, labels, epochs, rate=1.5e-3, decay=0.1)
-    return network
+class Recipe(NamedTuple):
+    """One kind of network, and how it is trained."""
+
+    kind: type[Perceptron]
+    hidden: tuple[int, ...]
+    dropout: float
+    epochs: float
+    rate: float
+
+    def fit(self, tables: Tables, layout: Layout, seed: int) -> Perceptron:
+        """Returns a network that is trained on a sample of the tables' pairs."""
+        rows, labels = sample(tables, layout, _NON_CONTACT_SHARE, seed)
+        network = self.kind([rows.shape[1], *self.hidden], self.dropout)
+        standardise(network, rows, floor=0.25)
+        train(network, rows, labels, self.epochs, self.rate, decay=0.1)
+        return network
 
 
-def _fit_shallow(tables: Tables, layout: Layout, epochs: float, seed: int) -> Perceptron:
-    """Returns a trained network of MetaPSICOV's kind, with one hidden layer."""
-    rows, labels = sample(tables, layout, _NON_CONTACT_SHARE, seed)
-    network = Perceptron([rows.shape[1], _METAPSICOV_HIDDEN], dropout=0.1)
-    standardise(network, rows, floor=0.25)
-    train(network, rows, labels, epochs, rate=1e-2, decay=0.1)
-    return network
+_METAPSICOV = Recipe(Perceptron, hidden=(55,), dropout=0.1, epochs=4, rate=1e-2)
+_EPSILON_CP = Recipe(Maxout, hidden=(400, 200, 200, 50), dropout=0.2, epochs=1.5, rate=1e-3)
+_FILTER = Recipe(Maxout, hidden=(96, 48), dropout=0.15, epochs=3, rate=2e-3)
+
+
+def _fit_folds(tables: Tables, recipe: Recipe, layout: Layout) -> tuple[list[Perceptron], Tables]:
+    """Returns a network for each fold, which leaves that fold's chains out; and the tables with those networks' maps.
+
+    The next stage is trained on these maps, which are no better than the maps of a new protein.
+    """
+    networks = [
+        recipe.fit([entry for index, entry in enumerate(tables) if index % _FOLDS != fold], layout, seed=fold)
+        for fold in range(_FOLDS)
+    ]
+    held_out = []
+    for index, (chain, table) in enumerate(tables):
+        (probabilities,) = table.predict(layout, [networks[index % _FOLDS]], Job())
+        held_out.append((chain, replace(table, maps=table.maps | {"previous": stage_map(probabilities)})))
+    return networks, held_out
+
+
+def _train_stages(stages: Stages, first_recipe: Recipe) -> None:
+    """Trains every stage, and writes their weights file."""
+    first, tables = _fit_folds(load_tables("train"), first_recipe, stages.first_layout)
+    networks = [first]
+    for _ in range(FILTERS - 1):
+        filters, tables = _fit_folds(tables, _FILTER, stages.filter_layout)
+        networks.append(filters)
+    networks.append([_FILTER.fit(tables, stages.filter_layout, seed) for seed in range(_FOLDS)])
+    members = {
+        f"{stage}.{index}": network.state_dict()
+        for stage, own in enumerate(networks)
+        for index, network in enumerate(own)
+    }
+    save_ensemble(stages.name, members)
+    valid = load_tables("valid")
+    for count in (1, len(networks)):
+        precision = mean_precision(valid, partial(stages.predict, networks=networks[:count], job=Job()))
+        print(f"top L on valid, after stage {count}: {precision:.1f}", flush=True)
 
 
 def main() -> None:
-    """Trains both stages and writes the named weights file; or trains the ablations, and writes them to the cache."""
+    """Trains the named predictor; or trains the ablations, and writes them to the cache."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("name", choices=["construct", "epsilon", "ablations"])
-    parser.add_argument("--networks", type=int, default=3, help="in each stage")
-    parser.add_argument("--epochs", type=float, default=4)
     options = parser.parse_args()
     torch.manual_seed(0)
-    tables = load_tables("train", "full")
-    valid = load_tables("valid", "full")
-    if options.name == "ablations":
-        networks = {name: _fit_maxout(tables, layout, options.epochs, seed=0) for name, layout in ABLATIONS.items()}
+    if options.name == "construct":
+        _train_stages(CONSTRUCT, _METAPSICOV)
+    elif options.name == "epsilon":
+        _train_stages(EPSILON, _EPSILON_CP)
+    else:
+        tables, recipe = load_tables("train"), _EPSILON_CP._replace(epochs=0.75)
+        networks = {name: recipe.fit(tables, layout, seed=0) for name, layout in ABLATIONS.items()}
         torch.save({name: network.state_dict() for name, network in networks.items()}, ABLATION_WEIGHTS)
-        return
-
-    # Each first-stage network leaves out one fold of the chains. The second stage is trained on its maps of that fold,
-    # which are no better than its maps of a new protein.
-    layout, fit = (FIRST_STAGE, _fit_shallow) if options.name == "construct" else (epsilon.LAYOUT, _fit_maxout)
-    first, held_out = [], []
-    for fold in range(options.networks):
-        other_folds = [entry for index, entry in enumerate(tables) if index % options.networks != fold]
-        network = fit(other_folds, layout, options.epochs, seed=fold)
-        first.append(network)
-        for chain, table in tables[fold :: options.networks]:
-            (probabilities,) = table.predict(layout, [network], Job())
-            maps = table.maps | {"first": first_stage_map(probabilities)}
-            held_out.append((chain, replace(table, maps=maps)))
-    second = [_fit_shallow(held_out, SECOND_STAGE, options.epochs, seed) for seed in range(options.networks)]
-
-    after_first = mean_precision(valid, lambda table: table.predict(layout, first, Job()).mean(0))
-    after_second = mean_precision(valid, lambda table: two_stages(table, layout, first, second, Job()))
-    print(f"top L on valid: first stage {after_first:.1f}, second {after_second:.1f}")
-    members = {f"first.{index}": network.state_dict() for index, network in enumerate(first)}
-    members |= {f"second.{index}": network.state_dict() for index, network in enumerate(second)}
-    save_ensemble(options.name, members)
 
 
 if __name__ == "__main__":

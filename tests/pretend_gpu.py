@@ -36,6 +36,7 @@ class PretendGpu(TorchDispatchMode):
         tensors = [each for each in tree_leaves((arguments, options)) if isinstance(each, torch.Tensor)]
         there = [each for each in tensors if isinstance(each, OnDevice)]
         here = [each for each in tensors if not isinstance(each, OnDevice) and each.ndim]
+        assert not any(each.is_meta for each in here), "the stand-in cannot index by a list, nor make a tensor of one"
         if there and here and not (name == "copy_" or (name in _MAY_MIX and isinstance(arguments[0], OnDevice))):
             raise RuntimeError(f"{operation} expected all tensors to be on the same device")
         ends_there = options["device"] == DEVICE if options.get("device") else bool(there)

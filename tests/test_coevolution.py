@@ -112,6 +112,15 @@ def test_the_gradient_matches_finite_differences(small_alignment):
         assert float(derivative) == pytest.approx((ahead - behind) / 2e-5, abs=0.1)
 
 
+def test_the_first_step_has_the_objective_in_closed_form(small_alignment):
+    sparse, penalty = small_alignment[0], potts.Penalty(0.01, torch.full((8, 8), 1.4))
+    fields, gradient = torch.randn(8, 21, generator=torch.Generator().manual_seed(0)), torch.empty(168, 168)
+    expected = (*potts.objective(sparse, penalty, fields, torch.zeros(168, 168), gradient, Job()), gradient)
+    covariance = pair_frequencies(sparse, Job()) - torch.outer(*[sparse.frequencies.flatten()] * 2)
+    for found, value in zip(potts._uncoupled_objective(sparse, penalty, fields, covariance), expected, strict=True):
+        np.testing.assert_allclose(found, value, atol=0.02)
+
+
 def test_the_blocked_inverse():
     rows = torch.randn(1200, 900, generator=torch.Generator().manual_seed(0))
     matrix = rows.T @ rows / 1200 + 0.05 * torch.eye(900)
@@ -156,18 +165,20 @@ def test_each_psicov_fallback_is_reached(statistics, monkeypatch, least_penalty,
     assert least_penalty == 1 or best_pairs(scores) == PLANTED
 
 
-def test_psicov_on_rows_that_are_all_alike_never_solves_a_dense_problem(monkeypatch):
-    solve, densities = GraphicalLasso.solve, []
+@pytest.mark.parametrize("mutated_share", [0, 0.1])
+def test_psicov_on_rows_that_are_alike_solves_only_a_small_problem(monkeypatch, mutated_share):
+    solve, edges = GraphicalLasso.solve, []
 
     def recording(lasso, *arguments):
         is_solved = solve(lasso, *arguments)
-        densities.append(lasso.density())
+        edges.append(np.count_nonzero(lasso.precision()))
         return is_solved
 
     monkeypatch.setattr(GraphicalLasso, "solve", recording)
-    codes = np.tile(np.random.default_rng(0).integers(20, size=76, dtype=np.uint8), (50, 1))
-    scores = psicov(Statistics.of(codes, Job()), CPU, Job())
-    assert len(densities) < 12 and max(densities) < 0.075 and scores.parameters["density"] < 0.045
+    rng = np.random.default_rng(0)
+    codes = np.where(rng.random((9, 76)) < mutated_share, rng.integers(20, size=(9, 76)), rng.integers(20, size=76))
+    assert psicov(Statistics.of(codes.astype(np.uint8), Job()), CPU, Job()).complete
+    assert 0 < max(edges) < 0.01 * (21 * 76) ** 2
 
 
 def test_rows_that_gaussdca_drops_change_nothing(statistics):

@@ -59,7 +59,7 @@ def test_fusion_agrees_and_reads_each_layer_once(esm_folder, gpu, monkeypatch, c
     monkeypatch.setattr(esm_weights, "_folded_weights", lambda *what: reads.append(what) or read(*what))
     model = small_fusion_model(esm_folder, device=gpu, precision=torch.bfloat16)
     for _ in range(2):
-        np.testing.assert_allclose(predict(alignment, model, gpu, Job()).matrix(), here.matrix(), atol=0.12)
+        np.testing.assert_allclose(predict(alignment, model, gpu, Job()).matrix(), here.matrix(), atol=0.05)
     assert len(reads) == model.encoder.layers
 
 

@@ -2,12 +2,19 @@ import json
 
 import numpy as np
 import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
 
 from engine.model.alignment import Alignment
 from engine.model.contact_map import ContactMap
 from engine.predictors.consensus import cluster, consensus
+from engine.predictors.decoys import decoys
+from engine.predictors.fusion.predict import predict
+from engine.predictors.pair_table import Layout, PairTable
+from engine.runtime.devices import CPU
 from engine.runtime.job import Job
-from tests.samples import PLANTED
+from tests.samples import PLANTED, SMALL
 
 PAPERS = ["novel", "construct", "cluster", "epsilon", "decoys"]
 A, B, C, D, E, SHORT = (0, 30), (1, 31), (2, 32), (3, 33), (4, 34), (5, 15)
@@ -54,6 +61,38 @@ def test_the_predictors_share_their_inputs_and_only_novel_ignores_coevolution(ru
     assert len(calls) == 1
     found = {name: len(best(files.result, name, 56) & PLANTED) for name in PAPERS}
     assert min(found["construct"], found["cluster"], found["epsilon"]) >= 4 > found["novel"]
+
+
+def test_decoys_follow_their_guide_and_fold_without_one():
+    alignment = Alignment.from_rows([SMALL.sequence])
+    parts = {"fusion-offline": predict(alignment, None, CPU, Job())}
+    hairpin = np.fliplr(np.eye(len(SMALL)))
+    guided, free = (
+        decoys(alignment, parts | guide, CPU, Job()).matrix()[np.triu(hairpin, 24) > 0].mean()
+        for guide in ({"gremlin": ContactMap.from_matrix("gremlin", hairpin)}, {})
+    )
+    assert guided > 0.5 > 2 * free
+
+
+@given(st.integers(7, 40), st.sampled_from([1, 5, 11]))
+def test_a_row_holds_the_windows_and_the_square_around_its_pair(length, size):
+    generator = torch.Generator().manual_seed(length)
+    residues, values = (
+        torch.rand(length + 18, 27, generator=generator),
+        torch.rand(length, length, 2, generator=generator),
+    )
+    i, j = length % 3 * (length > 8), length - 1
+    table = PairTable(residues, torch.zeros(3), {"map": values})
+    (row,) = table.rows(torch.tensor([[i, j]]), Layout(size, 0, True, ("map",), size))
+    offsets = range(-(size // 2), size // 2 + 1)
+    windows = [residues[9 + centre + offset] for centre in (i, j) for offset in offsets]
+    square = [
+        values[i + a, j + b] if 0 <= i + a < length and 0 <= j + b < length else torch.zeros(2)
+        for a in offsets
+        for b in offsets
+    ]
+    expected = torch.cat(windows + square)
+    assert row[-len(expected) :].equal(expected)
 
 
 @pytest.mark.parametrize(

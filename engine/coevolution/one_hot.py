@@ -14,7 +14,7 @@ from torch.nn import functional as F
 
 from engine.model.alphabet import STATES, state_counts
 
-_BLOCK_ROWS = 4096
+_BLOCK_ROWS = 8192
 _CPU_TILE_COLUMNS = 6  # few enough for a tile's table to stay in cache
 _GPU_TILE_COLUMNS = 128
 

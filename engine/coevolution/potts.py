@@ -11,6 +11,7 @@ from torch import Tensor
 from engine.coevolution.one_hot import OneHotAlignment
 from engine.coevolution.statistics import diagonal_blocks, pair_frequencies
 from engine.model.alphabet import STATES
+from engine.runtime.devices import map_on_cores
 from engine.runtime.job import Job
 
 MAX_STEPS = 100
@@ -62,10 +63,10 @@ def objective(
     mean = one_hot.frequencies.flatten()
     consensus_logits = fields.flatten() + couplings[one_hot.consensus_states].sum(0) - mean @ couplings
 
-    losses = []
-    field_gradients = []
-    for columns, states in one_hot.tiles():
+    def add_tile(tile: tuple[slice, slice]) -> tuple[Tensor, Tensor]:
+        """Writes the gradient for a few columns' logits. Returns their loss, and their fields' gradient."""
         job.check()
+        (columns, states), loss = tile, couplings.new_zeros(())
         # What each state adds to this tile's logits, where it replaces its column's consensus.
         table = couplings[:, states].view(length, STATES, -1) - couplings[one_hot.consensus_states, states][:, None]
         table = table.flatten(0, 1).half()
@@ -78,14 +79,16 @@ def objective(
             odds = logits.clamp_max_(_MAX_LOGIT).exp_().view(len(codes), -1, STATES)
             totals = odds @ odds.new_ones(STATES, 1)  # several times as fast as a softmax over so few states
             log_likelihoods = (odds.gather(2, codes) / totals).clamp_min(_MIN_PROBABILITY).log()
-            losses.append(-(log_likelihoods * weights).sum())
+            loss -= (log_likelihoods * weights).sum()
             # Each row's weight times (predicted - observed).
             residuals = odds.mul_(weights / totals).scatter_add_(2, codes, -weights.expand_as(codes)).flatten(1)
             tile_gradient += block.transposed_times(residuals.half())
             residual_sum += residuals.sum(0)
         one_hot.fill_consensus_(tile_gradient, residual_sum)
         gradient[:, states] = tile_gradient.addr_(mean, residual_sum, alpha=-1)
-        field_gradients.append(residual_sum)
+        return loss, residual_sum
+
+    losses, field_gradients = map(list, zip(*map_on_cores(add_tile, one_hot.tiles(), one_hot.device), strict=True))
     _add_transpose_(gradient)
 
     pair_weights = penalty.pair.repeat_interleave(STATES, 1)[:, None]
@@ -97,6 +100,17 @@ def objective(
     losses.append(penalty.field * fields.square().sum())
     field_gradient = torch.cat(field_gradients).view_as(fields) + 2 * penalty.field * fields
     return float(torch.stack(losses).cpu().double().sum()), field_gradient
+
+
+def _uncoupled_objective(
+    one_hot: OneHotAlignment, penalty: Penalty, fields: Tensor, covariance: Tensor
+) -> tuple[float, Tensor, Tensor]:
+    """Returns `objective` for couplings of zero, with both its gradients. The second overwrites the covariance."""
+    counts = one_hot.m_eff * one_hot.frequencies
+    loss = penalty.field * fields.square().sum() - (counts * fields.log_softmax(1)).sum()
+    field_gradient = one_hot.m_eff * fields.softmax(1) - counts + 2 * penalty.field * fields
+    diagonal_blocks(covariance, one_hot.length).zero_()
+    return float(loss), field_gradient, covariance.mul_(-2 * one_hot.m_eff)
 
 
 def _principal_modes(covariance: Tensor) -> tuple[Tensor, Tensor]:
@@ -115,11 +129,10 @@ class _Preconditioner:
     The loss curves far more steeply along those few modes, which is what makes plain gradient steps slow.
     """
 
-    def __init__(self, one_hot: OneHotAlignment, penalty: Penalty, job: Job) -> None:
+    def __init__(self, one_hot: OneHotAlignment, penalty: Penalty, covariance: Tensor) -> None:
         m_eff = one_hot.m_eff
         mean = one_hot.frequencies.flatten()
         variance = mean * (1 - mean)
-        covariance = pair_frequencies(one_hot, job).addr_(mean, mean, alpha=-1)
         eigenvalues, self.modes = _principal_modes(covariance)
         mode_variance = variance @ self.modes.square()  # along each mode, were the states independent
         ridge = 2 * float(penalty.pair.mean())
@@ -129,8 +142,8 @@ class _Preconditioner:
         mode_mode_curvature = torch.outer(eigenvalues, mode_variance) + torch.outer(mode_variance, eigenvalues)
         self.mode_mode_scale = 1 / (m_eff * mode_mode_curvature + ridge)
         """(modes, modes) inverse curvature of the couplings between two modes."""
-        self.coupling_curvature = torch.outer(2 * m_eff * variance, variance, out=covariance)
-        """(21 L, 21 L) the Hessian's diagonal, in the memory that the covariance had."""
+        self.coupling_curvature = torch.outer(2 * m_eff * variance, variance)
+        """(21 L, 21 L) the Hessian's diagonal."""
         _as_blocks(self.coupling_curvature, one_hot.length).add_(2 * penalty.pair[:, None, :, None])
         self.field_scale = 1 / (2 * m_eff * one_hot.frequencies + 2 * penalty.field + 1)
         """(L, 21) inverse curvature of the fields."""
@@ -177,18 +190,21 @@ def _has_converged(losses: list[float]) -> bool:
 
 def fit(one_hot: OneHotAlignment, penalty: Penalty, job: Job) -> PottsFit:
     """Returns the couplings that minimise `objective`, found by preconditioned gradient descent with momentum."""
-    preconditioner = _Preconditioner(one_hot, penalty, job.part(0, 0.1))
+    mean = one_hot.frequencies.flatten()
+    covariance = pair_frequencies(one_hot, job.part(0, 0.1)).addr_(mean, mean, alpha=-1)
+    preconditioner = _Preconditioner(one_hot, penalty, covariance)
     fields = (one_hot.frequencies + _INITIAL_PSEUDOCOUNT / one_hot.m_eff).log()
     fields -= fields.mean(1, keepdim=True)
     field_velocity = torch.zeros_like(fields)
     couplings = torch.zeros_like(preconditioner.coupling_curvature)
     velocity = torch.zeros_like(couplings)
-    gradient = torch.zeros_like(couplings)
+    loss, field_gradient, gradient = _uncoupled_objective(one_hot, penalty, fields, covariance)
     rate = _LEARNING_RATE
     losses: list[float] = []
     for step in range(1, MAX_STEPS + 1):
         job.progress(1 - 0.9 * 0.85**step)  # the number of steps is not known ahead
-        loss, field_gradient = objective(one_hot, penalty, fields, couplings, gradient, job)
+        if step > 1:
+            loss, field_gradient = objective(one_hot, penalty, fields, couplings, gradient, job)
         if losses and loss > losses[-1] + _OVERSHOOT * abs(loss):
             # The last step overshot: take half of it back, and go on with shorter steps.
             couplings -= velocity.mul_(0.5)

@@ -11,11 +11,12 @@ from torch import Tensor
 from engine.coevolution.graphical_lasso import GraphicalLasso
 from engine.coevolution.one_hot import OneHotAlignment
 from engine.coevolution.scores import Scores, apc
-from engine.coevolution.statistics import Statistics, diagonal_blocks, pair_frequencies, reduce_blocks
+from engine.coevolution.statistics import Statistics, diagonal_blocks, pair_frequencies
 from engine.model.alphabet import GAP, STATES
 from engine.runtime.job import Job
 
 _MAX_GAP_FRACTION = 0.9
+_SHALLOW = 0.5  # effective rows for each column
 _SHRINKAGE_MARGIN = 0.005  # beyond the least shrinkage that makes the covariance positive semidefinite
 _FIRST_PENALTY = 0.01
 _SECOND_PENALTY = 0.001
@@ -90,9 +91,21 @@ def _next_penalty(trials: list[_Trial]) -> float | None:
     return _SECOND_PENALTY if penalty < _SECOND_PENALTY < latest.penalty == too_sparse else penalty
 
 
-def _l1_norm(blocks: Tensor) -> Tensor:
-    """Returns the (i, j) L1 norms of (i, 21, j, 21) blocks, without their gaps."""
-    return blocks[:, :GAP, :, :GAP].abs().sum((1, 3))
+def _modelled_states(one_hot: OneHotAlignment) -> np.ndarray:
+    """Returns the indices, among the 21 L, of the states in the lasso: in a shallow alignment, only those that occur.
+
+    The others are mere pseudocounts, but there they are so many that their edges would take hours to solve for.
+    """
+    occurs = one_hot.frequencies.flatten().cpu().numpy() > 0
+    return np.flatnonzero(occurs | (one_hot.m_eff >= _SHALLOW * one_hot.length))
+
+
+def _l1_norms(precision: np.ndarray, states: np.ndarray, length: int) -> np.ndarray:
+    """Returns the (L, L) L1 norms of the blocks of a precision matrix over these states, without their gaps."""
+    columns, codes = np.divmod(states, STATES)
+    first, second = np.nonzero(precision)
+    magnitudes = np.abs(precision[first, second]) * (codes[first] != GAP) * (codes[second] != GAP)
+    return np.bincount(columns[first] * length + columns[second], magnitudes, length**2).reshape(length, length)
 
 
 def psicov(statistics: Statistics, device: torch.device, job: Job) -> Scores:
@@ -103,10 +116,13 @@ def psicov(statistics: Statistics, device: torch.device, job: Job) -> Scores:
     one_hot = statistics.one_hot("psicov", device)
     mostly_gaps = (one_hot.frequencies[:, GAP] > _MAX_GAP_FRACTION).cpu().numpy()
     groups = np.where(mostly_gaps, -1, np.arange(one_hot.length)).repeat(STATES)
-    lasso = GraphicalLasso(_shrunk_covariance(one_hot, job.part(0, 0.1)), groups)
+    states = _modelled_states(one_hot)
+    covariance = _shrunk_covariance(one_hot, job.part(0, 0.1))[np.ix_(states, states)]
+    lasso = GraphicalLasso(covariance, groups[states])
+    del covariance  # the lasso has its own
 
     def current_scores(setting: str, complete: bool = False) -> Scores:
-        norms = reduce_blocks(torch.from_numpy(lasso.precision()), one_hot.length, _l1_norm)
+        norms = _l1_norms(lasso.precision(), states, one_hot.length)
         parameters = {"setting": setting, "penalty": lasso.penalty, "density": round(lasso.density(), 4)}
         return Scores(apc((norms + norms.T) / 2, statistics.chain_starts), parameters, complete)
 

@@ -99,10 +99,11 @@ _ALL = (
     Method(
         "decoys",
         PAPERS,
-        "Contacts in decoys folded by energy",
+        "EPC-map: decoys folded by energy and coevolution",
         "predictors.decoys:decoys",
-        uses=("fusion-offline",),
+        uses=("fusion-offline", "gremlin"),
         weights=("potentials",),
+        revision=2,
     ),
 )
 METHODS = {method.name: method for method in _ALL}

@@ -6,18 +6,21 @@ import torch
 
 from engine.model.alignment import Alignment
 from engine.model.contact_map import ContactMap
-from engine.predictors.construct import load_stages, two_stages
 from engine.predictors.pair_table import COEVOLUTION, Layout, PairTable
 from engine.predictors.perceptrons import Maxout
+from engine.predictors.stages import Stages
 from engine.runtime.job import Job
 
-LAYOUT = Layout(window=9, middle=5, composition=False, maps=(*COEVOLUTION, "mi", "potential", "decoys"))
-HIDDEN = (400, 200, 200, 50)
+EPSILON = Stages(
+    "epsilon",
+    Maxout,
+    Layout(window=9, middle=5, composition=False, maps=(*COEVOLUTION, "mi", "potential", "decoys")),
+    Layout(window=11, middle=0, composition=False, maps=("previous", "consensus", "decoys"), patch=11),
+)
 
 
 def epsilon(alignment: Alignment, parts: Mapping[str, ContactMap], device: torch.device, job: Job) -> ContactMap:
-    """Returns the Maxout networks' contact scores after a second stage like MetaPSICOV's, which the paper proposes."""
+    """Returns the Maxout networks' contact scores after filters like MetaPSICOV's, which the paper proposes."""
     table = PairTable.of(alignment, parts, job.part(0, 0.1))
-    first, second = load_stages("epsilon", Maxout)
-    probabilities = two_stages(table, LAYOUT, first, second, job.part(0.1, 1))
+    probabilities = EPSILON.predict(table, EPSILON.load(), job.part(0.1, 1))
     return ContactMap.from_matrix("epsilon", probabilities.numpy(), parameters={"inputs": list(parts)})

@@ -54,17 +54,15 @@ def _rank_scaled(scores: np.ndarray) -> np.ndarray:
     return np.log1p(len(scores) / rank) * (scores > 0)
 
 
-def _pair_maps(parts: Mapping[str, ContactMap], frequencies: np.ndarray) -> dict[str, np.ndarray]:
-    """Returns the (L, L, channels) maps by name, given the (L, 20) frequencies of the amino acids."""
-    length = len(frequencies)
+def _pair_maps(parts: Mapping[str, ContactMap], length: int) -> dict[str, np.ndarray]:
+    """Returns the (L, L, channels) maps of other methods' results, by name. A missing method reads as zeros."""
     scores = {
         name: parts[name].matrix() if name in parts else np.zeros((length, length))
         for name in (*COEVOLUTION, "mi", "decoys")
     }
     maps = {name: np.stack([_spread_scaled(scores[name]), _rank_scaled(scores[name])], -1) for name in COEVOLUTION}
+    maps["consensus"] = (2 * maps["ccmpred"] + maps["psicov"] + maps["mfdca"]) / 4
     maps["mi"] = np.stack([scores["mi"], _spread_scaled(apc(scores["mi"]))], -1)
-    contact_potential = load_weights("potentials")["contact"].numpy()
-    maps["potential"] = (frequencies @ contact_potential @ frequencies.T)[..., None]
     maps["decoys"] = np.sqrt(scores["decoys"])[..., None]
     return maps
 
@@ -89,16 +87,29 @@ class PairTable:
         local = parts["fusion-offline"].local
         assert local is not None
         rows = WeightedRows.of(alignment, job)
-        profile = rows.profile()
+        depths = alignment.rows, float(rows.weights.sum())
+        table = cls.of_profile(rows.profile(), local.secondary, local.accessibility, depths)
+        table.maps |= {name: torch.tensor(values).half() for name, values in _pair_maps(parts, table.length).items()}
+        return table
+
+    @classmethod
+    def of_profile(
+        cls, profile: np.ndarray, secondary: np.ndarray, accessibility: np.ndarray, depths: tuple[float, float]
+    ) -> "PairTable":
+        """Returns the table whose only map is the contact potential.
+
+        `profile` is (L, 21), `secondary` (L, 3) and `accessibility` (L,). `depths` are the rows and M_eff.
+        """
         frequencies = profile[:, :GAP] / np.maximum(profile[:, :GAP].sum(1, keepdims=True), 1e-6)
         entropy = -(frequencies * np.log(frequencies + 1e-9)).sum(1) / 3
-        inside_chain = np.ones(alignment.length)
-        residues = np.column_stack([local.secondary, local.accessibility, entropy, inside_chain, np.sqrt(profile)])
-        sizes = [alignment.length, min(alignment.rows, _MAX_ROWS), min(rows.weights.sum(), _MAX_EFFECTIVE_ROWS)]
+        inside_chain = np.ones(len(profile))
+        residues = np.column_stack([secondary, accessibility, entropy, inside_chain, np.sqrt(profile)])
+        sizes = [len(profile), *np.minimum(depths, (_MAX_ROWS, _MAX_EFFECTIVE_ROWS))]
+        potential = frequencies @ load_weights("potentials")["contact"].numpy() @ frequencies.T
         return cls(
             residues=F.pad(torch.tensor(residues).float(), (0, 0, _MARGIN, _MARGIN)),
             sizes=torch.tensor(np.log(sizes) / 8).float(),
-            maps={name: torch.tensor(values).half() for name, values in _pair_maps(parts, frequencies).items()},
+            maps={"potential": torch.tensor(potential[..., None]).half()},
         )
 
     @property
@@ -126,19 +137,19 @@ class PairTable:
         chain_mean = residues.sum(0) / self.length
         blocks = [chain_mean.expand(len(i), -1)]
         for centre, width in ((i, layout.window), (j, layout.window), ((i + j) // 2, layout.middle)):
-            offsets = torch.arange(width) - width // 2
-            blocks.append(residues[_MARGIN + centre[:, None] + offsets].flatten(1))
+            if width:
+                windows = residues.unfold(0, width, 1).mT.flatten(1)
+                blocks.append(windows.index_select(0, _MARGIN + centre - width // 2))
         return blocks
 
     def _map_patches(self, i: Tensor, j: Tensor, layout: Layout) -> list[Tensor]:
         """Returns a (count, features) block for each map: its square around (i, j), with zeros off the edge."""
-        offsets = torch.arange(layout.patch) - layout.patch // 2
-        patch_i = i[:, None, None] + offsets[:, None]
-        patch_j = j[:, None, None] + offsets
-        inside = ((patch_i >= 0) & (patch_j < self.length))[..., None]
-        patch_i = patch_i.clamp(0, self.length - 1)
-        patch_j = patch_j.clamp(0, self.length - 1)
-        return [(self.maps[name][patch_i, patch_j] * inside).flatten(1) for name in layout.maps]
+        margin, blocks = layout.patch // 2, []
+        for name in layout.maps:
+            padded = F.pad(self.maps[name], (0, 0, margin, margin, margin, margin)) if margin else self.maps[name]
+            squares = padded.unfold(0, layout.patch, 1).unfold(1, layout.patch, 1).permute(0, 1, 3, 4, 2)
+            blocks.append(squares[i, j].flatten(1))
+        return blocks
 
     @torch.no_grad()
     def predict(self, layout: Layout, networks: Sequence[Callable[[Tensor], Tensor]], job: Job) -> Tensor:

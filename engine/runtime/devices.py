@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from typing import TypeVar
 
@@ -10,7 +10,9 @@ import torch
 
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
+from engine.runtime.threads import parallel_map
 
+Item = TypeVar("Item")
 Output = TypeVar("Output")
 CPU = torch.device("cpu")
 
@@ -77,6 +79,18 @@ def encoder_precision(device: torch.device) -> torch.dtype:
         if sys.platform == "linux" and torch.cpu.get_capabilities().get("bf16"):  # ARM
             return torch.bfloat16
     return float_precision(device)
+
+
+def map_on_cores(function: Callable[[Item], Output], items: Iterable[Item], device: torch.device) -> list[Output]:
+    """Returns `function` of each item. On the CPU each core takes whole items, which suits many small operations."""
+    if device.type != "cpu":
+        return list(map(function, items))
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        return parallel_map(function, items)
+    finally:
+        torch.set_num_threads(threads)
 
 
 def with_cpu_fallback(compute: Callable[[torch.device], Output], device: torch.device, job: Job) -> Output:

@@ -1,12 +1,9 @@
 """Calls the engine's `run` on the worker thread."""
 
-import ctypes
-import os
-import sys
+import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
-from importlib.util import find_spec
-from pathlib import Path
+from importlib import import_module
 from typing import TYPE_CHECKING
 
 from engine.model.contact_map import ContactMap
@@ -16,18 +13,23 @@ from engine.model.target import Target
 from engine.pipeline.preview import preliminary_map
 from engine.pipeline.request import Request
 from engine.runtime.job import Job
+from engine.runtime.libraries import load_torch_libraries
 
 if TYPE_CHECKING:
     from engine.pipeline.homologs import HomologFinder
     from engine.pipeline.run import Step
 
 
-def _load_torch_libraries() -> None:
-    """Loads torch's libraries as torch would, but without the GIL: its own import would freeze the window."""
-    torch = find_spec("torch")
-    if sys.platform == "linux" and torch and torch.origin:
-        for name, scope in (("libtorch_global_deps.so", os.RTLD_GLOBAL), ("libtorch.so", os.RTLD_LOCAL)):
-            ctypes.CDLL(None).dlopen(os.fsencode(Path(torch.origin).parent / "lib" / name), os.RTLD_NOW | scope)
+_loading = threading.Lock()
+
+
+def load_engine(job: Job) -> None:
+    """Imports the stages, which takes seconds. Two threads do not do so at once."""
+    with _loading:
+        load_torch_libraries()  # or its import would freeze the window
+        for module in ("engine.pipeline.run", "engine.pipeline.predict", "engine.predictors.fusion.predict"):
+            job.check()
+            import_module(module)
 
 
 @dataclass
@@ -39,14 +41,12 @@ class Batch:
 
     def preview(self, record: Record, request: Request, job: Job) -> ContactMap | None:
         """Returns a map to show until the protein's run has made one, if there is a quick way to it."""
-        job.stage("starting")
-        _load_torch_libraries()
+        load_engine(job.stage("starting"))
         return preliminary_map(record, request, job)
 
     def run(self, record: Record, request: Request, job: Job) -> Iterator["Step"]:
         """Yields the steps of one protein's run."""
-        job.stage("starting")
-        _load_torch_libraries()
+        load_engine(job.stage("starting"))
         from engine.pipeline.homologs import HomologFinder  # slow to import, like all the stages
         from engine.pipeline.run import run
 

@@ -8,8 +8,11 @@ import torch
 from engine.coevolution.weights import effective_rows
 from engine.model.contact_map import ContactMap
 from engine.pipeline.methods import METHODS
+from engine.predictors.decoys import decoys
+from engine.predictors.epsilon import EPSILON
 from engine.predictors.pair_table import PairTable
 from engine.predictors.perceptrons import Maxout
+from engine.runtime.devices import CPU
 from engine.runtime.job import Job
 from lab.benchmark import SETS
 from lab.benchmark.targets import Case, cases, print_row
@@ -24,18 +27,25 @@ def _chance(case: Case) -> float:
     )
 
 
+def _first_stages(case: Case, networks: dict[str, Maxout]) -> dict[str, np.ndarray]:
+    """Returns (L, L) scores by name: those of each ablation, of the shipped first stage and of unguided decoys."""
+    parts = {name: result for name in METHODS["epsilon"].uses if (result := case.prediction(name))}
+    table = PairTable.of(case.homologs.alignment, parts, Job())
+    scores = {name: table.predict(ABLATIONS[name], [network], Job())[0].numpy() for name, network in networks.items()}
+    scores["epsilon's first stage"] = EPSILON.predict(table, EPSILON.load()[:1], Job()).numpy()
+    unguided = decoys(case.homologs.alignment, {"fusion-offline": parts["fusion-offline"]}, CPU, Job())
+    return scores | {"decoys without gremlin, and no network": unguided.matrix()}
+
+
 def _ablation(members: list[Case]) -> None:
     networks = {name: Maxout.restore(state) for name, state in torch.load(ABLATION_WEIGHTS).items()}
-    scores: dict[str, list[list[float]]] = {name: [] for name in networks}
+    precisions: dict[str, list[list[float]]] = {}
     for case in members:
-        parts = {name: result for name in METHODS["epsilon"].uses if (result := case.prediction(name))}
-        table = PairTable.of(case.homologs.alignment, parts, Job())
-        for name, network in networks.items():
-            result = ContactMap.from_matrix(name, table.predict(ABLATIONS[name], [network], Job())[0].numpy())
-            found = case.evaluator.precision(result, "long")
-            scores[name].append([found["L/5"], found["L"]])
+        for name, scores in _first_stages(case, networks).items():
+            found = case.evaluator.precision(ContactMap.from_matrix(name, scores), "long")
+            precisions.setdefault(name, []).append([found["L/5"], found["L"]])
     print_row("deep: one Maxout network, reading", "L/5", "L")
-    for name, values in scores.items():
+    for name, values in precisions.items():
         print_row(name, *np.mean(values, 0))
     print_row("chance", *[np.mean([_chance(case) for case in members])] * 2)
 

@@ -108,7 +108,7 @@ class Encoder:
         """Returns each sequence's last hidden state, (L, width). Hands every layer's attention to `visit`."""
         tokenised = [_tokenise(sequence) for sequence in sequences]
         sizes = [len(tokens) for tokens in tokenised]
-        all_tokens = [token for tokens in tokenised for token in tokens]
+        all_tokens = torch.tensor([token for tokens in tokenised for token in tokens])
         state = self.embedding[all_tokens] * _UNMASKED_SCALE
         for index in range(self.layers):
             job.progress(index / self.layers)
