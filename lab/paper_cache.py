@@ -17,7 +17,7 @@ _FEWEST_ROWS = 10
 _ALONE_EVERY = 10  # of the short training chains with no homolog, on which the coevolution methods fail
 _DEEP = 1.4  # effective rows for each residue
 _SHALLOW_EVERY = 8  # one in so many of the other training chains is taken
-_LONGEST_SHALLOW = 140  # psicov is slowest on shallow alignments
+_LONGEST_SHALLOW = 140  # residues, which bounds the time that they take
 
 
 def rows_per_residue(chain: Chain) -> float:

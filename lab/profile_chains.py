@@ -31,9 +31,14 @@ class ProfileChain:
         return len(self.sequence)
 
     @property
+    def main_chain(self) -> np.ndarray:
+        """(L, 4, 3) ångströms: N, CA, C and O."""
+        return _ANGSTROMS_A_STEP * self.steps.reshape(-1, 3).cumsum(0).reshape(-1, 4, 3)
+
+    @property
     def backbone(self) -> np.ndarray:
         """(L, 5, 3) ångströms, with an ideal CB. Glycine's CB is its CA."""
-        main_chain = _ANGSTROMS_A_STEP * self.steps.reshape(-1, 3).cumsum(0).reshape(-1, 4, 3)
+        main_chain = self.main_chain
         is_glycine = encode(self.sequence) == encode("G")
         cb = np.where(is_glycine[:, None], main_chain[:, CA], ideal_cb(main_chain))
         return np.concatenate([main_chain, cb[:, None]], 1).astype(np.float32)

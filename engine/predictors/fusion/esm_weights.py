@@ -1,8 +1,6 @@
 """Makes an encoder from ESM-2's checkpoint. The int8 form of the weights is worked out once, and kept on disk."""
 
 import json
-import os
-import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +12,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
+from engine.formats.files import replacing
 from engine.predictors.fusion.dense import Dense, Quantised, float_dense, integer_dense
 from engine.predictors.fusion.esm import Encoder, Layer
 from engine.runtime.job import Job
@@ -82,9 +81,8 @@ def _write(layers: list[list[Quantised]], file: Path) -> None:
         for part, values in dense._asdict().items()
     }
     file.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=file.parent) as folder:
-        save_file(tensors, Path(folder, file.name))
-        os.replace(Path(folder, file.name), file)
+    with replacing(file) as temporary:
+        save_file(tensors, temporary)
 
 
 def _stored_layer(file: Path, index: int) -> list[Quantised]:
