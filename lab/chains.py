@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Protocol
 
 import appdirs
 import numpy as np
@@ -84,7 +85,15 @@ def one_per_family(members: list[Chain]) -> list[Chain]:
     return sorted(deepest.values(), key=lambda chain: chain.id)
 
 
-def top_precision(scores: np.ndarray, chain: Chain, share: float = 1) -> tuple[float, float]:
+class Solved(Protocol):
+    """Any chain with a known structure."""
+
+    @property
+    def backbone(self) -> np.ndarray:
+        """(L, 5, 3) ångströms, NaN where unresolved."""
+
+
+def top_precision(scores: np.ndarray, chain: Solved, share: float = 1) -> tuple[float, float]:
     """Returns the long-range precision of the top `share` x L of (L, L) scores, and their mean score, in percent.
 
     Only resolved residues count, in the pairs and in L.

@@ -1,83 +1,96 @@
-"""What the networks are trained to predict."""
+"""What the network is trained to predict. Every term is a proper scoring rule, so that predictions are calibrated.
 
-import numpy as np
+The terms are sums over pairs and residues, so that a small chain counts for little. Unknown values are masked, never
+left out, so that the shapes depend on the batch's shape alone.
+"""
+
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
-from engine.model import geometry
-from engine.model.distogram import CONTACT_BINS, EDGES, ORIENTED_DISTANCE, SECONDARY_STATES
-from engine.predictors.fusion.network import Output
-from lab.chains import Chain
+from engine.model.distogram import BINS, CONTACT_BINS, EDGES, ORIENTED_DISTANCE
+from engine.model.geometry import CONTACT_DISTANCE
+from engine.predictors.fusion.network import DIRECTION_CHANNELS, Network, Output
+from lab.fusion_inputs import Truth
+from lab.fusion_readings import Readings
 
-LOSS_DIVISOR = 1e4  # about the pairs in a crop
 _MEDIUM_SEPARATION = 12
 _FAR_CONTACT_WEIGHT = 4.0  # of medium- and long-range pairs, relative to nearer ones
-_ORIENTATION_WEIGHT = 0.5
+_DIRECTION_WEIGHT = 0.5
+_ROTATION_WEIGHT = 0.25
 _SECONDARY_WEIGHT = 8
 _TORSION_WEIGHT = 5
 _ACCESSIBILITY_WEIGHT = 40
-_UNKNOWN_STATE = -1  # what `str.find` returns
 
 
-def _true_orientations(backbone: np.ndarray, i: np.ndarray, j: np.ndarray) -> np.ndarray:
-    """Returns (pairs, 5) targets for `Output.orientation`."""
-    ca = backbone[:, geometry.CA]
-    cb = geometry.ideal_cb(backbone)
-    i_to_j = cb[j] - cb[i]
-    i_to_j = i_to_j / np.linalg.norm(i_to_j, axis=1)[:, None]
-    in_frame_of_i = np.einsum("pab,pb->pa", geometry.frames(backbone)[i], i_to_j)
-    dihedral = geometry.dihedral(ca[i], cb[i], cb[j], ca[j])
-    return np.column_stack([in_frame_of_i, np.cos(dihedral), np.sin(dihedral)])
+def _distances(points: Tensor) -> Tensor:
+    """Returns (batch, L, L) from (batch, L, 3)."""
+    return (points[:, :, None] - points[:, None]).square().sum(-1).sqrt()
 
 
-def _squared_error(predicted: Tensor, true: np.ndarray) -> Tensor:
-    """Returns the sum of squared errors over the true values that are not NaN."""
-    target = torch.from_numpy(true).float().to(predicted.device)
-    error = (predicted.float() - target.nan_to_num()) * target.isfinite()
-    return error.square().sum()
+def _squared_error(predicted: Tensor, true: Tensor) -> Tensor:
+    """Returns each value's squared error, or 0 where the true value is NaN."""
+    return (predicted.float() - true.nan_to_num()).square() * true.isfinite()
 
 
-def _select_pairs(values: Tensor, i: np.ndarray, j: np.ndarray) -> Tensor:
-    """Returns (pairs, channels) from (L, L, channels)."""
-    flat_index = torch.from_numpy(i * len(values) + j).to(values.device)
-    return values.flatten(0, 1).index_select(0, flat_index)
+def true_orientations(truth: Truth) -> tuple[Tensor, Tensor]:
+    """Returns the direction of j in the frame of i, (batch, L, L, 3), and j's axes in that frame, (batch, L, L, 9)."""
+    i_to_j = truth.ideal_cb[:, None] - truth.ideal_cb[:, :, None]
+    i_to_j = i_to_j * i_to_j.square().sum(-1, keepdim=True).rsqrt()
+    direction = (truth.frames[:, :, None] * i_to_j[..., None, :]).sum(-1)
+    rotation = (truth.frames[:, :, None, :, None] * truth.frames[:, None, :, None]).sum(-1)
+    return direction, rotation.flatten(-2)
 
 
-def _distance_loss(logits: Tensor, distance: np.ndarray, separation: np.ndarray) -> Tensor:
-    """Returns the cross-entropy of the distance bins plus that of contact, summed over the resolved pairs."""
-    i, j = np.nonzero(np.triu(np.isfinite(distance), 1))
-    log_probabilities = _select_pairs(logits, i, j).float().log_softmax(1)
-    true_bins = torch.from_numpy(np.digitize(distance[i, j], EDGES)).to(logits.device)
-    contact = log_probabilities[:, :CONTACT_BINS].exp().sum(1).clamp(1e-6, 1 - 1e-6)
-    true_contact = (true_bins < CONTACT_BINS).float()
-    weights = np.where(separation[i, j] >= _MEDIUM_SEPARATION, _FAR_CONTACT_WEIGHT, 1.0)
-    contact_weights = torch.from_numpy(weights).float().to(logits.device)
-    bin_loss = F.nll_loss(log_probabilities, true_bins, reduction="sum")
-    return bin_loss + F.binary_cross_entropy(contact, true_contact, contact_weights, reduction="sum")
+class PairLoss(nn.Module):
+    """The loss of the distances and the orientations."""
+
+    edges: Tensor
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.register_buffer("edges", torch.tensor(EDGES).float(), persistent=False)
+
+    def forward(self, logits: Tensor, orientation: Tensor, truth: Truth, positions: Tensor) -> Tensor:
+        """Returns (3,): the cross-entropy of the bins, that of contact, and the orientations' squared error."""
+        distance = _distances(truth.cb)
+        separation = positions[:, None] - positions[:, :, None]
+        is_scored = distance.isfinite() & (separation > 0)
+        true_bin = (distance[..., None] >= self.edges).sum(-1, keepdim=True)
+        bins = torch.arange(BINS, device=logits.device)
+        log_probabilities = logits.float().log_softmax(-1)
+        bin_loss = -(log_probabilities * (bins == true_bin)).sum(-1)
+
+        contact = (log_probabilities.exp() * (bins < CONTACT_BINS)).sum(-1).clamp(1e-6, 1 - 1e-6)
+        contact_loss = -torch.where(distance < CONTACT_DISTANCE, contact, 1 - contact).log()
+        contact_loss = contact_loss * (1 + (_FAR_CONTACT_WEIGHT - 1) * (separation >= _MEDIUM_SEPARATION))
+
+        direction, rotation = true_orientations(truth)
+        orientation_loss = _DIRECTION_WEIGHT * _squared_error(orientation[..., :DIRECTION_CHANNELS], direction).sum(-1)
+        orientation_loss += _ROTATION_WEIGHT * _squared_error(orientation[..., DIRECTION_CHANNELS:], rotation).sum(-1)
+        is_oriented = (distance < ORIENTED_DISTANCE) & (separation != 0)
+        terms = bin_loss * is_scored, contact_loss * is_scored, orientation_loss * is_oriented
+        return torch.stack([term.sum() for term in terms])
 
 
-@np.errstate(invalid="ignore", divide="ignore")
-def loss(output: Output, chain: Chain, positions: np.ndarray) -> Tensor:
-    """Returns the scalar loss of the output for a chain's residues at `positions`.
+def local_loss(output: Output, truth: Truth) -> Tensor:
+    """Returns the loss of the secondary structure, the torsions and the accessibility."""
+    secondary = F.cross_entropy(output.secondary.mT, truth.secondary, ignore_index=-1, reduction="none")
+    return (
+        _SECONDARY_WEIGHT * secondary.sum()
+        + _TORSION_WEIGHT * _squared_error(output.torsions, truth.torsions).sum()
+        + _ACCESSIBILITY_WEIGHT * _squared_error(output.accessibility, truth.accessibility).sum()
+    )
 
-    It is summed over pairs and residues, so that a small chain counts for little. Every term is a proper scoring rule,
-    so that the predictions are calibrated.
-    """
-    backbone = chain.backbone[positions]
-    distance = geometry.distance_matrix(backbone[:, geometry.CB])
-    separation = np.abs(positions[:, None] - positions)
-    total = _distance_loss(output.distance, distance, separation)
 
-    i, j = np.nonzero((distance < ORIENTED_DISTANCE) & (separation > 0))
-    orientations = _select_pairs(output.orientation, i, j)
-    total += _ORIENTATION_WEIGHT * _squared_error(orientations, _true_orientations(backbone, i, j))
+class ProbeLoss(nn.Module):
+    """The cross-entropy of the medium- and long-range contacts that the probe reads in each sequence's attention."""
 
-    codes = [SECONDARY_STATES.find(chain.secondary[position]) for position in positions]
-    states = torch.tensor(codes, device=output.secondary.device)
-    total += _SECONDARY_WEIGHT * F.cross_entropy(output.secondary, states, ignore_index=_UNKNOWN_STATE, reduction="sum")
-
-    angles = geometry.torsions(chain.backbone)[positions]
-    total += _TORSION_WEIGHT * _squared_error(output.torsions, np.stack([np.cos(angles), np.sin(angles)], -1))
-    total += _ACCESSIBILITY_WEIGHT * _squared_error(output.accessibility, chain.accessibility[positions].clip(0, 1))
-    return total / LOSS_DIVISOR
+    def forward(self, network: Network, attention: Tensor, readings: Readings, cb: Tensor) -> Tensor:
+        """`attention` is (sequences, L, L, channels), and `cb` is the crops', (batch, L, 3)."""
+        length = attention.shape[1]
+        distance, logits = _distances(cb[readings.owners]), network.probe(attention.asinh()).float()
+        positions, chains, is_read = readings.positions[:, :length], readings.chains[:, :length], readings.weights > 0
+        is_scored = distance.isfinite() & (positions[:, None] - positions[:, :, None] >= _MEDIUM_SEPARATION)
+        is_scored &= (chains[:, None] == chains[:, :, None]) & is_read[:, None] & is_read[:, :, None]
+        return (F.softplus(torch.where(distance < CONTACT_DISTANCE, -logits, logits)) * is_scored).sum()

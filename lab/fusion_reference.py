@@ -1,7 +1,7 @@
-"""Renews the reference that tests the shipped `fusion` networks without ESM-2: `python -m lab.fusion_reference`.
+"""Renews the reference that tests the shipped `fusion` network without ESM-2: `python -m lab.fusion_reference`.
 
-The file holds a stretch of the example: its alignment, its ESM-2 features and the networks' contact probabilities.
-Renew it after training `fusion`, `fusion-large` or the attention projection.
+The file holds a stretch of the example: its alignment, its ESM-2 features and the network's contact probabilities.
+Renew it after training the network.
 """
 
 from collections.abc import Mapping
@@ -18,7 +18,7 @@ from engine.predictors.fusion.alignment_features import WeightedRows, pair_featu
 from engine.predictors.fusion.download import ESM2_650M, language_model_folder
 from engine.predictors.fusion.esm_features import AttentionProjection, EsmFeatures, esm_features
 from engine.predictors.fusion.esm_weights import load_encoder
-from engine.predictors.fusion.fusion_model import run_ensemble, with_esm
+from engine.predictors.fusion.fusion_model import with_esm
 from engine.predictors.fusion.inference import load_network, run_network
 from engine.predictors.fusion.network import Features, Network
 from engine.runtime.devices import CPU
@@ -33,7 +33,7 @@ _ROWS = 200
 
 
 def stored_features(stored: Mapping[str, np.ndarray]) -> Features:
-    """Returns the networks' input: features computed from the stored alignment, and the stored ones from ESM-2."""
+    """Returns the network's input: features computed from the stored alignment, and the stored ones from ESM-2."""
     alignment = Alignment.from_rows(stored["rows"].tolist())
     length = alignment.length
     i, j = np.triu_indices(length)
@@ -44,21 +44,15 @@ def stored_features(stored: Mapping[str, np.ndarray]) -> Features:
     return with_esm(Features(torch.arange(length), single_features(rows), pair_features(rows, Job())), esm)
 
 
-def shipped_networks(stored: Mapping[str, np.ndarray]) -> tuple[Network, Network]:
-    """Returns the small network and the large one."""
-    width = stored["embedding"].shape[1]
-    return load_network("fusion", CPU, width), load_network("fusion-large", CPU, width)
-
-
 def contact_probabilities(
-    small: Network, large: Network, features: Features, precision: torch.dtype = torch.float32
+    network: Network, features: Features, precision: torch.dtype = torch.float32
 ) -> dict[str, np.ndarray]:
-    """Returns the (L, L) probabilities from each network and from their blend, in this precision on any CPU."""
+    """Returns the (L, L) probabilities with ESM-2 and without, in this precision on any CPU."""
+    offline = features._replace(embedding=None, attention=None)
     with patch("engine.predictors.fusion.inference.float_precision", return_value=precision):
         return {
-            "small": run_network(small, features, CPU, Job()).contact,
-            "large": run_network(large, features, CPU, Job()).contact,
-            "blend": run_ensemble(small, large, features, CPU, Job()).contact,
+            "fusion": run_network(network, features, CPU, Job()).contact,
+            "offline": run_network(network, offline, CPU, Job()).contact,
         }
 
 
@@ -82,8 +76,7 @@ def _inputs() -> dict[str, np.ndarray]:
 def main() -> None:
     """Writes the reference file."""
     stored = _inputs()
-    small, large = shipped_networks(stored)
-    for name, probabilities in contact_probabilities(small, large, stored_features(stored)).items():
+    for name, probabilities in contact_probabilities(load_network(CPU), stored_features(stored)).items():
         stored[name] = probabilities.astype(np.float16)
     FILE.parent.mkdir(exist_ok=True)
     np.savez_compressed(FILE, allow_pickle=False, **stored)

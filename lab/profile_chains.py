@@ -1,14 +1,20 @@
-"""The chains that have a structure and a profile, but no alignment. All are for training."""
+"""The chains that come with a structure and a profile, but no alignment."""
 
 import csv
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
+from engine.model.alignment import Alignment
 from engine.model.alphabet import encode
 from engine.model.geometry import CA, ideal_cb
-from lab.chains import DATA
+from lab.chains import CACHE, DATA
 
+SEARCHED = CACHE / "searched"
+"""The homologs that `lab.search_profile_chains` found, a file for each chain."""
+
+_LONG_CHAINS = {range(641, 1023): 8, range(1023, 1300): 2}  # how many are set aside, by their length
 _ANGSTROMS_A_STEP = 0.04
 _ACCESSIBILITY_SCALE = 0.26 / 0.22 / 50  # it is stored times 50, and its mean is 0.22 where that of `train` is 0.26
 
@@ -17,6 +23,7 @@ _ACCESSIBILITY_SCALE = 0.26 / 0.22 / 50  # it is stored times 50, and its mean i
 class ProfileChain:
     """A chain of the `pdb` set, with its arrays as they are stored."""
 
+    id: str
     cluster: str
     sequence: str
     secondary: str
@@ -54,7 +61,13 @@ class ProfileChain:
         squares = np.pad(self.roots.astype(float) ** 2 + 1e-3, ((0, 0), (0, 1)))
         return squares / squares.sum(1, keepdims=True)
 
+    @property
+    def alignment(self) -> Alignment:
+        """The chain's sequence, then the homologs that the search found. These are far fewer than made its profile."""
+        return Alignment.from_rows([self.sequence, *(SEARCHED / f"{self.id}.aln").read_text().split()])
 
+
+@cache
 def profile_chains() -> list[ProfileChain]:
     """Returns every chain of the set."""
     folder = DATA / "pdb"
@@ -64,6 +77,37 @@ def profile_chains() -> list[ProfileChain]:
     backbones = np.load(folder / "backbones.npz")
     arrays = (backbones["steps"], backbones["accessibility"], np.load(folder / "profiles.npz")["roots"])
     return [
-        ProfileChain(row["cluster"], row["sequence"], row["secondary"], *own)
+        ProfileChain(row["id"], row["cluster"], row["sequence"], row["secondary"], *own)
         for row, *own in zip(rows, *(np.split(array, ends) for array in arrays), strict=True)
     ]
+
+
+@cache
+def clusters_of_train() -> dict[str, str]:
+    """Returns the cluster of each chain of the `train` set, by its id."""
+    with open(DATA / "pdb" / "train-clusters.tsv", newline="") as table:
+        return {row["id"]: row["cluster"] for row in csv.DictReader(table, delimiter="\t")}
+
+
+def _one_per_new_cluster(lengths: range) -> list[ProfileChain]:
+    """Returns a chain from each cluster that has none in `train`, in a fixed random order."""
+    known = set(clusters_of_train().values())
+    new = [chain for chain in profile_chains() if chain.cluster not in known and len(chain) in lengths]
+    chosen = list({chain.cluster: chain for chain in new}.values())
+    return [chosen[index] for index in np.random.default_rng(0).permutation(len(chosen))]
+
+
+def long_chains() -> list[ProfileChain]:
+    """Returns a few chains of over 640 residues. The network is trained on no chain of their clusters."""
+    return [chain for lengths, count in _LONG_CHAINS.items() for chain in _one_per_new_cluster(lengths)[:count]]
+
+
+def training_chains() -> list[ProfileChain]:
+    """Returns the chains that the network is trained on."""
+    set_aside = {chain.cluster for chain in long_chains()}
+    return [chain for chain in profile_chains() if chain.cluster not in set_aside]
+
+
+def searched_chains() -> list[ProfileChain]:
+    """Returns the training chains that are given an alignment: one of each cluster."""
+    return list({chain.cluster: chain for chain in training_chains()}.values())

@@ -1,178 +1,147 @@
-"""Trains one network; `fusion` and `fusion-large` each start from the one before. Resumable."""
+"""Trains the network of `fusion` and `fusion-offline`: `python -m lab.train_fusion MINUTES`. Resumable."""
 
 import argparse
 import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from itertools import count, islice
+from pathlib import Path
 
 import numpy as np
 import torch
-from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
+from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
-from engine.model.alignment import Alignment
-from engine.model.distogram import CONTACT_BINS, SECONDARY_STATES
-from engine.predictors.fusion.alignment_features import PAIR_CHANNELS, WeightedRows, single_features
-from engine.predictors.fusion.esm_features import ATTENTION_CHANNELS
-from engine.predictors.fusion.network import Features, Network, Output
-from engine.runtime.devices import choose_device, float_precision
+from engine.predictors.fusion import blocks, network
+from engine.predictors.fusion.download import ESM2_650M, language_model_folder
+from engine.runtime.devices import choose_device
 from engine.runtime.job import Job
-from engine.runtime.threads import parallel_map
-from engine.runtime.weights import load_weights
-from lab.chains import CACHE, top_precision
-from lab.fusion_cache import examples, load_alignment, save, unpack
-from lab.fusion_loss import LOSS_DIVISOR, loss
-from lab.fusion_sampling import RECIPES, Draw, Recipe, Variant, sampling_probabilities, step_draws
-from lab.muon import Muon
+from engine.runtime.threads import thread_count
+from lab import batched_esm, fusion_inputs, fusion_learner, fusion_loss, fusion_readings, fusion_sampling, muon
+from lab.batched_esm import BatchedEncoder
+from lab.cuda_graphs import Replayed, moved
+from lab.fusion_cache import entries
+from lab.fusion_examples import training_examples
+from lab.fusion_inputs import Batch, batch_of
+from lab.fusion_learner import LOSS_TERMS, Learner
+from lab.fusion_sampling import PHASES, Sampler
+from lab.keyed_cache import keyed_folder, save
 from lab.weight_files import save_weights
 
-DEVICE = choose_device("auto")
-PRECISION = float_precision(DEVICE)
-
-_ESM_WIDTH = 1280
-_DEEP_ROWS = 250  # validation reports the chains with this many rows separately
-_MAX_GRADIENT_NORM = 8
-_WARM_UP_STEPS = 50
+_PAIRS_PER_STEP = 360_000
+_PEAK_RATE = 1.8e-3
+_WARM_UP_STEPS = 100
 _DECAY_SHARE = 0.7  # of the training, at its end, over which the learning rate falls linearly
-_FINAL_RATE = 0.02  # relative to the peak
-_AVERAGE_DECAY = 0.98
-_AVERAGE_EVERY = 5  # steps
-_CHECKPOINT_EVERY = 100
-_VALIDATE_EVERY = 500
-_REPORTED_CROPS = 500  # the printed loss is the mean over the latest crops
+_FINAL_RATE = 0.005  # relative to the peak
+_STANDARDISING_BATCHES = 12
+_MOST_LOADERS = 7
+_CHECKPOINT_SECONDS = 60
 
 
-def features_of(draw: Draw, uses_esm: bool) -> Features:
-    """Returns a crop's features from the cache, on the training device."""
-    example = draw.example
-    positions = torch.from_numpy(draw.crop)
+@dataclass(frozen=True)
+class Schedule:
+    """A training that lasts a set time."""
 
-    def crop_pairs(packed: torch.Tensor) -> torch.Tensor:
-        return unpack(packed.index_select(0, positions).index_select(1, positions), PRECISION)
+    seconds: float
+    done_before: float = 0
+    """The share that an earlier run did."""
+    began: float = field(default_factory=time.time)
 
-    if draw.variant is Variant.QUERY_ONLY:
-        query = Alignment.from_rows([example.chain.sequence[example.span]])
-        single = single_features(WeightedRows.of(query, Job()))
-        pair = torch.zeros(len(positions), len(positions), PAIR_CHANNELS, dtype=PRECISION)
+    @property
+    def progress(self) -> float:
+        """The share that is done."""
+        return self.done_before + (time.time() - self.began) / self.seconds
+
+    def rate(self, step: int) -> float:
+        """Returns the learning rate now. It warms up, stays level, then falls linearly."""
+        return _PEAK_RATE * min(step / _WARM_UP_STEPS, 1, _FINAL_RATE + max(0, 1 - self.progress) / _DECAY_SHARE)
+
+
+class Batches(IterableDataset[Batch]):
+    """Endless batches, from the sampler of the phase that the schedule has reached."""
+
+    def __init__(self, samplers: list[Sampler], schedule: Schedule, seed: int) -> None:
+        self._samplers, self._schedule, self._seed = samplers, schedule, seed
+
+    def __iter__(self) -> Iterator[Batch]:
+        worker = get_worker_info()
+        rng = np.random.default_rng([self._seed, worker.id if worker else 0])
+        while True:
+            phase = sum(phase.start <= self._schedule.progress for phase in PHASES[1:])
+            yield batch_of(self._samplers[phase].draw(rng), rng)
+
+
+def _stepper(learner: Learner) -> Callable[[Batch], None]:
+    """Returns what takes a step for a batch on the CPU."""
+    if learner.device.type == "cuda":
+        learner.compile()
+        return Replayed(learner.step, learner.device)
+    return lambda batch: learner.step(moved(batch, learner.device))
+
+
+def _report(learner: Learner, steps: int) -> str:
+    """Returns the mean of each term of the loss over the latest steps, and starts the sums anew."""
+    means = (learner.loss_sums / steps).tolist()
+    learner.loss_sums.zero_()
+    return ", ".join(f"{term} {mean:.4f}" for term, mean in zip(LOSS_TERMS, means, strict=True))
+
+
+def train(learner: Learner, samplers: list[Sampler], seconds: float, checkpoint: Path) -> None:
+    """Trains for `seconds` in all, counting those that the checkpoint has had."""
+    done_before, saved_step = 0.0, 0
+    first = list(islice(Batches(samplers, Schedule(np.inf), seed=0), _STANDARDISING_BATCHES))
+    if checkpoint.exists():
+        done_before, saved_step, state = torch.load(checkpoint)
+        learner.restore(state)
     else:
-        cached = load_alignment(example, subsampled=draw.variant is Variant.SUBSAMPLE)
-        single = cached.single
-        pair = crop_pairs(cached.packed_pair)
-    inputs = [positions, single[positions], pair]
-    if uses_esm:
-        embedding, attention = torch.load(example.file("language"), mmap=True)
-        inputs += [embedding[positions].to(PRECISION), crop_pairs(attention)]
-    return Features(*(values.to(DEVICE) for values in inputs))
+        learner.standardise(moved(batch, learner.device) for batch in first)
+    take_step = _stepper(learner)
+    learner.set_rate(0)
+    take_step(first[0])  # so that compiling is not counted as training
+    learner.loss_sums.zero_()
+
+    schedule, is_cuda = Schedule(seconds, done_before), learner.device.type == "cuda"
+    loaders = min(thread_count() // 2, _MOST_LOADERS) if is_cuda else 0
+    batches = DataLoader(Batches(samplers, schedule, saved_step), None, num_workers=loaders, pin_memory=is_cuda)
+    saved_at, crops = time.time(), 0
+    for step, batch in zip(count(saved_step + 1), batches):
+        learner.set_rate(schedule.rate(step))
+        take_step(batch)
+        crops += len(batch.crops.single)
+        is_done = schedule.progress >= 1
+        if is_done or time.time() - saved_at > _CHECKPOINT_SECONDS:
+            print(f"{schedule.progress:.0%}, step {step}, {crops} crops: {_report(learner, step - saved_step)}")
+            save((schedule.progress, step, learner.state()), checkpoint)
+            saved_at, saved_step = time.time(), step
+        if is_done:
+            return
 
 
-def run(network: torch.nn.Module, features: Features) -> Output:
-    """Returns the network's output, computed in the training precision."""
-    with torch.autocast(DEVICE.type, torch.bfloat16, enabled=torch.bfloat16 == PRECISION):
-        return network(features, Job())
-
-
-@torch.no_grad()
-def validate(network: torch.nn.Module, uses_esm: bool) -> str:
-    """Returns a line on the `valid` split, in percent: top L precision, the error of its estimate, and Q3."""
-    network.eval()
-    precisions, state_is_right, is_deep = [], [], []
-    for example in examples("valid"):
-        output = run(network, features_of(Draw(example, np.arange(len(example)), Variant.WHOLE), uses_esm))
-        contact = output.distance.float().softmax(-1)[..., :CONTACT_BINS].sum(-1)
-        precisions.append(top_precision(contact.cpu().numpy(), example.chain))
-        states = zip(output.secondary.argmax(1).tolist(), example.chain.secondary, strict=True)
-        state_is_right += [SECONDARY_STATES[state] == true for state, true in states if true != "-"]
-        is_deep.append(example.chain.depth >= _DEEP_ROWS)
-    true, expected = np.array(precisions).T
-    return (
-        f"top L {true.mean():.1f} (deep {true[is_deep].mean():.1f}), "
-        f"expected within {np.abs(true - expected).mean():.1f}, Q3 {100 * np.mean(state_is_right):.1f}"
-    )
-
-
-def _initial_network(name: str, recipe: Recipe) -> Network:
-    """Returns the named network, with the weights that it shares with the one that it starts from."""
-    if name == "fusion-offline":
-        network = Network()
-    else:
-        network = Network(_ESM_WIDTH, ATTENTION_CHANNELS, large=name == "fusion-large")
-    if recipe.start_from:
-        network.load_state_dict(load_weights(recipe.start_from), strict=False)
-    return network.to(DEVICE)
-
-
-def _optimisers(network: Network, weight_decay: float) -> list[torch.optim.Optimizer]:
-    """Returns Muon for the hidden layers' matrices, and AdamW for the biases and the input and output layers."""
-    hidden, others = [], []
-    for name, parameter in network.named_parameters():
-        if parameter.ndim > 1 and not name.startswith(("read_", "write_")):
-            hidden.append(parameter)
-        else:
-            others.append(parameter)
-    return [Muon(hidden, weight_decay), torch.optim.AdamW(others, betas=(0.9, 0.98), fused=True)]
-
-
-def _rate_factor(step: int, progress: float) -> float:
-    """Returns the learning rate relative to its peak: a warm-up, a plateau, then a linear decay."""
-    warm_up = step / _WARM_UP_STEPS
-    decay = _FINAL_RATE + (1 - progress) / _DECAY_SHARE
-    return min(warm_up, 1, decay)
+def export(learner: Learner) -> None:
+    """Writes the weights files of the projection and the network."""
+    save_weights("attention-projection", learner.projection.exported()._asdict())
+    save_weights("fusion", {key: values.half().cpu() for key, values in learner.network.state_dict().items()})
 
 
 def main() -> None:
-    """Trains the named network, and writes the moving average of its weights to its weights file."""
+    """Trains from scratch, or from the checkpoint of the same code and data, and writes the weights."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("name", choices=RECIPES)
-    parser.add_argument("--steps", type=int, required=True)
-    parser.add_argument("--rate", type=float, help="default: the recipe's")
-    parser.add_argument("--weight-decay", type=float, default=0.1)
+    parser.add_argument("minutes", type=float)
+    parser.add_argument(
+        "--pairs", type=int, default=_PAIRS_PER_STEP, help="of residues, in a step; fewer need less memory"
+    )
     options = parser.parse_args()
-    recipe = RECIPES[options.name]
-    uses_esm = options.name != "fusion-offline"
-    peak_rate = options.rate or recipe.learning_rate
+
+    examples = training_examples()
+    aligned = entries(examples)
+    samplers = [Sampler(examples, aligned, phase, options.pairs) for phase in PHASES]
+    code = network, blocks, batched_esm, fusion_sampling, fusion_readings, fusion_inputs, fusion_loss, fusion_learner
+    data = (f"{entry.file.parent.name}/{entry.file.name}" for entry in aligned.values())
+    folder = keyed_folder("training", *code, muon, ESM2_650M.revision, str(options), *data)
 
     torch.manual_seed(0)
-    network = _initial_network(options.name, recipe)
-    averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(_AVERAGE_DECAY))
-    optimisers = _optimisers(network, options.weight_decay)
-    stateful: list[torch.nn.Module | torch.optim.Optimizer] = [network, averaged, *optimisers]
-    checkpoint = CACHE / f"{options.name}.checkpoint"
-    steps_done = 0
-    if checkpoint.exists():
-        steps_done, states = torch.load(checkpoint)
-        for part, state in zip(stateful, states, strict=True):
-            part.load_state_dict(state)
-
-    train = [example for example in examples("train") if not uses_esm or example.file("language").exists()]
-    probabilities = sampling_probabilities(train, recipe)
-    losses: list[float] = []
-    began = time.perf_counter()
-
-    def accumulate_gradient(draw: Draw) -> float:
-        """Returns the crop's loss per pair."""
-        output = run(network, features_of(draw, uses_esm))
-        crop_loss = loss(output, draw.example.chain, draw.crop + draw.example.span.start)
-        crop_loss.backward()
-        return crop_loss.item() * LOSS_DIVISOR / len(draw.crop) ** 2
-
-    torch.set_num_threads(1)  # crops are too small to split, so each core takes its own
-    for step in range(steps_done + 1, options.steps + 1):
-        rng = np.random.default_rng([step, list(RECIPES).index(options.name)])  # a resumed run draws the same crops
-        progress = step / options.steps
-        network.train()
-        losses += parallel_map(accumulate_gradient, step_draws(train, probabilities, recipe, progress, rng))
-        torch.nn.utils.clip_grad_norm_(network.parameters(), _MAX_GRADIENT_NORM)
-        for optimiser in optimisers:
-            optimiser.param_groups[0]["lr"] = peak_rate * _rate_factor(step, progress)
-            optimiser.step()
-            optimiser.zero_grad()
-        if step % _AVERAGE_EVERY == 0:
-            averaged.update_parameters(network)
-        if step % _CHECKPOINT_EVERY == 0 or step == options.steps:
-            save((step, [part.state_dict() for part in stateful]), checkpoint)
-            recent_loss = np.mean(losses[-_REPORTED_CROPS:])
-            print(f"step {step}, {time.perf_counter() - began:.0f} s: loss {recent_loss:.3f}", flush=True)
-        if step % _VALIDATE_EVERY == 0 or step == options.steps:
-            print(validate(averaged, uses_esm), flush=True)
-    weights = {key: values.half().contiguous() for key, values in averaged.module.state_dict().items()}
-    save_weights(options.name, weights)
+    learner = Learner(BatchedEncoder(language_model_folder(Job()), choose_device("auto")), options.pairs)
+    train(learner, samplers, 60 * options.minutes, folder / "checkpoint.pt")
+    export(learner)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,7 @@
 """Writes the shipped weights files, each with a record of the weights whose outputs it was trained on.
 
-A network is valid only with those very weights. Once one of them is retrained, delete the features that were cached
-from it, and train the networks that read it again; a test fails until they are.
+A network is valid only with those very weights. Once one of them is retrained, train the networks that read it again;
+a test fails until they are.
 """
 
 import json
@@ -18,13 +18,11 @@ TRAINED_ON = {
     "potentials": (),
     "ramachandran": (),
     "side-chains": (),
-    "confidence": ("attention-projection", "fusion-offline", "fusion", "fusion-large", "ramachandran", "side-chains"),
-    "fusion-offline": (),
+    "confidence": ("attention-projection", "fusion", "ramachandran", "side-chains"),
     "fusion": ("attention-projection",),
-    "fusion-large": ("attention-projection",),
-    "novel": ("fusion-offline", "potentials"),
-    "construct": ("fusion-offline", "potentials"),
-    "epsilon": ("fusion-offline", "potentials"),
+    "novel": ("fusion", "potentials"),
+    "construct": ("fusion", "potentials"),
+    "epsilon": ("fusion", "potentials"),
 }
 """The weights that compute each network's inputs. Those that only initialise its training do not count."""
 

@@ -42,13 +42,13 @@ def files(tmp_path):
 
 @pytest.fixture
 def change_weights(tmp_path, monkeypatch):
-    """A function that gives fusion-offline slightly different weights, as a later release might."""
+    """A function that gives the fusion network slightly different weights, as a later release might."""
     from engine.runtime import weights
 
     def change():
         folder = shutil.copytree(weights.WEIGHTS, tmp_path / "weights")
-        tensors = load_file(folder / "fusion-offline.safetensors")
-        save_file({name: tensor * 0.95 for name, tensor in tensors.items()}, folder / "fusion-offline.safetensors")
+        tensors = load_file(folder / "fusion.safetensors")
+        save_file({name: tensor * 0.95 for name, tensor in tensors.items()}, folder / "fusion.safetensors")
         monkeypatch.setattr(weights, "WEIGHTS", folder)
 
     return change

@@ -17,7 +17,8 @@ from engine.formats.structures import read_structure
 from engine.model.alignment import Alignment
 from engine.model.alphabet import AMINO_ACIDS
 from engine.model.contact_map import ContactMap
-from engine.model.geometry import ATOMS, CB, distance_matrix
+from engine.model.distogram import BINS, EDGES, Distogram
+from engine.model.geometry import ATOMS, CB, distance_matrix, frames
 from engine.model.target import Target
 from resources import EXAMPLE_NATIVE, EXAMPLE_SEQUENCE
 
@@ -75,6 +76,17 @@ def planted_alignment(rows=300):
 def true_contacts(backbone, name="true"):
     """Every pair, the nearest first."""
     return ContactMap.from_matrix(name, 1 / (1 + (distance_matrix(backbone[:, CB]) / 8) ** 6))
+
+
+def true_distogram(backbone):
+    """The true distances, each spread over three bins, and the true directions."""
+    distances = distance_matrix(backbone[:, CB])
+    bins = np.eye(BINS)[np.digitize(distances, EDGES)]
+    padded = np.pad(bins, [(0, 0), (0, 0), (1, 1)], "edge")
+    bins = 0.6 * bins + 0.2 * (padded[..., :-2] + padded[..., 2:])
+    vectors = (backbone[None, :, CB] - backbone[:, None, CB]) / (distances[..., None] + 1e-6)
+    directions = 0.9 * np.einsum("iab,ijb->ija", frames(backbone), vectors)
+    return Distogram(bins.astype(np.float16), directions.astype(np.float16))
 
 
 def write_files(folder):

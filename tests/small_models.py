@@ -20,11 +20,11 @@ ESM2_8M = LanguageModel(
 
 
 def small_fusion_model(folder, store=None, device=CPU, precision=torch.float32):
-    """The networks have the offline network's weights, and the projection is random."""
+    """The network has the shipped weights but for those that read the embedding, and the projection is random."""
     torch.manual_seed(0)
-    networks = [Network(320, ATTENTION_CHANNELS, large).eval() for large in (False, True)]
-    for network in networks:
-        network.load_state_dict(load_weights("fusion-offline"), strict=False)
+    network = Network(320).eval()
+    weights = {name: values for name, values in load_weights("fusion").items() if "read_embedding" not in name}
+    network.load_state_dict(weights, strict=False)
     projection = AttentionProjection(torch.randn(6, ATTENTION_CHANNELS, 20) / 5, torch.zeros(ATTENTION_CHANNELS))
     encoder = load_encoder(folder, device, precision, store or folder, Job())
-    return FusionModel(encoder, projection, *(network.to(device) for network in networks))
+    return FusionModel(encoder, projection, network.to(device))

@@ -20,8 +20,8 @@ from engine.formats.complex_alignments import read_complex_alignment
 from engine.formats.sequences import parse_sequences
 from engine.formats.structures import read_structure
 from engine.model.contact_map import INTERFACE, ContactMap
-from engine.model.distogram import BINS, EDGES, Distogram, LocalStructure
-from engine.model.geometry import CB, C, N, frames, torsions
+from engine.model.distogram import LocalStructure
+from engine.model.geometry import CB, C, N, torsions
 from engine.model.homologs import AlignmentSource, Homologs
 from engine.model.structure import Folding, Model
 from engine.model.target import Target, TargetChain
@@ -30,8 +30,8 @@ from engine.pipeline.inputs import read_inputs
 from engine.pipeline.oligomers import with_oligomer_candidates
 from engine.pipeline.predict import Predictor
 from engine.predictors.fusion.esm_features import EsmFeatures
-from engine.predictors.fusion.interface import _imputed_attention, predict_interface
-from engine.predictors.fusion.windows import Prediction
+from engine.predictors.fusion.interface import predict_interface, with_each_chains_esm
+from engine.predictors.fusion.network import Features
 from engine.runtime.job import Job
 from engine.search import colabfold
 from engine.storage.result_folder import ResultFolder
@@ -49,7 +49,7 @@ from tests.complex_samples import (
     coevolving,
     write_complex,
 )
-from tests.samples import CHAIN, TRYPSIN, as_mmcif, atom_lines, mutated, true_contacts, write_lines
+from tests.samples import CHAIN, TRYPSIN, as_mmcif, atom_lines, mutated, true_contacts, true_distogram, write_lines
 
 CPU = torch.device("cpu")
 PAIRED = replace(coevolving(), chain_starts=PAIR.chain_starts)
@@ -218,27 +218,13 @@ def test_long_chains_are_read_in_stretches():
     assert (DISTANCES[:START, START:].ravel()[best] < 8).mean() >= 0.8
 
 
-def true_distogram():
-    bins = np.eye(BINS)[np.digitize(DISTANCES, EDGES)]
-    bins = 0.6 * bins + 0.2 * (
-        np.pad(bins, [(0, 0), (0, 0), (1, 0)], "edge")[..., :-1]
-        + np.pad(bins, [(0, 0), (0, 0), (0, 1)], "edge")[..., 1:]
-    )
-    vectors = (BACKBONE[None, :, CB] - BACKBONE[:, None, CB]) / (DISTANCES[..., None] + 1e-6)
-    return Distogram(
-        bins.astype(np.float16), (0.9 * np.einsum("iab,ijb->ija", frames(BACKBONE), vectors)).astype(np.float16)
-    )
-
-
-def test_attention_between_chains_is_what_such_distances_have_within_them():
-    distance = true_distogram().probabilities.astype(np.float32)
-    attention = torch.from_numpy(distance[..., :8].sum(-1, keepdims=True) * np.float32([2, -1]) + 0.5)
-    own = [
-        EsmFeatures(torch.zeros(len(range(len(PAIR))[span]), 1), attention[span, span].sinh())
-        for span in PAIR.chain_spans
-    ]
-    imputed = _imputed_attention(*own, Prediction(distance, *[None] * 4))
-    assert (imputed - attention).abs().mean() < 0.01
+def test_each_chain_keeps_its_own_attention_and_there_is_none_between_them():
+    first, second = (EsmFeatures(torch.full((size, 1), size), torch.full((size, size, 2), size / 1)) for size in (2, 3))
+    joined = with_each_chains_esm(Features(torch.arange(5), torch.zeros(5, 1), torch.zeros(5, 5, 1)), first, second)
+    assert joined.embedding.flatten().tolist() == [2, 2, 3, 3, 3]
+    assert joined.attention[:2, :2].equal(first.compressed_attention())
+    assert joined.attention[2:, 2:].equal(second.compressed_attention())
+    assert joined.has_attention.equal(torch.block_diag(torch.ones(2, 2), torch.ones(3, 3)).bool())
 
 
 def test_shuffled_rows_show_no_evidence_and_the_chains_are_not_docked(run, pair):
@@ -306,7 +292,7 @@ def test_true_restraints_fold_the_complex_with_its_chains_unbonded(protocol):
     local = LocalStructure(
         np.tile([0, 0, 1], (len(PAIR), 1)), np.zeros(len(PAIR)), 0.9 * np.stack([np.cos(angles), np.sin(angles)], -1)
     )
-    distogram = true_distogram() if protocol == "distances" else None
+    distogram = true_distogram(BACKBONE) if protocol == "distances" else None
     model = fold(PAIR.sequence, replace(contacts, distogram=distogram), local, Job()).models[0].backbone
     assert score_docking(model, BACKBONE, PAIR.chain_starts).dockq > (0.7 if distogram else 0.23)
     bonds = np.linalg.norm(model[1:, N] - model[:-1, C], axis=1)

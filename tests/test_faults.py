@@ -130,9 +130,7 @@ def test_a_second_instance_is_kept_out_of_a_folder_in_use(files):
 
 
 def test_damaged_weights_say_to_install_again(run, files, monkeypatch, tmp_path):
-    (tmp_path / "fusion-offline.safetensors").write_bytes(
-        (weights.WEIGHTS / "fusion-offline.safetensors").read_bytes()[:-99]
-    )
+    (tmp_path / "fusion.safetensors").write_bytes((weights.WEIGHTS / "fusion.safetensors").read_bytes()[:-99])
     monkeypatch.setattr(weights, "WEIGHTS", tmp_path)
     status, _, said = run(*files.predict, "--method", "fusion-offline")
     assert status == 1 and "Install ContactScope again" in said

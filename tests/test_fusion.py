@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
 import torch
@@ -16,6 +14,7 @@ from engine.predictors.fusion.esm_weights import load_encoder
 from engine.predictors.fusion.fusion_model import FusionModel
 from engine.predictors.fusion.inference import load_network
 from engine.predictors.fusion.predict import first_map, predict
+from engine.predictors.fusion.single_chain import predict_chain
 from engine.runtime.devices import CPU
 from engine.runtime.job import Job
 from engine.runtime.weights import WEIGHTS, load_weights
@@ -107,24 +106,24 @@ def test_fragments_are_read_for_want_of_homologs_and_change_only_the_pairs_they_
     np.testing.assert_allclose(in_fragments[0].distogram.probabilities.sum(-1, dtype=float), 1, atol=2e-3)
 
 
-@pytest.mark.parametrize(("confidence", "homologs"), [(0.7, 4), (0.5, 10)])
+@pytest.mark.parametrize(("confidence", "homologs"), [(0.8, 4), (0.1, 10)])
 def test_more_homologs_are_read_only_for_a_family_that_is_not_well_known(esm_folder, monkeypatch, confidence, homologs):
     monkeypatch.setattr("engine.predictors.fusion.fusion_model.mean_top_probability", lambda _: confidence)
     alignment = Alignment.from_rows([SMALL.sequence, *(mutated(SMALL.sequence, 0.4, seed) for seed in range(14))])
     assert predict(alignment, small_fusion_model(esm_folder), CPU, Job()).parameters["homologs"] == homologs
 
 
-def test_the_large_network_counts_only_where_the_small_one_is_confident(esm_folder, monkeypatch):
-    model = small_fusion_model(esm_folder)
-
-    def probabilities(confidence, **networks):
-        monkeypatch.setattr("engine.predictors.fusion.fusion_model.mean_top_probability", lambda _: confidence)
-        return predict(Alignment.from_rows([SMALL.sequence]), replace(model, **networks), CPU, Job()).matrix()
-
-    small, large = probabilities(1, large=model.small), probabilities(1, small=model.large)
-    assert np.abs(small - large).max() > 0.01
-    np.testing.assert_allclose(probabilities(0.1), small, atol=1e-5)
-    np.testing.assert_allclose(probabilities(0.9), 0.3 * small + 0.7 * large, atol=1e-5)
+def test_a_homolog_counts_by_how_well_it_is_known(esm_folder, monkeypatch):
+    model, homolog = small_fusion_model(esm_folder), mutated(SMALL.sequence, 0.4, 0)
+    alignment = Alignment.from_rows([SMALL.sequence, homolog, mutated(SMALL.sequence, 0.4, 1)])
+    query_alone, known = model.encode([SMALL.sequence, homolog], Job())
+    monkeypatch.setattr(
+        FusionModel, "familiarity", lambda _, esm: float(esm.embedding.allclose(known.embedding, 0, 1e-3))
+    )
+    mean = predict_chain(alignment, model, CPU, Job(), window=100).esm
+    assert mean.embedding.allclose(known.embedding, 0, 1e-3) and not mean.embedding.allclose(
+        query_alone.embedding, 0, 0.1
+    )
 
 
 @given(st.integers(7, 260), st.integers(16, 102))
@@ -153,8 +152,7 @@ def test_homologs_are_diverse_and_cover_the_query():
 
 def test_the_shipped_weights_fit_the_network_and_their_budgets():
     channels = load_weights("attention-projection")["weight"].shape[1]
-    for name in ("fusion", "fusion-large"):
-        assert load_network(name, CPU, 1280).read_attention.in_features == channels
+    assert load_network(CPU).pairs.read_attention.in_features == channels
     sizes = {file.stem: file.stat().st_size for file in WEIGHTS.iterdir()}
-    networks = sum(sizes.pop(name) for name in ("fusion", "fusion-large", "fusion-offline", "attention-projection"))
+    networks = sum(sizes.pop(name) for name in ("fusion", "attention-projection"))
     assert networks < 25e6 and sum(sizes.values()) < 20e6

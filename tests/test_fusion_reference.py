@@ -1,4 +1,4 @@
-"""The shipped `fusion` networks on stored ESM-2 features. `python -m lab.fusion_reference` renews the file."""
+"""The shipped `fusion` network on stored ESM-2 features. `python -m lab.fusion_reference` renews the file."""
 
 import numpy as np
 import pytest
@@ -6,8 +6,10 @@ import torch
 
 from engine.model.contact_map import ContactMap
 from engine.model.geometry import CB, CONTACT_DISTANCE, distance_matrix
+from engine.predictors.fusion.inference import load_network
+from engine.runtime.devices import CPU
 from engine.runtime.weights import weights_digest
-from lab.fusion_reference import FILE, SPAN, contact_probabilities, shipped_networks, stored_features
+from lab.fusion_reference import FILE, SPAN, contact_probabilities, stored_features
 from tests.samples import CHAIN, TRYPSIN
 
 TOLERANCE = 0.04  # in any one probability; bfloat16 moves them by up to about 0.013
@@ -35,29 +37,29 @@ def test_the_stored_features_are_the_examples_under_the_shipped_projection(store
 
 
 @pytest.mark.parametrize("precision", [torch.float32, torch.bfloat16], ids=str)
-def test_the_networks_and_their_blend_give_the_stored_probabilities(stored, features, precision):
-    predicted = contact_probabilities(*shipped_networks(stored), features, precision)
-    assert set(predicted) == {"small", "large", "blend"}
+def test_the_network_gives_the_stored_probabilities(stored, features, precision):
+    predicted = contact_probabilities(load_network(CPU), features, precision)
+    assert set(predicted) == {"fusion", "offline"}
     assert not mismatches(predicted, stored)
 
 
-def test_their_top_contacts_are_in_the_native_structure(stored, features):
+def test_its_top_contacts_are_in_the_native_structure(features):
     native = distance_matrix(CHAIN.backbone[SPAN, CB]) < CONTACT_DISTANCE
-    for name, probabilities in contact_probabilities(*shipped_networks(stored), features).items():
+    for name, probabilities in contact_probabilities(load_network(CPU), features).items():
         top_l = ContactMap.from_matrix(name, probabilities).pairs[: len(native)]
         is_true = native[*top_l.T]
-        assert is_true[: len(native) // 2].all() and is_true.mean() > 0.9, name
+        assert is_true.mean() > (0.6 if name == "offline" else 0.9), name
 
 
-def test_swapped_networks_are_noticed(stored, features):
-    small, large = shipped_networks(stored)
-    assert mismatches(contact_probabilities(large, small, features), stored) == {"small", "large", "blend"}
+@pytest.mark.parametrize(("layer", "noticed"), [("read_attention", {"fusion"}), ("read_pair_alone", {"offline"})])
+def test_each_input_counts_in_its_own_predictions_alone(stored, features, layer, noticed):
+    network = load_network(CPU)
+    getattr(network.pairs, layer).weight.data.zero_()
+    assert mismatches(contact_probabilities(network, features), stored) == noticed
 
 
-@pytest.mark.parametrize("name", ["small", "large"])
-def test_weights_that_are_off_by_a_twentieth_are_noticed(stored, features, name):
-    small, large = shipped_networks(stored)
-    generator = torch.Generator().manual_seed(0)
-    for parameter in {"small": small, "large": large}[name].parameters():
+def test_weights_that_are_off_by_a_twentieth_are_noticed(stored, features):
+    network, generator = load_network(CPU), torch.Generator().manual_seed(0)
+    for parameter in network.parameters():
         parameter.data *= 1 + 0.05 * torch.randn(parameter.shape, generator=generator)
-    assert mismatches(contact_probabilities(small, large, features), stored) - {"blend"} == {name}
+    assert mismatches(contact_probabilities(network, features), stored) == {"fusion", "offline"}

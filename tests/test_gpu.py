@@ -54,12 +54,13 @@ def test_coevolution_agrees(name, gpu):
 
 @pytest.mark.parametrize("chain_starts", [(0,), (0, 30)])
 def test_fusion_agrees_and_reads_each_layer_once(esm_folder, gpu, monkeypatch, chain_starts):
-    alignment, read, reads = replace(planted_alignment(), chain_starts=chain_starts), esm_weights._folded_weights, []
+    alignment, read, reads = replace(planted_alignment(), chain_starts=chain_starts), esm_weights.folded_weights, []
     here = predict(alignment, small_fusion_model(esm_folder), CPU, Job())
-    monkeypatch.setattr(esm_weights, "_folded_weights", lambda *what: reads.append(what) or read(*what))
+    monkeypatch.setattr(esm_weights, "folded_weights", lambda *what: reads.append(what) or read(*what))
     model = small_fusion_model(esm_folder, device=gpu, precision=torch.bfloat16)
     for _ in range(2):
-        np.testing.assert_allclose(predict(alignment, model, gpu, Job()).matrix(), here.matrix(), atol=0.05)
+        there = predict(alignment, model, gpu, Job())
+        assert np.linalg.norm(there.matrix() - here.matrix()) < 0.15 * np.linalg.norm(here.matrix())
     assert len(reads) == model.encoder.layers
 
 

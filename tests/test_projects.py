@@ -35,11 +35,13 @@ def same(first, second):
 
 
 @pytest.mark.parametrize("name", [*(f"project-{n}" for n in range(1, FORMAT_VERSION + 1)), "project-1-fusion"])
-def test_a_project_of_every_version_keeps_its_predictions_current_and_saves_again_unchanged(name, tmp_path):
+def test_a_project_of_every_version_keeps_its_coevolution_current_and_saves_again_unchanged(name, tmp_path):
     project = read_project(SAVED / f"{name}.contactscope")
     write_project(tmp_path / "again", project)
     assert same(read_project(tmp_path / "again"), project)
-    assert out_of_date(project.records[0]) == {"folding": "this version of ContactScope computes it differently"}
+    record = project.records[0]
+    assert {name for name in record.predictions if name not in out_of_date(record)} - {"mfdca-2"} == {"mfdca"}
+    assert "folding" in out_of_date(record)
 
 
 def test_version_1_opens_whole():

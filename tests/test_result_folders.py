@@ -1,7 +1,6 @@
 """A result folder holds the whole result, says truly what made it, and loses nothing unasked."""
 
 import json
-import os
 import shutil
 
 import numpy as np
@@ -139,7 +138,7 @@ def test_an_edited_file_is_replaced_only_when_asked(run, files, saved, name):
         assert run("predict", files.fasta, "--database", EXAMPLE_DATABASE, "--method=mi", "--out", files.out)[0] == 0
         assert file.read_text() == edited and run(*command)[0] == 2
     assert run(*command, "--database", EXAMPLE_DATABASE, "--overwrite")[0] == 0 and file.read_text() != edited
-    assert not out_of_date(ResultFolder(files.result).record)
+    assert set(out_of_date(ResultFolder(files.result).record)) <= {"fusion", "fusion-offline"}
 
 
 def test_a_deleted_file_comes_back_and_a_folder_without_its_arrays_still_opens(run, files, computed):
@@ -182,7 +181,7 @@ def test_a_folder_of_every_release_opens_whole(saved):
         assert (prediction.local and prediction.local.states) == entry.get("secondary")
     confidences = [float(model.confidence.mean()) for model in record.folding.models]
     assert confidences == pytest.approx([model["confidence"] for model in written["folding"]["models"]], abs=0.06)
-    assert set(out_of_date(record)) == ({"fusion", "folding"} if saved == "folder-1.0.0" else {"folding"})
+    assert set(out_of_date(record)) == {"folding", *record.predictions} - {"mfdca"}
 
 
 @pytest.mark.parametrize("version", ["1.0.0", "1.1.0"])
@@ -199,12 +198,9 @@ def test_resuming_an_older_folder_leaves_its_results_their_version(run, files, v
     assert all(snapshot(files.result)[name] == content for name, content in before.items() if name != "run.json")
 
 
-def test_an_older_folder_is_folded_from_distances_without_touching_its_rr_file(run, files):
-    shutil.copytree(SAVED / "folder-1.1.0", files.out)
-    written = report(files.result)
-    for name in written.pop("folding")["files"]:
-        os.remove(files.result / name)
-    (files.result / "run.json").write_text(json.dumps(written))
+def test_a_folder_without_its_arrays_is_folded_from_distances_without_touching_its_rr_file(run, files):
+    run(*files.predict, *OFFLINE)
+    shutil.rmtree(files.result / "data")
     before = (files.result / "fusion-offline.rr").read_bytes()
     assert run("fold", files.fasta, "--out", files.out, "--residues", "1-24", *OFFLINE)[0] == 0
     assert report(files.result)["folding"]["protocol"] == "distances"

@@ -38,14 +38,16 @@ _ALL = (
         NETWORKS,
         "Language model and alignment: the most accurate",
         "predictors.fusion.predict:fusion",
-        weights=("attention-projection", "fusion", "fusion-large", "fusion-offline"),
+        weights=("attention-projection", "fusion"),
+        revision=2,
     ),
     Method(
         "fusion-offline",
         NETWORKS,
         "The same without the download",
         "predictors.fusion.predict:fusion_offline",
-        weights=("fusion-offline",),
+        weights=("fusion",),
+        revision=2,
     ),
     Method("mi", COEVOLUTION, "Mutual information", "coevolution.mutual_information:mi", matrices=1.2),
     Method(

@@ -27,10 +27,20 @@ def _compile_folding() -> None:
     StatisticalPotential(np.zeros((length, length)), np.zeros(length), local)(Conformation(sequence))
 
 
+def _compile_convolution() -> None:
+    """Convolves a tiny image. torch is slow to load, so it is imported only here."""
+    import torch
+
+    from engine.predictors.fusion.winograd import convolve
+
+    convolve(torch.zeros(1, 4, 4, 2), torch.zeros(2, 2, 3, 3))
+
+
 def compile_kernels() -> None:
     """Runs the kernels on tiny inputs, which makes numba compile and cache them."""
     sequence_weights(np.zeros((4, 4), np.uint8), [1], Job())
     GraphicalLasso(np.eye(2, dtype=np.float32), np.arange(2)).solve(0.1, Job())
     _compile_folding()
+    _compile_convolution()
     chunk = Chunk(b">record\nA")
     best_diagonals(circular_scores(np.zeros((1, 1))), chunk.codes, chunk.starts, chunk.lengths)

@@ -83,9 +83,9 @@ def encoder_precision(device: torch.device) -> torch.dtype:
 
 def map_on_cores(function: Callable[[Item], Output], items: Iterable[Item], device: torch.device) -> list[Output]:
     """Returns `function` of each item. On the CPU each core takes whole items, which suits many small operations."""
-    if device.type != "cpu":
-        return list(map(function, items))
     threads = torch.get_num_threads()
+    if device.type != "cpu" or threads == 1:
+        return list(map(function, items))
     torch.set_num_threads(1)
     try:
         return parallel_map(function, items)

@@ -15,6 +15,11 @@ _WEIGHTS = {
     "novel": "40f040076a6d31a5",
     "potentials": "db5f60696e05a6c3",
 }
+_NETWORKS = {
+    "fusion": ("attention-projection", "fusion", "fusion-large", "fusion-offline"),
+    "fusion-offline": ("fusion-offline",),
+}
+"""The files that these methods read then. The other methods' files have the same names today."""
 
 
 def program_fingerprint(method_name: str, versions: dict[str, str]) -> Fingerprint:
@@ -23,7 +28,8 @@ def program_fingerprint(method_name: str, versions: dict[str, str]) -> Fingerpri
     revisions = {method.name: 1 for method in methods}
     if method_name == "fusion" and versions.get("contactscope", "").startswith("1.0."):
         revisions["fusion"] = 0
-    weights = {name: _WEIGHTS[name] for method in methods for name in method.weights if name in _WEIGHTS}
+    names = [name for method in methods for name in _NETWORKS.get(method.name, method.weights)]
+    weights = {name: _WEIGHTS[name] for name in names if name in _WEIGHTS}
     return Fingerprint(revisions=revisions, weights=weights, versions=versions)
 
 

@@ -1,18 +1,17 @@
-"""The networks' residual blocks.
+"""The network's residual blocks.
 
-A single representation is (L, channels) and a pair representation is (L, L, channels). Every block returns the shape
-that it is given. The names of the layers are keys in the weight files.
+A single representation is (batch, L, channels) and a pair representation is (batch, L, L, channels). The names of the
+layers are keys in the weights file.
 """
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from engine.predictors.fusion import winograd
 
-def _convolve(layer: nn.Module, pair: Tensor) -> Tensor:
-    """Applies a 2D layer to (L, L, channels) without leaving the channels-last memory layout."""
-    image = pair[None].permute(0, 3, 1, 2)
-    return layer(image).permute(0, 2, 3, 1).squeeze(0)
+_FACTOR_THRESHOLD = 0.5  # most of a triangle update's factors start at zero
+_LEAST_VARIANCE = 1e-2  # of a pair's sums over triangles; fainter ones are not amplified
 
 
 def zero_init(layer: nn.Linear) -> nn.Linear:
@@ -27,65 +26,58 @@ def layer_norm(state: Tensor) -> Tensor:
     return F.layer_norm(state, state.shape[-1:])
 
 
-def downsample(layer: nn.Conv2d, pair: Tensor) -> Tensor:
-    """Returns the pairs at half resolution, (ceil(L / 2), ceil(L / 2), channels), by a convolution of stride 2."""
-    if len(pair) % 2:
-        pair = F.pad(pair, (0, 0, 0, 1, 0, 1))
-    return _convolve(layer, pair)
-
-
-def upsample(layer: nn.Linear, pair: Tensor, length: int) -> Tensor:
-    """Returns the pairs at double resolution, (length, length, channels). The layer maps each cell to 2 x 2 cells."""
-    half = len(pair)
-    cells = layer(layer_norm(pair)).view(half, half, 2, -1)
-    interleaved = cells.transpose(1, 2).reshape(2 * half, 2 * half, -1)
-    return interleaved[:length, :length]
-
-
 class SequenceBlock(nn.Module):
-    """A dilated convolution along the sequence, on (L, width)."""
+    """A convolution along the sequence."""
 
-    def __init__(self, width: int, dilation: int) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.mix = nn.Conv1d(width, width, 5, padding="same", dilation=dilation)
-        self.out = nn.Sequential(nn.ReLU(), nn.Dropout(0.15), zero_init(nn.Linear(width, width)))
+        self.mix = nn.Conv1d(width, width, 5, padding=2)
+        self.out = nn.Sequential(nn.GELU(), nn.Dropout(0.15), zero_init(nn.Linear(width, width)))
 
     def forward(self, single: Tensor) -> Tensor:
-        return single + self.out(self.mix(layer_norm(single).T).T)
+        return single + self.out(self.mix(layer_norm(single).mT).mT)
 
 
-class PairBlock(nn.Module):
-    """A dilated 3 x 3 convolution, on (L, L, width)."""
+class Convolution(nn.Module):
+    """Updates each pair from the 3 x 3 pairs around it."""
 
-    def __init__(self, width: int, dilation: int) -> None:
+    def __init__(self, width: int) -> None:
         super().__init__()
-        self.mix = nn.Conv2d(width, width, 3, padding=dilation, dilation=dilation)
-        self.out = zero_init(nn.Linear(width, width))
+        self.mix = nn.Conv2d(width, width, 3, padding=1, bias=False)
+        self.out = zero_init(nn.Linear(width, width, bias=False))
 
     def forward(self, pair: Tensor) -> Tensor:
-        return pair + self.out(_convolve(self.mix, layer_norm(pair)).relu())
+        return self.out(F.gelu(self._mixed(layer_norm(pair)))).add_(pair)
+
+    def _mixed(self, pair: Tensor) -> Tensor:
+        if pair.is_cpu and not (torch.is_grad_enabled() or torch.is_autocast_enabled("cpu")):
+            return winograd.convolve(pair, self.mix.weight)
+        return self.mix(pair.permute(0, 3, 1, 2)).permute(0, 2, 3, 1)
 
 
 class TriangleUpdate(nn.Module):
-    """Updates pair (i, j) from the products of (i, k) and (j, k), summed over all residues k.
+    """Updates pair (i, j) from the products of (i, k) and (j, k), and of (k, i) and (k, j), summed over all k.
 
-    This is AlphaFold 2's triangle multiplicative update on outgoing edges, with a ReLU in place of the gates. A distant
-    k then adds exactly nothing, so the sum does not grow with the protein's length.
+    These are AlphaFold 2's triangle multiplicative updates, with a ReLU in place of the factors' gates. A distant k
+    then adds exactly nothing, so the sum does not grow with the protein's length.
     """
 
     def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
-        self.factors = nn.Linear(width, 2 * hidden)
-        self.out = zero_init(nn.Linear(hidden, width))
+        self.factors = nn.Linear(width, 2 * hidden, bias=False)
+        self.gate = nn.Linear(width, hidden, bias=False)
+        self.out = zero_init(nn.Linear(hidden, width, bias=False))
 
     def forward(self, pair: Tensor) -> Tensor:
-        length = len(pair)
-        flat = layer_norm(pair).flatten(0, 1)
-        bias = self.factors.bias[:, None] - 0.5  # most factors start at zero
-        factors = torch.addmm(bias, self.factors.weight, flat.T).relu()  # channels first, for the batched product
-        left, right = factors.view(2, -1, length, length)
-        products = (left @ right.mT).flatten(1).T.contiguous()
-        return pair + self.out(layer_norm(products)).view_as(pair)
+        length = pair.shape[1]
+        channels_first = layer_norm(pair).flatten(0, 2).T  # for the batched products
+        factors = (self.factors.weight @ channels_first).sub_(_FACTOR_THRESHOLD).relu_()
+        from_i, from_j, to_i, to_j = factors.view(4, -1, length, length)
+        sums = torch.cat([from_i @ from_j.mT, to_i.mT @ to_j]).view(self.gate.out_features, -1)
+        sums = sums - sums.mean(0)
+        sums = sums * (sums.square().mean(0) + _LEAST_VARIANCE).rsqrt()
+        gated = sums * (self.gate.weight @ channels_first).sigmoid_()
+        return self.out(gated.T).view_as(pair).add_(pair)
 
 
 class RowColumnPooling(nn.Module):
@@ -94,39 +86,57 @@ class RowColumnPooling(nn.Module):
     A residue has few contacts, so its candidate partners compete with each other.
     """
 
-    def __init__(self, width: int, hidden: int = 32) -> None:
+    def __init__(self, width: int, hidden: int) -> None:
         super().__init__()
-        self.signals = nn.Linear(width, 2 * hidden)
+        self.signals = nn.Linear(width, 2 * hidden, bias=False)
         self.spread = nn.Linear(2 * hidden, 2 * hidden)
-        self.out = zero_init(nn.Linear(hidden, width))
+        self.out = zero_init(nn.Linear(hidden, width, bias=False))
 
     def forward(self, pair: Tensor) -> Tensor:
         direct, transposed = self.signals(layer_norm(pair)).chunk(2, -1)
-        signals = direct + transposed.transpose(0, 1)
+        signals = direct + transposed.transpose(1, 2)
         strength = signals.relu().square()
-        pooled = torch.cat([strength.sum(1), strength.sum(0)], 1)
+        pooled = torch.cat([strength.sum(2), strength.sum(1)], -1)
         row, column = self.spread(pooled.mul(0.1).log1p()).chunk(2, -1)
-        return pair + self.out((signals + row[:, None] + column).relu())
+        return self.out((signals + row[:, :, None]).add_(column[:, None]).relu_()).add_(pair)
 
 
-class TopologyBlock(nn.Module):
-    """Updates the half-resolution pairs from blocks that run at quarter resolution.
+class PairBlock(nn.Module):
+    """A convolution, a triangle update and, if it is given channels for that, pooling."""
 
-    There a cell spans a turn of a helix or most of a strand, so the blocks see how such elements pack.
-    """
-
-    def __init__(self, width: int, inner_width: int) -> None:
+    def __init__(self, width: int, pooled: int = 0) -> None:
         super().__init__()
-        self.rivals = RowColumnPooling(width)  # between competing partners
-        self.down = nn.Conv2d(width, inner_width, 2, stride=2)
-        self.blocks = nn.Sequential()
-        for dilation in (1, 2, 1):
-            self.blocks.append(PairBlock(inner_width, dilation))
-            self.blocks.append(TriangleUpdate(inner_width, hidden=48))
-            self.blocks.append(RowColumnPooling(inner_width, hidden=64))
-        self.up = zero_init(nn.Linear(inner_width, 4 * width))
+        self.convolution = Convolution(width)
+        self.triangles = TriangleUpdate(width, width // 2)
+        self.pooling = RowColumnPooling(width, pooled) if pooled else nn.Identity()
 
     def forward(self, pair: Tensor) -> Tensor:
-        pair = self.rivals(pair)
-        inner = self.blocks(downsample(self.down, layer_norm(pair)))
-        return pair + upsample(self.up, inner, len(pair))
+        return self.pooling(self.triangles(self.convolution(pair)))
+
+
+class Downsample(nn.Module):
+    """Maps each 2 x 2 pairs to one cell. An odd last row and column count twice."""
+
+    def __init__(self, width: int, coarse_width: int) -> None:
+        super().__init__()
+        self.merge = nn.Linear(4 * width, coarse_width, bias=False)
+
+    def forward(self, pair: Tensor) -> Tensor:
+        if pair.shape[1] % 2:
+            pair = F.pad(pair, (0, 0, 0, 1, 0, 1), "replicate")
+        batch, half = len(pair), pair.shape[1] // 2
+        cells = layer_norm(pair).reshape(batch, half, 2, half, -1).transpose(2, 3)
+        return self.merge(cells.flatten(3))
+
+
+class Upsample(nn.Module):
+    """Maps each cell to 2 x 2 pairs."""
+
+    def __init__(self, coarse_width: int, width: int) -> None:
+        super().__init__()
+        self.split = nn.Linear(coarse_width, 4 * width, bias=False)
+
+    def forward(self, coarse: Tensor) -> Tensor:
+        batch, half = coarse.shape[:2]
+        cells = self.split(layer_norm(coarse)).view(batch, half, half, 2, -1)
+        return cells.transpose(2, 3).reshape(batch, 2 * half, 2 * half, -1)

@@ -1,4 +1,4 @@
-"""The networks' prediction for a complex: each chain from all its homologs, and each two from their paired rows."""
+"""The network's prediction for a complex: each chain from all its homologs, and each two from their paired rows."""
 
 from itertools import combinations
 

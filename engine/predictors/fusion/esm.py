@@ -16,10 +16,10 @@ from torch.nn import functional as F
 from engine.predictors.fusion.dense import Dense
 from engine.runtime.job import Job
 
-_TOKENS = {letter: code for code, letter in enumerate("LAGVSERTIDPKQNFYMHWCX", start=4)}
-_START, _END = 0, 2
+TOKENS = {letter: code for code, letter in enumerate("LAGVSERTIDPKQNFYMHWCX", start=4)}
+START, END = 0, 2
 _RESIDUES = slice(1, -1)  # a sequence's tokens without the start and the end
-_UNMASKED_SCALE = 1 - 0.15 * 0.8  # ESM-2 rescales embeddings by the share of tokens that training did not mask
+UNMASKED_SCALE = 1 - 0.15 * 0.8  # ESM-2 rescales embeddings by the share of tokens that training did not mask
 _CPU_TOKENS_PER_CHUNK = 768  # few enough that a dense layer's activations stay in the cache
 _ROTARY_BASE = 10000
 
@@ -37,7 +37,7 @@ class Layer(NamedTuple):
 
 
 @lru_cache(maxsize=16)
-def _rotation(tokens: int, width: int, device: torch.device) -> tuple[Tensor, Tensor]:
+def rotation(tokens: int, width: int, device: torch.device) -> tuple[Tensor, Tensor]:
     """Returns the (tokens, width) factors of a query's channels, and of those half the width away."""
     frequency = _ROTARY_BASE ** (-torch.arange(0, width, 2, device=device) / width)
     angle = torch.arange(tokens, device=device)[:, None] * frequency
@@ -47,13 +47,13 @@ def _rotation(tokens: int, width: int, device: torch.device) -> tuple[Tensor, Te
 def _rotate(heads: Tensor) -> Tensor:
     """Returns (..., tokens, width) queries or keys with the rotary position encoding applied."""
     tokens, width = heads.shape[-2:]
-    own, opposite = _rotation(tokens, width, heads.device)
+    own, opposite = rotation(tokens, width, heads.device)
     return heads.roll(width // 2, -1).mul_(opposite).addcmul_(heads, own)
 
 
 def _tokenise(sequence: str) -> list[int]:
     """Returns L + 2 tokens: the start, the residues and the end."""
-    return [_START, *(_TOKENS.get(letter, _TOKENS["X"]) for letter in sequence), _END]
+    return [START, *(TOKENS.get(letter, TOKENS["X"]) for letter in sequence), END]
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +109,7 @@ class Encoder:
         tokenised = [_tokenise(sequence) for sequence in sequences]
         sizes = [len(tokens) for tokens in tokenised]
         all_tokens = torch.tensor([token for tokens in tokenised for token in tokens])
-        state = self.embedding[all_tokens] * _UNMASKED_SCALE
+        state = self.embedding[all_tokens] * UNMASKED_SCALE
         for index in range(self.layers):
             job.progress(index / self.layers)
             self._apply_layer(index, state, sizes, visit, job)

@@ -36,7 +36,7 @@ def _read(file: Path, prefix: str, device: torch.device) -> dict[str, Tensor]:
         return {name.removeprefix(prefix): content.get_tensor(name).to(device) for name in names}
 
 
-def _folded_weights(checkpoint: Path, index: int, device: torch.device) -> list[tuple[Tensor, Tensor]]:
+def folded_weights(checkpoint: Path, index: int, device: torch.device) -> list[tuple[Tensor, Tensor]]:
     """Returns the float32 weight and bias of each field of a `Layer`."""
     tensors, folded = _read(checkpoint, f"esm.encoder.layer.{index}.", device), []
     for names, norm in _SOURCES:
@@ -50,7 +50,7 @@ def _folded_weights(checkpoint: Path, index: int, device: torch.device) -> list[
 
 
 def _float_layer(checkpoint: Path, device: torch.device, precision: torch.dtype, index: int) -> Layer:
-    weights = _folded_weights(checkpoint, index, device)
+    weights = folded_weights(checkpoint, index, device)
     return Layer(*(float_dense(weight.to(precision), bias) for weight, bias in weights))
 
 
@@ -66,7 +66,7 @@ def _quantise(checkpoint: Path, encoder: Encoder, job: Job) -> list[list[Quantis
         return apply
 
     def layer(index: int) -> Layer:
-        return Layer(*(recording(index, *each) for each in _folded_weights(checkpoint, index, encoder.device)))
+        return Layer(*(recording(index, *each) for each in folded_weights(checkpoint, index, encoder.device)))
 
     replace(encoder, layer=layer).run([_TYPICAL_SEQUENCE], lambda *_: None, job)
     return layers

@@ -1,4 +1,4 @@
-"""`fusion` on one window: ESM-2 encodes the query and its homologs, and two networks predict from the result."""
+"""`fusion` on one window: ESM-2 encodes the query and its homologs, and the network predicts from the result."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -29,30 +29,24 @@ _HOMOLOG_RESIDUE_BUDGET = 2400  # all homologs together; this bounds ESM-2's tim
 _MIN_HOMOLOGS = 2  # asked for at any length; if the alignment has fewer, fragments are encoded too
 _MAX_HOMOLOGS = 10
 _FIRST_HOMOLOGS = 4  # the others are read only if ESM-2 knows none of these well, nor the query
-_WELL_KNOWN = 0.6  # the mean top probability from one sequence's features
+_WELL_KNOWN = 0.45  # the probe's mean top probability for one sequence
 _TOP_MIN_SEPARATION = 12
-
-# The large network's share of the blend rises linearly with the small network's mean top probability.
-_TOP_PROBABILITY_RANGE = (0.2, 0.6)
-_LARGE_SHARE_RANGE = (0.0, 0.7)
 
 _FRAGMENT_WEIGHT = 0.5  # of a fragment that is as confident as the whole, whose weight is 1
 _FADE_RESIDUES = 20  # over which a fragment's weight rises from a cut end
 
-
-_WEIGHTS = ("attention-projection", "fusion", "fusion-large")
+_WEIGHTS = ("attention-projection", "fusion")
 _loaded: dict[tuple[object, ...], "FusionModel"] = {}
 """The last model, which serves a whole batch, by what it was loaded from."""
 
 
 @dataclass(frozen=True)
 class FusionModel:
-    """ESM-2, the projection of its attention, and the two networks that read them."""
+    """ESM-2, the projection of its attention, and the network that reads them."""
 
     encoder: Encoder
     projection: AttentionProjection
-    small: Network
-    large: Network
+    network: Network
     set_aside: dict[str, EsmFeatures] = field(default_factory=dict)
     """The features of a sequence that was encoded ahead of its family. They are dropped at the next `encode`."""
 
@@ -65,9 +59,7 @@ class FusionModel:
             _loaded.clear()
             encoder = load_encoder(folder, device, encoder_precision(device), ESM2_650M.store, job)
             projection = AttentionProjection(**load_weights("attention-projection"))
-            small = load_network("fusion", device, encoder.width)
-            large = load_network("fusion-large", device, encoder.width)
-            _loaded[key] = cls(encoder, projection, small, large)
+            _loaded[key] = cls(encoder, projection, load_network(device))
         return _loaded[key]
 
     def encode(self, sequences: Sequence[str], job: Job) -> list[EsmFeatures]:
@@ -79,8 +71,13 @@ class FusionModel:
         return [known[sequence] for sequence in sequences]
 
     def predict(self, features: Features, esm: EsmFeatures, job: Job) -> Prediction:
-        """Returns the two networks' blended prediction from an alignment's features and ESM-2's."""
-        return run_ensemble(self.small, self.large, with_esm(features, esm), self.encoder.device, job)
+        """Returns the network's prediction from an alignment's features and ESM-2's."""
+        return run_network(self.network, with_esm(features, esm), self.encoder.device, job)
+
+    @torch.no_grad()
+    def familiarity(self, esm: EsmFeatures) -> float:
+        """Returns how well ESM-2 knows a sequence, from 0 to 1: the mean top probability from its attention alone."""
+        return mean_top_probability(self.network.probe(esm.compressed_attention()).sigmoid().cpu().numpy())
 
 
 def with_esm(features: Features, esm: EsmFeatures) -> Features:
@@ -94,51 +91,26 @@ def mean_top_probability(probabilities: np.ndarray) -> float:
     return float(ascending[-2 * len(probabilities) :].mean())
 
 
-def run_ensemble(small: Network, large: Network, features: Features, device: torch.device, job: Job) -> Prediction:
-    """Returns the small network's prediction, with more of the large one's blended in the more confident it is.
-
-    The large network is the more accurate on strong evidence, but overconfident on weak.
-    """
-    blended = run_network(small, features, device, job)
-    confidence = mean_top_probability(blended.contact)
-    large_share = float(np.interp(confidence, _TOP_PROBABILITY_RANGE, _LARGE_SHARE_RANGE))
-    if large_share:
-        for values, large_values in zip(blended, run_network(large, features, device, job), strict=True):
-            values += large_share * (large_values - values)
-    return blended
-
-
 def _confidence_weight(top_probability: float) -> float:
-    """Returns a prediction's weight in an average: always positive, and steep so that the most confident dominate."""
+    """Returns a fragment's weight in an average: always positive, and steep so that the most confident dominate."""
     return (top_probability + 0.02) ** 4
 
 
-def _confidences(model: FusionModel, features: Features, members: Sequence[EsmFeatures], job: Job) -> list[float]:
-    """Returns the mean top probability of the small network's prediction from each member of the family alone."""
-    confidences = []
-    for index, member in enumerate(members):
-        job.progress(index / len(members))
-        alone = run_network(model.small, with_esm(features, member), model.encoder.device, job)
-        confidences.append(mean_top_probability(alone.contact))
-    return confidences
-
-
 def _family_mean(
-    model: FusionModel, features: Features, family: list[str], present: np.ndarray, first: list[EsmFeatures], job: Job
+    model: FusionModel, family: list[str], present: np.ndarray, first: list[EsmFeatures], job: Job
 ) -> tuple[EsmFeatures, int]:
     """Returns the mean ESM-2 features of the query and its homologs, and the number of homologs that were needed.
 
-    Each member is weighted by the confidence of the prediction from it alone, because ESM-2 models some members of a
-    family far better than others. `present` is (members, L), false at a member's gaps. `first` has the features of the
-    first few.
+    ESM-2 knows some members of a family far better than others, and those count for more. `present` is (members, L),
+    false at a member's gaps. `first` has the features of the first few.
     """
     if len(family) == 1:
         return first[0], 0
-    members, confidences = first, _confidences(model, features, first, job.part(0, 0.3))
-    if len(family) > len(first) and max(confidences) < _WELL_KNOWN:
-        others = model.encode(family[len(first) :], job.part(0.3, 0.85))
-        members, confidences = first + others, confidences + _confidences(model, features, others, job.part(0.85, 1))
-    weights = present[: len(members)] * np.array([*map(_confidence_weight, confidences)], np.float32)[:, None]
+    members, familiarities = first, [model.familiarity(member) for member in first]
+    if len(family) > len(first) and max(familiarities) < _WELL_KNOWN:
+        others = model.encode(family[len(first) :], job)
+        members, familiarities = first + others, familiarities + [model.familiarity(member) for member in others]
+    weights = present[: len(members)] * np.square(familiarities, dtype=np.float32)[:, None]
     return weighted_mean(members, torch.from_numpy(weights).to(model.encoder.device)), len(members) - 1
 
 
@@ -198,7 +170,7 @@ def predict_window(
     first_esm, fragment_esm = encoded[: len(first)], encoded[len(first) :]
 
     step = job.part(encoding_share, 0.85 if spans else 1)
-    mean, homologs = _family_mean(model, features, family, present, first_esm, step)
+    mean, homologs = _family_mean(model, family, present, first_esm, step)
     prediction = model.predict(features, mean, job)
     if spans:
         encoded_fragments = list(zip(spans, fragment_esm, strict=True))

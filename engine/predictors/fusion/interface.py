@@ -1,8 +1,8 @@
-"""The networks' prediction between two chains, from their paired rows.
+"""The network's prediction between two chains, from their paired rows.
 
-ESM-2 has never seen a complex. Its attention between two joined chains is nearly empty, which the networks would take
-for proof that they do not touch. So it reads each chain alone, and the attention between them is imputed from the
-offline network's prediction. The networks then judge that evidence with all that ESM-2 knows of each chain's surface.
+ESM-2 has never seen a complex. Its attention between two joined chains is nearly empty, which the network would take
+for proof that they do not touch. So it reads each chain alone, and the network is told that there is no attention
+between them. It then judges the coevolution there with all that ESM-2 knows of each chain's surface.
 """
 
 from itertools import product
@@ -10,11 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from engine.model.alignment import Alignment
-from engine.model.contact_map import BETWEEN_CHAINS, RANGES, separations
-from engine.model.distogram import BINS, EDGES
+from engine.model.distogram import BINS
 from engine.model.target import spaced_positions
 from engine.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
 from engine.predictors.fusion.esm_features import EsmFeatures
@@ -24,10 +22,7 @@ from engine.predictors.fusion.network import Features
 from engine.predictors.fusion.windows import Prediction, taper, windows
 from engine.runtime.job import Job
 
-MOST_RESIDUES = 1100  # of two chains that the networks read at once
-_NEAR_BINS = np.searchsorted(EDGES, [5.5, 7.5, 9, 11, 15])  # the distances whose probabilities predict attention
-_RIDGE = 0.1
-_LARGE_SHARE = 0.6
+MOST_RESIDUES = 1100  # of two chains that the network reads at once
 
 
 class Interface(NamedTuple):
@@ -41,25 +36,15 @@ class Interface(NamedTuple):
     """(first, second, 3) the direction to the first chain's residue, in the frame of the second's."""
 
 
-def _imputed_attention(first: EsmFeatures, second: EsmFeatures, offline: Prediction) -> Tensor:
-    """Returns (L, L, channels): each chain's own attention, and between them what such distances have within chains.
-
-    That is a linear regression on the offline network's distances, over the chains' own long-range pairs.
-    """
-    start, length = len(first.embedding), len(offline.distance)
-    attention = torch.zeros(length, length, first.attention.shape[-1])
-    attention[:start, :start] = first.compressed_attention().cpu()
-    attention[start:, start:] = second.compressed_attention().cpu()
-    within = torch.from_numpy(offline.distance.cumsum(-1)[..., _NEAR_BINS])
-    predictors = torch.cat([within, within.sqrt(), torch.ones(length, length, 1)], -1)
-
-    positions = np.arange(length)
-    separation = torch.from_numpy(separations(positions[:, None], positions, (0, start)))
-    is_known = separation >= min(int(RANGES["long"][0]), int(separation.max()) // 2)
-    known = predictors[is_known]
-    slopes = torch.linalg.solve(known.T @ known + _RIDGE * torch.eye(known.shape[1]), known.T @ attention[is_known])
-    attention[separation == BETWEEN_CHAINS] = predictors[separation == BETWEEN_CHAINS] @ slopes
-    return attention
+def with_each_chains_esm(features: Features, first: EsmFeatures, second: EsmFeatures) -> Features:
+    """Returns two chains' features with ESM-2's added, which say nothing of the pairs between the chains."""
+    start, length = len(first.embedding), len(features.single)
+    attention = first.attention.new_zeros(length, length, first.attention.shape[-1])
+    attention[:start, :start] = first.compressed_attention()
+    attention[start:, start:] = second.compressed_attention()
+    is_first = torch.arange(length) < start
+    embedding = torch.cat([first.embedding, second.embedding])
+    return features._replace(embedding=embedding, attention=attention, has_attention=is_first[:, None] == is_first)
 
 
 def _between(prediction: Prediction, start: int) -> Interface:
@@ -78,17 +63,10 @@ def _predict_stretches(
     """Returns the prediction between the columns before `start` and those from there on."""
     positions = torch.from_numpy(spaced_positions((0, start), rows.codes.shape[1]))
     features = Features(positions, single_features(rows), pair_features(rows, job.part(0, 0.4), (0, start)))
-    offline = run_network(load_network("fusion-offline", device), features, device, job)
-    if model is None or len(esm) < 2:
-        return _between(offline, start)
-    embedding = torch.cat([each.embedding for each in esm])
-    features = features._replace(embedding=embedding, attention=_imputed_attention(esm[0], esm[1], offline))
-    del offline
-    job.progress(0.55)
-    small = _between(run_network(model.small, features, device, job), start)
-    job.progress(0.7)
-    large = _between(run_network(model.large, features, device, job), start)
-    return Interface(*(one + _LARGE_SHARE * (other - one) for one, other in zip(small, large, strict=True)))
+    if len(esm) == 2:
+        features = with_each_chains_esm(features, *esm)
+    network = model.network if model else load_network(device)
+    return _between(run_network(network, features, device, job.part(0.4, 1)), start)
 
 
 def _cropped(esm: EsmFeatures, stretch: np.ndarray) -> EsmFeatures:

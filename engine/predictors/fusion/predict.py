@@ -92,7 +92,7 @@ def first_map(sequence: str, device: torch.device, job: Job) -> ContactMap:
     model.set_aside[sequence] = esm
     rows = WeightedRows(encode(sequence)[None], np.ones(1, np.float32))
     features = Features(torch.arange(len(sequence)), single_features(rows), pair_features(rows, job))
-    prediction = run_network(model.small, with_esm(features, esm), device, job)
+    prediction = run_network(model.network, with_esm(features, esm), device, job)
     return ContactMap.from_matrix("fusion", prediction.contact, calibrated=True)
 
 

@@ -1,6 +1,5 @@
-"""The networks' prediction for one chain of any length."""
+"""The network's prediction for one chain of any length."""
 
-from functools import cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -30,7 +29,7 @@ class ChainResult(NamedTuple):
 
 
 class _Crop(NamedTuple):
-    """Residues that a network reads together."""
+    """Residues that the network reads together."""
 
     positions: np.ndarray
     is_tile: bool
@@ -57,10 +56,10 @@ def predict_chain(
     """Returns the prediction from the alignment, and from ESM-2 if there is a `model`.
 
     A sequence longer than `window` residues is predicted in overlapping windows, and the pairs that lie in no single
-    window come from the offline network, run on tiles.
+    window come from the alignment alone, in tiles.
     """
     rows = WeightedRows.of(alignment, job.part(0, 0.03), device)
-    offline_network = cache(partial(load_network, "fusion-offline", device))  # `fusion` needs it only for tiles
+    network = model.network if model else load_network(device)
     crops, blend = _crops(alignment.length, window), Blend(alignment.length)
     homologs, esm = 0, None
     for index, crop in enumerate(crops):
@@ -73,6 +72,6 @@ def predict_chain(
             prediction, esm, homologs = predict_window(model, features, columns, step.part(0.2, 1), budget_share)
             esm = esm if len(crops) == 1 else None
         else:
-            prediction = run_network(offline_network(), features, device, step)
+            prediction = run_network(network, features, device, step)
         blend.add(crop.positions, prediction, crop.weights())
     return ChainResult(blend.mean(), len(rows.codes), homologs, esm)

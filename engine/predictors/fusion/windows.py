@@ -1,4 +1,4 @@
-"""Cuts a sequence into windows, tiles and fragments for the networks, and blends their predictions."""
+"""Cuts a sequence into windows, tiles and fragments for the network, and blends its predictions."""
 
 import math
 from itertools import combinations
@@ -18,7 +18,7 @@ _MIN_LENGTH_FOR_SHORT_FRAGMENTS = 400
 
 
 class Prediction(NamedTuple):
-    """A network's prediction in float32, with the arrays of `Distogram` and `LocalStructure`."""
+    """The network's prediction in float32, with the arrays of `Distogram` and `LocalStructure`."""
 
     distance: np.ndarray
     """(L, L, BINS) probabilities."""
