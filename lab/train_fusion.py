@@ -1,6 +1,7 @@
 """Trains the network of `fusion` and `fusion-offline`: `python -m lab.train_fusion MINUTES`. Resumable."""
 
 import argparse
+import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
@@ -16,7 +17,16 @@ from engine.predictors.fusion.download import ESM2_650M, language_model_folder
 from engine.runtime.devices import choose_device
 from engine.runtime.job import Job
 from engine.runtime.threads import thread_count
-from lab import batched_esm, fusion_inputs, fusion_learner, fusion_loss, fusion_readings, fusion_sampling, muon
+from lab import (
+    batched_esm,
+    fusion_examples,
+    fusion_inputs,
+    fusion_learner,
+    fusion_loss,
+    fusion_readings,
+    fusion_sampling,
+    muon,
+)
 from lab.batched_esm import BatchedEncoder
 from lab.cuda_graphs import Replayed, moved
 from lab.fusion_cache import entries
@@ -134,9 +144,10 @@ def main() -> None:
     examples = training_examples()
     aligned = entries(examples)
     samplers = [Sampler(examples, aligned, phase, options.pairs) for phase in PHASES]
-    code = network, blocks, batched_esm, fusion_sampling, fusion_readings, fusion_inputs, fusion_loss, fusion_learner
+    sampling = fusion_examples, fusion_sampling, fusion_readings, fusion_inputs
+    learning = network, blocks, batched_esm, fusion_loss, fusion_learner, muon, sys.modules[__name__]
     data = (f"{entry.file.parent.name}/{entry.file.name}" for entry in aligned.values())
-    folder = keyed_folder("training", *code, muon, ESM2_650M.revision, str(options), *data)
+    folder = keyed_folder("training", *sampling, *learning, ESM2_650M.revision, str(options), *data)
 
     torch.manual_seed(0)
     learner = Learner(BatchedEncoder(language_model_folder(Job()), choose_device("auto")), options.pairs)

@@ -1,4 +1,4 @@
-"""Calibration, secondary structure and the ablation of the networks' inputs, on the valid split."""
+"""Calibration, secondary structure and the ablation of the network's inputs, on the valid split."""
 
 from argparse import Namespace
 
@@ -31,7 +31,7 @@ def prediction(chain: Chain, method: str, aligned: bool = True) -> ContactMap:
 
 
 def run(options: Namespace) -> None:
-    """Prints a row for each network, with and without its alignment."""
+    """Prints a row for each method, with and without its alignment."""
     valid = chains("valid")[:: options.every]
     print_row(f"valid: {len(valid)} chains", "L/5", "L", "expected", "error", "Q3")
     for method in options.methods or ("fusion", "fusion-offline"):

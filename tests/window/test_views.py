@@ -103,7 +103,8 @@ def test_zoomed_out_a_lone_contact_still_shows(finished):
 def test_evaluation_follows_the_rounding_the_domain_and_the_chain(finished, user, qtbot):
     view, panel, workspace = finished.evaluation, finished.panel, finished.workspace
     finished.tabs.setCurrentWidget(view)
-    assert [view.table.item(row, 0).text() for row in range(3)] == ["fusion-offline", "mfdca", "best possible"]
+    names = [view.table.item(row, 0).text() for row in range(3)]
+    assert names == ["fusion-offline (out of date)", "mfdca", "best possible"]
     user.choose(view.rounding, "down")
     assert workspace.evaluator.count("L/5") == 9 and "L is 46" in view.summary.text()
     assert (
@@ -169,7 +170,7 @@ def test_import_and_consensus(finished, user, tmp_path):
         contacts["mfdca-2"].pairs, contacts["mfdca"].pairs
     )
     user.menu(finished, "Consensus…", "OK")
-    assert finished.workspace.prediction.parameters["inputs"] == list(contacts)
+    assert finished.workspace.prediction.parameters["inputs"] == ["mfdca", "mfdca-2"]  # the other is out of date
 
 
 def test_every_text_export(finished, user, tmp_path):
