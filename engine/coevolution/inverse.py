@@ -8,13 +8,25 @@ from engine.runtime.job import Job
 _BLOCK_SIZE = 384
 
 
+def row_blocks(size: int) -> list[slice]:
+    """Returns the stretches of rows in which a symmetric matrix's lower triangle is worked on."""
+    return [slice(start, min(start + _BLOCK_SIZE, size)) for start in range(0, size, _BLOCK_SIZE)]
+
+
+def mirror_(matrix: Tensor) -> Tensor:
+    """Returns the matrix after copying its lower triangle of blocks to the upper."""
+    for rows in row_blocks(len(matrix)):
+        matrix[: rows.start, rows] = matrix[rows, : rows.start].T
+    return matrix
+
+
 def negative_inverse_(matrix: Tensor, job: Job) -> Tensor:
     """Returns minus the inverse of a positive definite (n, n) matrix, which it overwrites.
 
     The block sweep operator works on the lower triangle alone, which is mirrored at the end.
     """
     size = len(matrix)
-    blocks = [slice(start, min(start + _BLOCK_SIZE, size)) for start in range(0, size, _BLOCK_SIZE)]
+    blocks = row_blocks(size)
     for number, pivot in enumerate(blocks):
         job.progress(number / len(blocks))
         before, onwards = slice(0, pivot.start), slice(pivot.start, size)
@@ -26,6 +38,4 @@ def negative_inverse_(matrix: Tensor, job: Job) -> Tensor:
         swept_columns[pivot] = -pivot_inverse
         matrix[onwards, pivot] = swept_columns[onwards]
         matrix[pivot, before] = swept_columns[before].T
-    for rows in blocks:
-        matrix[: rows.start, rows] = matrix[rows, : rows.start].T
-    return matrix
+    return mirror_(matrix)

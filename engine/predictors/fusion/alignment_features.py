@@ -1,4 +1,4 @@
-"""The features that the networks read from an alignment.
+"""The features that the network reads from an alignment.
 
 Most pair scores are divided by their own spread, so that shallow and deep alignments give values of the same size.
 """
@@ -10,9 +10,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 from engine.coevolution.gpu_weights import weights_on
-from engine.coevolution.inverse import negative_inverse_
+from engine.coevolution.inverse import mirror_, negative_inverse_, row_blocks
 from engine.coevolution.scores import apc
 from engine.model.alignment import Alignment
 from engine.model.alphabet import CHARGE, GAP, HYDROPATHY, STATES, VOLUME, state_counts
@@ -115,12 +116,13 @@ def _covariance(
         chunk = slice(start, start + _ROWS_PER_CHUNK)
         codes = torch.tensor(rows.codes[chunk]).to(rows.device)
         root_share = torch.from_numpy(np.sqrt(shares[chunk, None])).to(rows.device)
-        one_hot = codes[:, columns] == states
-        centred = (one_hot.float() - frequency) * root_share
-        covariance.addmm_(centred.T, centred)
+        one_hot = codes.T.index_select(0, columns) == states.to(codes.dtype)[:, None]
+        centred = one_hot.float().sub_(frequency[:, None]).mul_(root_share.T)
+        for block in row_blocks(len(columns)):
+            covariance[block, : block.stop].addmm_(centred[block], centred[: block.stop].T)
         occupied = (codes != GAP) * root_share
         pair_occupancy.addmm_(occupied.T, occupied)
-    return covariance, pair_occupancy
+    return mirror_(covariance), pair_occupancy
 
 
 def pair_features(rows: WeightedRows, job: Job, chain_starts: Sequence[int] = (0,)) -> Tensor:
@@ -139,13 +141,15 @@ def pair_features(rows: WeightedRows, job: Job, chain_starts: Sequence[int] = (0
     column_of_state, state_codes = torch.from_numpy(np.stack([columns, states])).to(rows.device)
     covariance, pair_occupancy = _covariance(rows, column_of_state, state_codes, on_device(frequency), job.part(0, 0.5))
 
+    first_states = torch.from_numpy(np.searchsorted(columns, np.arange(length))).to(rows.device)
+
     def corrected(scores: Tensor) -> Tensor:
         return on_device(apc(scores.cpu().numpy(), chain_starts))
 
     def sum_rows(matrix: Tensor, weights: np.ndarray) -> Tensor:
         """(states, states) to (L, states): the weighted sum over each column's states."""
-        weighted = matrix * on_device(weights)[:, None]
-        return matrix.new_zeros(length, len(columns)).index_add_(0, column_of_state, weighted)
+        each_state = torch.arange(len(columns), device=rows.device)
+        return F.embedding_bag(each_state, matrix, first_states, mode="sum", per_sample_weights=on_device(weights))
 
     def sum_columns(row_sums: Tensor, weights: np.ndarray) -> Tensor:
         """(L, states) to (L, L), likewise, with a zero diagonal."""

@@ -38,7 +38,7 @@ class EsmFeatures(NamedTuple):
     """(L, L, channels) the symmetrised and projected attention."""
 
     def compressed_attention(self) -> Tensor:
-        """Returns the (L, L, channels) attention on the scale that the networks read."""
+        """Returns the (L, L, channels) attention on the scale that the network reads."""
         return self.attention.asinh()
 
 

@@ -70,8 +70,9 @@ def predict_chain(
         if model and not crop.is_tile:
             columns = alignment.columns(crop.positions)
             prediction, esm, homologs = predict_window(model, features, columns, step.part(0.2, 1), budget_share)
-            esm = esm if len(crops) == 1 else None
         else:
             prediction = run_network(network, features, device, step)
+        if len(crops) == 1:
+            return ChainResult(prediction, len(rows.codes), homologs, esm)
         blend.add(crop.positions, prediction, crop.weights())
-    return ChainResult(blend.mean(), len(rows.codes), homologs, esm)
+    return ChainResult(blend.mean(), len(rows.codes), homologs, None)
