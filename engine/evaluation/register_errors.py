@@ -13,7 +13,7 @@ _NEAR = 10.0  # ångströms; further pairs are many, and say little of a residue
 _FLOOR = 0.5  # of the odds, so that no single wrong prediction decides
 _TORSION_WEIGHT = 2.0
 _OUTLIERS = 0.1  # the share of torsions that may lie anywhere
-_LEAST_GAIN = 25.0  # in log odds
+_LEAST_GAIN = 35.0  # in log odds
 _COST_OF_AN_END = 35.0  # likewise, unless it is at a break in the chain, where a builder loses count
 _MOST_ERRORS = 20
 

@@ -171,6 +171,7 @@ def predict_window(
 
     step = job.part(encoding_share, 0.85 if spans else 1)
     mean, homologs = _family_mean(model, family, present, first_esm, step)
+    del encoded, first_esm  # the members' attention would add a fifth to the network's peak of memory
     prediction = model.predict(features, mean, job)
     if spans:
         encoded_fragments = list(zip(spans, fragment_esm, strict=True))
