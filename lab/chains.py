@@ -4,7 +4,6 @@ import csv
 import math
 import os
 import zipfile
-from collections import Counter
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -71,12 +70,6 @@ def chains(split: str) -> list[Chain]:
             for row in csv.DictReader(table, delimiter="\t")
             if row["split"] == split
         ]
-
-
-def family_weights(members: list[Chain]) -> np.ndarray:
-    """Returns each chain's sampling weight, such that a family's total is the square root of its size."""
-    sizes = Counter(chain.family for chain in members)
-    return np.array([sizes[chain.family] ** -0.5 for chain in members])
 
 
 def one_per_family(members: list[Chain]) -> list[Chain]:

@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter
 from engine.folding.stereochemistry import BEFORE_PROLINE, ramachandran_classes
 from engine.model.alphabet import AMINO_ACIDS, GAP
 from engine.model.geometry import torsions
-from lab.profile_chains import profile_chains
+from lab.profile_chains import one_per_cluster, profile_chains
 from lab.weight_files import save_weights
 
 _CELLS = 72
@@ -17,8 +17,7 @@ _SMOOTHING = {0.8: 1.0, 2.5: 0.003, 7: 0.0002}  # weights by width in cells; the
 def main() -> None:
     """Writes the `ramachandran` weights file."""
     counts = np.zeros((BEFORE_PROLINE + 1, _CELLS, _CELLS))
-    first_of_cluster = {chain.cluster: chain for chain in reversed(profile_chains())}
-    for chain in first_of_cluster.values():
+    for chain in one_per_cluster(profile_chains()[::-1]):
         angles = torsions(chain.main_chain)
         is_known = np.isfinite(angles).all(1)
         cells = np.rint(angles[is_known] * _CELLS / (2 * np.pi)).astype(int) % _CELLS

@@ -13,13 +13,13 @@ from torch import Tensor
 
 from engine.model.alignment import Alignment
 from engine.predictors.fusion import alignment_features, esm_features
-from engine.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
+from engine.predictors.fusion.alignment_features import PAIR_FEATURE_LIMIT, WeightedRows, pair_features, single_features
 from engine.runtime.job import Job
 from engine.runtime.threads import thread_count
 from lab.fusion_examples import Example, training_examples
 from lab.keyed_cache import key_of, keyed_folder, save
 
-INT8_STEP = 1 / 21  # pair features lie within ±6, and are kept as int8
+INT8_STEP = 1 / (127 // PAIR_FEATURE_LIMIT)  # pair features are kept as int8
 _MIN_ROWS_TO_SUBSAMPLE = 40
 _MIN_SUBSAMPLE = 3
 _MOST_HOMOLOGS = 10

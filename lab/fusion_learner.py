@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 
 from engine.predictors.fusion.blocks import Downsample, PairBlock, Upsample
+from engine.predictors.fusion.inference import quickest_precision
 from engine.predictors.fusion.network import Features, Network, PairEmbedding, ReadOut
-from engine.runtime.devices import float_precision
 from engine.runtime.job import Job
 from lab.batched_esm import BatchedEncoder, BatchedLayer, FamilyMean, LearnedProjection
 from lab.compiling import compile_for_all_sizes
@@ -66,10 +66,6 @@ class Learner:
             for group in optimiser.param_groups:
                 group["lr"].fill_(rate * share)
 
-    def _precision(self) -> torch.autocast:
-        is_halved = float_precision(self.device) == torch.bfloat16
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=is_halved, cache_enabled=False)
-
     def losses(self, batch: Batch) -> Tensor:
         """Returns the `LOSS_TERMS` of a batch on the device, for each pair of a full batch."""
         crops, readings, truth = batch
@@ -77,7 +73,7 @@ class Learner:
         attention = self.projection(heads)
         from_esm = self._family_mean(embedding, attention, readings, crops.chains)
         features = Features(crops.positions, crops.single, crops.packed_pair * INT8_STEP, *from_esm)
-        with self._precision():
+        with quickest_precision(self.device):
             output = self.network(features, Job())
             probe_loss = self._probe_loss(self.network, attention.detach(), readings, truth.cb)
         pair_losses = self._pair_loss(output.distance, output.orientation, truth, crops.positions)
@@ -92,7 +88,7 @@ class Learner:
         joined *= (_MAX_GRADIENT_NORM / joined.norm()).clamp_max(1)
         for parameter, gradient in zip(parameters, joined.split([each.numel() for each in parameters]), strict=True):
             parameter.grad = gradient.view_as(parameter)
-        with self._precision():
+        with quickest_precision(self.device):
             self._muon.step()
         self._adamw.step()
         self._model.zero_grad()

@@ -89,11 +89,16 @@ def clusters_of_train() -> dict[str, str]:
         return {row["id"]: row["cluster"] for row in csv.DictReader(table, delimiter="\t")}
 
 
+def one_per_cluster(members: list[ProfileChain]) -> list[ProfileChain]:
+    """Returns the last chain of each cluster."""
+    return list({chain.cluster: chain for chain in members}.values())
+
+
 def _one_per_new_cluster(lengths: range) -> list[ProfileChain]:
     """Returns a chain from each cluster that has none in `train`, in a fixed random order."""
     known = set(clusters_of_train().values())
     new = [chain for chain in profile_chains() if chain.cluster not in known and len(chain) in lengths]
-    chosen = list({chain.cluster: chain for chain in new}.values())
+    chosen = one_per_cluster(new)
     return [chosen[index] for index in np.random.default_rng(0).permutation(len(chosen))]
 
 
@@ -110,4 +115,4 @@ def training_chains() -> list[ProfileChain]:
 
 def searched_chains() -> list[ProfileChain]:
     """Returns the training chains that are given an alignment: one of each cluster."""
-    return list({chain.cluster: chain for chain in training_chains()}.values())
+    return one_per_cluster(training_chains())

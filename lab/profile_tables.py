@@ -17,7 +17,7 @@ from engine.model.distogram import SECONDARY_STATES
 from engine.model.geometry import CB, CONTACT_DISTANCE, distance_matrix
 from engine.predictors.pair_table import Layout, PairTable
 from lab.paper_training import Sample
-from lab.profile_chains import ProfileChain, profile_chains
+from lab.profile_chains import ProfileChain, one_per_cluster, profile_chains
 
 _LENGTHS = range(50, 301)
 _STATE_LOGIT, _STATE_NOISE, _STATE_BLUR = 4.5, 3.6, 1.2  # these give a Q3 of about 84%; the blur is in residues
@@ -44,10 +44,10 @@ def _simulated_table(chain: ProfileChain, rng: np.random.Generator) -> PairTable
 def _examples() -> list[_Example]:
     """Returns an example for one chain of each cluster."""
     rng = np.random.default_rng(0)
-    chosen = {chain.cluster: chain for chain in profile_chains() if len(chain) in _LENGTHS}
+    chosen = one_per_cluster([chain for chain in profile_chains() if len(chain) in _LENGTHS])
     return [
         (_simulated_table(chain, rng), np.packbits(distance_matrix(chain.backbone[:, CB]) < CONTACT_DISTANCE))
-        for chain in chosen.values()
+        for chain in chosen
     ]
 
 

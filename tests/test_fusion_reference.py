@@ -49,6 +49,7 @@ def test_its_top_contacts_are_in_the_native_structure(features):
         top_l = ContactMap.from_matrix(name, probabilities).pairs[: len(native)]
         is_true = native[*top_l.T]
         assert is_true.mean() > (0.6 if name == "offline" else 0.9), name
+        assert name == "offline" or is_true[: len(native) // 2].all()
 
 
 @pytest.mark.parametrize(("layer", "noticed"), [("read_attention", {"fusion"}), ("read_pair_alone", {"offline"})])

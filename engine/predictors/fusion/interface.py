@@ -18,7 +18,7 @@ from engine.predictors.fusion.alignment_features import WeightedRows, pair_featu
 from engine.predictors.fusion.esm_features import EsmFeatures
 from engine.predictors.fusion.fusion_model import FusionModel
 from engine.predictors.fusion.inference import load_network, run_network
-from engine.predictors.fusion.network import Features
+from engine.predictors.fusion.network import Features, Network
 from engine.predictors.fusion.windows import Prediction, taper, windows
 from engine.runtime.job import Job
 
@@ -58,14 +58,13 @@ def _between(prediction: Prediction, start: int) -> Interface:
 
 
 def _predict_stretches(
-    rows: WeightedRows, start: int, model: FusionModel | None, esm: list[EsmFeatures], device: torch.device, job: Job
+    rows: WeightedRows, start: int, network: Network, esm: list[EsmFeatures], device: torch.device, job: Job
 ) -> Interface:
     """Returns the prediction between the columns before `start` and those from there on."""
     positions = torch.from_numpy(spaced_positions((0, start), rows.codes.shape[1]))
     features = Features(positions, single_features(rows), pair_features(rows, job.part(0, 0.4), (0, start)))
     if len(esm) == 2:
         features = with_each_chains_esm(features, *esm)
-    network = model.network if model else load_network(device)
     return _between(run_network(network, features, device, job.part(0.4, 1)), start)
 
 
@@ -84,6 +83,7 @@ def predict_interface(
 ) -> Interface:
     """Returns the prediction between an alignment's two chains. Longer ones are read in overlapping stretches."""
     rows, start = WeightedRows.of(paired, job.part(0, 0.03), device), paired.chain_starts[1]
+    network = model.network if model else load_network(device)
     lengths = start, paired.length - start
     longest_stretch = max(most_residues // 2, most_residues - min(lengths))
     crops = list(product(*(windows(length, longest_stretch) for length in lengths)))
@@ -93,7 +93,7 @@ def predict_interface(
         step = job.part(0.03, 1).part(index / len(crops), (index + 1) / len(crops))
         cropped = [_cropped(each, stretch) for each, stretch in zip(esm, (first, second), strict=True) if each]
         columns = rows.columns(np.concatenate([first, start + second]))
-        found = _predict_stretches(columns, len(first), model, cropped, device, step)
+        found = _predict_stretches(columns, len(first), network, cropped, device, step)
         weight = np.minimum.outer(taper(len(first)), taper(len(second)))[..., None]
         total[np.ix_(first, second)] += weight
         for summed, values in zip(sums, found, strict=True):
