@@ -1,14 +1,19 @@
 """A small complex: two stretches of trypsin that touch, with homologs that coevolve at its true contacts."""
 
+from dataclasses import replace
 from functools import cache
 from types import SimpleNamespace
 
 import numpy as np
 
+from engine.evaluation.complexes import map_target
+from engine.evaluation.dockq import DockingJudge
 from engine.formats.alignments import format_a3m
 from engine.model.alignment import Alignment
 from engine.model.alphabet import AMINO_ACIDS
 from engine.model.geometry import CB, distance_matrix
+from engine.model.side_chains import all_atoms
+from engine.model.structure import Structure
 from engine.model.target import Target, TargetChain
 from tests.samples import CHAIN, TRYPSIN, atom_lines, write_lines
 
@@ -49,3 +54,23 @@ def write_complex(folder):
     files.first = write_lines(folder / "own" / "first.a3m", chain_lines(0))
     files.second = write_lines(folder / "own" / "second.a3m", chain_lines(1, range(499, 0, -1)))
     return files
+
+
+def assembly_lines(chains, operators, opening=True):
+    """REMARK 350 for these (3, 4) operators. A number stands for a shift along x."""
+    matrices = [np.column_stack([np.eye(3), [each, 0, 0]]) if np.isscalar(each) else each for each in operators]
+    rows = [
+        f"REMARK 350   BIOMT{axis} {number:3}{x:10.6f}{y:10.6f}{z:10.6f}{shift:15.5f}"
+        for number, matrix in enumerate(matrices, 1)
+        for axis, (x, y, z, shift) in enumerate(matrix, 1)
+    ]
+    return ["REMARK 350 BIOMOLECULE: 1"] * opening + [f"REMARK 350 APPLY THE FOLLOWING TO CHAINS: {chains}", *rows]
+
+
+def docking_scores(backbone):
+    """DockQ of an (L, 5, 3) model of `PAIR`, which has no side chains."""
+    chains = [
+        replace(CHAIN.part(stretch.start, stretch.stop), id=name) for stretch, name in ((FIRST, "A"), (SECOND, "B"))
+    ]
+    native = map_target(Structure("native", tuple(chains)), PAIR)
+    return DockingJudge([all_atoms(backbone[span], None) for span in PAIR.chain_spans]).scores(native.parts)

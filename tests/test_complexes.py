@@ -8,11 +8,8 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.spatial.transform import Rotation
 
 from engine.coevolution.scores import apc
-from engine.evaluation.complexes import assignments
-from engine.evaluation.dockq import score_docking
 from engine.evaluation.false_positives import VerdictClassifier
 from engine.evaluation.mapping import map_structure
 from engine.folding.fold import fold
@@ -40,16 +37,17 @@ from tests.complex_samples import (
     BACKBONE,
     DISTANCES,
     FIRST,
-    NATIVE_LINES,
     PAIR,
     SECOND,
     SEQUENCES,
     START,
+    assembly_lines,
     chain_lines,
     coevolving,
+    docking_scores,
     write_complex,
 )
-from tests.samples import CHAIN, TRYPSIN, as_mmcif, atom_lines, mutated, true_contacts, true_distogram, write_lines
+from tests.samples import CHAIN, TRYPSIN, atom_lines, mutated, true_contacts, true_distogram, write_lines
 
 CPU = torch.device("cpu")
 PAIRED = replace(coevolving(), chain_starts=PAIR.chain_starts)
@@ -294,54 +292,9 @@ def test_true_restraints_fold_the_complex_with_its_chains_unbonded(protocol):
     )
     distogram = true_distogram(BACKBONE) if protocol == "distances" else None
     model = fold(PAIR.sequence, replace(contacts, distogram=distogram), local, Job()).models[0].backbone
-    assert score_docking(model, BACKBONE, PAIR.chain_starts).dockq > (0.7 if distogram else 0.23)
+    assert docking_scores(model).dockq > (0.7 if distogram else 0.23)
     bonds = np.linalg.norm(model[1:, N] - model[:-1, C], axis=1)
     assert bonds[START - 1] > 3 and np.abs(np.delete(bonds, START - 1) - 1.33).max() < 0.05
-
-
-def test_dockq_of_a_known_displacement():
-    moved = BACKBONE.copy()
-    moved[START:] += [0, 0, 4]
-    scores = score_docking(moved @ Rotation.random(rng=0).as_matrix() + 9, BACKBONE, PAIR.chain_starts)
-    kept = np.linalg.norm(moved[:START, None, CB] - moved[START:, CB], axis=-1)[DISTANCES[:START, START:] < 8] < 8
-    assert (scores.lrmsd, scores.fnat) == pytest.approx((4, kept.mean())) and 1 < scores.irmsd <= 2
-    assert scores.dockq == pytest.approx(
-        (kept.mean() + 1 / (1 + (scores.irmsd / 1.5) ** 2) + 1 / (1 + (4 / 8.5) ** 2)) / 3
-    )
-
-
-def assembly_lines(chains, shifts):
-    rows = [
-        f"REMARK 350   BIOMT{axis + 1} {number:3}"
-        + "".join(f"{float(axis == column):10.6f}" for column in range(3))
-        + f"{shift * (axis == 0):15.5f}"
-        for number, shift in enumerate(shifts, 1)
-        for axis in range(3)
-    ]
-    return ["REMARK 350 BIOMOLECULE: 1", f"REMARK 350 APPLY THE FOLLOWING TO CHAINS: {chains}", *rows]
-
-
-@pytest.mark.parametrize("form", [list, as_mmcif])
-def test_the_native_complex_is_taken_from_the_biological_assembly(tmp_path, form):
-    lines = [
-        *assembly_lines("A, B", [0, -70]),
-        *atom_lines(FIRST, "A", 1),
-        "TER",
-        *atom_lines(SECOND, "B", 1, moved=70),
-    ]
-    (native,) = assignments(read_structure(write_lines(tmp_path / "x", form(lines))), PAIR)
-    assert native.chain.id == "A:B*2"
-    np.testing.assert_allclose(native.distances, DISTANCES, atol=1e-2)
-
-
-def test_every_assignment_of_identical_chains_is_tried(run, pair):
-    decoy = atom_lines(SECOND, "C", 1, moved=-6)  # it has more contacts with A than the true partner
-    native = write_lines(pair.folder / "three.pdb", [*decoy, "TER", *NATIVE_LINES])
-    assert len(assignments(read_structure(native), PAIR)) == 2
-    for lines, chains in ((NATIVE_LINES, "A:B"), ([*atom_lines(FIRST, "A", 1), *decoy], "A:C")):
-        model = write_lines(pair.folder / "model.pdb", lines)
-        report = json.loads(run("evaluate", model, native, "--sequence", pair.fasta, "--json")[1])
-        assert (report["chain"], report["dockq"]) == (chains, 1)
 
 
 def test_contacts_between_copies_come_from_the_assembly(tmp_path):

@@ -117,6 +117,7 @@ def judge(run, tmp_path):
 def test_half_a_model_scores_half(judge, model):
     report = judge(model, atom_lines(range(100), first=301))
     assert (report["L"], report["tm_score"], report["gdt_ts"]) == (100, 0.5, 0.5)
+    assert 0.2 < report["lddt"] < 0.5
 
 
 def test_a_domain_is_in_the_model_s_numbers_and_is_named(judge):
@@ -146,4 +147,4 @@ def test_every_chain_of_a_model_is_tried(judge):
     model = [*atom_lines(OTHER, "A", 1, moved=60), *atom_lines(OWN, "B", 1)]
     assert judge(model, atom_lines(OWN))["tm_score"] == 1
     both = [*atom_lines(OWN, "X"), *atom_lines(OTHER, "Y")]
-    assert [judge(model, both, *chain)["L"] for chain in ((), ("--chain", "X"))] == [70, 56]
+    assert [judge(model, both, *chain)["L"] for chain in ((), ("--chain", "X"))] == [126, 56]

@@ -128,6 +128,23 @@ def test_every_copy_is_checked_and_every_atom_gets_its_residue_s_support(validat
             assert [atom.b_iso for atom in residue] == pytest.approx([entry["support"]] * len(residue), abs=0.06)
 
 
+def test_each_model_of_an_ensemble_is_judged(validate, tmp_path):
+    models = [
+        write_structure(tmp_path / "x", each).read_text().splitlines() for each in (NATIVE, out_of_register(84, 3))
+    ]
+    lines = [
+        line for model in models for line in ("MODEL", *filter(lambda each: each.startswith("ATOM"), model), "ENDMDL")
+    ]
+    status, printed, message = validate(write_lines(tmp_path / "two.pdb", lines), "--json", sequence=False)
+    verdicts = {each["structure"]: each["verdict"] for each in json.loads(printed)["structures"]}
+    assert (status, verdicts) == (0, {"two.pdb, model 1": "supported", "two.pdb, model 2": "partly suspect"})
+    assert "first is used" not in message
+    assert sorted(file.name for file in tmp_path.glob("out/*/validation/*.pdb")) == [
+        "two_model_1.pdb",
+        "two_model_2.pdb",
+    ]
+
+
 def test_the_alignment_s_query_supplies_the_residues_that_are_not_built(validate, tmp_path):
     lines = write_structure(tmp_path / "m.pdb", out_of_register(84, 3)).read_text().splitlines()
     bare = write_lines(tmp_path / "m.pdb", [line for line in lines if line.startswith("ATOM")])

@@ -1,29 +1,33 @@
 """Puts what `evaluate` judges, and the native structure, on one sequence."""
 
 from argparse import Namespace
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from engine.cli.arguments import reading_choices
 from engine.cli.console import Console
 from engine.cli.stored import stored_predictions
-from engine.evaluation.chain_sequences import map_model_and_native, numbered_sequence, sequence_of
-from engine.evaluation.complexes import assignments, map_target
+from engine.evaluation.assignment import Pool
+from engine.evaluation.chain_sequences import numbered_sequence, sequence_of
+from engine.evaluation.complexes import map_target, placements
 from engine.evaluation.mapping import (
     MappedChain,
     OtherStructure,
     map_own_model,
     named_chains,
 )
+from engine.evaluation.matching import match_structures
 from engine.evaluation.register import map_by_numbers
 from engine.formats.contact_choices import Choices
 from engine.formats.contact_numbering import OtherSequence
 from engine.formats.contacts import ContactFile, read_contacts
 from engine.formats.kinds import Kind, kind_of
 from engine.formats.model_folders import find_jobs
-from engine.formats.structures import read_structure
+from engine.formats.structures import read_members
 from engine.model.contact_map import ContactMap
 from engine.model.record import Record
 from engine.model.structure import Role, Structure
@@ -38,16 +42,18 @@ class Comparison(NamedTuple):
     """What is judged and what it is judged by."""
 
     subject: ContactMap | MappedChain
-    natives: list[MappedChain]
-    """One; or for a complex, each assignment of identical chains."""
+    native: MappedChain
     sequence: str
     """Empty if nothing says what it is."""
+    pools: Sequence[Pool] = ()
+    """As in `Evaluator`."""
 
 
 def _on_target(
     subject: ContactMap | MappedChain, target: Target, structure: Structure, options: Namespace
 ) -> Comparison:
-    return Comparison(subject, assignments(structure, target, options.chain), target.sequence)
+    native, pools = placements(structure, target, options.chain)
+    return Comparison(subject, native, target.sequence, pools)
 
 
 def stored_comparison(record: Record, structure: Structure, options: Namespace) -> Comparison:
@@ -57,30 +63,35 @@ def stored_comparison(record: Record, structure: Structure, options: Namespace) 
     return _on_target(subject, record.target, structure, options)
 
 
-def _own_target(model: Structure, path: Path, native: Structure, chain_ids: str | None) -> Target | None:
-    """Returns what a model says it is of, where that decides what is scored.
-
-    One of ours, in its result folder, is judged as that folder is. Native chains named as A:B ask for a complex.
-    """
-    if ":" in (chain_ids or ""):
-        chains = [named_chains(native, name)[0] for name in (chain_ids or "").split(":")]
-    elif is_result_folder(path.parent) and model.chains[0].full_sequence:
-        chains = list(model.chains)
-    else:
+def _folder_target(model: Structure, path: Path) -> Target | None:
+    """Returns what one of our own models is of, if it lies in its result folder. It is judged as that folder is."""
+    if not is_result_folder(path.parent) or not model.chains[0].full_sequence:
         return None
-    return Target(path.stem, "", tuple(TargetChain(chain.id, sequence_of(chain)) for chain in chains))
+    return Target(path.stem, "", tuple(TargetChain(chain.id, sequence_of(chain)) for chain in model.chains))
+
+
+def _chosen_model(path: Path, number: int | None) -> Structure:
+    """Returns the file's first MODEL, or the one that --model names."""
+    members = read_members(path)
+    member = next(islice(members, (number or 1) - 1, None), None)
+    if member is None:
+        raise InputError(f"{path} has fewer than {number} models. Choose another --model.")
+    if not number and member.ensemble_size > 1:
+        Console().say(f"{path} has {member.ensemble_size:,} models. The first is scored; --model takes another.")
+    return replace(member.structure, role=Role.PREDICTED)
 
 
 def _model_comparison(path: Path, target: Target | None, structure: Structure, options: Namespace) -> Comparison:
-    if reading_choices(options) != Choices():
-        raise InputError(f"{path} is a structure, and options such as --offset and --model are for contact files.")
-    model = replace(read_structure(path), role=Role.PREDICTED)
-    if target := target or _own_target(model, path, structure, options.chain):
+    if reading_choices(options) != Choices(model=options.model):
+        raise InputError(f"{path} is a structure, and options such as --offset are for contact files.")
+    model = _chosen_model(path, options.model)
+    is_one_chain_wanted = options.chain and ":" not in options.chain and len(model.chains) > 1
+    if target := target or (None if is_one_chain_wanted else _folder_target(model, path)):
         return _on_target(map_target(model, target), target, structure, options)
-    mapped, native, sequence = map_model_and_native(model, structure, options.chain, bool(options.residues))
-    if len(model.chains) > 1 and len(structure.chains) > 1 and not options.chain:
-        Console().say("One chain is scored. For a complex, with DockQ, name the native's chains: --chain A:B.")
-    return Comparison(mapped, [native], sequence)
+    match = match_structures(model, structure, options.chain, bool(options.residues))
+    for note in match.notes:
+        Console().say(note)
+    return Comparison(match.model, match.native, match.sequence)
 
 
 def _placed_by_letters(own: ContactFile, structure: Structure, options: Namespace) -> Comparison:
@@ -99,7 +110,7 @@ def _placed_by_letters(own: ContactFile, structure: Structure, options: Namespac
         raise InputError(
             f"The residue letters in {options.prediction} fit no chain of {structure.name}. Give --sequence."
         )
-    return max(found, key=lambda each: each.natives[0].resolved.sum())
+    return max(found, key=lambda each: each.native.resolved.sum())
 
 
 def _contacts_comparison(target: Target | None, structure: Structure, options: Namespace) -> Comparison:
@@ -110,7 +121,7 @@ def _contacts_comparison(target: Target | None, structure: Structure, options: N
         return _on_target(file.prediction, target, structure, options)
     native = map_by_numbers(structure, file.prediction, options.chain, trusts_offset=options.offset is not None)
     Console().say("The prediction names no sequence, so the structure's residue numbers are taken as its own.")
-    return Comparison(file.prediction, [native], "")
+    return Comparison(file.prediction, native, "")
 
 
 def _best_model(folder: Path) -> Path:
@@ -132,7 +143,7 @@ def file_comparison(structure: Structure, options: Namespace) -> Comparison:
         return _model_comparison(path, target, structure, options)
     comparison = _contacts_comparison(target, structure, options)
     assert isinstance(comparison.subject, ContactMap)
-    if doubt := doubt_about_numbering(comparison.subject, comparison.natives[0], str(options.prediction)):
+    if doubt := doubt_about_numbering(comparison.subject, comparison.native, str(options.prediction)):
         raise doubt
     for note in comparison.subject.notes:
         Console().say(note)

@@ -14,7 +14,7 @@ from engine.evaluation.mapping import (
 )
 from engine.formats.alignments import read_alignment
 from engine.formats.kinds import is_stored
-from engine.formats.structures import read_structure
+from engine.formats.structures import first_structure
 from engine.model.contact_map import INTERFACE, RANGES
 from engine.model.target import Target, parse_residues
 from engine.pipeline.scores import describe_model, score, score_own_models
@@ -38,14 +38,12 @@ def _diversity(path: Path, sequence: str, evaluator: Evaluator) -> dict[str, flo
 
 def _report(options: Namespace) -> dict[str, Any]:
     record = stored_record(options.prediction, options) if is_stored(options.prediction) else None
-    structure = read_structure(options.native)
+    structure = first_structure(options.native, Job(on_note=Console().say))
     comparison = stored_comparison(record, structure, options) if record else file_comparison(structure, options)
-    subject, (native, *alternatives), sequence = comparison
+    subject, native, sequence, pools = comparison
     for warning in unscored_parts(native, sequence):
         Console().say(warning)
-    evaluator = Evaluator(
-        native, parse_residues(options.residues, len(native.residues)), options.rounding, tuple(alternatives)
-    )
+    evaluator = Evaluator(native, parse_residues(options.residues, len(native.residues)), options.rounding, pools)
     report = score(evaluator, subject).report()
     if record and record.folding:
         report["models"] = [scores.summary() for scores in score_own_models(evaluator, record)]
@@ -53,10 +51,11 @@ def _report(options: Namespace) -> dict[str, Any]:
 
 
 def _text(report: dict[str, Any]) -> str:
-    counts = ", ".join(f"{count} {name}" for name, count in report["native"].items())
-    lines = [
-        f"Chain “{report['chain']}”, mapped by {report['mapped_by']}. L = {report['L']}. Native contacts: {counts}."
-    ]
+    opening = f"Chain “{report['chain']}”, mapped by {report['mapped_by']}. L = {report['L']}."
+    counts = ", ".join(f"{count} {name}" for name, count in report.get("native", {}).items())
+    lines = [f"{opening} Native contacts: {counts}." if counts else opening]
+    if "model_chain" in report:
+        lines.append(f"In that order, the model's chains are “{report['model_chain']}”.")
     if "m_eff" in report:
         lines.append(f"M_eff {report['m_eff']:.0f}; {report['m_eff_gaps_differ']:.0f} if gaps never match.")
     domain = f", residues {report['residues']}" if report["residues"] else ""
@@ -64,6 +63,8 @@ def _text(report: dict[str, Any]) -> str:
         lines += [f"Model {rank}{domain}: {describe_model(each)}" for rank, each in enumerate(report["models"], 1)]
     elif "tm_score" in report:
         lines.append(f"Model{domain}: " * bool(domain) + describe_model(report))
+    if "precision" not in report:
+        return "\n".join(lines)
     lines += ["", f"Precision in percent, with L/k rounded {report['rounding']}:"]
     lines.append(f"{'top':<12}" + "".join(f"{top:>7}" for top in TOPS) + f"{'pairs listed':>14}")
     for name in RANGES:

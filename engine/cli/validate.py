@@ -16,6 +16,7 @@ from engine.evaluation.validation import Validation, can_validate, ranks_of
 from engine.formats.b_factors import format_structure, with_b_factors
 from engine.formats.files import stem_of
 from engine.formats.sequences import UniqueIds
+from engine.formats.structure_syntax import Parsed
 from engine.model.geometry import CA
 from engine.model.record import Record
 from engine.model.structure import Structure
@@ -32,12 +33,14 @@ _MOST_PAIRS_PRINTED = 10
 _LONGEST_STEM = 60  # characters, from the end, where a model's rank and seed are
 
 
-def _output_files(validations: Sequence[Validation], files: Mapping[Structure, Path]) -> dict[str, str]:
+def _output_files(validations: Sequence[Validation], files: Mapping[Structure, Sequence[Parsed]]) -> dict[str, str]:
     """Returns, by name, each structure with its support as the B-factor, and each chain's table."""
     texts, stems = {}, UniqueIds()
     for structure in dict.fromkeys(each.structure.structure for each in validations):
         own = [each for each in validations if each.structure.structure is structure]
-        stem = stems.make(safe_name(stem_of(Path(structure.name.replace("/", "_")))[-_LONGEST_STEM:]))
+        file_name, _, model = structure.name.replace("/", "_").partition(", model ")
+        stem = stem_of(Path(file_name)) + (f"_model_{model}" if model else "")
+        stem = stems.make(safe_name(stem[-_LONGEST_STEM:]))
         ca_atoms = np.concatenate([each.structure.backbone[each.structure.resolved, CA] for each in own])
         values = np.concatenate([each.support.values[each.structure.resolved] for each in own])
         suffix, text = format_structure(with_b_factors(files[structure], ca_atoms, values))
@@ -51,7 +54,11 @@ def _output_files(validations: Sequence[Validation], files: Mapping[Structure, P
 
 
 def _check_protein(
-    record: Record, chains: Sequence[MappedChain], files: Mapping[Structure, Path], request: Request, options: Namespace
+    record: Record,
+    chains: Sequence[MappedChain],
+    files: Mapping[Structure, Sequence[Parsed]],
+    request: Request,
+    options: Namespace,
 ) -> list[Validation]:
     """Returns the checks of one protein's chains. Its folder gets the prediction, if it lacks it, and the files."""
     structures = tuple(dict.fromkeys(chain.structure for chain in chains))

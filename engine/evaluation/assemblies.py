@@ -1,6 +1,7 @@
 """The copies of a chain that a structure's biological assembly has."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,43 +9,75 @@ import numpy as np
 from engine.evaluation.mapping import MappedChain, matching_chains
 from engine.model.geometry import CA
 from engine.model.side_chains import BACKBONE_ATOMS
-from engine.model.structure import Placement
+from engine.model.structure import Assembly, Placement
 
-_MOST_COPIES = 24  # the nearest, of a capsid's hundreds
+MOST_COPIES = 24
+"""Of a capsid's hundreds, the nearest are taken."""
+_SAME_PLACE = 1.0  # ångströms
 
 
 def _matrix(placement: Placement) -> np.ndarray:
     return np.vstack([np.reshape(placement.operator, (3, 4)), [0, 0, 0, 1]])
 
 
-def _centre(mapped: MappedChain) -> np.ndarray:
-    return mapped.chain.backbone[:, CA].mean(0)
+def _moved_points(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
 
 
-def copies_around(anchor: MappedChain, sequence: str) -> list[MappedChain]:
-    """Returns the chains of this sequence in the anchor's assembly, nearest first, with the anchor where it is.
+def _moved(molecule: MappedChain, matrix: np.ndarray, name: str) -> MappedChain:
+    if name == molecule.chain.id:
+        return molecule
+    backbone, side_chains = np.split(_moved_points(molecule.chain.atoms, matrix), [BACKBONE_ATOMS], 1)
+    return replace(molecule, chain=replace(molecule.chain, id=name, backbone=backbone, side_chains=side_chains))
 
-    That is the first assembly that has the anchor and this protein. If the file states none, it is the file's chains.
+
+def _coincide(first: MappedChain, second: MappedChain) -> bool:
+    """Returns whether two copies lie on one another, as when a file has both an operator and the copy that it makes."""
+    if np.linalg.norm(first.chain.centre - second.chain.centre) > _SAME_PLACE:
+        return False
+    deviations = np.linalg.norm(first.backbone[:, CA] - second.backbone[:, CA], axis=1)
+    return bool((deviations < _SAME_PLACE).sum() > first.resolved.sum() / 2)
+
+
+def has_molecule(assembly: Assembly, molecule: MappedChain) -> bool:
+    """Returns whether the assembly places this molecule."""
+    return any(placement.file_id == molecule.chain.file_id for placement in assembly)
+
+
+def copies_in(
+    assembly: Assembly, molecules: Sequence[MappedChain], anchor: MappedChain, most: int = MOST_COPIES
+) -> list[MappedChain]:
+    """Returns the copies that the assembly makes of one protein's molecules, those nearest to the anchor first.
+
+    The assembly is moved so that the anchor, which it must have, stays where it is in the file.
     """
-    chains, file_id = matching_chains(anchor.structure, sequence), anchor.chain.file_id
-    wanted = {each.chain.file_id for each in chains}
-    for assembly in anchor.structure.assemblies:
-        names = [placement.file_id for placement in assembly]
-        if file_id not in names or not wanted & set(names):
-            continue
-        back, copies, counts = np.linalg.inv(_matrix(assembly[names.index(file_id)])), [], Counter[str]()
-        for mapped in chains:
-            for matrix in (back @ _matrix(each) for each in assembly if each.file_id == mapped.chain.file_id):
-                if np.allclose(matrix, np.eye(4), atol=1e-3):
-                    copies.append(mapped)
-                    continue
-                counts[mapped.chain.id] += 1
-                backbone, side_chains = np.split(
-                    mapped.chain.atoms @ matrix[:3, :3].T + matrix[:3, 3], [BACKBONE_ATOMS], 1
-                )
-                name = f"{mapped.chain.id}*{counts[mapped.chain.id] + 1}"
-                chain = replace(mapped.chain, id=name, backbone=backbone, side_chains=side_chains)
-                copies.append(replace(mapped, chain=chain))
-        chains = copies
-        break
-    return sorted(chains, key=lambda each: np.linalg.norm(_centre(each) - _centre(anchor)))[:_MOST_COPIES]
+    anchor_placement = next(each for each in assembly if each.file_id == anchor.chain.file_id)
+    back = np.linalg.inv(_matrix(anchor_placement))
+    planned, moved_copies = [], Counter[str]()
+    for molecule in molecules:
+        own_id = molecule.chain.id
+        for matrix in (back @ _matrix(each) for each in assembly if each.file_id == molecule.chain.file_id):
+            stays = np.allclose(matrix, np.eye(4), atol=1e-3)
+            moved_copies[own_id] += not stays
+            name = own_id if stays else f"{own_id}*{moved_copies[own_id] + 1}"
+            distance = np.linalg.norm(_moved_points(molecule.chain.centre, matrix) - anchor.chain.centre)
+            planned.append((round(float(distance), 2), not stays, molecule, matrix, name))
+    copies: list[MappedChain] = []
+    for _, _, molecule, matrix, name in sorted(planned, key=lambda plan: plan[:2])[:most]:
+        copy = _moved(molecule, matrix, name)
+        if not any(_coincide(copy, other) for other in copies):
+            copies.append(copy)
+    return copies
+
+
+def with_its_copies(molecule: MappedChain, sequence: str) -> tuple[MappedChain, list[MappedChain]]:
+    """Returns the molecule as the file has it, and the other copies of its protein around that.
+
+    They are those of the first assembly that has the molecule. If the file states none, they are the file's own.
+    """
+    molecules = matching_chains(molecule.structure, sequence)
+    by_id = {each.chain.id: each for each in molecules}
+    anchor = by_id.get(molecule.chain.id) or by_id.get(molecule.chain.original_id, molecule)
+    assembly = next((each for each in molecule.structure.assemblies if has_molecule(each, anchor)), None)
+    copies = copies_in(assembly, molecules, anchor) if assembly else molecules
+    return anchor, [copy for copy in copies if copy.chain.id != anchor.chain.id]

@@ -1,5 +1,6 @@
 """The sequence to work in, when there are only structures to take it from."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import product
 from string import ascii_uppercase
@@ -8,6 +9,7 @@ import numpy as np
 
 from engine.evaluation.mapping import MappedChain, OtherStructure, has_plain_numbers, matching_chains, named_chains
 from engine.model import pairwise
+from engine.model.alphabet import GAP, encode
 from engine.model.geometry import BONDED_CA_DISTANCE
 from engine.model.structure import Chain, Structure
 from engine.model.target import MAX_LENGTH, Target, runs
@@ -76,6 +78,19 @@ def _extended(own: str, native_sequence: str, keeps_numbers: bool) -> str:
     if keeps_numbers:
         before = ("X" * (len(own) - len(core)) + before)[len(before) :]
     return before + core + after
+
+
+def covering_sequence(chain: Chain, native_sequences: Sequence[str]) -> str:
+    """Returns the sequence that holds the most of these versions of a protein: the longest, or the chain's own."""
+    extended = sequence_of(chain)
+    for native_sequence in native_sequences:
+        extended = _extended(extended, native_sequence, keeps_numbers=False)
+
+    def residues_placed(sequence: str) -> int:
+        return sum(int((pairwise.align(sequence, each)[encode(each) != GAP] >= 0).sum()) for each in native_sequences)
+
+    longest = max(native_sequences, key=len)
+    return longest if len(native_sequences) == 1 else max(longest, extended, key=residues_placed)
 
 
 def _common_sequences(chain: Chain, native: Chain, keeps_numbers: bool) -> list[str]:

@@ -1,86 +1,170 @@
-"""Places a structure's chains on a complex, in every way that identical chains allow."""
+"""Places a structure on a complex. Its molecules come from the biological assembly."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import cache, reduce
+from functools import reduce
 from itertools import accumulate
 
 import numpy as np
 
-from engine.evaluation.assemblies import copies_around
+from engine.evaluation.assemblies import MOST_COPIES, copies_in, has_molecule
+from engine.evaluation.assignment import Candidate, Pool, best_assignment, best_of_pools
+from engine.evaluation.joined_proteins import taken_apart
 from engine.evaluation.mapping import MappedChain, OtherStructure, joined_chains, map_structure, matching_chains
 from engine.model.geometry import CB, CONTACT_DISTANCE
-from engine.model.structure import Role, Structure
+from engine.model.structure import Assembly, Role, Structure, split_copy_name
 from engine.model.target import Target
 
-_MOST_ASSIGNMENTS = 48
-_MOST_ANCHORS = 8
 
-
-def joined_mapping(parts: Sequence[MappedChain]) -> MappedChain:
-    """Returns chains that are each placed on their own sequence, as one placed on the complex."""
+def joined_mapping(parts: Sequence[MappedChain], structure: Structure) -> MappedChain:
+    """Returns a structure's molecules, each placed on its own sequence, as one placed on the complex."""
     chain = replace(reduce(joined_chains, (part.chain for part in parts)), id=":".join(part.chain.id for part in parts))
     starts = accumulate((len(part.chain.sequence) for part in parts), initial=0)
     residues = [np.where(part.resolved, part.residues + start, -1) for part, start in zip(parts, starts, strict=False)]
     mapped_by = " and ".join(dict.fromkeys(part.mapped_by for part in parts))
-    return MappedChain(parts[0].structure, chain, np.concatenate(residues), mapped_by, tuple(parts))
+    return MappedChain(structure, chain, np.concatenate(residues), mapped_by, tuple(parts))
 
 
 def contacts_between(first: MappedChain, second: MappedChain) -> np.ndarray:
     """Returns (count, 2) the positions, each in its own chain, of the pairs in contact."""
+    if not first.chain.may_touch(second.chain):
+        return np.zeros((0, 2), int)
     one, other = first.backbone[:, CB], second.backbone[:, CB]
     squared = sum((one[:, None, axis] - other[:, axis]) ** 2 for axis in range(3))
     return np.argwhere(squared < CONTACT_DISTANCE**2)
 
 
-def _named_chains(structure: Structure, target: Target, names: Sequence[str]) -> list[MappedChain]:
-    if len(names) != len(target.chains):
-        raise OtherStructure(
+def contact_count(_: int, first: MappedChain, __: int, second: MappedChain) -> float:
+    """Returns the number of contacts between two molecules, as a `PairScore`."""
+    return len(contacts_between(first, second))
+
+
+def _closest_versions(molecules: list[MappedChain], sequence: str, needed: int) -> list[MappedChain]:
+    """Returns the molecules with the fewest mutations, if there are enough of them. Others are then a near twin's."""
+    counts = [molecule.mutations(sequence) for molecule in molecules]
+    closest = [molecule for molecule, count in zip(molecules, counts, strict=True) if count == min(counts)]
+    return closest if len(closest) >= needed else molecules
+
+
+class _Molecules:
+    """A structure's molecules of each of a complex's proteins."""
+
+    def __init__(self, structure: Structure, sequences: Sequence[str], names: Sequence[str]) -> None:
+        self._sequences, self._times_named = sequences, Counter(names)
+        structure = taken_apart(structure, sequences)
+        self._found = {
+            (sequence, name): matching_chains(structure, sequence, name and split_copy_name(name)[0])
+            for sequence in dict.fromkeys(sequences)
+            for name in self._times_named or [None]
+        }
+
+    def _candidates(self, name: str | None, molecules: list[MappedChain]) -> list[Candidate]:
+        if name is None:
+            return [Candidate(molecule, molecule.chain.id) for molecule in molecules]
+        _, copy = split_copy_name(name)
+        return [
+            Candidate(molecule, f"{name} {molecule.chain.original_id}", self._times_named[name])
+            for molecule in molecules
+            if not copy or molecule.chain.id.endswith(copy)
+        ]
+
+    def pool(self, assembly: Assembly | None) -> Pool:
+        """Returns the candidates in an assembly; with None, those in the file as it is."""
+        everything = (molecule for molecules in self._found.values() for molecule in molecules)
+        anchor = next((molecule for molecule in everything if assembly and has_molecule(assembly, molecule)), None)
+        by_sequence: dict[str, list[Candidate]] = {sequence: [] for sequence in self._sequences}
+        for (sequence, name), molecules in self._found.items():
+            if assembly is not None:
+                most = max(MOST_COPIES, 3 * len(self._sequences))
+                molecules = copies_in(assembly, molecules, anchor, most) if anchor else []
+            by_sequence[sequence] += self._candidates(name, molecules)
+        for sequence, candidates in by_sequence.items():
+            molecules = [candidate.molecule for candidate in candidates]
+            closest = _closest_versions(molecules, sequence, self._sequences.count(sequence))
+            by_sequence[sequence] = [candidate for candidate in candidates if candidate.molecule in closest]
+        return [by_sequence[sequence] for sequence in self._sequences]
+
+
+def _chains_served(pool: Pool) -> int:
+    unscored = np.zeros((len(pool), len(pool)), bool)
+    return len(best_assignment(pool, contact_count, unscored).chosen)
+
+
+def pools_of(structure: Structure, sequences: Sequence[str], names: Sequence[str], fewest: int) -> list[Pool]:
+    """Returns the candidates for these chains in each assembly that has molecules for `fewest` of them.
+
+    If no assembly does, the file's own molecules serve. `names` limits them to those chains, in any order: A is any one
+    copy of A, and A*2 is that copy.
+    """
+    molecules = _Molecules(structure, sequences, names)
+    for assemblies in (structure.assemblies, [None]):
+        if pools := [pool for pool in map(molecules.pool, assemblies) if _chains_served(pool) >= fewest]:
+            return pools
+    return []
+
+
+def _refusal(structure: Structure, target: Target, names: Sequence[str]) -> OtherStructure:
+    if names and len(names) != len(target.chains):
+        return OtherStructure(
             f"{target.id} has {len(target.chains)} chains. Name as many of {structure.name}, as in A:B, or none."
         )
-    return [map_structure(structure, chain.sequence, name) for chain, name in zip(target.chains, names, strict=True)]
+    pool = _Molecules(structure, [chain.sequence for chain in target.chains], names).pool(None)
+    lacking = [chain.name for chain, candidates in zip(target.chains, pool, strict=True) if not candidates]
+    which = f"none of {', '.join(names)}" if names else "no chain of it"
+    cause = f"{which} matches chain {lacking[0]}" if lacking else "it has too few copies of a chain"
+    return OtherStructure(f"{structure.name} is not a structure of the complex {target.id}: {cause}. Check the file.")
 
 
-def assignments(structure: Structure, target: Target, chain_ids: str | None = None) -> list[MappedChain]:
-    """Returns the ways to place the structure on the target, those with the most contacts between chains first.
+def placements(structure: Structure, target: Target, chain_ids: str | None = None) -> tuple[MappedChain, list[Pool]]:
+    """Returns the structure placed on a protein or a complex, and for a complex the pools to place it otherwise from.
 
-    A single chain has one way. `chain_ids`, such as "A:C", or else the structure's own choice, also leaves one.
+    Of identical chains, those with the most contacts are taken. `chain_ids`, such as "A:C", or else the structure's own
+    choice, names the chains to use.
     """
     if not target.is_complex:
-        return [map_structure(structure, target.sequence, chain_ids)]
-    names = chain_ids.split(":") if chain_ids else structure.mapped_chains
-    if chain_ids or len(names) > 1:
-        return [joined_mapping(_named_chains(structure, target, names))]
-    count = cache(lambda first, second: len(contacts_between(first, second)))
-    found: list[tuple[int, list[MappedChain]]] = []
-    for anchor in matching_chains(structure, target.chains[0].sequence)[:_MOST_ANCHORS]:
-        partial = [(0, [anchor])]
-        for chain in target.chains[1:]:
-            copies = copies_around(anchor, chain.sequence)
-            partial = [
-                (contacts + sum(count(part, copy) for part in parts), [*parts, copy])
-                for contacts, parts in partial
-                for copy in copies
-                if all(copy.chain.id != part.chain.id for part in parts)
-            ]
-            partial = sorted(partial, key=lambda each: -each[0])[:_MOST_ASSIGNMENTS]
-        found += partial
-    if not found:
-        lacking = [chain.name for chain in target.chains if not matching_chains(structure, chain.sequence)]
-        cause = f"no chain of it matches chain {lacking[0]}" if lacking else "it has too few copies of a chain"
-        raise OtherStructure(
-            f"{structure.name} is not a structure of the complex {target.id}: {cause}. Check the file."
-        )
-    found.sort(key=lambda each: -each[0])
-    touching = [each for each in found if each[0]] or found[:1]
-    return [joined_mapping(parts) for _, parts in touching[:_MOST_ASSIGNMENTS]]
+        return map_structure(structure, target.sequence, chain_ids), []
+    own_choice = structure.mapped_chains if len(structure.mapped_chains) > 1 else ()
+    names = chain_ids.split(":") if chain_ids else own_choice
+    sequences = [chain.sequence for chain in target.chains]
+    pools = pools_of(structure, sequences, names, len(sequences))
+    if not pools or len(names) > len(sequences):
+        raise _refusal(structure, target, names)
+    return joined_mapping(list(best_of_pools(pools, contact_count).molecules.values()), structure), pools
 
 
 def map_target(structure: Structure, target: Target, chain_ids: str | None = None) -> MappedChain:
-    """Returns the structure placed on a protein or a complex: the first of its `assignments`."""
-    return assignments(structure, target, chain_ids)[0]
+    """Returns the structure placed on a protein or a complex, as in `placements`."""
+    return placements(structure, target, chain_ids)[0]
 
 
 def map_as_built(structure: Structure, target: Target, chain_ids: str | None = None) -> MappedChain:
     """Returns a structure that may be wrong, placed on the target. A gap too wide to bridge does not end its chain."""
     return replace(map_target(replace(structure, role=Role.PREDICTED), target, chain_ids), structure=structure)
+
+
+def with_own_pool(placed: MappedChain, target: Target) -> tuple[MappedChain, list[Pool]]:
+    """Returns `placements` for what is placed already, such as our own model: only its identical chains may swap."""
+    if target.is_complex and not placed.parts:
+        placed = _by_chains(placed, target)
+    if not placed.parts:
+        return placed, []
+    candidates = [Candidate(part, part.chain.id) for part in placed.parts]
+    sequences = [chain.sequence for chain in target.chains]
+    pool = [[each for each, other in zip(candidates, sequences, strict=True) if other == own] for own in sequences]
+    return placed, [pool]
+
+
+def _by_chains(placed: MappedChain, target: Target) -> MappedChain:
+    """Returns one of our own models, which holds a whole complex as one chain, with a part for each chain."""
+    molecules, residues = [], []
+    for chain, span in zip(target.chains, target.chain_spans, strict=True):
+        start = int(placed.resolved[: span.start].sum())
+        stop = int(placed.resolved[: span.stop].sum())
+        molecules.append(replace(placed.chain.part(start, stop), id=chain.name))
+        residues.append(np.where(placed.resolved[span], placed.residues[span] - start, -1))
+    if not all(molecule.sequence for molecule in molecules):  # only a range of it was folded
+        return placed
+    divided = replace(placed.structure, chains=tuple(molecules))
+    parts = [MappedChain(divided, *each, placed.mapped_by) for each in zip(molecules, residues, strict=True)]
+    return joined_mapping(parts, placed.structure)

@@ -1,12 +1,15 @@
 """Precision and ConEVA's other measures. Pairs with an unresolved residue are dropped before a list is cut."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
 
+from engine.evaluation.assignment import PairScore, Pool, best_of_pools
+from engine.evaluation.complexes import contacts_between, joined_mapping
 from engine.evaluation.mapping import MappedChain
 from engine.model.contact_map import INTERFACE, INTERFACE_TOPS, RANGES, ContactMap, in_range, separations
 from engine.model.geometry import CB, CONTACT_DISTANCE
@@ -16,6 +19,7 @@ from engine.runtime.errors import InputError
 _SHARES = {"L/10": "1/10", "L/5": "1/5", "L/2": "1/2", "L": "1", "1.5L": "3/2", "2L": "2"}
 TOPS = ("5", *_SHARES)
 ROUNDINGS = {"up": math.ceil, "nearest": lambda value: math.floor(value + Fraction(1, 2)), "down": math.floor}
+_TIE_BREAK = 1e-4  # the worth of a native contact, beside a right prediction
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,8 +30,8 @@ class Evaluator:
     domain: np.ndarray
     """(L,) the residues to score."""
     rounding: str = "up"
-    alternatives: tuple[MappedChain, ...] = ()
-    """For a complex, the other ways to assign identical chains."""
+    pools: Sequence[Pool] = ()
+    """For a complex, the molecules that its chains may be assigned otherwise."""
 
     def __post_init__(self) -> None:
         if not self.scored.any():
@@ -58,23 +62,29 @@ class Evaluator:
         """Returns the tops at which a range is judged."""
         return tuple(map(str, INTERFACE_TOPS)) if range_name == INTERFACE else TOPS
 
+    def assigned_by(self, pair_score: PairScore) -> "Evaluator":
+        """Returns the evaluator with the assignment of chains that has the highest sum of these scores."""
+        if all(len(candidates) == 1 for pool in self.pools for candidates in pool) and len(self.pools) < 2:
+            return self
+        molecules = tuple(best_of_pools(self.pools, pair_score).molecules.values())
+        native = joined_mapping(molecules, self.native.structure)
+        is_usable = (native.resolved & self.domain).any()
+        return replace(self, native=native) if molecules != self.native.parts and is_usable else self
+
     def assigned_for(self, prediction: ContactMap) -> "Evaluator":
         """Returns the evaluator with the assignment of chains that has the most of the prediction's interface."""
-        ways, pairs = (
-            (self.native, *self.alternatives),
-            prediction.pairs[prediction.ranks(INTERFACE)[: INTERFACE_TOPS[-1]]],
-        )
+        if not self.pools:
+            return self
+        starts = np.array(self.native.chain_starts)
+        pairs = prediction.pairs[prediction.ranks(INTERFACE)[: INTERFACE_TOPS[-1]]]
+        chains = chain_indices(self.native.chain_starts, pairs)
 
-        def hits(way: MappedChain) -> int:
-            one, other = way.backbone[pairs.T, CB]
-            return int((np.linalg.norm(one - other, axis=1) < CONTACT_DISTANCE).sum())
+        def hits(chain: int, molecule: MappedChain, other_chain: int, other: MappedChain) -> float:
+            i, j = (pairs - starts[chains])[(chains == [chain, other_chain]).all(1)].T
+            distances = np.linalg.norm(molecule.backbone[i, CB] - other.backbone[j, CB], axis=1)
+            return (distances < CONTACT_DISTANCE).sum() + _TIE_BREAK * len(contacts_between(molecule, other))
 
-        best = max((way for way in ways if (way.resolved & self.domain).any()), key=hits)
-        return (
-            self
-            if best is self.native
-            else replace(self, native=best, alternatives=tuple(way for way in ways if way is not best))
-        )
+        return self.assigned_by(hits)
 
     def count(self, top: str) -> int:
         """Returns how many pairs a top such as "L/5" holds."""

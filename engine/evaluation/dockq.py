@@ -1,17 +1,38 @@
-"""DockQ and its parts (Basu & Wallner 2016), for models that have only a backbone and CB."""
+"""DockQ and its parts (Basu & Wallner 2016; Mirabello & Wallner 2024)."""
 
+from collections import defaultdict
+from collections.abc import Sequence
+from functools import cache
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.model.geometry import CA, CB, CONTACT_DISTANCE, distance_matrix, superpose
-from engine.model.target import spans_of
+from engine.evaluation.mapping import MappedChain
+from engine.model.geometry import CA, CB, CONTACT_DISTANCE, superpose
+from engine.model.side_chains import BACKBONE_ATOMS
+from engine.model.structure import split_copy_name
 
-_INTERFACE_DISTANCE = 12.0  # between CB atoms, for CAPRI's 10 Å between any atoms
-_INTERFACE_SCALE, _LIGAND_SCALE = 1.5, 8.5  # ångströms
-_FEWEST_CONTACTS = 5  # for two chains to have an interface
-_FEWEST_RESIDUES = 3
+_INTERFACE_SCALE = 1.5  # ångströms
+_LIGAND_SCALE = 8.5
+_FEWEST_RESIDUES = 3  # of each side, to superpose it
+_SIDE_CHAIN_SHARE = 0.25  # of the residues, that must have an atom past CB for a structure to have side chains
+
+
+class _Definition(NamedTuple):
+    """What counts as touching."""
+
+    atoms: slice
+    contact: float
+    """Ångströms, for Fnat."""
+    interface: float
+    """Ångströms, for the residues of the iRMSD."""
+    fewest_contacts: int
+    """For two chains to have an interface."""
+
+
+_BY_HEAVY_ATOMS = _Definition(slice(None), contact=5, interface=10, fewest_contacts=1)
+_BY_CB = _Definition(slice(CB, CB + 1), contact=CONTACT_DISTANCE, interface=12, fewest_contacts=5)
 
 
 class DockingScores(NamedTuple):
@@ -26,33 +47,157 @@ class DockingScores(NamedTuple):
     """Of the smaller chain's backbone, once the larger chains are superposed."""
 
 
-def _rmsd(model: np.ndarray, native: np.ndarray, fitted: np.ndarray, measured: np.ndarray) -> float:
-    """Returns the backbone RMSD of the `measured` residues after a superposition of the `fitted` ones."""
-    has_atom = np.isfinite(model[:, :CB, 0] + native[:, :CB, 0])
-    fit, measure = has_atom & fitted[:, None], has_atom & measured[:, None]
-    moving, fixed = model[:, :CB].astype(float), native[:, :CB]
-    rotation, shift = superpose(moving[fit], fixed[fit], np.ones(fit.sum()))
-    return float(np.sqrt(((moving[measure] @ rotation + shift - fixed[measure]) ** 2).sum(1).mean()))
+class _Side(NamedTuple):
+    """One side of an interface, over all its native residues. Both are (n, 14, 3), NaN where absent."""
+
+    model: np.ndarray
+    native: np.ndarray
+
+    @property
+    def in_both(self) -> np.ndarray:
+        """(n,) the residues that both have."""
+        return np.isfinite(self.model[:, CA, 0] + self.native[:, CA, 0])
+
+    def backbone_atoms(self, residues: np.ndarray) -> np.ndarray:
+        """Returns (2, atoms, 3) the model's and the native's N, CA, C and O of these residues, where both have them."""
+        both = np.stack([self.model[residues, :CB], self.native[residues, :CB]]).reshape(2, -1, 3)
+        return both[:, np.isfinite(both[..., 0]).all(0)]
 
 
-def score_docking(model: np.ndarray, native: np.ndarray, chain_starts: tuple[int, ...]) -> DockingScores | None:
-    """Returns the scores of (L, 5, 3) backbones, NaN where absent. None if they have no interface to compare."""
-    native_distances, model_distances = distance_matrix(native[:, CB]), distance_matrix(model[:, CB])
-    in_both, scores = np.isfinite(model[:, CA, 0] + native[:, CA, 0]), []
-    for first, second in combinations(spans_of(chain_starts, len(native)), 2):
-        is_contact = native_distances[first, second] < CONTACT_DISTANCE
-        is_near = native_distances[first, second] < _INTERFACE_DISTANCE
-        interface, one, other = np.zeros((3, len(native)), bool)
-        interface[first], interface[second] = is_near.any(1), is_near.any(0)
-        one[first], other[second] = in_both[first], in_both[second]
-        if (
-            is_contact.sum() < _FEWEST_CONTACTS
-            or min((interface & each).sum() for each in (one, other)) < _FEWEST_RESIDUES
-        ):
-            continue
-        fnat = float((model_distances[first, second][is_contact] < CONTACT_DISTANCE).mean())
-        irmsd = _rmsd(model, native, interface, interface)
-        lrmsd = _rmsd(model, native, *((one, other) if one.sum() >= other.sum() else (other, one)))
-        dockq = (fnat + 1 / (1 + (irmsd / _INTERFACE_SCALE) ** 2) + 1 / (1 + (lrmsd / _LIGAND_SCALE) ** 2)) / 3
-        scores.append([dockq, fnat, irmsd, lrmsd])
-    return DockingScores(*np.mean(scores, 0).tolist()) if scores else None
+class _Interface(NamedTuple):
+    """The native's pairs of residues between two sides, each (count, 2)."""
+
+    contacts: np.ndarray
+    near: np.ndarray
+
+
+def _has_side_chains(atoms: np.ndarray) -> bool:
+    is_resolved = np.isfinite(atoms[:, CA, 0])
+    return bool(np.isfinite(atoms[:, BACKBONE_ATOMS, 0]).sum() >= _SIDE_CHAIN_SHARE * is_resolved.sum())
+
+
+def _interface(first: np.ndarray, second: np.ndarray, definition: _Definition) -> _Interface:
+    """Returns the interface between two sides' (n, 14, 3) atoms."""
+    from scipy.spatial import KDTree  # slow to import, and the window starts without it
+
+    trees, residues = [], []
+    for atoms in (first[:, definition.atoms], second[:, definition.atoms]):
+        is_present = np.isfinite(atoms[..., 0])
+        trees.append(KDTree(atoms[is_present]))
+        residues.append(np.nonzero(is_present)[0])
+    atom_pairs = trees[0].sparse_distance_matrix(trees[1], definition.interface, output_type="ndarray")
+    least = np.full((len(first), len(second)), np.inf)
+    np.minimum.at(least, (residues[0][atom_pairs["i"]], residues[1][atom_pairs["j"]]), atom_pairs["v"])
+    return _Interface(np.argwhere(least < definition.contact), np.argwhere(least < definition.interface))
+
+
+def _rmsd(fitted: np.ndarray, measured: np.ndarray) -> float:
+    """Returns the RMSD of the `measured` atoms after a superposition of the `fitted`. Both are (2, atoms, 3)."""
+    rotation, shift = superpose(fitted[0], fitted[1], np.ones(fitted.shape[1]))
+    return float(np.sqrt(((measured[0] @ rotation + shift - measured[1]) ** 2).sum(1).mean()))
+
+
+def _fnat(first: _Side, second: _Side, contacts: np.ndarray, definition: _Definition) -> float:
+    one = first.model[contacts[:, 0], definition.atoms]
+    other = second.model[contacts[:, 1], definition.atoms]
+    squared = ((one[:, :, None] - other[:, None]) ** 2).sum(-1)
+    return float((squared < definition.contact**2).any((1, 2)).mean())
+
+
+def _scores(first: _Side, second: _Side, interface: _Interface, definition: _Definition) -> DockingScores | None:
+    """Returns the scores of one interface. None if the native has none there, or the model lacks a side."""
+    sides = first, second
+    fewest_residues = min(side.in_both.sum() for side in sides)
+    if len(interface.contacts) < definition.fewest_contacts or fewest_residues < _FEWEST_RESIDUES:
+        return None
+    fnat = _fnat(first, second, interface.contacts, definition)
+
+    whole = [side.backbone_atoms(side.in_both) for side in sides]
+    near = interface.near[first.in_both[interface.near[:, 0]] & second.in_both[interface.near[:, 1]]]
+    at_interface = [side.backbone_atoms(np.unique(residues)) for side, residues in zip(sides, near.T, strict=True)]
+    interface_atoms = np.concatenate(at_interface if len(near) else whole, 1)
+    irmsd = _rmsd(interface_atoms, interface_atoms)
+
+    first_size, second_size = (np.isfinite(side.native[:, CA, 0]).sum() for side in sides)
+    receptor, ligand = whole if first_size > second_size else reversed(whole)
+    lrmsd = _rmsd(receptor, ligand)
+
+    dockq = (fnat + 1 / (1 + (irmsd / _INTERFACE_SCALE) ** 2) + 1 / (1 + (lrmsd / _LIGAND_SCALE) ** 2)) / 3
+    return DockingScores(dockq, fnat, irmsd, lrmsd)
+
+
+def _place_in_file(molecule: MappedChain) -> tuple[int, int]:
+    """Returns a key that sorts molecules as a file of the whole assembly would list them."""
+    _, copy = split_copy_name(molecule.chain.id)
+    file_ids = [chain.file_id for chain in molecule.structure.chains]
+    return int(copy[1:] or 1), file_ids.index(molecule.chain.file_id)
+
+
+def _docking_partners(molecules: Sequence[MappedChain]) -> list[list[int]]:
+    """Returns the molecules' indices, grouped by the side that they form, in the file's order.
+
+    Docking benchmarks put an antibody's two chains under one id, and they then count as one. If all the molecules
+    share an id, it says nothing, and each stands alone.
+    """
+    labels = [(molecule.chain.file_id, molecule.chain.segment) for molecule in molecules]
+    partners = defaultdict(list)
+    for index in sorted(range(len(molecules)), key=lambda index: _place_in_file(molecules[index])):
+        _, copy = split_copy_name(molecules[index].chain.id)
+        partners[(labels[index], copy) if len(set(labels)) > 1 else index].append(index)
+    return list(partners.values())
+
+
+class DockingJudge:
+    """Scores one model of a complex against native molecules that are placed on its chains.
+
+    Contacts are between heavy atoms, as published. If the model or the native has no side chains, they are between CB.
+    """
+
+    def __init__(self, chains: Sequence[np.ndarray], domains: Sequence[np.ndarray] | None = None) -> None:
+        """`chains` are the model's (L, 14, 3) atoms. `domains` are (L,) masks of the residues to score, if not all."""
+        self._chains, self._domains = chains, domains
+        self._has_side_chains = _has_side_chains(np.concatenate(chains))
+        self._side = cache(self._side_of)
+        self._interfaces: dict[object, _Interface] = {}
+
+    def _side_of(self, chain: int, molecule: MappedChain) -> _Side:
+        native = molecule.chain.atoms.astype(float)
+        model = np.full_like(native, np.nan)
+        model[molecule.residues[molecule.resolved]] = self._chains[chain][molecule.resolved]
+        if self._domains:
+            is_scored = np.isin(np.arange(len(native)), molecule.residues[self._domains[chain]])
+            native[~is_scored] = np.nan
+        return _Side(model, native)
+
+    def _definition(self, first: _Side, second: _Side) -> _Definition:
+        has_side_chains = self._has_side_chains and _has_side_chains(np.concatenate([first.native, second.native]))
+        return _BY_HEAVY_ATOMS if has_side_chains else _BY_CB
+
+    def pair_dockq(self, chain: int, molecule: MappedChain, other_chain: int, other: MappedChain) -> float:
+        """Returns the DockQ of two chains against two molecules, or 0 if those do not touch. It is a `PairScore`."""
+        if _place_in_file(other) < _place_in_file(molecule):
+            return self.pair_dockq(other_chain, other, chain, molecule)
+        if not molecule.chain.may_touch(other.chain):
+            return 0
+        first, second = self._side(chain, molecule), self._side(other_chain, other)
+        definition = self._definition(first, second)
+        key = (molecule, other, (chain, other_chain) if self._domains else None)
+        if key not in self._interfaces:
+            self._interfaces[key] = _interface(first.native, second.native, definition)
+        scores = _scores(first, second, self._interfaces[key], definition)
+        return scores.dockq if scores else 0
+
+    def scores(self, molecules: Sequence[MappedChain]) -> DockingScores | None:
+        """Returns the mean over the native's interfaces, with a molecule for each chain. None if it has none."""
+        partners = []
+        for chains in _docking_partners(molecules):
+            models, natives = zip(*(self._side(chain, molecules[chain]) for chain in chains), strict=True)
+            joined = _Side(np.concatenate(models), np.concatenate(natives))
+            partners.append(([molecules[chain].chain for chain in chains], joined))
+        found = []
+        for (first_chains, first), (second_chains, second) in combinations(partners, 2):
+            if any(one.may_touch(other) for one in first_chains for other in second_chains):
+                definition = self._definition(first, second)
+                found.append(_scores(first, second, _interface(first.native, second.native, definition), definition))
+        judged = [scores for scores in found if scores]
+        return DockingScores(*np.mean(judged, 0).tolist()) if judged else None

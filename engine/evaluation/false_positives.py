@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from engine.evaluation.assemblies import copies_around
+from engine.evaluation.assemblies import with_its_copies
 from engine.evaluation.complexes import contacts_between
 from engine.evaluation.mapping import MappedChain
 from engine.model.alignment import Alignment
@@ -23,8 +23,8 @@ class VerdictClassifier:
         found = [np.zeros((0, 2), int)]
         may_have_copies = len(native.structure.chains) > 1 or native.structure.assemblies
         for part, span in zip(native.parts or [native], spans_of(native.chain_starts, len(sequence)), strict=True):
-            copies = copies_around(part, sequence[span]) if may_have_copies else []
-            found += [span.start + contacts_between(part, copy) for copy in copies if copy.chain.id != part.chain.id]
+            anchor, copies = with_its_copies(part, sequence[span]) if may_have_copies else (part, [])
+            found += [span.start + contacts_between(anchor, copy) for copy in copies]
         self.between_copies = np.unique(np.sort(np.concatenate(found), 1), axis=0)
         """(count, 2) the pairs, with i <= j, that touch between a chain and a copy of it."""
         self._gappy = np.zeros(len(sequence), bool)

@@ -1,6 +1,5 @@
 """Places a structure's residues on the sequence."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import accumulate
@@ -12,7 +11,7 @@ import numpy as np
 from engine.model import pairwise
 from engine.model.geometry import BONDED_CA_DISTANCE, CA, CB, CONTACT_DISTANCE, distance_matrix, fewest_missing
 from engine.model.side_chains import BACKBONE_ATOMS
-from engine.model.structure import Chain, Role, Structure
+from engine.model.structure import Chain, Role, Structure, split_copy_name
 from engine.model.target import chain_indices
 from engine.runtime.errors import InputError
 
@@ -90,12 +89,20 @@ class MappedChain:
         """(L, L) the structure's PAE in ångströms, if it has one. NaN is unknown."""
         if self.structure.aligned_error is None:
             return None
-        sizes = [len(chain.sequence) for chain in self.structure.chains]
-        starts = dict(zip((chain.id for chain in self.structure.chains), accumulate(sizes, initial=0), strict=False))
-        rows = np.concatenate([starts[part.chain.id] + part.residues for part in self.parts or [self]])
+        parts = self.parts or [self]
+        molecules = parts[0].structure.chains
+        ends = accumulate((len(molecule.sequence) for molecule in molecules), initial=0)
+        starts = dict(zip((molecule.id for molecule in molecules), ends, strict=False))
+        rows = np.concatenate([starts[part.chain.id] + part.residues for part in parts])
         return np.where(
             np.outer(self.resolved, self.resolved), self.structure.aligned_error[np.ix_(rows, rows)], np.nan
         )
+
+    def mutations(self, sequence: str) -> int:
+        """Returns how many of its placed residues differ from those of the sequence that it is placed on."""
+        positions = np.full(len(self.chain.sequence), -1)
+        positions[self.residues[self.resolved]] = np.flatnonzero(self.resolved)
+        return pairwise.agreement(sequence, self.chain.sequence, positions)[1]
 
     def label(self, position: int) -> str:
         """Returns the structure's own name for a position, such as "A:184A"."""
@@ -103,7 +110,7 @@ class MappedChain:
         return f"{part.chain.id}:{part.chain.label(part.residues[own])}" if part.resolved[own] else "unresolved"
 
 
-class _Fit(NamedTuple):
+class Fit(NamedTuple):
     """One way to place a chain."""
 
     chain: Chain
@@ -178,7 +185,7 @@ def _impossible_steps(chain: Chain, positions: np.ndarray) -> np.ndarray:
     return placed[1:][np.abs(np.diff(positions[placed])) - 1 < list(map(fewest_missing, distances))]
 
 
-def _fit(chain: Chain, sequence: str, by_numbers_only: bool = False) -> _Fit | None:
+def fit_chain(chain: Chain, sequence: str, by_numbers_only: bool = False) -> Fit | None:
     """Returns the placement that matches the most residues, or None for another protein. Numbers win a tie."""
     ways: list[tuple[str, np.ndarray]] = []
     if has_plain_numbers(chain):
@@ -187,7 +194,7 @@ def _fit(chain: Chain, sequence: str, by_numbers_only: bool = False) -> _Fit | N
         identical, _ = pairwise.agreement(sequence, chain.sequence, positions)
         is_exact = identical == len(chain.sequence) and pairwise.same_protein(sequence, chain.sequence, positions)
         if is_exact and not len(_impossible_steps(chain, positions)):
-            return _Fit(chain, positions, BY_NUMBERS, identical)
+            return Fit(chain, positions, BY_NUMBERS, identical)
         for offset in pairwise.best_offsets(sequence, chain.sequence, chain.numbers)[:1]:
             ways.append((f"shifted {BY_NUMBERS}", _by_numbers(chain, len(sequence), offset)))
     if not by_numbers_only:
@@ -196,7 +203,7 @@ def _fit(chain: Chain, sequence: str, by_numbers_only: bool = False) -> _Fit | N
     for way, found in ways:
         positions = _without_strangers(sequence, chain, found)
         if pairwise.same_protein(sequence, chain.sequence, positions):
-            fits.append(_Fit(chain, positions, way, pairwise.agreement(sequence, chain.sequence, positions)[0]))
+            fits.append(Fit(chain, positions, way, pairwise.agreement(sequence, chain.sequence, positions)[0]))
     return max(fits, key=lambda fit: (fit.identical, -len(_impossible_steps(chain, fit.positions))), default=None)
 
 
@@ -226,14 +233,16 @@ def _are_one_molecule(first: Chain, second: Chain, sequence: str) -> bool:
     return start + int(np.argmax(positions[start:] >= 0)) not in _impossible_steps(joined, positions)
 
 
-def _torn_fits(model: Structure, file_ids: Collection[str], sequence: str) -> list[_Fit]:
-    """Returns the pieces of each chain id as one molecule, if their numbers place them so. A poor model has tears."""
-    fits = []
-    for file_id in sorted(file_ids):
-        pieces = [chain for chain in model.chains if chain.file_id == file_id]
-        fit = _fit(reduce(joined_chains, pieces), sequence, by_numbers_only=True) if len(pieces) > 1 else None
-        fits += [fit] if fit else []
-    return fits
+def _mended(model: Structure, file_id: str, fits: list[Fit], sequence: str) -> list[Fit]:
+    """Returns the fits, with one chain id's pieces as one molecule if their numbers place them so.
+
+    A poor model has tears.
+    """
+    pieces = [chain for chain in model.chains if chain.file_id == file_id]
+    whole = fit_chain(reduce(joined_chains, pieces), sequence, by_numbers_only=True) if len(pieces) > 1 else None
+    if whole is None or any(fit.identical >= whole.identical for fit in fits if fit.chain.file_id == file_id):
+        return fits
+    return [*(fit for fit in fits if fit.chain.file_id != file_id), whole]
 
 
 def placed_chain(structure: Structure, chain: Chain, positions: np.ndarray, length: int, mapped_by: str) -> MappedChain:
@@ -244,8 +253,13 @@ def placed_chain(structure: Structure, chain: Chain, positions: np.ndarray, leng
 
 
 def named_chains(structure: Structure, name: str | None) -> list[Chain]:
-    """Returns the molecules that a user means by this name; with None, all."""
+    """Returns the molecules that a user means by this name; with None, all.
+
+    A copy that only an assembly's operator makes, such as A*2, stands for its original.
+    """
     chains = [chain for chain in structure.chains if name is None or chain.is_named(name)]
+    if not chains and name and structure.assemblies:
+        chains = [chain for chain in structure.chains if chain.is_named(split_copy_name(name)[0])]
     if not chains:
         names = ", ".join(f"“{chain.id}”" for chain in structure.chains[:30])
         raise InputError(f"{structure.name} has no protein chain “{name}”. It has {names}.")
@@ -262,9 +276,9 @@ def matching_chains(structure: Structure, sequence: str, chain_id: str | None = 
             molecules[-1] = joined_chains(molecules[-1][0], chain), molecules[-1][1] or chain in named
         else:
             molecules.append((chain, chain in named))
-    fits = [fit for chain, is_named in molecules if is_named and (fit := _fit(chain, sequence))]
-    if structure.role == Role.PREDICTED:
-        fits += _torn_fits(structure, file_ids, sequence)
+    fits = [fit for chain, is_named in molecules if is_named and (fit := fit_chain(chain, sequence))]
+    for file_id in sorted(file_ids) if structure.role == Role.PREDICTED else ():
+        fits = _mended(structure, file_id, fits, sequence)
     fits.sort(key=lambda fit: -fit.identical)
     return [placed_chain(structure, fit.chain, fit.positions, len(sequence), fit.mapped_by) for fit in fits]
 

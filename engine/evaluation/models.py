@@ -6,6 +6,7 @@ import numpy as np
 
 from engine.evaluation.dockq import DockingScores
 from engine.model.geometry import CA, lddt, superpose, tm_scale
+from engine.model.target import MAX_LENGTH
 from engine.runtime.errors import InputError
 
 FEWEST_COMMON_RESIDUES = 4
@@ -37,14 +38,15 @@ class ModelScores:
 def _seeds(count: int) -> np.ndarray:
     """Returns (seeds, count) masks: runs of the whole length, a half, a quarter and so on."""
     index, sizes = np.arange(count), sorted({max(min(4, count), count >> level) for level in range(7)})
-    starts = [(size, np.unique(np.linspace(0, count - size, _SEEDS_A_SIZE).astype(int))[:, None]) for size in sizes]
+    seeds_a_size = min(_SEEDS_A_SIZE, _SEEDS_A_SIZE * MAX_LENGTH // count)
+    starts = [(size, np.unique(np.linspace(0, count - size, seeds_a_size).astype(int))[:, None]) for size in sizes]
     return np.concatenate([(index >= start) & (index < start + size) for size, start in starts])
 
 
 def score_model(model: np.ndarray, native: np.ndarray) -> ModelScores:
     """Returns the scores of a backbone against another. Both are (L, 5, 3), NaN where absent.
 
-    TM-score and GDT-TS are per native residue (Zhang & Skolnick 2004).
+    TM-score, GDT-TS and lDDT are per native residue (Zhang & Skolnick 2004), so what the model lacks counts against it.
     """
     in_native = np.isfinite(native[:, CA, 0])
     both = in_native & np.isfinite(model[:, CA, 0])
@@ -68,6 +70,5 @@ def score_model(model: np.ndarray, native: np.ndarray) -> ModelScores:
         weights = np.concatenate([closeness[order[: 60 if step else 300]] ** 2, *cut])
     rotation, shift = superpose(moving, fixed, np.ones(len(moving)))
     rmsd = np.sqrt(((moving @ rotation + shift - fixed) ** 2).sum(1).mean())
-    return ModelScores(
-        float(best[0]), float(within.mean() / length), float(rmsd), float(lddt(moving, fixed).mean()), *best[1:]
-    )
+    mean_lddt = lddt(model[in_native, CA].astype(float), native[in_native, CA]).mean()
+    return ModelScores(float(best[0]), float(within.mean() / length), float(rmsd), float(mean_lddt), *best[1:])

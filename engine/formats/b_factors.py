@@ -1,20 +1,18 @@
 """A user's structure with a value for each residue in its B-factor column."""
 
+from collections.abc import Sequence
 from contextlib import suppress
-from pathlib import Path
 
 import gemmi
 import numpy as np
 
-from engine.formats.structure_syntax import parse_structure
+from engine.formats.structure_syntax import Parsed
 
 _PDB_CHAIN_ID, _PDB_RESIDUE_NAME, _PDB_ATOMS = 1, 3, 99_999  # the most that a PDB file holds
 
 
-def with_b_factors(path: Path, ca_atoms: np.ndarray, values: np.ndarray) -> gemmi.Structure:
-    """Returns every atom of the file's first model. Residues are known by their CA, (n, 3); all others get 0."""
-    by_place = dict(zip(map(tuple, ca_atoms.round(2).tolist()), values.tolist(), strict=True))
-    parsed, by_label, model = parse_structure(path), dict[tuple[str, int, str], float](), gemmi.Model(1)
+def _labelled_model(parsed: Parsed, number: int, by_place: dict[tuple[float, ...], float]) -> gemmi.Model:
+    by_label, model = dict[tuple[str, int, str], float](), gemmi.Model(number)
     for residue in parsed.residues:
         ca, label = residue.atoms.find_atom("CA", "*"), (residue.chain_id, residue.piece, str(residue.atoms.seqid))
         if ca and (place := tuple(np.round(ca.pos.tolist(), 2).tolist())) in by_place:
@@ -26,11 +24,18 @@ def with_b_factors(path: Path, ca_atoms: np.ndarray, values: np.ndarray) -> gemm
         copy.segment, copy.subchain = residue.segment, ""
         for atom in copy:
             atom.b_iso, atom.aniso = round(value, 2), gemmi.SMat33f(0, 0, 0, 0, 0, 0)
+    return model
+
+
+def with_b_factors(models: Sequence[Parsed], ca_atoms: np.ndarray, values: np.ndarray) -> gemmi.Structure:
+    """Returns every atom of these models. Residues are known by their CA, (n, 3); all others get 0."""
+    by_place = dict(zip(map(tuple, ca_atoms.round(2).tolist()), values.tolist(), strict=True))
     structure = gemmi.Structure()
     structure.name = "support"
-    structure.add_model(model)
+    for number, parsed in enumerate(models, 1):
+        structure.add_model(_labelled_model(parsed, number, by_place))
     with suppress(RuntimeError, ValueError):  # an impossible cell
-        crystal = gemmi.read_pdb_string(parsed.crystal + "\n")
+        crystal = gemmi.read_pdb_string(models[0].crystal + "\n")
         structure.cell, structure.spacegroup_hm = crystal.cell, crystal.spacegroup_hm
     structure.setup_entities()
     return structure

@@ -1,7 +1,6 @@
 """Tells the protein molecules of a structure apart. A chain id alone does not: simulations give many molecules one."""
 
 import math
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise as consecutive
@@ -15,7 +14,7 @@ from engine.model import pairwise
 from engine.model.alphabet import OTHER_RESIDUE_NAMES
 from engine.model.geometry import ATOMS, BONDED_CA_DISTANCE, CA, CB, fewest_missing, ideal_cb
 from engine.model.side_chains import BACKBONE_ATOMS, HEAVY_ATOMS, atom_names
-from engine.model.structure import Chain
+from engine.model.structure import Chain, with_unique_ids
 
 _TERMINAL_OXYGENS = ("OXT", "OT2", "OC2")
 _OTHER_ATOM_NAMES = {"ICD1": "CD", "MSD": "SE"}  # by amino acid and atom: CHARMM's, and selenomethionine's
@@ -177,14 +176,8 @@ def protein_molecules(parsed: Parsed) -> tuple[Chain, ...]:
         for molecule in _molecules(members, stated):
             if len(molecule) > 1 or molecule[0].residue.atoms.het_flag != "H":
                 chains.append(_chain(molecule, stated))
-    counts, seen = Counter(chain.id for chain in chains), Counter[str]()
-    for index, chain in enumerate(chains):
-        seen[chain.id] += 1
-        if counts[chain.id] > 1:
-            chains[index] = replace(chain, id=f"{chain.id}#{seen[chain.id]}")
-        elif chain.segment:
-            chains[index] = replace(chain, segment="")  # not needed, and in old files it is the entry's code
-    return tuple(chains)
+    # A segment is not needed where the chain id is enough, and in old files it is the entry's code.
+    return tuple(replace(each, segment="") if each.id == each.file_id else each for each in with_unique_ids(chains))
 
 
 def _stated_letters(names: Sequence[str]) -> str:

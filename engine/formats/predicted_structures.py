@@ -11,7 +11,7 @@ import numpy as np
 
 from engine.formats.files import open_unpacked, read_lines
 from engine.formats.model_folders import ModelFiles
-from engine.formats.structure_syntax import Parsed, parse_structure
+from engine.formats.structure_syntax import Parsed, StructureFile
 from engine.formats.structures import structure_from
 from engine.model.structure import Structure
 from engine.runtime.errors import InputError
@@ -63,7 +63,7 @@ def _with_plddt(structure: Structure, plddt: np.ndarray) -> Structure:
 
 def read_predicted(files: ModelFiles, job: Job) -> Structure:
     """Returns the model. Confidences that cannot be used are left out, with a note."""
-    parsed = parse_structure(files.structure)._replace(is_predicted=True)
+    parsed = StructureFile(files.structure).model()._replace(is_predicted=True)
     structure = structure_from(parsed, files.structure)
     for path in files.confidences:
         try:

@@ -13,14 +13,15 @@ CB_COEFFICIENTS = (-0.5827, 0.5680, -0.5407)
 """An L-amino acid's CB from CA, as multiples of (CA - N) x (C - CA), CA - N and C - CA."""
 LDDT_RADIUS = 15
 LDDT_TOLERANCES = (0.5, 1, 2, 4)
+_ROWS_AT_ONCE = 256
 _CA_STEP = 3.8
 _CA_CB_BOND = 1.53
 _MAX_PEPTIDE_BOND = 2  # a longer C-N distance is a chain break
 
 
-def distance_matrix(points: np.ndarray) -> np.ndarray:
-    """Returns the (L, L) distances between (L, 3) points; NaN for a point that is NaN."""
-    return np.sqrt(sum((axis[:, None] - axis[None]) ** 2 for axis in points.T))
+def distance_matrix(points: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
+    """Returns the (L, L) distances between (L, 3) points, or these rows of them; NaN for a point that is NaN."""
+    return np.sqrt(sum((axis[rows, None] - axis[None]) ** 2 for axis in points.T))
 
 
 def fewest_missing(ca_distance: float) -> int:
@@ -120,10 +121,15 @@ def tm_scale(length: int) -> float:
 def lddt(points: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """Returns (n,) the lDDT of each of (n, 3) points, from 0 to 1 (Mariani et al. 2013).
 
-    It is the share of a point's distances under 15 Å that match the reference's, averaged over four tolerances.
+    It is the share of a point's distances under 15 Å that match the reference's, averaged over four tolerances. A
+    distance to a point that is NaN is lost.
     """
-    true_distances = distance_matrix(reference)
-    neighbours = (true_distances < LDDT_RADIUS) & (true_distances > 0)
-    errors = np.abs(distance_matrix(points) - true_distances)
-    preserved = sum(((errors < tolerance) & neighbours).sum(1) for tolerance in LDDT_TOLERANCES)
-    return preserved / np.maximum(len(LDDT_TOLERANCES) * neighbours.sum(1), 1)
+    values = np.zeros(len(points))
+    for start in range(0, len(points), _ROWS_AT_ONCE):
+        rows = slice(start, start + _ROWS_AT_ONCE)
+        true_distances = distance_matrix(reference, rows)
+        neighbours = (true_distances < LDDT_RADIUS) & (true_distances > 0)
+        errors = np.abs(distance_matrix(points, rows) - true_distances)
+        preserved = sum(((errors < tolerance) & neighbours).sum(1) for tolerance in LDDT_TOLERANCES)
+        values[rows] = preserved / np.maximum(len(LDDT_TOLERANCES) * neighbours.sum(1), 1)
+    return values

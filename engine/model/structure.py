@@ -1,6 +1,8 @@
 """Structures that the user loads, and the models that are folded here."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from functools import cached_property
@@ -14,6 +16,7 @@ from engine.model.side_chains import all_atoms
 
 LARGEST_ERROR = 32.0
 """Ångströms. A larger aligned error counts as this."""
+_REACH = 20.0  # ångströms between two residues' CA atoms, past which their side chains cannot touch
 
 
 class Role(StrEnum):
@@ -21,6 +24,12 @@ class Role(StrEnum):
 
     EXPERIMENTAL = "experimental"
     PREDICTED = "predicted"
+
+
+def split_copy_name(name: str) -> tuple[str, str]:
+    """Returns ("A", "*2") for the name of an assembly's copy, and ("A", "") for any other."""
+    original = re.sub(r"\*\d+$", "", name)
+    return original, name[len(original) :]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +66,39 @@ class Chain:
         return re.sub(r"(#\d+)?(\*\d+)?$", "", self.id, count=1)
 
     @property
+    def original_id(self) -> str:
+        """The id of the molecule that this is a copy of in an assembly, or else its own."""
+        return split_copy_name(self.id)[0]
+
+    @cached_property
+    def centre(self) -> np.ndarray:
+        """(3,) the mean of the CA atoms."""
+        return self.backbone[:, CA].mean(0)
+
+    @cached_property
+    def _box(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.backbone[:, CA].min(0), self.backbone[:, CA].max(0)
+
+    def may_touch(self, other: "Chain") -> bool:
+        """Returns False if the boxes around two molecules are too far apart for them to touch."""
+        (low, high), (other_low, other_high) = self._box, other._box
+        return bool(np.maximum(low - other_high, other_low - high).max() < _REACH)
+
+    def part(self, start: int, stop: int) -> "Chain":
+        """Returns these of its residues as a molecule of the same id. Its stated sequence is not the part's."""
+        span = slice(start, stop)
+        return replace(
+            self,
+            sequence=self.sequence[span],
+            numbers=self.numbers[span],
+            insertions=self.insertions[span],
+            backbone=self.backbone[span],
+            b_factors=None if self.b_factors is None else self.b_factors[span],
+            full_sequence="",
+            side_chains=None if self.side_chains is None else self.side_chains[span],
+        )
+
+    @property
     def ca_steps(self) -> np.ndarray:
         """(n - 1,) ångströms from each residue's CA to the next one's."""
         return np.linalg.norm(np.diff(self.backbone[:, CA], axis=0), axis=1)
@@ -70,12 +112,27 @@ class Chain:
         return f"{self.numbers[residue]}{self.insertions[residue].strip()}"
 
 
+def with_unique_ids(molecules: Sequence[Chain]) -> tuple[Chain, ...]:
+    """Returns the molecules, with those that share a chain id named as in `Chain.id`."""
+    labels = [(molecule.file_id, split_copy_name(molecule.id)[1]) for molecule in molecules]
+    counts, seen = Counter(labels), Counter[tuple[str, str]]()
+    named = []
+    for molecule, label in zip(molecules, labels, strict=True):
+        seen[label] += 1
+        file_id, copy = label
+        named.append(replace(molecule, id=f"{file_id}#{seen[label]}{copy}") if counts[label] > 1 else molecule)
+    return tuple(named)
+
+
 class Placement(NamedTuple):
     """One chain of a biological assembly."""
 
     file_id: str
     operator: tuple[float, ...]
     """A 3 x 4 matrix, row by row: the rotation, and the shift in its last column."""
+
+
+Assembly = tuple[Placement, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +146,7 @@ class Structure:
     """The id of the chain chosen for each chain of the target. Empty to take those that match best."""
     aligned_error: np.ndarray | None = None
     """(n, n) float16 PAE in ångströms, over the chains' residues end to end: of the column's, aligned on the row's."""
-    assemblies: tuple[tuple[Placement, ...], ...] = ()
+    assemblies: tuple[Assembly, ...] = ()
     """The biological assemblies that the file states."""
     is_folded_here: bool = False
     """Whether ContactScope made it. It was then made to fit a prediction."""

@@ -121,7 +121,8 @@ def _file_entries(path: Path, choose: ChooseChains | None, job: Job, is_one_of_m
     raise wrong_kind(path, found, "sequences, a structure, an alignment, or a folder of these")
 
 
-def _with_unique_ids(entries: Sequence[Entry]) -> list[Entry]:
+def with_unique_ids(entries: Sequence[Entry]) -> list[Entry]:
+    """Returns the entries under ids that can be the names of folders side by side."""
     ids, unique = UniqueIds(), list[Entry]()
     for entry in entries:
         if isinstance(entry, BadRecord):
@@ -148,7 +149,7 @@ def read_inputs(paths: Sequence[Path], job: Job, choose: ChooseChains | None = N
             entries.append(BadRecord(safe_name(part.name), str(error)))
         if len(entries) > MAX_RECORDS:
             raise InputError(f"{paths[0]} has over {MAX_RECORDS:,} proteins, which is the limit. Split it.")
-    return _with_unique_ids(entries)
+    return with_unique_ids(entries)
 
 
 def target_of_contacts(path: Path, choices: Choices | None = None) -> Target | None:

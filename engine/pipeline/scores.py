@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
-from engine.evaluation.complexes import assignments
+from engine.evaluation.complexes import placements
 from engine.evaluation.contacts import Evaluator
-from engine.evaluation.dockq import score_docking
+from engine.evaluation.dockq import DockingJudge
 from engine.evaluation.mapping import MappedChain, map_own_model
 from engine.evaluation.models import FEWEST_COMMON_RESIDUES, ModelScores, score_model
 from engine.model.contact_map import INTERFACE, RANGES, ContactMap
 from engine.model.geometry import nearness
 from engine.model.record import Record
-from engine.model.target import parse_residues
+from engine.model.target import MAX_LENGTH, parse_residues, spans_of
 
 
 def _rounded(values: dict[str, float]) -> dict[str, float]:
@@ -57,18 +57,30 @@ class Scores:
         return self.evaluator.precision(self.contacts, INTERFACE) if self.evaluator.has_interface else {}
 
     def report(self) -> dict[str, Any]:
-        """Returns every measure, for JSON. Percentages have two decimals; ConEVA's measures are of the top L/5."""
-        evaluator, contacts = self.evaluator, self.contacts
-        between = [INTERFACE] if evaluator.has_interface else []
-        ranges = [*RANGES, *between]
-        return {
+        """Returns every measure, for JSON. Percentages have two decimals; ConEVA's measures are of the top L/5.
+
+        A model of a complex that is past a target's limit of residues has no measures of its contacts.
+        """
+        evaluator = self.evaluator
+        report = {
             "L": evaluator.length,
             "chain": evaluator.native.chain.id,
             "mapped_by": evaluator.native.mapped_by,
             "residues": evaluator.domain_label,
             "rounding": evaluator.rounding,
-            "native": {name: len(evaluator.contacts(name)) for name in ("short", "medium", "long", *between)},
             **(self.superposition.summary() if self.superposition else {}),
+        }
+        if isinstance(self.subject, MappedChain) and self.subject.parts:
+            report["model_chain"] = self.subject.chain.id
+        is_too_large = evaluator.native.parts and len(evaluator.domain) > MAX_LENGTH
+        return report if is_too_large else report | self._contact_report()
+
+    def _contact_report(self) -> dict[str, Any]:
+        evaluator, contacts = self.evaluator, self.contacts
+        between = [INTERFACE] if evaluator.has_interface else []
+        ranges = [*RANGES, *between]
+        return {
+            "native": {name: len(evaluator.contacts(name)) for name in ("short", "medium", "long", *between)},
             "precision": {name: _rounded(evaluator.precision(contacts, name)) for name in ranges},
             "ceiling": {
                 name: _rounded({top: evaluator.ceiling(name, top) for top in evaluator.tops(name)}) for name in ranges
@@ -86,26 +98,25 @@ def score(evaluator: Evaluator, subject: ContactMap | MappedChain) -> Scores:
     if isinstance(subject, ContactMap):
         return Scores(evaluator.assigned_for(subject), subject, None)
 
-    def scored_backbone(way: MappedChain) -> np.ndarray:
-        return np.where(evaluator.domain[:, None, None], way.backbone, np.nan)
-
     docking = None
-    for way in (evaluator.native, *evaluator.alternatives) if evaluator.native.parts else ():
-        found = score_docking(subject.backbone, scored_backbone(way), way.chain_starts)
-        if found and (docking is None or found.dockq > docking.dockq):
-            docking, evaluator = found, evaluator if way is evaluator.native else replace(evaluator, native=way)
-    scores = score_model(subject.backbone, scored_backbone(evaluator.native))
-    return Scores(evaluator, subject, replace(scores, docking=docking))
+    if evaluator.native.parts:
+        spans = spans_of(evaluator.native.chain_starts, len(evaluator.domain))
+        domains = None if evaluator.domain.all() else [evaluator.domain[span] for span in spans]
+        judge = DockingJudge([subject.atoms[span] for span in spans], domains)
+        evaluator = evaluator.assigned_by(judge.pair_dockq)
+        docking = judge.scores(evaluator.native.parts)
+    scored_backbone = np.where(evaluator.domain[:, None, None], evaluator.native.backbone, np.nan)
+    return Scores(evaluator, subject, replace(score_model(subject.backbone, scored_backbone), docking=docking))
 
 
 def evaluator_of(record: Record, rounding: str = "up") -> Evaluator | None:
     """Returns the evaluator for the record's native structure and domain, or None if it has no native."""
     if record.native is None:
         return None
-    native, *alternatives = assignments(record.native, record.target)
-    evaluator = Evaluator(native, parse_residues(record.domain, len(record.target)), rounding, tuple(alternatives))
+    native, pools = placements(record.native, record.target)
+    evaluator = Evaluator(native, parse_residues(record.domain, len(record.target)), rounding, pools)
     first = next(iter(record.predictions.values()), None)
-    return evaluator.assigned_for(first) if first and alternatives else evaluator
+    return evaluator.assigned_for(first) if first else evaluator
 
 
 def score_own_models(evaluator: Evaluator, record: Record) -> list[ModelScores]:

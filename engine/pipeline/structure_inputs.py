@@ -10,7 +10,7 @@ from engine.formats.model_folders import model_files_of
 from engine.formats.predicted_structures import read_predicted
 from engine.formats.residue_text import checked
 from engine.formats.sequences import BadRecord
-from engine.formats.structures import read_structure
+from engine.formats.structures import Member, first_structure, read_members
 from engine.model import pairwise
 from engine.model.geometry import fewest_missing
 from engine.model.record import Record
@@ -29,7 +29,20 @@ ChooseChains = Callable[[Structure], Groups]
 def open_structure(path: Path, job: Job) -> Structure:
     """Returns the structure in a file. A model gets the confidences that its program wrote beside it."""
     files = model_files_of(path)
-    return read_predicted(files, job) if files else read_structure(path)
+    return read_predicted(files, job) if files else first_structure(path, job)
+
+
+def open_members(path: Path, job: Job) -> list[Member]:
+    """Returns every structure in a file, as `open_structure` does the first. An ensemble's are "x.pdb, model 2"."""
+    members = []
+    for number, member in enumerate(read_members(path), 1):
+        job.progress(number / member.ensemble_size)
+        if member.ensemble_size > 1:
+            structure = replace(member.structure, name=f"{member.structure.name}, model {number}")
+        else:
+            structure = read_predicted(files, job) if (files := model_files_of(path)) else member.structure
+        members.append(member._replace(structure=structure))
+    return members
 
 
 def distinct_chains(structure: Structure) -> list[Chain]:
@@ -65,14 +78,24 @@ def whole_complex(structure: Structure) -> Groups:
     return [tuple(chains)] if fits else each_protein(structure)
 
 
+def _file_molecules(structure: Structure, name: str) -> list[Chain]:
+    """Returns the molecules of this name, without an assembly's copies of them, or scraps too short to predict."""
+    named = named_chains(structure, name)
+    own = [chain for chain in named if name in (chain.id, chain.segment) or chain.id == chain.original_id] or named
+    return [chain for chain in own if len(sequence_of(chain)) >= MIN_LENGTH] or own
+
+
 def chains_named(names: Sequence[str]) -> ChooseChains:
     """Returns the choice of the chains with these names. "A:B" names a complex."""
 
     def choose(structure: Structure) -> Groups:
         groups: Groups = []
         for name in names:
-            members = [named_chains(structure, each) for each in name.split(":")]
-            groups += [tuple(each[0] for each in members)] if len(members) > 1 else [(each,) for each in members[0]]
+            members = [_file_molecules(structure, each) for each in name.split(":")]
+            is_complex = len(members) > 1
+            groups += (
+                [tuple(each for named in members for each in named)] if is_complex else [(each,) for each in members[0]]
+            )
         return list(dict.fromkeys(groups))
 
     return choose

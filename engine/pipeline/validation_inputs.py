@@ -13,12 +13,13 @@ from engine.formats.kinds import Kind, kind_of
 from engine.formats.model_folders import find_jobs
 from engine.formats.residue_text import checked
 from engine.formats.sequences import BadRecord
+from engine.formats.structure_syntax import Parsed
 from engine.model.record import Record
 from engine.model.structure import Role, Structure
 from engine.model.target import Target, safe_name
 from engine.pipeline.additions import unused_name
-from engine.pipeline.inputs import read_inputs, read_one_target
-from engine.pipeline.structure_inputs import chains_named, open_structure
+from engine.pipeline.inputs import read_inputs, read_one_target, with_unique_ids
+from engine.pipeline.structure_inputs import chain_entries, chains_named, each_protein, open_members
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 
@@ -35,13 +36,14 @@ def _files(path: Path) -> list[Path]:
     return files
 
 
-def read_structures(paths: Sequence[Path], job: Job) -> dict[Structure, Path]:
-    """Returns the structures in these files and folders, under distinct names, each with its file."""
-    structures: dict[Structure, Path] = {}
+def read_structures(paths: Sequence[Path], job: Job) -> dict[Structure, Sequence[Parsed]]:
+    """Returns the structures in these files and folders, under distinct names, each with its parsed models."""
+    structures: dict[Structure, Sequence[Parsed]] = {}
     for file in dict.fromkeys(file for path in paths for file in _files(path)):
-        structure, taken = open_structure(file, job), [each.name for each in structures]
-        name = f"{file.parent.name}/{structure.name}" if structure.name in taken else structure.name
-        structures[replace(structure, name=unused_name(name, taken))] = file
+        for structure, models, _ in open_members(file, job):
+            taken = [each.name for each in structures]
+            name = f"{file.parent.name}/{structure.name}" if structure.name in taken else structure.name
+            structures[replace(structure, name=unused_name(name, taken))] = models
     return structures
 
 
@@ -50,11 +52,8 @@ def chains_to_check(structure: Structure, target: Target, chain_ids: str | None)
     first = map_as_built(structure, target, chain_ids)
     if target.is_complex or chain_ids:
         return [first]
-    copies = [first]
-    for each in matching_chains(replace(structure, role=Role.PREDICTED), target.sequence):
-        is_piece = any((each.chain.backbone[0] == other.chain.backbone).all(-1).any() for other in copies)
-        copies += [] if is_piece else [replace(each, structure=structure)]
-    return copies
+    copies = matching_chains(replace(structure, role=Role.PREDICTED), target.sequence)
+    return [first, *(replace(each, structure=structure) for each in copies if each.chain.id != first.chain.id)]
 
 
 def _query_of(alignment: Path, structure: Structure, name: str, chain_ids: str | None) -> Target | None:
@@ -77,8 +76,11 @@ def proteins_to_check(
         return [Record(read_one_target(sequence))]
     if len(alignments) == 1 and (query := _query_of(alignments[0], structure, safe_name(stem_of(path)), chain_ids)):
         return [Record(query)]
-    source = path if kind_of(path) == Kind.MODEL_FOLDER else _files(path)[0]
-    entries = read_inputs([source], job, chains_named([chain_ids]) if chain_ids else None)
+    choose = chains_named([chain_ids]) if chain_ids else None
+    if kind_of(path) == Kind.MODEL_FOLDER:
+        entries = read_inputs([path], job, choose)
+    else:
+        entries = with_unique_ids(chain_entries(stem_of(_files(path)[0]), [structure], choose or each_protein, job))
     records = [Record(entry.target, entry.source) for entry in entries if isinstance(entry, Record)]
     for problem in (entry.problem for entry in entries if isinstance(entry, BadRecord)):
         if not records:

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.evaluation.complexes import map_as_built
+from engine.evaluation.complexes import map_as_built, with_own_pool
 from engine.evaluation.contacts import Evaluator
 from engine.evaluation.false_positives import VerdictClassifier
 from engine.evaluation.mapping import MappedChain, OtherStructure, map_own_model, unscored_parts
@@ -74,14 +74,19 @@ class Analysis:
         own_models = zip(self.structures.values(), self.model_scores, strict=False)
         return {(model, self.evaluator.native): scores for model, scores in own_models if self.evaluator}
 
+    def _evaluator_for(self, reference: MappedChain) -> Evaluator:
+        """Returns the evaluator for any structure. Its identical chains can be taken in any order."""
+        if self.evaluator and reference is self.evaluator.native:
+            return self.evaluator
+        placed, pools = with_own_pool(reference, self.record.target)
+        return Evaluator(placed, self.domain, pools=pools)
+
     def compared(self, structure: MappedChain, reference: MappedChain) -> ModelScores | None:
         """Returns one structure's scores on another, within the domain. None if they share too few residues."""
         if (structure, reference) not in self._known_scores:
             scores = None
             if (structure.resolved & reference.resolved & self.domain).sum() >= FEWEST_COMMON_RESIDUES:
-                is_native = self.evaluator and reference is self.evaluator.native
-                evaluator = self.evaluator if self.evaluator and is_native else Evaluator(reference, self.domain)
-                scores = score(evaluator, structure).superposition
+                scores = score(self._evaluator_for(reference), structure).superposition
             self._known_scores[structure, reference] = scores
         return self._known_scores[structure, reference]
 
