@@ -37,6 +37,7 @@ def rows(form, offset=1, order=SHUFFLED):
             b=SMALL.sequence[PAIRS[n, 1]],
             p=f"{SCORES[n]:.3f}",
             d=f"{DISTANCES[*PAIRS[n]]:.4f}",
+            nm=f"{DISTANCES[*PAIRS[n]] / 10:.5f}",
             noise=f"{noise[n]:.3f}",
             row=count,
         )
@@ -65,13 +66,14 @@ LISTS = {
     "plmDCA": rows("{i},{j},{p}"),
     "CCMpred's top couplings": ["#i\tj\tconfidence", *rows("{i}\t{j}\t{p}", 0)],
     "a pandas index": [",i,j,score", *rows("{row},{i},{j},{p}")],
-    "a rank column": rows("{row} {i} {j} {p}", order=range(40)),
+    "a pandas index before unknown names": [",from,to,weight", *rows("{row},{i},{j},{p}")],
+    "capitalised names": ["Res1 Res2 Score", *rows("{i} {j} {p}")],
+    "quoted cells": ['"i","j","score"', *rows('"{i}","{j}","{p}"')],
+    "named nanometres": ["i,j,distance (nm)", *rows("{i},{j},{nm}")],
     "a sorted pandas index": [",res1,res2,value", *rows("{row}7,{i},{j},{p}")],
-    "a model's number first": rows("1 {i} {j} {p}"),
     "a target's name first": rows("T1024 {i} {j} {p}"),
     "helix ids": rows("H1 {i} {a} H2 {j} {b} {p}"),
     "ids alone": rows("{a}{i} {b}{j} {p}", 101),
-    "a score and a verdict": ["i,j,pred,is_true", *(f"{row},{n % 2}" for n, row in enumerate(rows("{i},{j},{p}")))],
     "sorted by the first of two": rows("{i} {a} {j} {b} {p} {noise}", order=range(40)),
     "ranks": ["i,j,rank", *rows("{i},{j},{row}", order=range(40))[::-1]],
     "percent": rows("{i},{j},{p}%"),
@@ -108,6 +110,15 @@ def test_our_own_table_reads_back(tmp_path, header):
     [
         (rows("{i} {j} {d} {p} {noise}"), "score_column", "4"),
         (rows("{i} {j} {d}"), "values", "distances"),
+        (["i,j,distance", *rows("{i},{j},{nm}")], "values", "nanometres"),
+        (rows("{row} {i} {j} {p}", order=range(40)), "pair_columns", "2,3"),
+        (rows("{row} {i} {j}", order=range(40)), "pair_columns", "2,3"),
+        (rows("1 {i} {j} {p}"), "pair_columns", "2,3"),
+        (
+            ["i,j,pred,is_true", *(f"{row},{n % 2}" for n, row in enumerate(rows("{i},{j},{p}")))],
+            "score_column",
+            "pred",
+        ),
         (["5 5 0.0", *rows("{i} {j} {d}")], "values", "distances"),
         (["i,j,coupling,distance", *rows("{i},{j},{p},1{noise}")], "score_column", "coupling"),
         (rows("{i} {j} -{p}", order=range(40)), "values", "costs"),
@@ -117,6 +128,27 @@ def test_a_list_with_two_readings_asks_and_takes_the_answer(tmp_path, lines, cho
     with pytest.raises(Ambiguous, match=f"--{choice.replace('_', '-')} {answer}"):
         read(tmp_path, lines)
     assert read(tmp_path, lines, **{choice: answer}).pairs.tolist() == PAIRS.tolist()
+
+
+def test_counts_are_scores_even_where_no_residue_comes_first_twice(tmp_path):
+    listed = [(i, i + 20 + i % 3, 2 + i * 7 % 23) for i in range(1, 24) if i != 10]
+    contacts = read(tmp_path, [f"{i} {j} {count}" for i, j, count in listed])
+    assert (contacts.pairs + 1).tolist() == [[i, j] for i, j, _ in sorted(listed, key=lambda row: -row[2])]
+
+
+@pytest.mark.parametrize("shortest", [1.7, 2.6])
+def test_short_distances_are_angstroms(tmp_path, shortest):
+    lines = ["i,j,distance", *(f"{i + 1},{j + 1},{shortest + n / 70:.3f}" for n, (i, j) in enumerate(PAIRS))]
+    contacts = read(tmp_path, lines)
+    assert contacts.pairs[contacts.ranks("all")].tolist() == PAIRS.tolist()
+
+
+@pytest.mark.parametrize("form", ["symmetric", "asymmetric", "in whole numbers"])
+def test_an_aligned_error_is_not_taken_for_distances(tmp_path, form):
+    errors = 0.25 + DISTANCES / 4 * (1 if form == "symmetric" else np.linspace(0.8, 1.2, 56)[:, None])
+    np.save(tmp_path / "x.npy", errors.round() if form == "in whole numbers" else errors)
+    with pytest.raises(Ambiguous, match="PAE"):
+        read_contacts(tmp_path / "x.npy", SMALL)
 
 
 def test_letters_that_fit_a_repeat_twice_ask_and_letters_that_fit_nowhere_are_refused(tmp_path):

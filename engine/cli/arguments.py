@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from engine import __version__
-from engine.formats.contact_choices import Choices
+from engine.formats.contact_choices import VALUES, Choices
 from engine.model.homologs import COLABFOLD_SERVER, AlignmentSource
 from engine.model.project import DEFAULT_TIME_LIMIT
 from engine.pipeline.methods import METHODS
@@ -91,8 +91,9 @@ def _add_folder_and_source_options(parser: argparse.ArgumentParser) -> None:
 def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("for a contact file that can be read in several ways").add_argument
     add("--offset", type=_number(-1e6, 1e6, int), metavar="N", help="add N to its residue numbers")
+    add("--pair-columns", metavar="I,J", help="the two columns of residues, by name or by number from 1")
     add("--score-column", metavar="NAME", help="rank by this column, by name or by number from 1")
-    add("--values", choices=["distances", "scores", "costs"], help="rank nearest, highest or lowest first")
+    add("--values", choices=VALUES, help="rank nearest first, in Å or nm; highest first; or lowest first")
     add("--triangle", choices=["upper", "lower"], help="take this half of a matrix")
     add("--model", type=_number(1, 1e6, int), metavar="N", help="take the Nth model in the file; default: 1")
 

@@ -5,6 +5,13 @@ from typing import Any
 
 from engine.runtime.errors import InputError
 
+VALUES = {
+    "distances": "Ångströms, nearest first",
+    "nanometres": "Nanometres, nearest first",
+    "scores": "Highest first",
+    "costs": "Lowest first",
+}
+
 
 @dataclass(frozen=True)
 class Choices:
@@ -12,10 +19,12 @@ class Choices:
 
     offset: int | None = None
     """Added to the file's residue numbers, to give positions counted from 1."""
+    pair_columns: str | None = None
+    """The two columns of residues, as in `score_column`, with a comma between."""
     score_column: str | None = None
     """A column's name, or its number from 1."""
     values: str | None = None
-    """One of "distances", "scores", or "costs", of which the lowest is best."""
+    """A key of `VALUES`."""
     triangle: str | None = None
     """Either "upper" or "lower"."""
     model: int | None = None
@@ -33,7 +42,6 @@ class Ambiguous(InputError):
         super().__init__(f"{doubt} Give {readings}.")
 
 
-def distances_or_scores(source: str) -> Ambiguous:
-    """Returns the error for values that could rank either way."""
-    answers = {"Nearest first": "distances", "Highest first": "scores"}
-    return Ambiguous(f"{source} has values that may be distances or scores.", "values", answers)
+def ask_values(doubt: str, *readings: str) -> Ambiguous:
+    """Returns the question of which of these keys of `VALUES` a file's values are."""
+    return Ambiguous(doubt, "values", {VALUES[reading]: reading for reading in readings})

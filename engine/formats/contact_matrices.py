@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.formats.contact_choices import Ambiguous, Choices, distances_or_scores
+from engine.formats.contact_choices import Ambiguous, Choices, ask_values
 from engine.formats.contact_text import ContactText
 from engine.formats.files import open_unpacked, quoted
 from engine.model import distogram
@@ -18,6 +18,7 @@ from engine.runtime.memory import available_memory
 
 _WIDEST_LIST = 13  # columns, which RMODE 2 has
 _FAR_SEPARATION = 5
+_LEAST_NANOMETRES = 0.15  # between two residues
 _TRIANGLES_AGREE = 0.9  # correlation
 _ROSETTA_CENTRES = np.arange(2.25, 20, 0.5)
 _ROSETTA_BINS = len(_ROSETTA_CENTRES) + 1
@@ -134,50 +135,46 @@ def _one_triangle(matrix: np.ndarray, choice: str | None, source: str) -> np.nda
     if np.corrcoef(upper, lower)[0, 1] > _TRIANGLES_AGREE and is_binary[0] == is_binary[1]:
         return matrix
     answers = {"Above the diagonal": "upper", "Below the diagonal": "lower"}
-    raise Ambiguous(f"{source} has different maps above and below its diagonal.", "triangle", answers)
+    raise Ambiguous(
+        f"{source} has different maps above and below its diagonal, as two methods or a PAE have.", "triangle", answers
+    )
 
 
-def _distance_unit(matrix: np.ndarray, source: str) -> float | None:
-    """Returns the ångströms in a unit of a matrix of distances, or None for scores.
+def _meaning(matrix: np.ndarray, may_be_errors: bool, source: str) -> str:
+    """Returns what the values above the diagonal are, as `Choices.values` names it.
 
-    Distances show themselves by the chain: neighbours in it are a steady step apart, and most other pairs are far
-    further. Scores are high for few pairs, and for neighbours.
+    Scores are highest for neighbours in the chain, or have values that no distance has. Distances have a steady step
+    between neighbours, and most others are far larger. The user is asked about anything else.
     """
     neighbours, far = matrix.diagonal(1), matrix[np.triu_indices(len(matrix), _FAR_SEPARATION)]
-    has_negatives, pair_count = len(np.unique(far[far < 0])) > 1, len(far)  # a single one marks the unknown
+    has_negatives = len(np.unique(far[far < 0])) > 1  # a single one marks the unknown
     neighbours, far = (each[np.isfinite(each) & (each > 0)] for each in (neighbours, far))
     if len(neighbours) and np.ptp(neighbours) == 0:  # a filler, which may cover a wider band
         far = far[far != neighbours[0]]
     if has_negatives or not len(far) or np.ptp(far) == 0:
-        return None
-    low, middle, high = np.quantile(far, [0.01, 0.5, 0.99])
-    if len(neighbours):
-        smallest_step, step, largest_step = np.quantile(neighbours, [0.1, 0.5, 0.9])
-        if largest_step < 2 * smallest_step and 0.05 < step < 2 * low and 1.15 * step < middle < 100 * step:
-            return _unit_of(far)
-        if np.ptp(neighbours) > 0 and step > middle:
-            return None
-    is_sparse_probability = far.max() <= 1 and len(far) < pair_count / 2
-    if is_sparse_probability or low < middle / 12 or high - middle > 3 * (middle - low):
-        return None
-    raise distances_or_scores(source)
-
-
-def _unit_of(distances: np.ndarray) -> float:
-    """Returns 10 for distances in nanometres, and 1 for ångströms."""
-    return 10 if np.quantile(distances[np.isfinite(distances) & (distances > 0)], 0.01) < 1 else 1
+        return "scores"
+    least, middle = np.quantile(far, [0.01, 0.5])
+    smallest_step, step, largest_step = np.quantile(neighbours, [0.1, 0.5, 0.9]) if len(neighbours) else np.zeros(3)
+    if least < _LEAST_NANOMETRES or (step > middle and np.ptp(neighbours) > 0) or (not step and far.max() <= 1):
+        return "scores"
+    if may_be_errors and 0 < step < middle:
+        raise ask_values(
+            f"{source} looks like a predicted aligned error (PAE), not like contacts.", "distances", "scores"
+        )
+    if largest_step < 2 * smallest_step and 1.15 * step < middle:
+        return "distances"
+    raise ask_values(f"{source} has values that may be distances or scores.", "distances", "scores")
 
 
 def matrix_scores(matrix: np.ndarray, choices: Choices, source: str) -> tuple[np.ndarray, str]:
     """Returns (L, L) scores in the upper triangle, NaN where there is none, and a note. A value of 0 is no score."""
+    both = np.isfinite(matrix * matrix.T) & (matrix * matrix.T > 0)
+    is_symmetric = np.allclose(matrix[both], matrix.T[both], rtol=0.05)
+    may_be_errors = not choices.triangle and (not is_symmetric or 0 < np.median(matrix.diagonal()) < 1)
     matrix = _one_triangle(matrix, choices.triangle, source)
-    if choices.values == "costs":
-        return np.where(matrix == 0, np.nan, -matrix), ""
-    if choices.values == "scores" or not (matrix > 0).any():
-        unit = None
-    else:
-        unit = _unit_of(matrix) if choices.values == "distances" else _distance_unit(matrix, source)
-    if unit is None:
-        return np.where(matrix == 0, np.nan, matrix), ""
-    scores = nearness(np.where((matrix > 0) & np.isfinite(matrix), unit * matrix, np.nan))
-    return scores, "It holds distances, so its pairs are ranked nearest first."
+    meaning = choices.values or _meaning(matrix, bool(may_be_errors), source)
+    if meaning in ("scores", "costs"):
+        return np.where(matrix == 0, np.nan, matrix if meaning == "scores" else -matrix), ""
+    distances = np.where((matrix > 0) & np.isfinite(matrix), matrix, np.nan)
+    is_in_nanometres = meaning == "nanometres" or np.triu(distances < 1, 1).sum() > len(matrix) / 4
+    return nearness(distances * (10 if is_in_nanometres else 1)), "It holds distances, so it is ranked nearest first."

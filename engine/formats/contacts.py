@@ -1,5 +1,6 @@
 """Reads a prediction in any form, and places it on the sequence."""
 
+import csv
 import re
 from dataclasses import replace
 from pathlib import Path
@@ -174,7 +175,10 @@ def _from_matrix(
 
 def _from_text(path: Path, name: str, target: Target | None, choices: Choices) -> ContactFile:
     sequence = target.sequence if target else ""
-    text, source = split_contact_text(path, choices.model or 1), str(path)
+    try:
+        text, source = split_contact_text(path, choices.model or 1), str(path)
+    except csv.Error as error:
+        raise InputError(f"{path} is no table: {error}. Look for a stray quotation mark.") from error
     if not text.model_count:
         raise InputError(f"{path} has no contacts. Give {_WANTED}.")
     if not text.rows:
