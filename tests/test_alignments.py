@@ -124,8 +124,9 @@ def test_conservation_and_the_logo_weigh_occupancy():
         ("{}", "is a JSON document"),
         (FORMS["phylip"][:-20], "PHYLIP, but lacks"),
         (FORMS["msf"][:-20], "cut short"),
+        (FORMS["stockholm"].partition("#=GC")[0], "Stockholm alignment that is cut short"),
     ],
-    ids=["empty", "other", "cut", "json", "phylip", "msf"],
+    ids=["empty", "other", "cut", "json", "phylip", "msf", "stockholm"],
 )
 def test_unusable_alignments(text, cause):
     with pytest.raises(InputError, match=cause):

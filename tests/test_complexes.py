@@ -177,10 +177,9 @@ def test_the_server_pairs(run, pair, monkeypatch):
 
 
 def test_bad_input_gets_one_message_that_names_the_cause(run, pair):
-    unnamed = write_lines(pair.folder / "unnamed.a3m", chain_lines(1, header=">p{row}"))
+    other = write_lines(pair.folder / "other.a3m", [">other", TRYPSIN.sequence[120:180]])
     for options, cause in (
-        (["--alignment", pair.first], "matches chain B"),
-        (["--alignment", pair.first, "--alignment", unnamed], "chain B .* no species"),
+        (["--alignment", pair.first, "--alignment", other], "No row of .*other.a3m matches a chain"),
         (["--alignment", pair.paired, "--method", "epsilon"], "epsilon is for one chain"),
         (["--method", "mi", "--overwrite"], "needs paired homologs"),
     ):

@@ -3,21 +3,23 @@
 import re
 import string
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import groupby, islice, pairwise
 from pathlib import Path
 
 import numpy as np
 
-from engine.formats.alignment_syntax import SYNTAXES
+from engine.formats.alignment_syntax import SYNTAXES, PairedSection, Rows
 from engine.formats.files import quoted, read_lines
 from engine.formats.kinds import FileType, identify, wrong_kind
+from engine.formats.search_folders import is_pairing_search
 from engine.model.alignment import MAX_ROWS
 from engine.runtime.errors import InputError
 
 _WANTED = "an alignment, such as A3M, aligned FASTA, Stockholm or Clustal"
 _INSERTIONS = (string.ascii_lowercase + ".").encode()
 _LAYOUT = (string.whitespace + string.digits + "\0").encode()
+_CHAIN_BREAKS = b":/"
 _GAPS = b"-.~*"
 _UPPER = bytes.maketrans(string.ascii_lowercase.encode() + _GAPS, string.ascii_uppercase.encode() + b"-" * len(_GAPS))
 _CHARACTERS = string.ascii_letters.encode() + _GAPS
@@ -32,6 +34,11 @@ class Block:
     width: int
     insertions: bytes
     """The characters that take no column: lower case and dots in A3M, and none otherwise."""
+    chain_lengths: tuple[int, ...] = ()
+    """Of the first row's chains, if “:” or “/” parts them."""
+    may_be_paired: bool = False
+    """Whether its file says that it is for pairing. Its nth row may then go with the nth of another chain's block."""
+    is_only_for_pairing: bool = False
 
     def columns(self, row: int) -> bytes:
         """Returns a row's `width` columns, in upper case with dashes for gaps."""
@@ -107,10 +114,18 @@ def _blocks(names: list[str], rows: list[bytes]) -> Iterator[Block]:
         yield Block(names[run[0] : run[-1] + 1], rows[run[0] : run[-1] + 1], widths[run[0]], insertions)
 
 
-def _section_blocks(section: Iterable[tuple[str, str]]) -> Iterator[Block]:
-    names, rows = [], []
+def _section_blocks(section: Rows | PairedSection) -> Iterator[Block]:
+    if isinstance(section, PairedSection):
+        for block in _section_blocks(section.rows):
+            yield replace(block, may_be_paired=True, is_only_for_pairing=section.is_only_for_pairing)
+        return
+    names: list[str] = []
+    rows: list[bytes] = []
+    chain_lengths: tuple[int, ...] = ()
     for name, text in islice(section, MAX_ROWS + 1):
-        row = text.encode().translate(None, _LAYOUT)
+        if not rows and len(chains := re.split("[:/]", text.strip(":/"))) > 1:
+            chain_lengths = tuple(sum(map(str.isalpha, chain)) for chain in chains)
+        row = text.encode().translate(None, _LAYOUT + _CHAIN_BREAKS if chain_lengths else _LAYOUT)
         if stray := row.translate(None, _CHARACTERS):
             raise InputError(f"is not an alignment: {quoted(name)} has {quoted(stray.decode()[0])}.")
         names.append(name)
@@ -119,7 +134,8 @@ def _section_blocks(section: Iterable[tuple[str, str]]) -> Iterator[Block]:
         raise InputError(f"has over {MAX_ROWS:,} rows, which is the limit. Thin it first, as with hhfilter.")
     if any(row.strip(_GAPS) for row in rows):
         for start, stop in pairwise([*_query_starts(names, rows), len(rows)]):
-            yield from _blocks(names[start:stop], rows[start:stop])
+            for block in _blocks(names[start:stop], rows[start:stop]):
+                yield replace(block, chain_lengths=chain_lengths)
 
 
 def parse_blocks(lines: Iterable[str], found: FileType, source: str) -> list[Block]:
@@ -137,4 +153,5 @@ def parse_blocks(lines: Iterable[str], found: FileType, source: str) -> list[Blo
 
 def read_blocks(path: Path) -> list[Block]:
     """Returns the blocks of an alignment file."""
-    return parse_blocks(read_lines(path, 1500, keep_nul=True), identify(path), str(path))
+    blocks = parse_blocks(read_lines(path, 1500, keep_nul=True), identify(path), str(path))
+    return [replace(block, may_be_paired=True) for block in blocks] if is_pairing_search(path) else blocks

@@ -7,13 +7,24 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, groupby, islice, takewhile
+from typing import NamedTuple
 
 from engine.formats.fasta import records
 from engine.formats.kinds import Format
 from engine.runtime.errors import InputError
 
 Rows = Iterator[tuple[str, str]]
-Sections = Iterator[Rows]
+
+
+class PairedSection(NamedTuple):
+    """A chain's rows whose file says that they are for pairing with another chain's."""
+
+    rows: Rows
+    is_only_for_pairing: bool
+    """Whether the file has other rows for the chain alone."""
+
+
+Sections = Iterator[Rows | PairedSection]
 _PSEUDO_RECORD = re.compile(r"(ss_pred|ss_conf|ss_dssp|sa_dssp|aa_pred|aa_dssp)(\s|$)")
 _CONSENSUS = re.compile(r"\S*_consensus(\s|$)")
 
@@ -36,9 +47,16 @@ def _interleaved(lines: Iterator[str]) -> Rows:
 
 
 def _stockholm(lines: Iterator[str]) -> Sections:
+    rows: list[tuple[str, str]] = []
     for is_end, section in groupby(lines, lambda line: line.startswith("//")):
-        if not is_end:
-            yield _interleaved(section)
+        if is_end:
+            yield iter(rows)
+        rows = [] if is_end else list(_interleaved(section))
+    if rows:
+        raise InputError(
+            "is a Stockholm alignment that is cut short: it lacks the last line, “//”. Copy it again; or if it is "
+            "whole, add that line."
+        )
 
 
 def _clustal(lines: Iterator[str]) -> Sections:
@@ -99,11 +117,17 @@ def _boltz_csv(lines: Iterator[str]) -> Sections:
 
 
 def _alphafold_data(lines: Iterator[str]) -> Sections:
+    """Where no chain has a `pairedMsa`, AlphaFold 3 lays the chains' `unpairedMsa` side by side, row by row."""
     try:
         proteins = [entry["protein"] for entry in json.loads("".join(lines))["sequences"] if "protein" in entry]
-    except (ValueError, LookupError, TypeError) as error:
+        texts = [(protein.get("unpairedMsa") or "", protein.get("pairedMsa") or "") for protein in proteins]
+    except (ValueError, LookupError, TypeError, AttributeError) as error:
         raise InputError("is AlphaFold 3's JSON, but damaged or cut short. Copy it again.") from error
-    return (records((protein.get("unpairedMsa") or "").splitlines()) for protein in proteins)
+    has_paired = any(paired.count(">") > 1 for _, paired in texts)
+    for own, paired in texts:
+        own_rows = records(own.splitlines())
+        yield own_rows if has_paired else PairedSection(own_rows, is_only_for_pairing=False)
+        yield PairedSection(records(paired.splitlines()), is_only_for_pairing=bool(own))
 
 
 def _sequence_rows(rows: Rows) -> Rows:

@@ -13,7 +13,7 @@ import numpy as np
 from engine.formats.alignment_blocks import Block, parse_blocks, read_blocks
 from engine.formats.files import read_lines
 from engine.formats.kinds import identify_text
-from engine.formats.model_folders import alignment_parts
+from engine.formats.search_folders import alignment_parts
 from engine.model import pairwise
 from engine.model.alignment import DASH, MAX_ROWS, Alignment
 from engine.model.target import Target
@@ -24,7 +24,7 @@ _PROBES, _PROBE_LENGTH = 24, 8  # pieces of the sequence, to find the rows that 
 _CANDIDATES = 5
 _SHORTEST_DOMAIN = 21  # residues; a His tag with its cleavage site has 20
 _ROWS_AT_ONCE = 4096
-_COMPLEX_HEADER = re.compile(r"#(\d+(?:,\d+)+)\s+\d+(,\d+)+")
+_COLABFOLD_HEADER = re.compile(r"#(\d+(?:,\d+)*)\s+(\d+(?:,\d+)*)")
 
 
 class OtherProtein(InputError):
@@ -36,7 +36,9 @@ class Query(NamedTuple):
 
     name: str
     sequence: str
-    """A complex's chains are joined by ":"."""
+    """A complex's distinct chains are joined by ":"."""
+    copies: tuple[int, ...] = ()
+    """How many there are of each chain, where ColabFold's header says."""
 
 
 class Match(NamedTuple):
@@ -142,9 +144,10 @@ def parse_alignment(lines: Iterable[str], target: Target, source: str) -> Alignm
     return _alignment(parse_blocks(lines, identify_text(lines[:1000], is_whole=False), source), target, source)
 
 
-def blocks_at(path: Path) -> list[Block]:
-    """Returns the blocks in a file, or in AlphaFold's folder of searches."""
-    return [block for file in alignment_parts(path) for block in read_blocks(file)]
+def blocks_at(path: Path, for_complex: bool = False) -> list[Block]:
+    """Returns the blocks in a file, or in AlphaFold's folder of searches. A complex also gets those for pairing."""
+    blocks = [block for file in alignment_parts(path, for_complex) for block in read_blocks(file)]
+    return [block for block in blocks if for_complex or not block.is_only_for_pairing]
 
 
 def read_alignment(path: Path, target: Target) -> Alignment:
@@ -152,14 +155,28 @@ def read_alignment(path: Path, target: Target) -> Alignment:
     return _alignment(blocks_at(path), target, str(path))
 
 
+def _with_chain_breaks(sequence: str, lengths: Sequence[int]) -> str:
+    """Returns the sequence with ":" between chains of these lengths, if they make up its own."""
+    ends = list(accumulate(lengths, initial=0))
+    return (
+        ":".join(sequence[start:stop] for start, stop in consecutive(ends)) if ends[-1] == len(sequence) else sequence
+    )
+
+
 def read_queries(path: Path) -> list[Query]:
-    """Returns the distinct sequences that the file's alignments begin with. ColabFold's header marks a complex."""
-    queries = [Query(block.names[0], block.residues(0)) for block in blocks_at(path)]
-    header = _COMPLEX_HEADER.match(next(filter(None, read_lines(path, 1500)))) if not path.is_dir() else None
-    ends = list(accumulate(map(int, header[1].split(",")), initial=0)) if header else []
-    if ends and ends[-1] == len(queries[0].sequence):
+    """Returns the distinct sequences that the file's alignments begin with.
+
+    ColabFold's header, such as "#93,87 2,1", gives the lengths of a complex's chains and how many there are of each.
+    """
+    queries = [
+        Query(each.names[0], _with_chain_breaks(each.residues(0), each.chain_lengths)) for each in blocks_at(path)
+    ]
+    header = None if path.is_dir() else _COLABFOLD_HEADER.match(next(filter(None, read_lines(path, 1500))))
+    lengths, copies = ([int(each) for each in listed.split(",")] for listed in header.groups()) if header else ([], [])
+    if sum(copies) > 1 and len(copies) == len(lengths) and sum(lengths) == len(queries[0].sequence):
         name = "" if "\t" in queries[0].name else queries[0].name
-        queries = [Query(name, ":".join(queries[0].sequence[start:stop] for start, stop in consecutive(ends)))]
+        first = Query(name, _with_chain_breaks(queries[0].sequence, lengths), tuple(copies))
+        queries = [first] if len(lengths) > 1 else [first, *queries[1:]]
     distinct: dict[str, Query] = {}
     for query in queries:
         distinct.setdefault(query.sequence, query)

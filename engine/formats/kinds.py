@@ -81,7 +81,7 @@ _OPENINGS = {
     r"\{\\rtf": _other("an RTF document", _AS_TEXT),
     r"(?i)<(!doctype html|html|head|body)": _other("a web page", "Download the file itself, not its page."),
     r"<[?!\w]": _other("an XML document"),
-    r'(?s)\{.*"unpairedMsa"\s*:\s*"[>#]': FileType(Kind.ALIGNMENT, Format.ALPHAFOLD_DATA),
+    r'(?s)\{.*"(un)?pairedMsa"\s*:\s*"[>#]': FileType(Kind.ALIGNMENT, Format.ALPHAFOLD_DATA),
     r'\{\s*["}]|\[\s*[{\["]': _other("a JSON document", "If it belongs to a predicted structure, open their folder."),
     r"version https://git-lfs": _other("a Git LFS pointer", "Download the file itself."),
     r"Query +.*\nMatch_columns": _other("an HHsearch hit list", "Give the A3M that -oa3m writes."),

@@ -1,6 +1,8 @@
 """Reads another program's model with its confidence: pLDDT for each residue, and the predicted aligned error."""
 
 import json
+import math
+import re
 import zipfile
 import zlib
 from dataclasses import replace
@@ -17,17 +19,30 @@ from engine.model.structure import Structure
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 
-_NAMES = {"pae": "pae", "predicted_aligned_error": "pae", "plddt": "plddt"}
+_NAMES = {"pae": "pae", "predicted_aligned_error": "pae", "token_pair_pae": "pae", "plddt": "plddt"}
+
+
+def _listed_errors(document: dict) -> np.ndarray:
+    """Returns (L, L) from AlphaFold DB's first layout, which lists each pair's residues and its "distance"."""
+    rows, columns = (np.array(document[name], int) - 1 for name in ("residue1", "residue2"))
+    size = math.isqrt(len(rows))
+    errors = np.full((size, size), np.nan, np.float32)
+    errors[rows, columns] = document["distance"]
+    return errors
 
 
 def _read_confidences(path: Path) -> dict[str, np.ndarray]:
     """Returns the file's "pae", (tokens, tokens), and its "plddt", (tokens,), where it has them."""
     try:
-        if ".npz" in path.suffixes:
-            with open_unpacked(path) as (content, _), np.load(content, allow_pickle=False) as arrays:
-                return {_NAMES[name]: arrays[name].astype(np.float32) for name in arrays.files if name in _NAMES}
+        if {".npz", ".npy"} & set(path.suffixes):
+            with open_unpacked(path) as (content, _):
+                loaded = np.load(content, allow_pickle=False)
+                arrays = {"pae": np.squeeze(loaded)} if isinstance(loaded, np.ndarray) else loaded
+                return {_NAMES[name]: arrays[name].astype(np.float32) for name in arrays if name in _NAMES}
         document = json.loads("".join(read_lines(path, 400)))
         document = document[0] if isinstance(document, list) else document
+        if "residue1" in document:
+            return {"pae": _listed_errors(document)}
         return {_NAMES[name]: np.array(values, np.float32) for name, values in document.items() if name in _NAMES}
     except (ValueError, TypeError, LookupError, AttributeError, EOFError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is damaged or cut short.") from error
@@ -71,7 +86,11 @@ def read_predicted(files: ModelFiles, job: Job) -> Structure:
         except InputError as error:
             job.on_note(f"{error} Its confidences are left out.")
             continue
+        if not arrays and re.search("pae|aligned_error", path.name):
+            job.on_note(f"{path} holds no PAE in a layout that is known, and is left out.")
         for name, values in arrays.items():
+            if name == "plddt" and values.shape == (sum(len(residue.atoms) for residue in parsed.residues),):
+                continue  # one for each atom, as the B-factors have already
             is_shaped = values.ndim == (2 if name == "pae" else 1) and len(set(values.shape)) == 1
             tokens = _tokens(parsed, structure, len(values)) if is_shaped else None
             if tokens is None:

@@ -110,6 +110,7 @@ def encode_homologs(homologs: Homologs) -> Stored:
         "m_eff": homologs.m_eff,
         "chain_starts": homologs.alignment.chain_starts,
         "chain_m_effs": homologs.chain_m_effs,
+        "unfiltered_rows": homologs.unfiltered_rows,
         "complete": homologs.complete,
         "notes": homologs.notes,
         "search": encode_source(homologs.source),
@@ -130,6 +131,7 @@ def decode_homologs(stored: Stored) -> Homologs:
     return Homologs(
         alignment=Alignment(arrays["letters"], tuple(names), tuple(chain_starts)),
         chain_m_effs=tuple(entry.get("chain_m_effs", ())),
+        unfiltered_rows=entry.get("unfiltered_rows", 0),
         m_eff=entry["m_eff"],
         origin=entry["source"],
         rungs=tuple(rungs),

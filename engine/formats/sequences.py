@@ -4,21 +4,25 @@ import io
 import re
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
 from engine.formats.fasta import record_lines
-from engine.formats.files import read_lines, stem_of
+from engine.formats.files import quoted, read_lines, stem_of
 from engine.formats.kinds import FileType, Format, Kind, identify, identify_text, wrong_kind
 from engine.formats.pipes import is_pipe
 from engine.formats.residue_text import require_one_sequence, residues_of, split_title
 from engine.model.target import Target, TargetChain, numbering_from_name, safe_name
 from engine.runtime.errors import InputError
+from engine.runtime.job import Job
 
 MAX_RECORDS = 10_000
 _WANTED = "protein sequences, as FASTA, UniProt, GenPept, PIR or bare letters"
+_OTHER_MOLECULE = re.compile(r"(?i)(ligand|glycan|dna|rna)\||[^|\s]+\|(smiles|ccd|dna|rna)(\||$)|\S+ mol:na\b")
+"""The headers that Chai-1, Boltz and the Protein Data Bank give to what is no protein."""
+OnNote = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,20 @@ def _chains(lines: Sequence[str]) -> list[TargetChain]:
     return chains
 
 
-def _entries(lines: Sequence[str], found: FileType, source: str, default_id: str) -> list[Target | BadRecord]:
+def _proteins_among(records: list[tuple[str, list[str]]], source: str, on_note: OnNote) -> list[tuple[str, list[str]]]:
+    """Returns the records without those whose header says that they are a ligand or a nucleic acid."""
+    others = [header for header, _ in records if _OTHER_MOLECULE.match(header)]
+    if len(others) == len(records):
+        raise InputError(f"{source} has only ligands or nucleic acids. Give a protein sequence.")
+    if others:
+        listed = ", ".join(map(quoted, others[:5])) + (", …" if len(others) > 5 else "")
+        on_note(f"{source}: skipped {listed}, marked as a ligand or a nucleic acid.")
+    return [record for record in records if not _OTHER_MOLECULE.match(record[0])]
+
+
+def _entries(
+    lines: Sequence[str], found: FileType, source: str, default_id: str, on_note: OnNote
+) -> list[Target | BadRecord]:
     if found.kind != Kind.SEQUENCES:
         raise wrong_kind(source, found, _WANTED)
     records = list(islice(_records(lines, found.format, source), MAX_RECORDS + 1))
@@ -104,7 +121,7 @@ def _entries(lines: Sequence[str], found: FileType, source: str, default_id: str
         raise InputError(f"{source} has text before its first named “>” header. Remove it, or give it a header.")
     entries: list[Target | BadRecord] = []
     ids = UniqueIds()
-    for header, body in records:
+    for header, body in _proteins_among(records, source, on_note):
         first_word = header.split()[0] if header else default_id
         name = ids.make(first_word)
         try:
@@ -122,17 +139,19 @@ def _entries(lines: Sequence[str], found: FileType, source: str, default_id: str
     return entries
 
 
-def parse_sequences(lines: Iterable[str], source: str, default_id: str = "sequence") -> list[Target | BadRecord]:
+def parse_sequences(
+    lines: Iterable[str], source: str, default_id: str = "sequence", on_note: OnNote = Job.on_note
+) -> list[Target | BadRecord]:
     """Returns an entry for each record, with a unique id. `source` names the text in messages."""
     lines = list(lines)
-    return _entries(lines, identify_text(lines), source, default_id)
+    return _entries(lines, identify_text(lines), source, default_id, on_note)
 
 
-def read_sequences(path: Path) -> list[Target | BadRecord]:
+def read_sequences(path: Path, on_note: OnNote = Job.on_note) -> list[Target | BadRecord]:
     """Returns an entry for each record of the file."""
     found = identify(path)
     lines = list(read_lines(path, 64)) if found.kind == Kind.SEQUENCES else []
-    return _entries(lines, found, str(path), stem_of(path) if is_pipe(path) else path.name.split(".")[0])
+    return _entries(lines, found, str(path), stem_of(path) if is_pipe(path) else path.name.split(".")[0], on_note)
 
 
 def read_one_sequence(path: Path) -> Target:

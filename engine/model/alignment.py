@@ -8,7 +8,7 @@ from itertools import accumulate
 import numpy as np
 
 from engine.model.alphabet import GAP, encode_letters, state_counts
-from engine.model.target import spans_of
+from engine.model.target import chain_indices, first_copies_among, spans_of
 
 MAX_ROWS = 500_000
 DASH = ord("-")
@@ -109,9 +109,12 @@ class Alignment:
 
     @property
     def first_copies(self) -> list[int]:
-        """Returns, for each chain, the index of the first chain with its sequence."""
-        sequences = [self.query[span] for span in self.chain_spans]
-        return list(map(sequences.index, sequences))
+        """Returns, for each chain, the index of the first that it is a copy of."""
+        return first_copies_among([self.query[span] for span in self.chain_spans])
+
+    def columns_of_protein(self, first_copy: int) -> np.ndarray:
+        """Returns (L,) the mask of a chain's columns, and of its copies'."""
+        return np.equal(self.first_copies, first_copy)[chain_indices(self.chain_starts, np.arange(self.length))]
 
     def of_chains(self, chains: Sequence[int], rows: np.ndarray | None = None) -> "Alignment":
         """Returns the alignment of these chains alone: these rows, or by default those that have every one of them."""

@@ -79,6 +79,8 @@ class Homologs:
     fingerprint: Fingerprint = field(default_factory=Fingerprint)
     chain_m_effs: tuple[float, ...] = ()
     """For a complex, each chain's M_eff over all the rows that have it."""
+    unfiltered_rows: int = 0
+    """How many rows there were before the source's filter; 0 if that was not recorded."""
 
     @classmethod
     def none_for(cls, target: Target) -> "Homologs":

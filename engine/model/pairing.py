@@ -1,21 +1,17 @@
-"""Pairs the homologs of a complex's chains by species, and lays paired and unpaired rows side by side."""
+"""Pairs the homologs of a complex's chains by their origin, and lays paired and unpaired rows side by side."""
 
-import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from engine.model.alignment import DASH, MAX_ROWS, Alignment
-from engine.model.target import Target
+from engine.model.origins import Origin, origin_of
+from engine.model.target import Target, first_copies_among
+from engine.model.twins import are_one_stretch
 from engine.runtime.errors import InputError
 
-_SPECIES_LABELS = (
-    re.compile(r"\bkey=(\d+)"),  # Boltz
-    re.compile(r"\b(?:OX|TaxID)=(?!(?:1|2|2157|2759|131567)\b)(\d+)"),  # not the root, or a whole domain of life
-    re.compile(r"^(?!UniRef)\S*?[A-Z0-9]_([A-Z][A-Z0-9]{2,4})(?:[/_|\s]|$)"),  # UniProt's codes; 9BACT is no species
-    re.compile(r"\b(?:OS|Tax)=([A-Z][a-z]+ [a-z]+)|\[([A-Z][a-z]+ [a-z]+)[^\[\]]*\]\s*$"),
-)
 _MIN_COVERAGE = 0.5  # for a row to be paired; a fragment would push the whole protein's row down the ranking
 
 
@@ -27,39 +23,53 @@ class Rows(NamedTuple):
     names: Sequence[str]
 
 
-def species_label(header: str) -> str:
-    """Returns the part of a database record's header that names its species, to be kept with its name."""
-    for pattern in (_SPECIES_LABELS[1], _SPECIES_LABELS[3]):
-        if match := pattern.search(header):
-            return match[0]
-    return ""
+class _Homolog(NamedTuple):
+    """A row of one chain's alignment."""
+
+    row: int
+    letters: np.ndarray
+    origin: Origin
 
 
-def _by_species(alignment: Alignment, pattern: re.Pattern[str]) -> dict[str, list[int]]:
-    """Returns each species' rows, the most like the query first."""
-    rows: dict[str, list[int]] = {}
+_Partners = dict[int, _Homolog]
+"""Rows that go together, by the chain's index."""
+
+
+def _pairable(alignment: Alignment) -> list[_Homolog]:
+    """Returns the rows that can be paired, the most like the query first. Two databases may each give the same one."""
+    homologs: dict[object, _Homolog] = {}
     for row in np.argsort(-alignment.identity * alignment.coverage, kind="stable").tolist():
-        if row and alignment.coverage[row] >= _MIN_COVERAGE and (match := pattern.search(alignment.names[row])):
-            rows.setdefault(match[match.lastindex or 0], []).append(row)
-    return rows
+        if row and alignment.coverage[row] >= _MIN_COVERAGE and any(origin := origin_of(alignment.names[row])):
+            organism = origin.pair_key or origin.taxon or origin
+            homologs.setdefault((organism, alignment.row(row)), _Homolog(row, alignment.letters[row], origin))
+    return list(homologs.values())
 
 
-def _pairs(alignments: Sequence[Alignment], species: Sequence[dict[str, list[int]]]) -> np.ndarray:
-    """Returns (pairs, chains) row indices, -1 for none: in each species, the kth closest homologs of the chains.
+def _can_join(first: _Partners, second: _Partners) -> bool:
+    """Returns whether rows may go together. Two domains of one protein may, but not one domain with itself."""
+    return first.keys().isdisjoint(second) and not any(
+        one.origin.conflicts_with(other.origin) or are_one_stretch(one.letters, other.letters)
+        for one in first.values()
+        for other in second.values()
+    )
 
-    A protein that is a homolog of two of the chains is not paired with itself.
-    """
-    pairs = []
-    for name in dict.fromkeys(name for each in species for name in each):
-        members = [each.get(name, []) for each in species]
-        for rank in range(sorted(map(len, members))[-2]):
-            rows = [each[rank] if rank < len(each) else -1 for each in members]
-            proteins = [
-                re.split(r"[/\s]", each.names[row])[0] for each, row in zip(alignments, rows, strict=True) if row >= 0
-            ]
-            if len(set(proteins)) > 1 or proteins[0].startswith("row_"):
-                pairs.append(rows)
-    return np.array(pairs, int).reshape(-1, len(alignments))
+
+def _joined_by(label: str, groups: Sequence[_Partners]) -> list[_Partners]:
+    """Returns the groups, in order, each joined to the first earlier one that shares this field of `Origin` and can."""
+    joined: list[_Partners] = []
+    waiting: dict[tuple[str, int], list[_Partners]] = defaultdict(list)  # by the label, and a chain that they lack
+    chains = {chain for group in groups for chain in group}
+    for group in groups:
+        value = next(filter(None, (getattr(homolog.origin, label) for homolog in group.values())), "")
+        earlier = waiting[value, min(group)] if value else []
+        place = next((place for place, other in enumerate(earlier) if _can_join(other, group)), None)
+        if place is not None:
+            earlier.pop(place).update(group)
+            continue
+        joined.append(group)
+        for chain in chains - group.keys() if value else ():
+            waiting[value, chain].append(group)
+    return joined
 
 
 def unpaired(chain: int, alignment: Alignment, used: np.ndarray | None = None) -> Rows:
@@ -68,34 +78,33 @@ def unpaired(chain: int, alignment: Alignment, used: np.ndarray | None = None) -
     return Rows({chain: alignment.letters[rows]}, [alignment.names[row] for row in rows])
 
 
-def pair_by_species(target: Target, alignments: dict[int, Alignment], source: str) -> list[Rows]:
-    """Returns the paired rows, and then each chain's other rows. `alignments` are by the chain's index."""
-    members = list(alignments.values())
-    schemes = [[_by_species(alignment, pattern) for alignment in members] for pattern in _SPECIES_LABELS]
-    for place, (chain, alignment) in enumerate(alignments.items()):
-        if alignment.rows > 1 and not any(species[place] for species in schemes):
-            raise InputError(
-                f"The homologs of chain {target.chains[chain].name} from {source} have no species to pair them by. "
-                "Use names with OX= or TaxID=, as UniProt's and UniRef's have, or give an alignment that is paired."
-            )
-    pairs = max((_pairs(members, species) for species in schemes), key=len)
+def pair_by_origin(alignments: dict[int, Alignment]) -> list[Rows]:
+    """Returns the paired rows, and then each chain's other rows. `alignments` are by the chain's index.
+
+    Rows are paired by each label of `Origin` in turn. Within an organism, the kth closest homologs go together.
+    """
+    groups = [{chain: homolog} for chain, alignment in alignments.items() for homolog in _pairable(alignment)]
+    for label in Origin._fields:
+        groups = _joined_by(label, groups)
+    pairs = [group for group in groups if len(group) > 1]
     letters, others = {}, []
-    for (chain, alignment), rows in zip(alignments.items(), pairs.T, strict=True):
+    for chain, alignment in alignments.items():
+        rows = np.array([pair[chain].row if chain in pair else -1 for pair in pairs], int)
         letters[chain] = np.where(rows[:, None] >= 0, alignment.letters[rows], np.uint8(DASH))
         others.append(unpaired(chain, alignment, rows))
-    names = [" + ".join(each.names[row] for each, row in zip(members, rows, strict=True) if row >= 0) for rows in pairs]
+    names = [" + ".join(alignments[chain].names[pair[chain].row] for chain in sorted(pair)) for pair in pairs]
     return [Rows(letters, names), *others]
 
 
 def first_copies(target: Target) -> dict[int, Target]:
     """Returns the first copy of each of a complex's proteins, by the chain's index."""
-    sequences = [chain.sequence for chain in target.chains]
-    return {index: target.chain_target(index) for index, each in enumerate(sequences) if sequences.index(each) == index}
+    firsts = first_copies_among([chain.sequence for chain in target.chains])
+    return {index: target.chain_target(index) for index in sorted(set(firsts))}
 
 
 def side_by_side(target: Target, groups: Sequence[Rows]) -> Alignment:
     """Returns the complex's alignment: the query, then these rows. A further copy of a chain gets the first one's."""
-    sequences = [chain.sequence for chain in target.chains]
+    firsts = first_copies_among([chain.sequence for chain in target.chains])
     names = [target.id, *(name for group in groups for name in group.names)]
     if len(names) > MAX_ROWS:
         raise InputError(
@@ -104,8 +113,8 @@ def side_by_side(target: Target, groups: Sequence[Rows]) -> Alignment:
     letters, start = np.full((len(names), len(target)), DASH, np.uint8), 1
     letters[0] = np.frombuffer(target.sequence.encode(), np.uint8)
     for group in groups:
-        for sequence, span in zip(sequences, target.chain_spans, strict=True):
-            if (first_copy := sequences.index(sequence)) in group.letters:
+        for first_copy, span in zip(firsts, target.chain_spans, strict=True):
+            if first_copy in group.letters:
                 letters[start : start + len(group.names), span] = group.letters[first_copy]
         start += len(group.names)
     alignment = Alignment(letters, tuple(names), target.chain_starts)

@@ -4,8 +4,7 @@ import numpy as np
 from Bio.Align import PairwiseAligner
 
 from engine.model.alphabet import GAP, encode
-
-_MIN_IDENTITY = 0.85
+from engine.model.target import SAME_PROTEIN_IDENTITY
 
 
 def align(sequence: str, other: str) -> np.ndarray:
@@ -49,7 +48,7 @@ def same_protein(sequence: str, other: str, positions: np.ndarray) -> bool:
     shorter = min(len(sequence), len(other))
     enough_overlap = same >= min(0.5 * shorter, 50)
     more_than_chance = same >= min(12, 0.7 * len(sequence))
-    nearly_identical = same >= _MIN_IDENTITY * (same + different)
+    nearly_identical = same >= SAME_PROTEIN_IDENTITY * (same + different)
     return enough_overlap and more_than_chance and nearly_identical
 
 

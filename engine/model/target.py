@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, pairwise
+from operator import eq
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from engine.runtime.errors import InputError
 
 MIN_LENGTH, MAX_LENGTH = 7, 2500
 MAX_CHAINS = 6
+SAME_PROTEIN_IDENTITY = 0.85
 CHAIN_NAMES = "ABCDEF"
 _CHAIN_GAP = 200
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -118,6 +120,18 @@ class Target:
     def has_same_residues(self, other: "Target") -> bool:
         """Returns whether results for one hold for the other. Names and numbering may differ."""
         return (self.sequence, self.chain_starts) == (other.sequence, other.chain_starts)
+
+
+def first_copies_among(sequences: Sequence[str]) -> list[int]:
+    """Returns, for each chain, the index of the first that it is a copy of. A copy may have a few substitutions."""
+
+    def are_copies(one: str, other: str) -> bool:
+        return len(one) == len(other) and sum(map(eq, one, other)) >= SAME_PROTEIN_IDENTITY * len(one)
+
+    firsts: list[int] = []
+    for index, sequence in enumerate(sequences):
+        firsts.append(next((first for first in firsts if are_copies(sequences[first], sequence)), index))
+    return firsts
 
 
 def spans_of(chain_starts: Sequence[int], length: int) -> list[slice]:

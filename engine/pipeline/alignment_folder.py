@@ -6,7 +6,8 @@ from pathlib import Path
 from engine.formats.alignments import read_queries
 from engine.formats.files import stem_of
 from engine.formats.kinds import Kind
-from engine.formats.model_folders import find_jobs, is_search_folder
+from engine.formats.model_folders import find_jobs
+from engine.formats.search_folders import is_pairing_search, is_search_folder
 from engine.model.pairing import first_copies
 from engine.model.pairwise import are_one_protein
 from engine.model.target import Target, safe_name
@@ -34,26 +35,41 @@ class AlignmentFolder:
         for folder in sorted(filter(Path.is_dir, path.iterdir())):
             inside = [file for name in ("alignment", folder.name) if (file := folder / f"{name}.a3m").is_file()]
             named += [(folder.name, file) for file in inside]
-        self._alignments = [file for _, file in named] + [each for job in find_jobs(path) for each in job.alignments]
+        jobs = find_jobs(path)
+        self._alignments = [file for _, file in named] + [each for job in jobs for each in job.alignments]
+        self._pairing_searches = [each for job in jobs for each in job.pairing_searches]
+        self._pairing_searches += filter(is_pairing_search, files)
         if not self._alignments:
             raise InputError(f"{path} has no alignments in it. Choose another folder.")
         self._by_name = {safe_name(name).casefold(): file for name, file in reversed(named)}
 
     @cached_property
     def _by_query(self) -> dict[str, Path]:
-        """The largest alignment of each query."""
+        """The largest alignment of each query. One that was made for pairing comes last."""
         found: dict[str, Path] = {}
-        for path in sorted(dict.fromkeys(self._alignments), key=lambda each: -each.stat().st_size):
+        for path in sorted(
+            set(self._alignments), key=lambda each: (is_pairing_search(each), -each.stat().st_size, each)
+        ):
             for query in _queries(path):
                 found.setdefault(query, path)
         return found
 
     def find(self, target: Target) -> list[Path]:
-        """Returns the protein's alignment. A complex that has none of its own gets one for each chain."""
+        """Returns the protein's alignment. A complex that has none of its own gets those of its chains."""
         named = self._by_name.get(target.id.casefold())
         if not target.is_complex or named or target.sequence in self._by_query:
             return [self._find_one(target)]
-        return list(dict.fromkeys(self._find_one(chain) for chain in first_copies(target).values()))
+        chains, found, refusals = first_copies(target).values(), [], []
+        for chain in chains:
+            try:
+                found.append(self._find_one(chain))
+            except InputError as refusal:
+                refusals.append(refusal)
+        if not found:
+            raise refusals[0]
+        sequences = {chain.sequence for chain in chains}
+        found += [path for path in self._pairing_searches if sequences.intersection(_queries(path))]
+        return list(dict.fromkeys(found))
 
     def _find_one(self, target: Target) -> Path:
         """Returns the alignment that has the protein's id as its name, or else its sequence as the query."""

@@ -63,6 +63,10 @@ def with_copies(prediction: ContactMap, alignment: Alignment) -> ContactMap:
 def describe_depths(homologs: Homologs, target: Target) -> list[str]:
     """Returns a line on a complex's paired rows, and one on each chain's own. The query counts as a paired row."""
     alignment = homologs.alignment
+    if target.is_complex and len(set(alignment.first_copies)) == 1:
+        return [
+            f"{len(target.chains)} copies of one chain: {alignment.rows:,} rows, M_eff {homologs.chain_m_effs[0]:,.0f}"
+        ]
     paired = alignment.has_chain[alignment.paired_rows].sum(0)
     lines = [f"Paired rows: {len(alignment.paired_rows):,}, M_eff {homologs.m_eff:,.0f}"]
     for chain, own, rows, m_eff in zip(
@@ -70,6 +74,18 @@ def describe_depths(homologs: Homologs, target: Target) -> list[str]:
     ):
         lines.append(f"Chain {chain.name}: {own:,} paired and {rows - own:,} unpaired rows, M_eff {m_eff:,.0f}")
     return lines
+
+
+def pairing_notes(alignment: Alignment, target: Target) -> tuple[str, ...]:
+    """Returns the warnings about chains that have no homologs, and about homologs of which none is paired."""
+    proteins, rows = sorted(set(alignment.first_copies)), alignment.has_chain.sum(0)
+    notes = [f"Chain {target.chains[chain].name} has no homologs here." for chain in proteins if rows[chain] == 1]
+    if len(proteins) - len(notes) > 1 and len(alignment.paired_rows) == 1:
+        notes.append(
+            "No homologs could be paired, so the alignment says nothing of the interface. Rows are paired by the "
+            "organism in their names, such as UniProt's OX= or UniRef's TaxID=."
+        )
+    return tuple(notes)
 
 
 def interface_notes(prediction: ContactMap, target: Target, alignment: Alignment) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from engine import __version__
 from engine.formats.checksums import checksum, input_checksum
 from engine.formats.contact_choices import Choices
-from engine.formats.model_folders import alignment_parts
+from engine.formats.search_folders import alignment_parts
 from engine.model.contact_map import ContactMap
 from engine.model.fingerprint import ALIGNMENT, FOLDING, UNKNOWN, Fingerprint
 from engine.model.homologs import AlignmentSource, Homologs
@@ -23,6 +23,8 @@ from engine.search import hhblits
 FOLDING_REVISION = 2
 """As `Method.revision`."""
 FOLDING_WEIGHTS = ("ramachandran", "side-chains", "confidence")
+ALIGNMENT_REVISION = 1
+"""Of how files are read and paired. An alignment of an earlier one is read again, and replaced only if it differs."""
 REVISIONS = {FOLDING: FOLDING_REVISION} | {name: method.revision for name, method in METHODS.items()}
 ALIGNMENT_FILE, DATABASE, HHBLITS_DATABASE = FILE_INPUTS = ("alignment file", "database", "HHblits database")
 IMPORTED_FILE = "imported file"
@@ -41,7 +43,8 @@ def source_inputs(source: AlignmentSource) -> dict[str, str]:
         return {}
     inputs = {"row filter": f"coverage {source.min_coverage:g}, identity {source.min_identity:g}"}
     if source.alignment:
-        files = [file for path in source.alignments for file in alignment_parts(Path(path))]
+        for_complex = len(source.alignments) > 1
+        files = [file for path in source.alignments for file in alignment_parts(Path(path), for_complex)]
         first, *others = [input_checksum(file) for file in files] or [UNKNOWN]
         is_known = UNKNOWN not in (first, *others)
         return inputs | {ALIGNMENT_FILE: UNKNOWN if not is_known else checksum(first, *others) if others else first}
@@ -76,7 +79,8 @@ def prediction_digest(prediction: ContactMap) -> str:
 
 def alignment_fingerprint(homologs: Homologs, inputs: dict[str, str]) -> Fingerprint:
     """Returns the fingerprint of an alignment that was found from these `source_inputs`."""
-    return Fingerprint(checksum(homologs.alignment.letters), inputs, versions=current_versions())
+    revisions = {ALIGNMENT: ALIGNMENT_REVISION}
+    return Fingerprint(checksum(homologs.alignment.letters), inputs, revisions=revisions, versions=current_versions())
 
 
 def program_fingerprint(method_name: str) -> Fingerprint:

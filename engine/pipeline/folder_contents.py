@@ -5,7 +5,8 @@ from pathlib import Path
 
 from engine.formats.files import stem_of
 from engine.formats.kinds import Format, Kind, identify, kind_of
-from engine.formats.model_folders import PredictionJob, find_jobs, is_search_folder
+from engine.formats.model_folders import PredictionJob, find_jobs
+from engine.formats.search_folders import is_search_folder
 from engine.formats.sequences import read_sequences
 from engine.model.target import Target
 from engine.runtime.errors import InputError
@@ -37,7 +38,8 @@ def files_by_kind(folder: Path) -> dict[Kind, list[Path]]:
 def _beside_jobs(folder: Path, jobs: Sequence[PredictionJob], found: dict[Kind, list[Path]]) -> list[Path]:
     """Returns the alignments and structures in a folder that belong to none of its predictions."""
     names = {job.name for job in jobs}
-    used = {path for job in jobs for path in (*job.alignments, *(model.structure for model in job.models))}
+    models = [path for job in jobs for path in (*job.spare_models, *(model.structure for model in job.models))]
+    used = {*models, *(path for job in jobs for path in job.alignments)}
     alignments = [
         file for file in found.get(Kind.ALIGNMENT, ()) if file not in used and file.name.split(".")[0] not in names
     ]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from engine.model.fingerprint import ALIGNMENT, FOLDING, UNKNOWN, Fingerprint
 from engine.model.homologs import AlignmentSource, Homologs
 from engine.model.record import Record
-from engine.pipeline.fingerprints import REVISIONS, source_inputs
+from engine.pipeline.fingerprints import ALIGNMENT_FILE, ALIGNMENT_REVISION, REVISIONS, source_inputs
 from engine.runtime.weights import weights_digest
 
 Reasons = dict[str, str]
@@ -45,7 +45,9 @@ def needs_aligning(record: Record) -> bool:
     source = record.source or homologs.source
     then, now = homologs.fingerprint.inputs, source_inputs(source)
     unchecked = any(then.get(name) == UNKNOWN != value for name, value in now.items())
-    return unchecked or bool(_source_change(homologs, source))
+    is_readable = now.get(ALIGNMENT_FILE, UNKNOWN) != UNKNOWN
+    was_read_otherwise = is_readable and homologs.fingerprint.revisions.get(ALIGNMENT) != ALIGNMENT_REVISION
+    return unchecked or was_read_otherwise or bool(_source_change(homologs, source))
 
 
 def _program_change(fingerprint: Fingerprint) -> str:
@@ -86,7 +88,7 @@ def out_of_date(record: Record, *, check_source: bool = True) -> Reasons:
     for name, result in record.results.items():
         if result.fingerprint.digest == UNKNOWN:
             reasons[name] = f"the file of {title_of(name)} was edited"
-        elif change := _program_change(result.fingerprint):
+        elif name != ALIGNMENT and (change := _program_change(result.fingerprint)):
             reasons[name] = change
     known = {name: reason for name, reason in reasons.items() if reason}
     return superseded(record) | with_dependents(record, known)

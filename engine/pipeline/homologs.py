@@ -13,9 +13,11 @@ from engine.formats.complex_alignments import read_complex_alignment
 from engine.formats.pipes import is_pipe
 from engine.formats.result_schema import decode_homologs, encode_homologs, read_stored, write_stored
 from engine.model.homologs import AlignmentSource, Homologs
-from engine.model.pairing import first_copies, pair_by_species, side_by_side, unpaired
+from engine.model.pairing import first_copies, pair_by_origin, side_by_side, unpaired
 from engine.model.target import Target
+from engine.pipeline.complexes import pairing_notes
 from engine.pipeline.fingerprints import alignment_fingerprint, source_inputs
+from engine.pipeline.row_checks import without_false_pairs, without_misfits
 from engine.runtime.errors import InputError
 from engine.runtime.folders import cache_folder
 from engine.runtime.job import Job
@@ -111,7 +113,7 @@ class HomologFinder:
         if len(chains) > 1 and source.server:
             groups.insert(0, pair_on_server(chains, source.server, job))
         elif len(chains) > 1:
-            groups = pair_by_species(target, alignments, Path(source.database or source.hhblits_database).name)
+            groups = pair_by_origin(alignments)
         return Homologs(
             alignment=side_by_side(target, groups),
             m_eff=0,
@@ -125,7 +127,8 @@ class HomologFinder:
             if len(files) > 1 and not target.is_complex:
                 raise InputError(f"Several alignments are for a complex, and {target.id} is one chain. Give one.")
             alignment = read_complex_alignment(files, target) if target.is_complex else read_alignment(files[0], target)
-            return Homologs(alignment, 0, ", ".join("a pipe" if is_pipe(file) else file.name for file in files))
+            origin = ", ".join("a pipe" if is_pipe(file) else file.name for file in files)
+            return without_misfits(Homologs(alignment, 0, origin), target)
         if source.searches:
             return (self._search_chains if target.is_complex else self._search)(target, source, job)
         return Homologs.none_for(target)
@@ -134,11 +137,14 @@ class HomologFinder:
         """Returns the target's alignment from this source, filtered, with its fingerprint."""
         inputs = source_inputs(source)  # taken first, so that a file which changes meanwhile shows as changed
         found = self._unfiltered(target, source, job)
+        if target.is_complex:
+            found = without_false_pairs(found, target)
         alignment = replace(found.alignment, names=(target.id, *found.alignment.names[1:]))
         alignment = alignment.filtered(source.min_coverage, source.min_identity)
-        homologs = replace(found, alignment=alignment, source=source)
+        homologs = replace(found, alignment=alignment, source=source, unfiltered_rows=found.alignment.rows)
         if target.is_complex:
-            homologs = _with_chain_depths(homologs, target, job)
+            notes = pairing_notes(found.alignment, target) if source.gives_homologs else ()
+            homologs = _with_chain_depths(replace(homologs, notes=found.notes + notes), target, job)
         else:
             m_eff_holds = found.m_eff and alignment.rows == found.alignment.rows
             m_eff = found.m_eff if m_eff_holds else effective_rows(alignment, job)

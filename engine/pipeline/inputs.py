@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from engine.formats.alignments import read_queries
+from engine.formats.alignments import Query, read_queries
 from engine.formats.contact_choices import Choices
 from engine.formats.contacts import read_contacts
 from engine.formats.files import stem_of
@@ -19,7 +19,7 @@ from engine.model import pairwise
 from engine.model.homologs import AlignmentSource
 from engine.model.record import Record
 from engine.model.structure import Structure
-from engine.model.target import Target, TargetChain, numbering_from_name, safe_name
+from engine.model.target import MAX_LENGTH, Target, TargetChain, numbering_from_name, safe_name
 from engine.pipeline.folder_contents import folder_parts
 from engine.pipeline.structure_inputs import (
     ChooseChains,
@@ -41,10 +41,28 @@ def absolute(path: Path | str) -> str:
     return str(path) if path in ("", STANDARD_INPUT, str(STANDARD_INPUT)) else str(Path(path).absolute())
 
 
-def _alignment_entries(path: Path, prefers_file_name: bool) -> list[Entry]:
+def _query_target(query: Query, name: str, header: str, job: Job) -> Target:
+    """Returns a query's protein or complex. The error's message lacks its subject."""
+    word = next(iter(query.name.split()), "")
+    chains = [
+        TargetChain("A", checked(each), numbering_from_name(word, len(each))) for each in query.sequence.split(":")
+    ]
+    distinct = Target.joined(name, header, chains)
+    if max(query.copies, default=1) == 1:
+        return distinct
+    copies = [chain for chain, count in zip(chains, query.copies, strict=True) for _ in range(min(count, MAX_LENGTH))]
+    try:
+        return Target.joined(name, header, copies)
+    except InputError as error:
+        job.on_note(f"With its copies, {name} {str(error).partition('. ')[0]}. One of each chain is used.")
+        return distinct
+
+
+def _alignment_entries(path: Path, prefers_file_name: bool, job: Job) -> list[Entry]:
     queries, entries = read_queries(path), list[Entry]()
     stem = stem_of(path.absolute().parent if path.name == "msas" else path)
-    for number, (header, sequence) in enumerate(queries, 1):
+    for number, query in enumerate(queries, 1):
+        header = query.name
         word = next(iter(header.split()), "")
         name = stem if len(queries) == 1 else f"{stem}_{number}"
         if not _NAMELESS_QUERY.fullmatch(word) and not (prefers_file_name and len(queries) == 1):
@@ -52,10 +70,7 @@ def _alignment_entries(path: Path, prefers_file_name: bool) -> list[Entry]:
         else:
             header = f"{safe_name(name)} {'' if _NAMELESS_QUERY.fullmatch(word) else header}".strip()
         try:
-            chains = [
-                TargetChain("A", checked(each), numbering_from_name(word, len(each))) for each in sequence.split(":")
-            ]
-            target = Target.joined(safe_name(name), header, chains)
+            target = _query_target(query, safe_name(name), header, job)
             entries.append(Record(target, AlignmentSource(alignment=absolute(path))))
         except InputError as error:
             entries.append(BadRecord(safe_name(name), f"{path}: its query {error}"))
@@ -91,31 +106,46 @@ def _alignment_by_query(paths: Sequence[Path], job: Job) -> dict[str, Path]:
     return by_query
 
 
-def _with_own_alignments(record: Record, by_query: dict[str, Path]) -> Record:
-    """Returns the record with the alignment for each of its chains as its source, if they all have one."""
+def _files_for(target: Target, by_query: dict[str, Path]) -> list[Path]:
+    """Returns the alignment of each of the target's chains that has one."""
     paths = []
-    for chain in record.target.chains:
+    for chain in target.chains:
         queries = [query for query in by_query if pairwise.are_one_protein(chain.sequence, query)]
-        if not queries:
-            return record
-        paths.append(absolute(by_query[chain.sequence if chain.sequence in queries else queries[0]]))
-    return replace(record, source=AlignmentSource().with_alignments(list(dict.fromkeys(paths))))
+        if queries:
+            paths.append(by_query[chain.sequence if chain.sequence in queries else queries[0]])
+    return paths
+
+
+def _has_same_proteins(first: Structure, second: Structure) -> bool:
+    return "".join(chain.sequence for chain in first.chains) == "".join(chain.sequence for chain in second.chains)
 
 
 def _job_entries(found: PredictionJob, choose: ChooseChains | None, job: Job) -> list[Entry]:
     if len(found.models) > _MOST_MODELS:
         job.on_note(f"{found.name} has {len(found.models)} models. The best {_MOST_MODELS} were read.")
-    models, by_query = _read_models(found.models[:_MOST_MODELS], job), _alignment_by_query(found.alignments, job)
+    models = _read_models(found.models[:_MOST_MODELS], job)
+    if not all(_has_same_proteins(model, models[0]) for model in models[1:]):  # such as ranked designs
+        return [entry for files in found.models for entry in _file_entries(files.structure, choose, job, True)]
     entries = chain_entries(found.name, models, choose or whole_complex, job)
-    return [_with_own_alignments(entry, by_query) if isinstance(entry, Record) else entry for entry in entries]
+    own_searches = _alignment_by_query(found.alignments, job)
+    has_complex = any(isinstance(entry, Record) and entry.target.is_complex for entry in entries)
+    pairing_searches = _alignment_by_query(found.pairing_searches if has_complex else (), job)
+
+    def with_alignments(record: Record) -> Record:
+        paths = _files_for(record.target, own_searches)
+        paths += _files_for(record.target, pairing_searches) if record.target.is_complex else []
+        files = list(dict.fromkeys(map(absolute, paths)))
+        return replace(record, source=AlignmentSource().with_alignments(files)) if files else record
+
+    return [with_alignments(entry) if isinstance(entry, Record) else entry for entry in entries]
 
 
 def _file_entries(path: Path, choose: ChooseChains | None, job: Job, is_one_of_many: bool) -> list[Entry]:
     found = identify(path)
     if found.kind == Kind.SEQUENCES:
-        return [Record(entry) if isinstance(entry, Target) else entry for entry in read_sequences(path)]
+        return [Record(entry) if isinstance(entry, Target) else entry for entry in read_sequences(path, job.on_note)]
     if found.kind == Kind.ALIGNMENT or path.is_dir():
-        return _alignment_entries(path, is_one_of_many)
+        return _alignment_entries(path, is_one_of_many, job)
     if found.kind == Kind.STRUCTURE:
         return chain_entries(stem_of(path), [open_structure(path, job)], choose or each_protein, job)
     raise wrong_kind(path, found, "sequences, a structure, an alignment, or a folder of these")

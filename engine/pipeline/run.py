@@ -50,7 +50,7 @@ def _merged_alignment(old: Homologs | None, new: Homologs) -> Homologs:
     """Returns the new alignment. If its rows are the old ones, it keeps their version and their search's report."""
     if old is None or not old.complete or old.fingerprint.digest != new.fingerprint.digest:
         return new
-    fingerprint = replace(old.fingerprint, inputs=new.fingerprint.inputs)
+    fingerprint = replace(old.fingerprint, inputs=new.fingerprint.inputs, revisions=new.fingerprint.revisions)
     kept = old if old.rungs and not new.rungs else new
     return replace(kept, source=new.source, complete=True, fingerprint=fingerprint)
 

@@ -9,7 +9,7 @@ import numpy as np
 from pyhmmer.easel import Alphabet, DigitalSequence
 
 from engine.formats.files import open_unpacked
-from engine.model.pairing import species_label
+from engine.model.origins import species_label
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 

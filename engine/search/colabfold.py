@@ -11,7 +11,8 @@ from urllib.error import HTTPError
 from urllib.parse import quote, urlencode
 
 from engine.formats.alignment_blocks import parse_blocks
-from engine.formats.alignments import parse_alignment, rows_in_columns, used_matches
+from engine.formats.alignments import parse_alignment, used_matches
+from engine.formats.complex_alignments import rows_by_position
 from engine.formats.files import decode_lines
 from engine.formats.kinds import FileType, Format, Kind
 from engine.model.alignment import Alignment
@@ -153,6 +154,4 @@ def pair_on_server(chains: dict[int, Target], server: str, job: Job) -> Rows:
     matches = [used_matches([block], chain.sequence) for block, chain in zip(blocks, chains.values(), strict=False)]
     if len(matches) != len(chains) or not all(matches) or len({len(block.rows) for block in blocks}) > 1:
         raise _damaged(server)
-    rows = range(1, len(blocks[0].rows))
-    letters = {index: rows_in_columns(found[0], rows) for index, found in zip(chains, matches, strict=True)}
-    return Rows(letters, [" + ".join(block.names[row].partition("\t")[0] for block in blocks) for row in rows])
+    return rows_by_position({index: found[0] for index, found in zip(chains, matches, strict=True)})

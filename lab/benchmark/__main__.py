@@ -8,7 +8,7 @@ from engine.pipeline.methods import METHODS
 from lab.benchmark import COMPLEX_SETS, SETS
 
 PARTS: tuple[str, ...] = ("accuracy", "validation", "papers", "folding", "atoms", "complexes", "checks", "domains")
-PARTS += ("lengths", "speed", "laptop", "scaling", "search", "ladders", "window")
+PARTS += ("rows", "lengths", "speed", "laptop", "scaling", "search", "ladders", "window")
 
 
 def main() -> None:

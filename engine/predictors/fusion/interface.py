@@ -23,6 +23,7 @@ from engine.predictors.fusion.windows import Prediction, taper, windows
 from engine.runtime.job import Job
 
 MOST_RESIDUES = 1100  # of two chains that the network reads at once
+_ENOUGH_PAIRS = 64  # effective paired rows
 
 
 class Interface(NamedTuple):
@@ -73,6 +74,18 @@ def _cropped(esm: EsmFeatures, stretch: np.ndarray) -> EsmFeatures:
     return EsmFeatures(esm.embedding[span], esm.attention[span, span])
 
 
+def _as_far_as_supported(interface: Interface, effective_rows: float) -> Interface:
+    """Returns the prediction with its probability moved to "far apart", the more so the fewer rows are paired.
+
+    The network learned from chains that were cut in two, whose halves always touch. So from their surfaces alone it
+    names an interface for any two, which is nearly always wrong.
+    """
+    trust = min(1, effective_rows / _ENOUGH_PAIRS)
+    distance = interface.distance * trust
+    distance[..., -1] += 1 - trust
+    return interface._replace(distance=distance)
+
+
 def predict_interface(
     paired: Alignment,
     model: FusionModel | None,
@@ -98,4 +111,4 @@ def predict_interface(
         total[np.ix_(first, second)] += weight
         for summed, values in zip(sums, found, strict=True):
             summed[np.ix_(first, second)] += weight * values
-    return Interface(*(summed / total for summed in sums))
+    return _as_far_as_supported(Interface(*(summed / total for summed in sums)), float(rows.weights.sum()))
