@@ -75,9 +75,7 @@ def run_window(files: Sequence[str]) -> int:
     window.show()
     if sys.platform == "darwin" and not files:  # given arguments, macOS repeats them as events
         FileEvents(application, window.documents.open_all)
-    QTimer.singleShot(
-        0, window.documents.offer_recovery if not files else lambda: window.documents.open_all([*map(Path, files)])
-    )
+    QTimer.singleShot(0, lambda: window.documents.start_with([*map(Path, files)]))
     status = application.exec()
     head_start.cancel()
     head_start.join()

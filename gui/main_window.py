@@ -153,7 +153,7 @@ class MainWindow(QMainWindow):
         if self.workspace.record:
             for name, splitter in self._splitters.items():
                 store.setValue(name, splitter.saveState())
-        preferences.remember_settings(self.workspace.settings)
+        preferences.remember_settings(self.workspace.own_settings)
         self.log.detach()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:

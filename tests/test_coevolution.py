@@ -204,3 +204,23 @@ def test_m_eff_from_a_sample_of_the_rows_is_close_and_from_all_is_exact(monkeypa
     for sampled, tolerance in ((3000, 1e-5), (1500, 0.06)):
         monkeypatch.setattr("engine.coevolution.weights._SAMPLED_ROWS", sampled)
         assert effective_rows(alignment, Job(), gaps_match) == pytest.approx(exact, rel=tolerance)
+
+
+def test_psicov_states_the_density_that_it_reached(statistics):
+    notes = []
+    assert psicov(statistics, CPU, Job(on_note=notes.append)).parameters["setting"] == "density 0.03"
+    assert not notes
+    few = Statistics.of(planted_alignment().codes[:6], Job())
+    parameters = psicov(few, CPU, Job(on_note=notes.append)).parameters
+    assert abs(parameters["density"] - 0.03) > 0.001
+    assert parameters["setting"] == f"density {parameters['density']:g}"
+    assert f"stopped at {parameters['density']:g}" in notes[0]
+
+
+@pytest.mark.parametrize(("name", "limit"), [("ccmpred", "potts.MAX_STEPS"), ("psicov", "graphical_lasso._MAX_SWEEPS")])
+def test_a_fit_that_does_not_converge_says_so(statistics, monkeypatch, name, limit):
+    notes = []
+    monkeypatch.setattr(f"engine.coevolution.{limit}", 1)
+    monkeypatch.setattr("engine.coevolution.psicov._MAX_TRIALS", 1)
+    METHODS[name].load()(statistics, CPU, Job(on_note=notes.append))
+    assert "did not converge" in notes[-1]

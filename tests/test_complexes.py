@@ -181,7 +181,7 @@ def test_bad_input_gets_one_message_that_names_the_cause(run, pair):
     for options, cause in (
         (["--alignment", pair.first, "--alignment", other], "No row of .*other.a3m matches a chain"),
         (["--alignment", pair.paired, "--method", "epsilon"], "epsilon is for one chain"),
-        (["--method", "mi", "--overwrite"], "needs paired homologs"),
+        (["--method", "mi", "--name", "alone"], "needs paired homologs"),
     ):
         status, _, message = run("predict", pair.fasta, *options, "--out", pair.out)
         assert status == 2 and message.count("contactscope:") == 1 and re.search(cause, message)

@@ -55,6 +55,10 @@ def test_the_int8_weights_are_made_once_and_again_if_damaged(esm_folder, tmp_pat
     assert was_made and not was_made_again and first.equal(second)
     file.write_bytes(file.read_bytes()[:-9])
     assert encoded(tmp_path)[0].equal(first)
+    content = bytearray(file.read_bytes())
+    content[len(content) // 2 : len(content) // 2 + 4096] = bytes(4096)
+    file.write_bytes(content)
+    assert encoded(tmp_path)[0].equal(first)
     unstored, _, notes = encoded(file / "no folder can be here")
     assert unstored.equal(first) and "could not be written" in notes[0]
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -212,3 +213,64 @@ def test_a_folder_from_a_later_release_is_left_alone(run, files):
     (files.result / "run.json").write_text('{"format": 99}')
     status, _, said = run(*files.predict, "--method", "mi", "--overwrite")
     assert status == 2 and "newer ContactScope" in said
+
+
+def test_predict_uses_the_alignment_that_the_folder_has(run, files):
+    assert run("align", *files.predict[1:])[0] == 0
+    for more in ([], ["--overwrite"]):
+        assert run("predict", files.fasta, "--out", files.out, "--method", "mi", *more)[0] == 0
+        assert report(files.result)["alignment"]["rows"] == 300
+
+
+def test_a_filter_applies_to_the_alignment_that_the_folder_has_and_stays_with_it(run, files):
+    run("align", *files.predict[1:])
+    command = ["fold", files.fasta, "--out", files.out, "--residues", "1-24", *OFFLINE]
+    assert run(*command, "--min-identity", 45)[0] == 2
+    status, _, said = run(*command, "--min-identity", 45, "--overwrite")
+    kept = report(files.result)["alignment"]["rows"]
+    assert (status, 1 < kept < 150) == (0, True)
+    assert f"300 rows, {kept} kept" in said
+    assert run(*command)[0] == 0
+    assert report(files.result)["alignment"]["rows"] == kept
+    assert run(*command, "--min-identity", 0, "--overwrite")[0] == 0
+    assert report(files.result)["alignment"]["rows"] == 300
+
+
+@pytest.mark.parametrize("method", ["mfdca", "fusion-offline"])
+@pytest.mark.parametrize("is_aligned", [False, True])
+def test_a_result_from_estimated_weights_is_marked_and_then_finished(run, files, tmp_path, method, is_aligned):
+    command = [*files.predict, "--method", method]
+    if is_aligned:
+        run("align", *files.predict[1:])
+    assert run(*command, "--time-limit", 1e-6)[0] == 0
+    assert not report(files.result)["methods"][method]["complete"]
+    assert run(*command)[0] == run(*command, "--out", tmp_path)[0] == 0
+    finished, fresh = report(files.result), report(tmp_path / "small")
+    assert finished["methods"][method]["complete"]
+    assert finished["alignment"]["m_eff"] == fresh["alignment"]["m_eff"]
+    assert (files.result / f"{method}.rr").read_text() == (tmp_path / "small" / f"{method}.rr").read_text()
+
+
+@pytest.mark.parametrize("damage", ["cut short", "unreadable"])
+def test_a_damaged_archive_is_named_and_nothing_is_deleted(run, files, monkeypatch, damage):
+    run(*files.predict, "--method", "mi")
+    archive = files.result / report(files.result)["alignment"]["arrays"]
+    if damage == "cut short":
+        archive.write_bytes(archive.read_bytes()[:100])
+    else:
+        monkeypatch.setattr(result_folder, "read_stored", Mock(side_effect=PermissionError(13, "denied")))
+    before = snapshot(files.result)
+    status, _, said = run(*files.predict, "--method", "mfdca")
+    assert (status, str(archive) in said, snapshot(files.result) == before) == (2, True, True)
+    assert str(archive) in run("evaluate", files.result, files.native)[2]
+    assert run(*files.predict, "--method", "mfdca", "--overwrite")[0] == 0
+
+
+def test_an_upgrade_does_not_change_what_convert_exports(run, files, change_weights):
+    run(*files.predict, *OFFLINE, "--method", "mfdca")
+    command = ["convert", files.result, "--to", "rr", "--out"]
+    run(*command, files.folder / "before.rr")
+    change_weights()
+    assert "Out of date" in run(*command, files.folder / "after.rr")[2]
+    assert (files.folder / "after.rr").read_text() == (files.folder / "before.rr").read_text()
+    assert "METHOD fusion-offline" in (files.folder / "after.rr").read_text()

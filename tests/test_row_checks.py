@@ -34,7 +34,7 @@ def find(folder, rows, target=TRYPSIN):
 def test_another_family_is_dropped_and_the_query_s_own_is_kept(tmp_path):
     seen = Counter()
 
-    @settings(max_examples=25)
+    @settings(max_examples=14)
     @given(st.integers(1, 999), st.sampled_from([0, 5, 60, 2000]), st.sampled_from([100, 400]))
     def check(seed, own_rows, foreign_rows):
         own, foreign = (

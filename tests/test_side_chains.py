@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from engine.folding.backbone import Conformation, build_chains, main_chain
-from engine.folding.packing import Packing, build_atoms
+from engine.folding.metal_sites import metal_cysteines
+from engine.folding.packing import Packing, build_atoms, pack
 from engine.folding.relaxation import AllAtoms, add_side_chains
 from engine.model.alphabet import AMINO_ACIDS, encode
 from engine.model.geometry import CA, CB, C, N, angle, dihedral
@@ -97,3 +98,35 @@ def test_the_gradient_of_all_atoms_agrees_with_finite_differences():
                 model.place(chain)
                 energies.append(term(model))
             assert (energies[0] - energies[1]) / 2e-6 == pytest.approx((gradient * step).sum() / 1e-6, rel=1e-3)
+
+
+def site(ligands, radius):
+    """A sequence with these letters by position, and a backbone whose other CB atoms are far from their tetrahedron."""
+    backbone = 30.0 + np.arange(60)[:, None, None] * np.full((5, 3), 10.0)
+    corners = np.array([[1, 1, 1], [1, -1, -1], [-1, 1, -1], [-1, -1, 1]]) / np.sqrt(3)
+    backbone[list(ligands), CB] = corners * radius
+    return backbone, encode("".join(ligands.get(position, "A") for position in range(60)))
+
+
+@pytest.mark.parametrize(
+    ("ligands", "radius", "holds_metal"),
+    [
+        ({5: "C", 8: "C", 38: "C", 41: "C"}, 3.3, True),
+        ({5: "C", 10: "C", 23: "H", 27: "H"}, 3.8, True),
+        ({5: "C", 8: "C", 13: "H", 18: "C"}, 3.4, True),
+        ({7: "C", 10: "C", 13: "C", 44: "C"}, 4.8, True),
+        ({5: "C", 19: "C", 33: "C", 50: "C"}, 3.3, False),
+        ({13: "C", 15: "H", 30: "C", 32: "C"}, 3.4, False),
+        ({5: "C", 8: "C", 38: "C", 41: "C"}, 9.0, False),
+    ],
+    ids=["rubredoxin", "zinc finger", "zinc knuckle", "Fe4S4", "stacked disulfides", "EGF", "two thioredoxins"],
+)
+def test_a_metal_s_cysteines_are_told_from_disulfides(ligands, radius, holds_metal):
+    cysteines = [position for position, letter in ligands.items() if letter == "C"]
+    assert np.flatnonzero(metal_cysteines(*site(ligands, radius))).tolist() == cysteines * holds_metal
+
+
+def test_cysteines_that_hold_a_metal_are_not_bonded(monkeypatch):
+    codes, (first, *others) = encode(CHAIN.sequence), disulfides(CHAIN.atoms, CHAIN.sequence).tolist()
+    monkeypatch.setattr("engine.folding.packing.metal_cysteines", lambda *_: np.isin(np.arange(len(codes)), first))
+    assert sorted(pack(CHAIN.backbone, codes).disulfides.tolist()) == others

@@ -76,6 +76,16 @@ def test_a_perfect_fragment_does_not_outrank_a_good_whole():
     assert ranks_of([checked(fragment), checked(NATIVE), checked(moved_away(slice(60, 80)))]) == [3, 1, 2]
 
 
+def test_whole_structures_are_ranked_as_their_support_is_shown():
+    rng = np.random.default_rng(0)
+    backbones = [NATIVE + rng.normal(0, 0.3, (len(NATIVE), 1, 3)) for _ in range(8)]
+    for lacking, backbone in enumerate(backbones):
+        backbone[: 2 * lacking] = np.nan
+    checks = [checked(backbone) for backbone in backbones]
+    by_rank = [checks[index].support.mean for index in np.argsort(ranks_of(checks))]
+    assert by_rank == sorted(by_rank, reverse=True)
+
+
 def test_contacts_unique_to_a_conformation_leave_out_the_unresolved_and_the_marginal():
     moved, partial = moved_away(slice(60, 80)), NATIVE.copy()
     partial[60:80] = np.nan

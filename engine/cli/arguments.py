@@ -82,8 +82,8 @@ def _add_folder_and_source_options(parser: argparse.ArgumentParser) -> None:
     add("--hhblits", default=AlignmentSource.hhblits, metavar="PROGRAM", help="path of hhblits, if it is not on PATH")
     add("--ladder", choices=["full", "short"], default=AlignmentSource.ladder, help="default: %(default)s")
     add("--include-weak-hits", action="store_true", help="let the last rung add hits with E-values from 0.001 to 1")
-    add("--min-coverage", type=_number(0, 100), default=0, metavar="PERCENT", help="drop rows that cover less")
-    add("--min-identity", type=_number(0, 100), default=0, metavar="PERCENT", help="drop rows less like the query")
+    add("--min-coverage", type=_number(0, 100), metavar="PERCENT", help="drop rows that cover less")
+    add("--min-identity", type=_number(0, 100), metavar="PERCENT", help="drop rows less like the query")
     add("--time-limit", type=_number(1e-9, 1e9), default=DEFAULT_TIME_LIMIT, metavar="SECONDS", help="for each stage")
     add("--overwrite", action="store_true", help="replace results that are out of date, different or edited")
 

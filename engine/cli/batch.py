@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from engine.cli.arguments import reading_choices
 from engine.cli.console import Console
@@ -39,6 +40,12 @@ _REMEDY = "Choose another --out, or add --overwrite."
 _NOWHERE_TO_SEARCH = "align needs somewhere to search. Give --database, --hhblits-database or --server."
 
 
+def row_filter(options: Namespace) -> dict[str, Any]:
+    """Returns the fields of `AlignmentSource` that filter rows, as far as the options give them."""
+    percents = {"min_coverage": options.min_coverage, "min_identity": options.min_identity}
+    return {name: percent / 100 for name, percent in percents.items() if percent is not None}
+
+
 def _source(options: Namespace) -> AlignmentSource:
     """Returns the source that the options name. Its paths are absolute, so that the folder can remember them."""
     database, hhblits_database = locate(options.database), locate(options.hhblits_database)
@@ -61,8 +68,7 @@ def _source(options: Namespace) -> AlignmentSource:
         server=options.server,
         ladder=options.ladder,
         include_weak_hits=options.include_weak_hits,
-        min_coverage=options.min_coverage / 100,
-        min_identity=options.min_identity / 100,
+        **row_filter(options),
     )
 
 
@@ -113,14 +119,18 @@ def _fold_request(target: Target, methods: tuple[str, ...], options: Namespace) 
     )
 
 
-def _with_folder_source(request: Request, record: Record) -> Request:
+def _with_folder_source(request: Request, record: Record, chosen_filter: dict[str, Any]) -> Request:
     """Returns the request with the folder's own source, if it has none. Nothing is sent to a server."""
     assert request.source is not None and request.target is not None
     if request.source.gives_homologs or not request.target.has_same_residues(record.target):
         return request
     if not record.homologs or (record.homologs.source.server and record.homologs.fingerprint.digest == UNKNOWN):
         return request
-    return replace(request, source=replace(record.homologs.source, hhblits=request.source.hhblits))
+    own = replace(record.homologs.source, hhblits=request.source.hhblits)
+    source = replace(own, **chosen_filter)
+    if source.server and source != own:
+        raise InputError(f"The alignment of {record.target.id} came from a server. To filter it anew, add --server.")
+    return replace(request, source=source)
 
 
 def _parameters(request: Request) -> Document:
@@ -139,7 +149,9 @@ def results_folder(path: Path, overwrite: bool) -> Iterator[ResultFolder]:
     """Yields one protein's folder, locked. A refusal to replace its results becomes a message with the remedy."""
     try:
         with exclusive(path):
-            yield ResultFolder(path, overwrite)
+            folder = ResultFolder(path, overwrite)
+            folder.require_readable()
+            yield folder
     except ReplacementRefused as refusal:
         raise InputError(f"In {path}, {refusal}. {_REMEDY}") from refusal
     except DamagedFolder as error:
@@ -147,18 +159,18 @@ def results_folder(path: Path, overwrite: bool) -> Iterator[ResultFolder]:
 
 
 def run_in_folder(
-    request: Request, folder: ResultFolder, model_format: str, finder: HomologFinder, keeps_source: bool
+    request: Request, folder: ResultFolder, model_format: str, finder: HomologFinder, chosen_filter: dict[str, Any]
 ) -> list[Exception]:
     """Brings one protein's folder up to the request. Returns the errors of the methods that failed.
 
-    With `keeps_source`, a request that names no source of homologs takes the folder's.
+    A request that names no source of homologs takes the folder's, with `chosen_filter` in place of its own.
     """
     assert request.target is not None
     console, errors, path = Console(request.target.id), [], folder.path
     folder.protect(folder.edited_files(request.results))
     said: list[str] = []
     record = folder.record or Record(request.target)
-    request, worked = _with_folder_source(request, record) if keeps_source else request, False
+    request, worked = _with_folder_source(request, record, chosen_filter), False
     for step in run(record, request, console.job, finder):
         if step.record is not record:
             folder.save(step.record, _parameters(request), model_format=model_format)
@@ -185,7 +197,7 @@ def _run_record(record: Record, shared: Request, options: Namespace, finder: Hom
     fold = _fold_request(target, shared.methods, options) if folds else None
     request = replace(shared, target=target, structures=record.structures, fold=fold)
     with results_folder(path, request.overwrite) as folder:
-        return run_in_folder(request, folder, options.format if folds else "pdb", finder, keeps_source=folds)
+        return run_in_folder(request, folder, options.format if folds else "pdb", finder, row_filter(options))
 
 
 def _entries(options: Namespace) -> list[Entry]:

@@ -34,17 +34,14 @@ def stored_record(path: Path, options: Namespace) -> Record:
 
 
 def stored_predictions(record: Record, names: Sequence[str], needs_distances: bool = False) -> list[ContactMap]:
-    """Returns the named predictions; with no names, the first that is up to date and will serve."""
+    """Returns the named predictions; with no names, the first that will serve, up to date or not."""
     available = ", ".join(record.predictions) or "none"
     for name in names:
         if name not in record.predictions:
             raise InputError(f"{record.target.id} has no prediction “{name}”. It has: {available}.")
     if names or not record.predictions:
         return [record.predictions[name] for name in names]
-    stale = out_of_date(record)
-    first = min(
-        record.predictions.values(), key=lambda each: (needs_distances and not each.distogram, each.method in stale)
-    )
+    first = min(record.predictions.values(), key=lambda each: needs_distances and not each.distogram)
     if len(record.predictions) > 1:
         Console().say(f"Using {first.method}. --method chooses among: {available}.")
     return [first]

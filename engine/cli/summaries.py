@@ -37,7 +37,7 @@ def describe_step(step: Step, folder: Path) -> list[str]:
     if step.error or result is None:
         return []
     if isinstance(result, Homologs):
-        return [*_alignment_lines(result, step.record.target), *result.notes]
+        return [*_alignment_lines(result, step.record.target), *filter(None, [result.filter_summary]), *result.notes]
     if isinstance(result, ContactMap):
         domains = describe_domains(result, step.record.target.as_in_result_folder())
         return [_prediction_line(result, folder), *result.notes, *domains]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.cli.batch import own_sources, results_folder, run_in_folder, shared_request
+from engine.cli.batch import own_sources, results_folder, row_filter, run_in_folder, shared_request
 from engine.cli.console import Console
 from engine.evaluation.chain_sequences import numbered_like
 from engine.evaluation.mapping import MappedChain
@@ -64,7 +64,7 @@ def _check_protein(
     structures = tuple(dict.fromkeys(chain.structure for chain in chains))
     request = replace(request, target=record.target)
     with results_folder(options.out / record.target.id, options.overwrite) as folder:
-        for error in run_in_folder(request, folder, "pdb", HomologFinder(), keeps_source=True):
+        for error in run_in_folder(request, folder, "pdb", HomologFinder(), row_filter(options)):
             raise error
         assert folder.record is not None
         prediction = folder.record.predictions[request.methods[0]]

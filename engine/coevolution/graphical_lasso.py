@@ -4,6 +4,7 @@ import numba
 import numpy as np
 
 from engine.runtime.job import Job
+from engine.runtime.kernels import cached_kernel
 
 _MAX_SWEEPS = 40
 _MAX_SCREENINGS = 3  # times that one column's active set is chosen in a sweep
@@ -74,7 +75,7 @@ def _screen(
     return np.flatnonzero((beta != 0) | (is_allowed & (np.abs(observed - fitted) > least_residual))).astype(np.uint32)
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@cached_kernel(fastmath=True, error_model="numpy")
 def _solve_columns(
     sample: np.ndarray,
     covariance: np.ndarray,
@@ -132,6 +133,8 @@ class GraphicalLasso:
         A solution has converged when a sweep's mean change of a covariance is under `tolerance` times the penalty.
         """
         self.penalty = np.inf
+        self.has_converged = False
+        """Whether the last call of `solve` came within the tolerance."""
         self._tolerance = tolerance
         strongest = _strongest_covariances(sample, groups)
         self._order = np.argsort(-strongest, kind="stable")
@@ -163,6 +166,7 @@ class GraphicalLasso:
         Dense solutions are slow, so the work ends as soon as it has taken the density past `max_density`.
         """
         self._restart(penalty)
+        self.has_converged = False
         linked, entries = len(self._covariance), self._sample.size
         arrays = (self._sample, self._covariance, self._coefficients, self._groups[:linked])
         batch_columns = max(1, _BATCH_ENTRIES // len(self._sample))
@@ -178,6 +182,7 @@ class GraphicalLasso:
                 if edges > max_density * entries:
                     return True
             if change <= self._tolerance * penalty * entries:
+                self.has_converged = True
                 break
         return True
 

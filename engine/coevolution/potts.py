@@ -220,7 +220,8 @@ def fit(one_hot: OneHotAlignment, penalty: Penalty, job: Job) -> PottsFit:
             couplings += velocity
             fields += field_velocity
             if _has_converged(losses):
-                break
+                return PottsFit(couplings, step, complete=True)
         if job.out_of_time:
             return PottsFit(couplings, step, complete=False)
+    job.on_note(f"The fit of {job.name or 'the Potts model'} did not converge in {MAX_STEPS} steps. This is its last.")
     return PottsFit(couplings, step, complete=True)

@@ -68,6 +68,10 @@ def _shrunk_covariance(one_hot: OneHotAlignment, job: Job) -> np.ndarray:
     return covariance.cpu().numpy()
 
 
+def _is_on_target(trial: _Trial) -> bool:
+    return abs(trial.density / _TARGET_DENSITY - 1) < _DENSITY_TOLERANCE
+
+
 def _next_penalty(trials: list[_Trial]) -> float | None:
     """Returns the penalty expected to give the target density, or None if the last trial is as near as one can get.
 
@@ -76,7 +80,7 @@ def _next_penalty(trials: list[_Trial]) -> float | None:
     latest = trials[-1]
     too_dense = max((trial.penalty for trial in trials if trial.density > _TARGET_DENSITY), default=0)
     too_sparse = min((trial.penalty for trial in trials if trial.density < _TARGET_DENSITY), default=math.inf)
-    if abs(latest.density / _TARGET_DENSITY - 1) < _DENSITY_TOLERANCE:
+    if _is_on_target(latest):
         return None
     if too_sparse < too_dense * _PENALTY_TOLERANCE:
         return None if latest.density < _MAX_DENSITY else too_sparse
@@ -138,4 +142,12 @@ def psicov(statistics: Statistics, device: torch.device, job: Job) -> Scores:
         if (next_penalty := _next_penalty(trials)) is None:
             break
         penalty = next_penalty
-    return current_scores(f"density {_TARGET_DENSITY}", complete=True)
+    density = _TARGET_DENSITY if _is_on_target(trials[-1]) else round(lasso.density(), 4)
+    if density != _TARGET_DENSITY:
+        job.on_note(
+            f"psicov found no penalty that gives its density of {_TARGET_DENSITY}, and stopped at {density:g}. The "
+            "alignment's rows are too few, or too alike."
+        )
+    if not lasso.has_converged:
+        job.on_note("The fit of psicov did not converge. This is its last.")
+    return current_scores(f"density {density:g}", complete=True)

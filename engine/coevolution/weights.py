@@ -8,6 +8,7 @@ import numpy as np
 
 from engine.model.alignment import DASH, Alignment
 from engine.runtime.job import Job
+from engine.runtime.kernels import cached_kernel
 from engine.runtime.threads import parallel_map, thread_count
 
 _VECTOR_BYTES = 128  # rows are padded to whole SIMD vectors
@@ -42,7 +43,7 @@ def _mismatches(row: np.ndarray, partner: np.ndarray) -> np.int16:
     return count
 
 
-@numba.njit(nogil=True, cache=True)
+@cached_kernel()
 def _count_neighbours(
     rows: np.ndarray, partners: np.ndarray, start: int, stop: int, limits: np.ndarray, counts: np.ndarray
 ) -> None:
@@ -66,7 +67,7 @@ def _count_neighbours(
                         counts[level, other] += 1
 
 
-@numba.njit(nogil=True, cache=True)
+@cached_kernel()
 def _cluster_sizes(rows: np.ndarray, partners: np.ndarray, limit: int, chosen: np.ndarray) -> np.ndarray:
     """Returns, for each chosen row index, one more than the number of its neighbours."""
     chosen_rows = rows[chosen]
@@ -90,8 +91,8 @@ def sequence_weights(letters: np.ndarray, limits: Sequence[int], job: Job, gaps_
     rows, partners = _comparable_rows(letters[order], gaps_match)
     limit_array = np.array(limits, np.int16)
     end_offset = row_count // 2 + 1  # going half way round meets every pair
-    offsets_per_pass = _partners_per_pass(rows)
     threads = thread_count()
+    offsets_per_pass = min(_partners_per_pass(rows), max(1, end_offset // (2 * threads)))
     counts = np.zeros((threads, len(limits), row_count), np.int32)
 
     def count_pass(first_offset: int, thread: int) -> None:
@@ -105,6 +106,7 @@ def sequence_weights(letters: np.ndarray, limits: Sequence[int], job: Job, gaps_
         if offset > 1 and job.out_of_time:
             compared = (offset - 1) / (end_offset - 1)
             job.on_note(f"At the time limit, sequence weights were estimated from {compared:.0%} of the pairs of rows.")
+            job.on_estimate()
             break
         parallel_map(partial(count_pass, offset), range(threads))
     weights = np.empty((len(limits), row_count), np.float32)
@@ -122,6 +124,7 @@ def _sampled_weights(letters: np.ndarray, limit: int, job: Job, gaps_match: bool
     for start in range(0, len(sample), batch_size):
         job.progress(start / len(sample))
         if start and job.out_of_time:
+            job.on_estimate()
             break
         batches = np.array_split(sample[start : start + batch_size], threads)
         sizes += parallel_map(partial(_cluster_sizes, rows, partners, limit), batches)

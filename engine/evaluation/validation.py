@@ -11,7 +11,7 @@ import numpy as np
 from engine.evaluation.false_positives import OTHER_COPY, VerdictClassifier
 from engine.evaluation.mapping import MappedChain
 from engine.evaluation.register_errors import RegisterError, find_register_errors
-from engine.evaluation.support import ABSENT, CANNOT_TELL, SUPPORTED, SUSPECT, NearPairs, Support
+from engine.evaluation.support import CANNOT_TELL, SUPPORTED, SUSPECT, NearPairs, Support
 from engine.model.contact_map import ContactMap
 from engine.model.distogram import LocalStructure
 from engine.model.geometry import CB
@@ -20,6 +20,7 @@ from engine.model.target import Target, runs
 _STRONG = 0.9  # probability
 _BROKEN_DISTANCE = 12.0  # ångströms
 _SHORTEST_STRETCH = 4  # residues
+_WHOLE_SHARE = 0.9
 _LEAST_JUDGED = 25  # percent of the residues
 
 _near_pairs: WeakKeyDictionary[ContactMap, NearPairs] = WeakKeyDictionary()
@@ -103,13 +104,24 @@ class Validation:
         return "partly suspect" if self.register_errors or self.stretches(SUSPECT) else "supported"
 
 
-def ranks_of(validations: Sequence[Validation]) -> list[int]:
-    """Returns each structure's rank from 1, by its total support where the prediction can judge any of them.
+def are_partial(validations: Sequence[Validation]) -> list[bool]:
+    """Returns which structures lack over a tenth of the residues that the most complete loaded one has."""
+    sizes = [int(each.structure.resolved.sum()) for each in validations]
+    loaded = [
+        size for size, each in zip(sizes, validations, strict=True) if not each.structure.structure.is_folded_here
+    ]
+    return [size < _WHOLE_SHARE * max(loaded or sizes) for size in sizes]
 
-    A residue that a structure lacks adds nothing, so a fragment does not outrank the whole. Models that were
-    folded here come last, since they were made to fit a prediction.
+
+def ranks_of(validations: Sequence[Validation]) -> list[int]:
+    """Returns each structure's rank from 1, by its mean support.
+
+    Partial structures come after the others, so that a fragment does not outrank the whole. Models that were folded
+    here come last, since they were made to fit a prediction.
     """
-    is_judged = np.any([~np.isin(each.support.judgements, (CANNOT_TELL, ABSENT)) for each in validations], axis=0)
-    totals = [np.nansum(each.support.values[is_judged | ~is_judged.any()]) for each in validations]
-    is_folded_here = [each.structure.structure.is_folded_here for each in validations]
-    return (np.argsort(np.lexsort(np.array([np.negative(totals), is_folded_here]))) + 1).tolist()
+    keys = [
+        (each.structure.structure.is_folded_here, is_partial, -each.support.mean)
+        for each, is_partial in zip(validations, are_partial(validations), strict=True)
+    ]
+    best_first = sorted(range(len(keys)), key=keys.__getitem__)
+    return [best_first.index(index) + 1 for index in range(len(keys))]

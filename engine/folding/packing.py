@@ -9,6 +9,7 @@ import torch
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
+from engine.folding.metal_sites import metal_cysteines
 from engine.folding.rotamer_network import Graph, RotamerNetwork
 from engine.folding.vectors import at, cross, kernel, minus, push, put, unit
 from engine.model.alphabet import AMINO_ACIDS
@@ -107,10 +108,10 @@ def _symmetric(values: np.ndarray, first: np.ndarray, second: np.ndarray, size: 
     return upper + upper.T
 
 
-def _clashes(atoms: np.ndarray, codes: np.ndarray, residues: np.ndarray) -> csr_array:
+def _clashes(atoms: np.ndarray, codes: np.ndarray, residues: np.ndarray, can_bond: np.ndarray) -> csr_array:
     """Returns the energy of the overlap between every two rotamers, given their (count, 14, 3) atoms."""
     pairs = atom_pairs(atoms, DEPTHS[codes] > 0, WIDEST_CONTACT)
-    may_bond = (codes[pairs[:, [0, 2]]] == CYSTEINE).all(1)
+    may_bond = can_bond[pairs[:, [0, 2]]].all(1)
     pairs = pairs[(residues[pairs[:, 0]] != residues[pairs[:, 2]]) & ~may_bond]
     first, first_atom, second, second_atom = pairs.T
     distances = np.linalg.norm(atoms[first, first_atom] - atoms[second, second_atom], axis=1)
@@ -118,12 +119,12 @@ def _clashes(atoms: np.ndarray, codes: np.ndarray, residues: np.ndarray) -> csr_
     return _symmetric(energies.clip(max=_WORST_CLASH), first, second, len(codes))
 
 
-def _disulfide_energies(atoms: np.ndarray, codes: np.ndarray, residues: np.ndarray) -> csr_array:
+def _disulfide_energies(atoms: np.ndarray, codes: np.ndarray, residues: np.ndarray, can_bond: np.ndarray) -> csr_array:
     """Returns the reward for every two rotamers that could form a disulfide.
 
-    Two cysteines that are close, with no third near, are drawn together from further off. Those around a metal are not.
+    Two cysteines that are close, with no third near, are drawn together from further off.
     """
-    own = np.flatnonzero(codes == CYSTEINE)
+    own = np.flatnonzero(can_bond)
     separations, between_cb = np.abs(residues[own, None] - residues[own]), distance_matrix(atoms[own, CB])
     is_first_rotamer = np.diff(residues[own], prepend=-1) > 0
     has_one_neighbour = ((between_cb < _CYSTEINE_NEIGHBOUR) & (separations > 0)) @ is_first_rotamer.astype(int) == 1
@@ -160,7 +161,8 @@ def pack(backbone: np.ndarray, codes: np.ndarray) -> Packing:
         rotamers = _weights()[0](Graph.of(backbone, codes))
     is_tried = (rotamers.log_probabilities > math.log(_RAREST)).numpy() | (codes[rotamers.residues] == CYSTEINE)
     residues, _, log_probabilities, chis = (each.numpy()[is_tried] for each in rotamers)
-    candidates = build_atoms(backbone[residues], codes[residues], chis), codes[residues], residues
+    can_bond = (codes == CYSTEINE) & ~metal_cysteines(backbone, codes)
+    candidates = build_atoms(backbone[residues], codes[residues], chis), codes[residues], residues, can_bond[residues]
     bonds = _disulfide_energies(*candidates)
     best = _best_rotamers(-log_probabilities.astype(float), _clashes(*candidates) + bonds, residues)
     return Packing(chis[best].astype(float), _matched(bonds[best][:, best]))

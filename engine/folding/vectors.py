@@ -9,8 +9,10 @@ import math
 import numba
 import numpy as np
 
+from engine.runtime.kernels import cached_kernel
+
 Vector = tuple[float, float, float]
-kernel = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+kernel = cached_kernel(fastmath=True, error_model="numpy")
 """Compiles a function that may then run on any thread."""
 _helper = numba.njit(fastmath=True, error_model="numpy", forceinline=True)
 

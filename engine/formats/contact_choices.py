@@ -6,8 +6,8 @@ from typing import Any
 from engine.runtime.errors import InputError
 
 VALUES = {
-    "distances": "Ångströms, nearest first",
-    "nanometres": "Nanometres, nearest first",
+    "distances": "Nearest first",
+    "nanometres": "Nearest first, in nanometres",
     "scores": "Highest first",
     "costs": "Lowest first",
 }

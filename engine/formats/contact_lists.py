@@ -128,7 +128,9 @@ def _meaning(column: Column, numbers: np.ndarray, source: str) -> str:
         if re.search(r"(?<![a-z])nm", column.name):
             return "nanometres"
         if ((values > 0) & (values < 1)).sum() > len(values) / 100:
-            raise ask_values(f"{source} has distances under 1, and names no unit.", "nanometres", "distances")
+            raise ask_values(
+                f"{source} has distances under 1, which may be nanometres and not ångströms.", "nanometres", "distances"
+            )
         return "distances"
     if _COST_NAME.search(column.name):
         return "costs"

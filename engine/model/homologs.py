@@ -38,6 +38,16 @@ class AlignmentSource:
             self, alignment=first, more_alignments=tuple(others), database="", hhblits_database="", server=""
         )
 
+    def with_filter_of(self, other: "AlignmentSource | None") -> "AlignmentSource":
+        """Returns the source with another's row filter; with None, without any."""
+        other = other or AlignmentSource()
+        return replace(self, min_coverage=other.min_coverage, min_identity=other.min_identity)
+
+    @property
+    def is_filtered(self) -> bool:
+        """Whether it drops rows by their coverage or identity."""
+        return bool(self.min_coverage or self.min_identity)
+
     @property
     def searches(self) -> bool:
         """Whether a database or a server is named."""
@@ -81,6 +91,14 @@ class Homologs:
     """For a complex, each chain's M_eff over all the rows that have it."""
     unfiltered_rows: int = 0
     """How many rows there were before the source's filter; 0 if that was not recorded."""
+
+    @property
+    def filter_summary(self) -> str:
+        """Such as "301 rows, 2 kept by the filter (identity 90%)". Empty without a filter."""
+        bounds = {"coverage": self.source.min_coverage, "identity": self.source.min_identity}
+        chosen = ", ".join(f"{name} {100 * bound:g}%" for name, bound in bounds.items() if bound)
+        before = f"{self.unfiltered_rows:,} rows, " if self.unfiltered_rows else "Rows: "
+        return f"{before}{self.alignment.rows:,} kept by the filter ({chosen})" if chosen else ""
 
     @classmethod
     def none_for(cls, target: Target) -> "Homologs":

@@ -128,8 +128,11 @@ def _shared_structure(members: Sequence[Record], structure: Structure, target: T
 
 
 def _joined_source(members: Sequence[Record]) -> AlignmentSource | None:
-    """Returns the members' alignment files, if each has one; or else the first search that one of them has."""
-    sources = [member.source for member in members if member.source]
+    """Returns the members' alignment files, if each has one; or else the first search that one of them has.
+
+    A member's row filter is its own.
+    """
+    sources = [member.source.with_filter_of(None) for member in members if member.source]
     if len(sources) == len(members) and all(source.alignment for source in sources):
         return sources[0].with_alignments(list(dict.fromkeys(path for each in sources for path in each.alignments)))
     return next((source for source in sources if source.searches), None)

@@ -20,7 +20,7 @@ from engine.pipeline.request import FoldRequest
 from engine.runtime.weights import weights_digest
 from engine.search import hhblits
 
-FOLDING_REVISION = 2
+FOLDING_REVISION = 3
 """As `Method.revision`."""
 FOLDING_WEIGHTS = ("ramachandran", "side-chains", "confidence")
 ALIGNMENT_REVISION = 1

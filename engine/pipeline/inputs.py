@@ -22,6 +22,7 @@ from engine.model.structure import Structure
 from engine.model.target import MAX_LENGTH, Target, TargetChain, numbering_from_name, safe_name
 from engine.pipeline.folder_contents import folder_parts
 from engine.pipeline.structure_inputs import (
+    MOST_MODELS,
     ChooseChains,
     Entry,
     chain_entries,
@@ -33,7 +34,6 @@ from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 
 _NAMELESS_QUERY = re.compile(r"(\d+|(query|row|seq|sequence|target|s|t)_?\d*)?", re.IGNORECASE)
-_MOST_MODELS = 25
 
 
 def absolute(path: Path | str) -> str:
@@ -121,9 +121,9 @@ def _has_same_proteins(first: Structure, second: Structure) -> bool:
 
 
 def _job_entries(found: PredictionJob, choose: ChooseChains | None, job: Job) -> list[Entry]:
-    if len(found.models) > _MOST_MODELS:
-        job.on_note(f"{found.name} has {len(found.models)} models. The best {_MOST_MODELS} were read.")
-    models = _read_models(found.models[:_MOST_MODELS], job)
+    if len(found.models) > MOST_MODELS:
+        job.on_note(f"{found.name} has {len(found.models)} models. The best {MOST_MODELS} were read.")
+    models = _read_models(found.models[:MOST_MODELS], job)
     if not all(_has_same_proteins(model, models[0]) for model in models[1:]):  # such as ranked designs
         return [entry for files in found.models for entry in _file_entries(files.structure, choose, job, True)]
     entries = chain_entries(found.name, models, choose or whole_complex, job)

@@ -40,14 +40,24 @@ class Predictor:
         """`known` holds results on this alignment that need not be computed again."""
         self._homologs, self._job, self._time_limit = homologs, job, time_limit
         self._results = dict(known or {})
+        self._exact_statistics: Statistics | None = None
         self.device = choose_device(device, job.on_note)
         self.errors: dict[str, Exception] = {}
         self.seconds: dict[str, float] = {}
 
-    @cached_property
-    def _statistics(self) -> Statistics:
-        alignment, job = self._coevolving, self._job.stage("sequence weights", self._time_limit)
-        return with_cpu_fallback(partial(Statistics.of, alignment.codes, job, alignment.chain_starts), self.device, job)
+    def _statistics(self, job: Job) -> Statistics:
+        """Returns the weighted rows. They serve every method, unless the time limit made the weights an estimate."""
+        if self._exact_statistics:
+            return self._exact_statistics
+        alignment, estimates = self._coevolving, list[bool]()
+        step = replace(job, on_estimate=lambda: estimates.append(True)).stage("sequence weights", self._time_limit)
+        weigh = partial(Statistics.of, alignment.codes, step, alignment.chain_starts)
+        statistics = with_cpu_fallback(weigh, self.device, step)
+        if estimates:
+            job.on_estimate()
+        else:
+            self._exact_statistics = statistics
+        return statistics
 
     @cached_property
     def _distinct(self) -> Alignment:
@@ -68,7 +78,7 @@ class Predictor:
                 f"rows to mean anything ({rows}). Give a deeper alignment or a database, or use fusion."
             )
         require_memory(method.name, length, lambda size: 4 * method.matrices * (STATES * size) ** 2 + 16 * rows * size)
-        statistics = self._statistics
+        statistics = self._statistics(job)
         job = job.stage(method.name, self._time_limit)
         scores = with_cpu_fallback(lambda device: method.load()(statistics, device, job), self.device, job)
         is_homomer = len(chain_starts) < len(self._homologs.chain_m_effs) and len(chain_starts) == 1
@@ -105,9 +115,10 @@ class Predictor:
                 f"{method.name} is for one chain, and this is a complex. Use fusion, or a coevolution method."
             )
         notes: list[str] = []
-        job = replace(self._job, on_note=notes.append)
+        estimates: list[bool] = []
+        job = replace(self._job, on_note=notes.append, on_estimate=lambda: estimates.append(True))
         result = self._run_coevolution(method, job) if method.group == COEVOLUTION else self._run_learned(method, job)
-        result = with_copies(result, self._homologs.alignment)
+        result = replace(with_copies(result, self._homologs.alignment), complete=result.complete and not estimates)
         if not result.complete:
             notes.append(f"{method.name} reached the time limit: this is its best result so far.")
         return replace(result, notes=(*result.notes, *notes))

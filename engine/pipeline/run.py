@@ -160,7 +160,7 @@ class _Run:
             notes = prediction.notes + interface_notes(prediction, record.target, homologs.alignment)
             prediction = replace(prediction, fingerprint=fingerprint, notes=tuple(dict.fromkeys(notes)))
             if not homologs.complete:
-                note = f"{name} used the alignment that the search had when it was cut short."
+                note = f"{name} used the alignment as it stood at the time limit, or when its search failed."
                 prediction = replace(prediction, complete=False, notes=(*prediction.notes, note))
             record = record.with_prediction(prediction)
         elif error:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from engine.evaluation.chain_sequences import numbering_of, sequence_of
@@ -20,6 +21,9 @@ from engine.pipeline.additions import joined_record
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 
+MOST_MODELS = 25
+"""Of one job or ensemble, that a record is given."""
+
 Entry = Record | BadRecord
 Groups = list[tuple[Chain, ...]]
 """The chains of each record to make. Several are a complex."""
@@ -32,10 +36,10 @@ def open_structure(path: Path, job: Job) -> Structure:
     return read_predicted(files, job) if files else first_structure(path, job)
 
 
-def open_members(path: Path, job: Job) -> list[Member]:
-    """Returns every structure in a file, as `open_structure` does the first. An ensemble's are "x.pdb, model 2"."""
+def open_members(path: Path, job: Job, most: int | None = None) -> list[Member]:
+    """Returns a file's structures, as `open_structure` does the first. An ensemble's are "x.pdb, model 2"."""
     members = []
-    for number, member in enumerate(read_members(path), 1):
+    for number, member in enumerate(islice(read_members(path), most), 1):
         job.progress(number / member.ensemble_size)
         if member.ensemble_size > 1:
             structure = replace(member.structure, name=f"{member.structure.name}, model {number}")

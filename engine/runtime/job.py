@@ -17,6 +17,8 @@ class Job:
     """Receives the stage's name, and the share of it that is done."""
     on_note: Callable[[str], None] = lambda text: None
     """Receives remarks for the user."""
+    on_estimate: Callable[[], None] = lambda: None
+    """Is called when a step that has no result of its own settles for an estimate, because time has run out."""
     stop: threading.Event = field(default_factory=threading.Event)
     """Set it to cancel."""
     name: str = ""

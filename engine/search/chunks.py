@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-import numba
 import numpy as np
 from pyhmmer.easel import Alphabet, DigitalSequence
 
@@ -12,6 +11,7 @@ from engine.formats.files import open_unpacked
 from engine.model.origins import species_label
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
+from engine.runtime.kernels import cached_kernel
 
 AMINO: Alphabet = Alphabet.amino()
 _MAX_RECORD_RESIDUES = 100_000  # HMMER aborts past it
@@ -57,7 +57,7 @@ def read_chunks(path: Path, job: Job) -> Iterator[bytes]:
         yield pending
 
 
-@numba.njit(nogil=True, cache=True)
+@cached_kernel()
 def _digitise(text: np.ndarray, headers: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Returns all residues' codes, the records' bounds among them, and which records have an invalid character.
 

@@ -5,10 +5,10 @@ Scores are whole numbers of thirds of a bit, as they are in HMMER's filter.
 
 import math
 
-import numba
 import numpy as np
 from pyhmmer.plan7 import HMM, Background
 
+from engine.runtime.kernels import cached_kernel
 from engine.search import simd
 from engine.search.chunks import AMINO, Chunk
 from engine.search.simd import INT8_MAX, INT8_MIN, LANES
@@ -23,7 +23,7 @@ _MIN_ODDS = 1e-30
 _SEAM_COLUMNS = 2  # two of the lowest scores take any sum back to zero
 
 
-@numba.njit(nogil=True, cache=True)
+@cached_kernel()
 def best_diagonals(scores: np.ndarray, codes: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
     """Returns (records,) each record's best ungapped match score, up to 255. `scores` is from `circular_scores`.
 

@@ -49,6 +49,7 @@ def _read_folders(path: Path, job: Job) -> Opened:
             continue
         assert folder.record is not None
         records.append(folder.record)
+        notes += [f"{file} cannot be read. The text files serve as far as they can." for file in folder.unreadable]
         if edited := folder.edited_files(folder.record.results):
             notes.append(f"In {location}, {', '.join(edited)} changed after the run. To use an edit, open that file.")
     if not records:

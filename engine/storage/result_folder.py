@@ -3,7 +3,7 @@
 import re
 import uuid
 from collections.abc import Collection, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 
 from engine.formats.archive import MALFORMED, Arrays, Document
@@ -42,6 +42,8 @@ class ResultFolder:
         self._document: Document = {}
         self._model_files: list[str] = []
         self._data_files: dict[Result | Structure, str | None] = {}
+        self.unreadable: list[Path] = []
+        """The files in `data/` that are there, but damaged or closed to this user."""
         self.record: Record | None = None
         """What the folder holds."""
         try:
@@ -76,10 +78,25 @@ class ResultFolder:
         self._data_files = {result: read_from[name] for name, result in self.record.results.items()}
 
     def _stored_arrays(self, entry: Document) -> Stored | None:
-        if _DATA_FILE.fullmatch(entry.get("arrays") or ""):
-            with suppress(InputError):
-                return Stored(entry, read_stored(self.path / entry["arrays"]).arrays)
-        return None
+        name = entry.get("arrays") or ""
+        if not _DATA_FILE.fullmatch(name):
+            return None
+        try:
+            (self.path / name).stat()
+            return Stored(entry, read_stored(self.path / name).arrays)
+        except FileNotFoundError:
+            return None
+        except (InputError, OSError):
+            self.unreadable.append(self.path / name)
+            return None
+
+    def require_readable(self) -> None:
+        """Refuses to go on, without the user's word, if saving would drop arrays that may yet be restored."""
+        if self.unreadable and not self._overwrite:
+            raise InputError(
+                f"{', '.join(map(str, self.unreadable))} cannot be read, or is cut short. Nothing was changed. Restore "
+                "it, or add --overwrite to go on with what the folder's text files hold."
+            )
 
     def _read_back(self, name: str, entry: Document) -> Stored | None:
         """Returns a result from its text files, for a folder that is older than `data/` or has lost it."""

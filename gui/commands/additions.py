@@ -27,7 +27,7 @@ from engine.pipeline.additions import (
     with_structures,
 )
 from engine.pipeline.scores import evaluator_of
-from engine.pipeline.structure_inputs import open_structure
+from engine.pipeline.structure_inputs import MOST_MODELS, open_members
 from engine.runtime.errors import InputError
 from engine.runtime.job import Job
 from gui.dialogs import prompts
@@ -95,22 +95,27 @@ class Additions:
         """Adds the structure in this file, or in one that the user picks, and judges by it."""
         if path := path or prompts.choose_file(self._window, "Native structure"):
             with prompts.reporting(self._window):
-                if structure := wait_for(self._window, "Reading", lambda job: open_structure(path, job)):
-                    self.change(lambda record: with_new_native(record, structure))
+                if members := wait_for(self._window, "Reading", lambda job: open_members(path, job, most=1)):
+                    self.change(lambda record: with_new_native(record, members[0].structure))
 
     def models(self, structures: Sequence[Structure]) -> None:
         """Adds predicted structures, to be shown as models."""
         self.change(lambda record: with_structures(record, [replace(each, mapped_chains=()) for each in structures]))
 
     def structure(self, path: Path) -> None:
-        """Adds the structure in this file, and shows it. An experimental one is the native, if there is none yet."""
-        if structure := wait_for(self._window, "Reading", lambda job: open_structure(path, job)):
-            map_as_built(structure, self._workspace.records[self._workspace.index].target)  # refuses another protein
-            self.change(lambda record: with_structures(record, [structure]))
+        """Adds the structures in this file, and shows the first. If there is no native, an experimental one is."""
+        if members := wait_for(self._window, "Reading", lambda job: open_members(path, job, MOST_MODELS)):
+            structures = [member.structure for member in members]
+            map_as_built(
+                structures[0], self._workspace.records[self._workspace.index].target
+            )  # refuses another protein
+            self.change(lambda record: with_structures(record, structures))
             record = self._workspace.records[self._workspace.index]
-            kept = next((each for each in record.structures if has_same_atoms(each, structure)), None)
+            kept = next((each for each in record.structures if has_same_atoms(each, structures[0])), None)
             if kept and kept is not record.native:
                 self.show_in_3d(key_of(kept))
+            if (count := members[0].ensemble_size) > len(members):
+                prompts.tell(self._window, f"{path.name} has {count:,} models. The first {len(members)} were added.")
 
     def show_in_3d(self, key: str) -> None:
         """Shows the structure with this key in the 3D view, and below the map's diagonal if no other one is there."""

@@ -38,13 +38,15 @@ _BATCH_KINDS = (Kind.ALIGNMENT, Kind.STRUCTURE, Kind.MODEL_FOLDER)
 
 def _for_this_computer(project: Project, own: Settings) -> Project:
     """Returns the project with the user's own program and device. It may be someone else's, and may choose neither."""
-    program = own.source.hhblits
+    program, shared = own.source.hhblits, project.settings.source
     records = []
     for record in project.records:
-        source = record.source and replace(record.source, hhblits=program)
-        records.append(replace(record, source=source))
-    settings = replace(project.settings, source=replace(project.settings.source, hhblits=program), device=own.device)
-    return replace(project, records=tuple(records), settings=settings)
+        source = record.source or (shared if shared.is_filtered else None)  # before 2.2, proteins shared a filter
+        records.append(replace(record, source=source and replace(source, hhblits=program)))
+    shared = replace(shared.with_filter_of(None), hhblits=program)
+    return replace(
+        project, records=tuple(records), settings=replace(project.settings, source=shared, device=own.device)
+    )
 
 
 class Documents:
@@ -89,14 +91,14 @@ class Documents:
             return False
         shows_alignment = records[0].homologs and not records[0].structures
         view = View(viewpoint=Viewpoint(tab=ALIGNMENT_TAB if shows_alignment else 0))
-        self._workspace.open(Project(records, preferences.reusable(self._workspace.settings), view))
+        self._workspace.open(Project(records, preferences.reusable(self._workspace.own_settings), view))
         heading = [f"{len(problems)} of {len(entries)} records were left out."] if problems else []
         self._tell([*heading, *problems, *notes])
         return True
 
     def _start_from(self, paths: Sequence[Path]) -> None:
         """Opens a new project of the proteins in these files and folders."""
-        inputs = read_starting_files(self._window, paths, self._workspace.settings.source)
+        inputs = read_starting_files(self._window, paths, self._workspace.own_settings.source)
         if inputs and self._start(*inputs) and len(paths) == 1:
             preferences.remember_file(paths[0])
 
@@ -119,7 +121,7 @@ class Documents:
     def _open_models(self, path: Path) -> None:
         """Opens another program's results. Those for the shown protein can be added to it instead."""
         inputs, record = (
-            read_starting_files(self._window, [path], self._workspace.settings.source),
+            read_starting_files(self._window, [path], self._workspace.own_settings.source),
             self._workspace.record,
         )
         if inputs is None:
@@ -139,7 +141,7 @@ class Documents:
     def _load(self, path: Path) -> Opened:
         opened = wait_for(self._window, "Opening", lambda job: open_stored(path, job))
         assert opened is not None
-        return Opened(_for_this_computer(opened.project, self._workspace.settings), opened.notes)
+        return Opened(_for_this_computer(opened.project, self._workspace.own_settings), opened.notes)
 
     def _open_project(self, path: Path) -> None:
         checksum, project = input_checksum(path), self._load(path).project
@@ -153,7 +155,7 @@ class Documents:
     def _open_folder(self, path: Path) -> None:
         project, notes = self._load(path)
         if self.release():
-            settings = replace(preferences.reusable(self._workspace.settings), methods=project.settings.methods)
+            settings = replace(preferences.reusable(self._workspace.own_settings), methods=project.settings.methods)
             self._workspace.open(replace(project, settings=settings))
             preferences.remember_file(path)
             self._tell(notes)
@@ -203,14 +205,15 @@ class Documents:
                 text = editor.toPlainText().lstrip("\ufeff")
             with prompts.reporting(self._window):
                 if accepted:
-                    entries = parse_sequences(text.splitlines(), "The pasted text")
-                    self._start([Record(each) if isinstance(each, Target) else each for each in entries])
+                    notes: list[str] = []
+                    entries = parse_sequences(text.splitlines(), "The pasted text", on_note=notes.append)
+                    self._start([Record(each) if isinstance(each, Target) else each for each in entries], notes)
                 return
 
     def open_example(self) -> None:
         """Opens trypsin, with its database and its crystal structure."""
         if self.release():
-            settings = preferences.reusable(self._workspace.settings)
+            settings = preferences.reusable(self._workspace.own_settings)
             source = replace(settings.source, database=str(EXAMPLE_DATABASE), hhblits_database="")
             record = Record(read_one_sequence(EXAMPLE_SEQUENCE), source).with_native(read_structure(EXAMPLE_NATIVE))
             self._workspace.open(Project((record,), settings))
@@ -245,6 +248,11 @@ class Documents:
                     self.recovery.discard()
                 return True
         return False
+
+    def start_with(self, paths: list[Path]) -> None:
+        """Does what a new window does first: offers any work that a crash left, and then opens these files."""
+        self.offer_recovery()
+        self.open_all(paths)
 
     def offer_recovery(self) -> None:
         """Asks what to do with the unsaved work of each window that crashed."""

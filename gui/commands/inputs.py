@@ -35,7 +35,7 @@ class Inputs(NamedTuple):
 
 
 def _with_alignment(entry: Entry, options: AlignmentSource, is_shown_now: bool, job: Job) -> Entry:
-    """Returns the entry with the user's row filters on its own alignment, which is read if it is to be shown."""
+    """Returns the entry with the user's options on its own alignment, which is read if it is to be shown."""
     if not isinstance(entry, Record) or not entry.source:
         return entry
     source = options.with_alignments(entry.source.alignments)

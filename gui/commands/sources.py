@@ -44,17 +44,21 @@ class Sources:
 
     def choose(self, *, alignment: str = "", database: str = "", hhblits_database: str = "", server: str = "") -> None:
         """Gives the shown protein one source; with no argument, none. A FASTA database keeps the HHblits rungs."""
-        source = replace(
-            self.current,
-            alignment=alignment,
-            more_alignments=(),
-            database=database,
-            hhblits_database=self.current.hhblits_database if database else hhblits_database,
-            server=server,
-        )
-        self._workspace.update(self._workspace.index, source=source)
+
+        def chosen(source: AlignmentSource) -> AlignmentSource:
+            rungs = source.hhblits_database if database else hhblits_database
+            return replace(
+                source,
+                alignment=alignment,
+                more_alignments=(),
+                database=database,
+                hhblits_database=rungs,
+                server=server,
+            )
+
+        self._workspace.update(self._workspace.index, source=chosen(self.current))
         if not alignment:
-            self._workspace.configure(source=source)
+            self._workspace.configure_source(chosen)
 
     def choose_alignment(self, path: Path | None = None) -> None:
         """Gives the shown protein this alignment file, or one that the user picks."""
@@ -93,9 +97,16 @@ class Sources:
                 )
 
     def use_for_all(self) -> None:
-        """Gives every protein the shown one's source."""
-        records, source = self._workspace.records, self.current
-        self._workspace.put_many({index: replace(record, source=source) for index, record in enumerate(records)})
+        """Gives every protein the shown one's source. Each keeps its own row filter."""
+        records, source = enumerate(self._workspace.records), self.current
+        self._workspace.put_many(
+            {index: replace(record, source=source.with_filter_of(record.source)) for index, record in records}
+        )
+
+    def filter_rows(self, **bounds: Any) -> None:
+        """Changes `min_coverage` or `min_identity` for the shown protein alone."""
+        if self._workspace.record and (source := replace(self.current, **bounds)) != self.current:
+            self._workspace.update(self._workspace.index, source=source)
 
     def change_options(self, **options: Any) -> None:
         """Changes these options in every protein's source. A server's address changes only where one is used."""
@@ -112,4 +123,4 @@ class Sources:
         }
         if updated:
             workspace.put_many(updated)
-        workspace.configure(source=changed(workspace.settings.source))
+        workspace.configure_source(changed)

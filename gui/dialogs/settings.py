@@ -8,7 +8,7 @@ from gui.commands.sources import Sources
 from gui.dialogs import prompts
 from gui.state.preferences import store
 from gui.state.workspace import Workspace
-from gui.widgets import fill
+from gui.widgets import fill, label
 
 
 def server_address() -> str:
@@ -16,8 +16,17 @@ def server_address() -> str:
     return str(store().value("server", "")) or COLABFOLD_SERVER
 
 
+def _add_fields(layout: QFormLayout, fields: dict[str, QWidget]) -> None:
+    for title, field in fields.items():
+        field.setObjectName(title)
+        layout.addRow(title, field)
+
+
 def edit_settings(parent: QWidget, workspace: Workspace, sources: Sources) -> None:
-    """Shows the settings. An alignment option that the user changes is changed for every protein."""
+    """Shows the settings. An alignment option that the user changes is changed for every protein.
+
+    The row filter is the shown protein's alone.
+    """
     settings, search = workspace.settings, sources.current
     ladder, hhblits_database, device = QComboBox(), QComboBox(), QComboBox()
     fill(ladder, {"short": "Short (section 3.5 of the MULTICOM paper)", "full": "Full, as published"}, search.ladder)
@@ -43,15 +52,16 @@ def edit_settings(parent: QWidget, workspace: Workspace, sources: Sources) -> No
         "HHblits database": hhblits_database,
         "HHblits program": hhblits,
         "Alignment server": server,
-        "Rows cover at least": coverage,
-        "Rows are identical by at least": identity,
         "Time limit of each stage": limit,
         "Device": device,
         "Seed for folding": seed,
     }
-    for title, field in fields.items():
-        field.setObjectName(title)
-        layout.addRow(title, field)
+    row_filter: dict[str, QWidget] = {"Rows cover at least": coverage, "Rows are identical by at least": identity}
+    _add_fields(layout, fields)
+    if workspace.record:
+        layout.addRow(label(f"For the alignment of {workspace.record.target.id} alone", bold=True))
+        _add_fields(layout, row_filter)
+    shown_limit = limit.value()
     with prompts.form(parent, "Settings", layout) as accepted:
         if not accepted:
             return
@@ -64,10 +74,17 @@ def edit_settings(parent: QWidget, workspace: Workspace, sources: Sources) -> No
             "hhblits": hhblits.text().strip() or "hhblits",
         }
         changed = {name: value for name, value in options.items() if value != getattr(search, name)}
-        for name, box in (("min_coverage", coverage), ("min_identity", identity)):
-            if box.value() != round(100 * getattr(search, name)):
-                changed[name] = box.value() / 100
         if server_address() != shown_server:
             changed["server"] = server_address()
         sources.change_options(**changed)
-        workspace.configure(time_limit=60 * limit.value(), device=device.currentData(), seed=seed.value())
+        boxes = {"min_coverage": coverage, "min_identity": identity}
+        sources.filter_rows(
+            **{
+                name: box.value() / 100
+                for name, box in boxes.items()
+                if box.value() != round(100 * getattr(search, name))
+            }
+        )
+        time_limit = settings.time_limit if limit.value() == shown_limit else 60 * limit.value()
+        chosen = {"time_limit": time_limit, "device": device.currentData(), "seed": seed.value()}
+        workspace.configure(**{name: value for name, value in chosen.items() if value != getattr(settings, name)})

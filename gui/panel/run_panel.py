@@ -15,7 +15,7 @@ from gui.panel.source import SourceChoice
 from gui.state.runner import Runner
 from gui.state.workspace import Workspace
 from gui.theme import LIGHT
-from gui.widgets import Part, TickMenu, allow, as_tip, button, choice, column, fill, label, row
+from gui.widgets import Part, TickMenu, allow, as_tip, button, choice, column, fill, label
 
 _PRIMARY = f"QPushButton:enabled {{ background: {LIGHT.blue}; color: white; border-radius: 4px; font-weight: bold }}"
 
@@ -42,9 +42,9 @@ class RunPanel(QScrollArea):
         self.methods, self.method_actions = QPushButton(toolTip="Tick any number of methods"), dict[str, QAction]()
         self.methods.setMenu(self._method_menu())
         self.predict = button("Predict", runs.predict, "Align, then predict contacts")
-        self.fold = button("Fold", runs.fold, "Fold the prediction shown")
+        self.fold = button("Fold", runs.fold, "Folds the prediction that is above the map's diagonal")
         self.predict.setStyleSheet(_PRIMARY)
-        for wide in (self.name, self.details, self.methods):
+        for wide in (self.name, self.details, self.methods, self.fold):
             wide.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         for main in (self.predict, self.fold):
             main.setMinimumHeight(32)
@@ -54,7 +54,8 @@ class RunPanel(QScrollArea):
         parts += [
             _heading("2  CONTACTS AND MODEL"),
             self.methods,
-            row(self.predict, self.fold),
+            self.predict,
+            self.fold,
             self.domains,
             self.outcome,
         ]
@@ -64,7 +65,7 @@ class RunPanel(QScrollArea):
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         workspace.replaced.connect(self._list_proteins)
         workspace.settings_changed.connect(self._show_methods)
-        for signal in (workspace.record_changed, workspace.settings_changed, runner.changed):
+        for signal in (workspace.record_changed, workspace.settings_changed, workspace.display_changed, runner.changed):
             signal.connect(self._refresh)
 
     def _method_menu(self) -> QMenu:
@@ -116,12 +117,14 @@ class RunPanel(QScrollArea):
             sizes = f"Chains: {lengths} residues"
             if found and depth:
                 sizes += f"\nPaired rows: {len(found.alignment.paired_rows):,}, M_eff {found.m_eff:,.0f}"
-        self.details.setText("\n".join([*target.header[:160].split(None, 1)[1:], sizes]))
+        kept = [found.filter_summary] if found and found.filter_summary else []
+        self.details.setText("\n".join([*target.header[:160].split(None, 1)[1:], sizes, *kept]))
         self.predict.setText("Predict all" if len(workspace.records) > 1 else "Predict")
         allow(
             self.predict,
             "A run is in progress." if busy else "" if workspace.settings.methods else "Choose a method first.",
         )
-        self.fold.setText("Fold domain" if record.domain else "Fold")
+        what = "Fold the domain" if record.domain else "Fold"
+        self.fold.setText(f"{what} from {workspace.display.upper}" if workspace.prediction else what)
         unpredicted = "" if workspace.prediction else "Predict or import contacts first."
         allow(self.fold, "This protein is in the queue." if self._runner.is_queued(workspace.index) else unpredicted)

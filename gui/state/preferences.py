@@ -24,9 +24,8 @@ def store() -> QSettings:
 def reusable(settings: Settings) -> Settings:
     """Returns the settings without what belongs to one protein. New sequences never go to a server by default."""
     database = "" if settings.source.database == str(EXAMPLE_DATABASE) else settings.source.database
-    return replace(
-        settings, source=replace(settings.source, alignment="", more_alignments=(), server="", database=database)
-    )
+    source = replace(settings.source, alignment="", more_alignments=(), server="", database=database)
+    return replace(settings, source=source.with_filter_of(None))
 
 
 def remember_settings(settings: Settings) -> None:
@@ -40,7 +39,8 @@ def remembered_settings() -> Settings:
     try:
         saved = json.loads(str(store().value("settings")))
         methods = tuple(name for name in saved["methods"] if name in METHODS)
-        return Settings(decode_source(saved["search"]), methods, **{name: saved[name] for name in _PLAIN_SETTINGS})
+        plain = {name: saved[name] for name in _PLAIN_SETTINGS}
+        return reusable(Settings(decode_source(saved["search"]), methods, **plain))
     except (ValueError, TypeError, KeyError):
         return Settings()
 

@@ -25,7 +25,7 @@ class Task(QThread):
         self._work = work
         self._reported_stage = ""
         self._reported_time = 0.0
-        self.job = Job(self._progress, self.noted.emit)
+        self.job = Job(on_progress=self._progress, on_note=self.noted.emit)
         self.result: Any = None
         self.error: Exception | None = None
 

@@ -1,5 +1,6 @@
 """The open project, what of it is shown, and the one selection that all views share."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -58,6 +59,8 @@ class Workspace(QObject):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self.settings, self.display, self.viewpoint = settings, Display(), Viewpoint()
+        self.own_settings = settings
+        """What the user has chosen on this computer. Opening a project changes `settings`, but never these."""
         self.records: list[Record] = []
         self.index, self.unsaved = 0, False
         self.path: Path | None = None
@@ -183,6 +186,8 @@ class Workspace(QObject):
 
     def show_record(self, index: int, analysis: Analysis | None = None) -> None:
         """Shows a protein whole, with nothing selected."""
+        if index != self.index:
+            self.display = replace(self.display, model=0, upper_structure="", superposed=(), shows_native=True)
         self.index, self.selected_pairs, self.selected_residues = index, NO_PAIRS, NO_RESIDUES
         self.found = NO_RESIDUES
         self.look_at(map_region=())
@@ -263,10 +268,17 @@ class Workspace(QObject):
         self.saved.emit()
 
     def configure(self, **changes: Any) -> None:
-        """Changes fields of the settings."""
+        """Changes fields of the settings, for this project and for those to come."""
         before, self.settings = self.settings, replace(self.settings, **changes)
+        self.own_settings = replace(self.own_settings, **changes)
         if self.settings.rounding != before.rounding:
             self._refresh()
+        self.settings_changed.emit()
+
+    def configure_source(self, changed: Callable[[AlignmentSource], AlignmentSource]) -> None:
+        """Applies a change to the source of the proteins that have none, for this project and for those to come."""
+        self.settings = replace(self.settings, source=changed(self.settings.source))
+        self.own_settings = replace(self.own_settings, source=changed(self.own_settings.source))
         self.settings_changed.emit()
 
     def show(self, **changes: Any) -> None:

@@ -57,7 +57,7 @@ class AlignmentView(View):
         found = self._homologs()
         return (
             ""
-            if found and (found.alignment.rows > 1 or found.rungs)
+            if found and (found.alignment.rows > 1 or found.rungs or found.filter_summary)
             else "Choose an alignment or a database, then click Predict."
         )
 
@@ -86,6 +86,8 @@ class AlignmentView(View):
         target = self.workspace.records[self.workspace.index].target
         if target.is_complex:
             self.summary.setText("\n".join([f"From {found.origin}{mark}", *describe_depths(found, target)]))
+        if found.filter_summary:
+            self.summary.setText(f"{self.summary.text()}\n{found.filter_summary}")
         self.plots.caption = self.summary.text().replace("\n", ". ") + "."
         self.measure.setVisible(not target.is_complex)
         self.diversity.hide()

@@ -8,7 +8,7 @@ from engine.evaluation.chain_sequences import numbered_like
 from engine.evaluation.conformations import are_among, likely_pairs, unique_contacts
 from engine.evaluation.mapping import MappedChain
 from engine.evaluation.support import SUSPECT
-from engine.evaluation.validation import Validation, ranks_of
+from engine.evaluation.validation import Validation, are_partial, ranks_of
 from engine.pipeline.findings import Finding, describe_validation, findings
 from gui.commands.structures import Structures
 from gui.state.analysis import Analysis
@@ -28,6 +28,7 @@ class StructureList(View):
         self._commands, self._findings = commands, list[Finding]()
         self._rows: list[list[str]] | None = None
         self.table, self.findings = TextTable(), TextTable()
+        self.table.setToolTip("Ranked by support. Partial structures come later, and those folded here last.")
         self.table.setSelectionMode(TextTable.SelectionMode.SingleSelection)
         self.table.itemSelectionChanged.connect(self._choose_structure)
         self.findings.itemSelectionChanged.connect(self._choose_findings)
@@ -77,7 +78,8 @@ class StructureList(View):
             )
         if checks:
             header += ["Support", "Suspect, %", "Rank"]
-            for cells, check, rank in zip(rows, checks, ranks_of(checks), strict=True):
+            for cells, check, rank, is_partial in zip(rows, checks, ranks_of(checks), are_partial(checks), strict=True):
+                cells[1] += ", partial" if is_partial else ""
                 cells += [
                     f"{check.support.mean:.1f}",
                     *([f"{check.support.share(SUSPECT):.0f}", str(rank)] if check.can_tell else ["cannot tell", "–"]),

@@ -44,7 +44,7 @@ class Window:
     def predict(self, choices, agree):
         window, user, asked = self.window, self.user, len(self.user.read)
         window.sources.choose(**{choices.kind: str(choices.file)})
-        window.sources.change_options(min_identity=choices.min_identity / 100)
+        window.sources.filter_rows(min_identity=choices.min_identity / 100)
         window.workspace.configure(methods=METHODS, time_limit=choices.time_limit)
 
         def edit(dialog):

@@ -46,7 +46,7 @@ def test_save_ask_before_discarding_and_reopen_from_recent_files(finished, launc
     assert finished.close()
 
     again = launch()
-    assert again.workspace.settings.methods == ("fusion-offline", "mfdca")
+    assert again.workspace.settings.methods == ("fusion",)
     again.menus.recent.aboutToShow.emit()
     again.menus.recent.actions()[0].trigger()
     assert (

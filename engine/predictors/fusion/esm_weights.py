@@ -1,8 +1,7 @@
 """Makes an encoder from ESM-2's checkpoint. The int8 form of the weights is worked out once, and kept on disk."""
 
 import json
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
@@ -72,6 +71,19 @@ def _quantise(checkpoint: Path, encoder: Encoder, job: Job) -> list[list[Quantis
     return layers
 
 
+def _checksum(tensors: Iterable[Tensor]) -> str:
+    """Returns the sum of the tensors' 64-bit words. It is checked at each start, where a hash would take a second."""
+    return str(sum(int(tensor.flatten().view(torch.int64).sum()) for tensor in tensors))
+
+
+def _is_intact(file: Path) -> bool:
+    try:
+        with safe_open(file, "pt") as content:
+            return (content.metadata() or {}).get("sum") == _checksum(map(content.get_tensor, content.keys()))
+    except (OSError, SafetensorError, RuntimeError):
+        return False
+
+
 def _write(layers: list[list[Quantised]], file: Path) -> None:
     """Writes the file whole or not at all, even if another process is writing it too."""
     tensors = {
@@ -82,7 +94,7 @@ def _write(layers: list[list[Quantised]], file: Path) -> None:
     }
     file.parent.mkdir(parents=True, exist_ok=True)
     with replacing(file) as temporary:
-        save_file(tensors, temporary)
+        save_file(tensors, temporary, {"sum": _checksum(tensors.values())})
 
 
 def _stored_layer(file: Path, index: int) -> list[Quantised]:
@@ -91,8 +103,8 @@ def _stored_layer(file: Path, index: int) -> list[Quantised]:
 
 
 def _quantised_layers(checkpoint: Path, encoder: Encoder, file: Path, job: Job) -> Callable[[int], list[Quantised]]:
-    """Returns what gives a layer's int8 weights: from the file, which is made if need be, or else from memory."""
-    with suppress(OSError, SafetensorError), safe_open(file, "pt"):
+    """Returns what gives a layer's int8 weights: the file, made anew if it is absent or damaged, or else memory."""
+    if _is_intact(file):
         return partial(_stored_layer, file)
     layers = _quantise(checkpoint, encoder, job.stage("preparing ESM-2 for this CPU (once)"))
     try:

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from engine.runtime.devices import CPU, map_on_cores
+from engine.runtime.kernels import cached_kernel
 
 _INPUT_SIDE, _OUTPUT_SIDE = 6, 4
 _VALUES_PER_BATCH = 24_000  # tiles times channels; a batch then stays in the cache
@@ -34,7 +35,7 @@ _TO_OUTPUT = np.array(
 _TO_KERNEL = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
 _TO_SQUARE_KERNEL = torch.from_numpy(np.kron(_TO_KERNEL, _TO_KERNEL)).float()
 
-_kernel = numba.njit(nogil=True, cache=True, fastmath=True)
+_kernel = cached_kernel(fastmath=True)
 _Six = tuple[float, float, float, float, float, float]
 
 
