@@ -8,12 +8,12 @@ import numpy as np
 
 from engine.evaluation.complexes import map_target
 from engine.evaluation.dockq import DockingJudge
+from engine.evaluation.mapping import map_own_model
 from engine.formats.alignments import format_a3m
 from engine.model.alignment import Alignment
 from engine.model.alphabet import AMINO_ACIDS
 from engine.model.geometry import CB, distance_matrix
-from engine.model.side_chains import all_atoms
-from engine.model.structure import Structure
+from engine.model.structure import Model, Structure
 from engine.model.target import Target, TargetChain
 from tests.samples import CHAIN, TRYPSIN, atom_lines, write_lines
 
@@ -73,4 +73,5 @@ def docking_scores(backbone):
         replace(CHAIN.part(stretch.start, stretch.stop), id=name) for stretch, name in ((FIRST, "A"), (SECOND, "B"))
     ]
     native = map_target(Structure("native", tuple(chains)), PAIR)
-    return DockingJudge([all_atoms(backbone[span], None) for span in PAIR.chain_spans]).scores(native.parts)
+    model = Model(np.arange(len(PAIR)), backbone, np.zeros(len(PAIR)), 0).as_structure("model", PAIR.sequence)
+    return DockingJudge(map_own_model(model, len(PAIR)), PAIR.chain_starts).scores(native.parts)

@@ -217,10 +217,11 @@ def test_psicov_states_the_density_that_it_reached(statistics):
     assert f"stopped at {parameters['density']:g}" in notes[0]
 
 
-@pytest.mark.parametrize(("name", "limit"), [("ccmpred", "potts.MAX_STEPS"), ("psicov", "graphical_lasso._MAX_SWEEPS")])
-def test_a_fit_that_does_not_converge_says_so(statistics, monkeypatch, name, limit):
+@pytest.mark.parametrize(
+    ("name", "limit", "value"), [("ccmpred", "potts.MAX_STEPS", 1), ("psicov", "graphical_lasso._MAX_SWEEPS", 0)]
+)
+def test_a_fit_that_does_not_converge_says_so(statistics, monkeypatch, name, limit, value):
     notes = []
-    monkeypatch.setattr(f"engine.coevolution.{limit}", 1)
-    monkeypatch.setattr("engine.coevolution.psicov._MAX_TRIALS", 1)
+    monkeypatch.setattr(f"engine.coevolution.{limit}", value)
     METHODS[name].load()(statistics, CPU, Job(on_note=notes.append))
     assert "did not converge" in notes[-1]

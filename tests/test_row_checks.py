@@ -8,6 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from engine.model.homologs import AlignmentSource
+from engine.pipeline import freshness
 from engine.pipeline import homologs as finder_module
 from engine.pipeline.homologs import HomologFinder
 from engine.runtime.job import Job
@@ -94,7 +95,7 @@ def test_an_alignment_that_an_earlier_release_let_through_is_not_reused(run, fil
     command = ["align", files.fasta, "--alignment", files.a3m, "--out", files.out]
     with monkeypatch.context() as earlier:
         earlier.setattr(finder_module, "without_misfits", lambda homologs, _: homologs)
-        earlier.setattr("engine.pipeline.fingerprints.ALIGNMENT_REVISION", 0)
+        earlier.setattr("engine.pipeline.fingerprints.ALIGNMENT_REVISION", freshness.ALIGNMENT_REVISION - 1)
         assert run(*command)[0] == 0
     status, _, message = run(*command)
     assert status == 2

@@ -9,9 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.evaluation.mapping import MappedChain
+from engine.model.alphabet import differ
 from engine.model.geometry import CA, CB, CONTACT_DISTANCE, superpose
 from engine.model.side_chains import BACKBONE_ATOMS
 from engine.model.structure import split_copy_name
+from engine.model.target import spans_of
 
 _INTERFACE_SCALE = 1.5  # ångströms
 _LIGAND_SCALE = 8.5
@@ -153,19 +155,22 @@ class DockingJudge:
     Contacts are between heavy atoms, as published. If the model or the native has no side chains, they are between CB.
     """
 
-    def __init__(self, chains: Sequence[np.ndarray], domains: Sequence[np.ndarray] | None = None) -> None:
-        """`chains` are the model's (L, 14, 3) atoms. `domains` are (L,) masks of the residues to score, if not all."""
-        self._chains, self._domains = chains, domains
-        self._has_side_chains = _has_side_chains(np.concatenate(chains))
+    def __init__(self, model: MappedChain, chain_starts: Sequence[int], domain: np.ndarray | None = None) -> None:
+        """`model` is placed on the whole complex. `domain` is the (L,) mask of the residues to score, if not all."""
+        self._model, self._spans = model, spans_of(chain_starts, len(model.residues))
+        self._domain = None if domain is None or domain.all() else domain
+        self._has_side_chains = _has_side_chains(model.atoms)
         self._side = cache(self._side_of)
         self._interfaces: dict[object, _Interface] = {}
 
     def _side_of(self, chain: int, molecule: MappedChain) -> _Side:
-        native = molecule.chain.atoms.astype(float)
+        """As in the DockQ program, the model lacks any residue that it has as another amino acid."""
+        span, native = self._spans[chain], molecule.chain.atoms.astype(float)
+        is_compared = molecule.resolved & ~differ(self._model.codes[span], molecule.codes)
         model = np.full_like(native, np.nan)
-        model[molecule.residues[molecule.resolved]] = self._chains[chain][molecule.resolved]
-        if self._domains:
-            is_scored = np.isin(np.arange(len(native)), molecule.residues[self._domains[chain]])
+        model[molecule.residues[is_compared]] = self._model.atoms[span][is_compared]
+        if self._domain is not None:
+            is_scored = np.isin(np.arange(len(native)), molecule.residues[self._domain[span]])
             native[~is_scored] = np.nan
         return _Side(model, native)
 
@@ -181,7 +186,7 @@ class DockingJudge:
             return 0
         first, second = self._side(chain, molecule), self._side(other_chain, other)
         definition = self._definition(first, second)
-        key = (molecule, other, (chain, other_chain) if self._domains else None)
+        key = (molecule, other, None if self._domain is None else (chain, other_chain))
         if key not in self._interfaces:
             self._interfaces[key] = _interface(first.native, second.native, definition)
         scores = _scores(first, second, self._interfaces[key], definition)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from engine.model import pairwise
+from engine.model.alphabet import GAP, differ, encode
 from engine.model.geometry import BONDED_CA_DISTANCE, CA, CB, CONTACT_DISTANCE, distance_matrix, fewest_missing
 from engine.model.side_chains import BACKBONE_ATOMS
 from engine.model.structure import Chain, Role, Structure, split_copy_name
@@ -65,6 +66,11 @@ class MappedChain:
         return np.where(self.resolved[:, None, None], self.chain.atoms[self.residues], np.nan)
 
     @cached_property
+    def codes(self) -> np.ndarray:
+        """(L,) the chain's own amino acids; that of a gap where unresolved."""
+        return np.where(self.resolved, encode(self.chain.sequence)[self.residues], GAP)
+
+    @cached_property
     def distances(self) -> np.ndarray:
         """(L, L) between CB atoms; NaN is unknown."""
         return distance_matrix(self.backbone[:, CB])
@@ -100,9 +106,7 @@ class MappedChain:
 
     def mutations(self, sequence: str) -> int:
         """Returns how many of its placed residues differ from those of the sequence that it is placed on."""
-        positions = np.full(len(self.chain.sequence), -1)
-        positions[self.residues[self.resolved]] = np.flatnonzero(self.resolved)
-        return pairwise.agreement(sequence, self.chain.sequence, positions)[1]
+        return int(differ(self.codes, encode(sequence)).sum())
 
     def label(self, position: int) -> str:
         """Returns the structure's own name for a position, such as "A:184A"."""

@@ -97,13 +97,14 @@ def _match_complex(model: Structure, native: Structure, names: Sequence[str]) ->
             f"{model.name} has {length:,} residues to compare, over the limit of {MOST_RESIDUES:,}. Use fewer chains."
         )
     model_parts = _as_assembled(model_apart, molecules)
-    judge = DockingJudge([part.atoms for part in model_parts])
+    whole = joined_mapping(model_parts, model)
+    judge = DockingJudge(whole, whole.chain_starts)
     chosen = best_of_pools(pools, judge.pair_dockq, _neighbours(model_parts)).molecules
     model_parts, native_parts = [model_parts[chain] for chain in chosen], list(chosen.values())
 
     native_labels = {(part.chain.file_id, split_copy_name(part.chain.id)[1]) for part in native_parts}
     is_one_broken_chain = len(model.chains) == 1 and len(native_labels) == 1
-    has_interface = DockingJudge([part.atoms for part in model_parts]).scores(native_parts) is not None
+    has_interface = any(len(contacts_between(*pair)) for pair in combinations(native_parts, 2))
     if not names and (is_one_broken_chain or not has_interface):
         return None
     notes = _left_out(model, model_parts, "native") + ([] if names else _left_out(native, native_parts, "model"))

@@ -34,6 +34,11 @@ def encode(sequence: str) -> np.ndarray:
     return encode_letters(np.frombuffer(sequence.encode(), np.uint8))
 
 
+def differ(codes: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """Returns where two arrays of codes have different amino acids. A gap or an unknown residue differs from none."""
+    return (codes != others) & (codes != GAP) & (others != GAP)
+
+
 def state_counts(codes: np.ndarray, weights: np.ndarray | None = None) -> np.ndarray:
     """Returns (L, 21) the count of each state in each column of (rows, L) codes, by the rows' weights if given."""
     return np.stack([np.bincount(column, weights, STATES) for column in codes.T])

@@ -15,7 +15,7 @@ from engine.evaluation.models import FEWEST_COMMON_RESIDUES, ModelScores, score_
 from engine.model.contact_map import INTERFACE, RANGES, ContactMap
 from engine.model.geometry import nearness
 from engine.model.record import Record
-from engine.model.target import MAX_LENGTH, parse_residues, spans_of
+from engine.model.target import MAX_LENGTH, parse_residues
 
 
 def _rounded(values: dict[str, float]) -> dict[str, float]:
@@ -100,9 +100,7 @@ def score(evaluator: Evaluator, subject: ContactMap | MappedChain) -> Scores:
 
     docking = None
     if evaluator.native.parts:
-        spans = spans_of(evaluator.native.chain_starts, len(evaluator.domain))
-        domains = None if evaluator.domain.all() else [evaluator.domain[span] for span in spans]
-        judge = DockingJudge([subject.atoms[span] for span in spans], domains)
+        judge = DockingJudge(subject, evaluator.native.chain_starts, evaluator.domain)
         evaluator = evaluator.assigned_by(judge.pair_dockq)
         docking = judge.scores(evaluator.native.parts)
     scored_backbone = np.where(evaluator.domain[:, None, None], evaluator.native.backbone, np.nan)
