@@ -151,6 +151,12 @@ def test_an_aligned_error_is_not_taken_for_distances(tmp_path, form):
         read_contacts(tmp_path / "x.npy", SMALL)
 
 
+def test_predicted_distances_need_not_be_quite_symmetric(tmp_path):
+    np.save(tmp_path / "x.npy", DISTANCES * np.random.default_rng(0).uniform(0.93, 1.07, DISTANCES.shape))
+    contacts = read_contacts(tmp_path / "x.npy", SMALL).prediction
+    assert DISTANCES[*contacts.pairs[contacts.ranks("all")[:40]].T].max() < 8
+
+
 def test_letters_that_fit_a_repeat_twice_ask_and_letters_that_fit_nowhere_are_refused(tmp_path):
     lines, repeat = rows("{i} {a} {j} {b} 0 {p}"), Target.single("x", "", "MH" + SMALL.sequence * 2)
     with pytest.raises(Ambiguous, match=r"--offset 2 .*--offset 58"):

@@ -19,6 +19,7 @@ from engine.runtime.memory import available_memory
 _WIDEST_LIST = 13  # columns, which RMODE 2 has
 _FAR_SEPARATION = 5
 _LEAST_NANOMETRES = 0.15  # between two residues
+_LEAST_STEP = 3.5  # Å between neighbours in the chain, whose aligned error is smaller
 _TRIANGLES_AGREE = 0.9  # correlation
 _ROSETTA_CENTRES = np.arange(2.25, 20, 0.5)
 _ROSETTA_BINS = len(_ROSETTA_CENTRES) + 1
@@ -157,7 +158,7 @@ def _meaning(matrix: np.ndarray, may_be_errors: bool, source: str) -> str:
     smallest_step, step, largest_step = np.quantile(neighbours, [0.1, 0.5, 0.9]) if len(neighbours) else np.zeros(3)
     if least < _LEAST_NANOMETRES or (step > middle and np.ptp(neighbours) > 0) or (not step and far.max() <= 1):
         return "scores"
-    if may_be_errors and 0 < step < middle:
+    if may_be_errors and 0 < step < min(middle, _LEAST_STEP):
         raise ask_values(
             f"{source} looks like a predicted aligned error (PAE), not like contacts.", "distances", "scores"
         )
