@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 import threading
@@ -5,6 +6,8 @@ import threading
 import pytest
 from hypothesis import settings
 from safetensors.numpy import load_file, save_file
+
+from tests.samples import write_lines
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -30,6 +33,19 @@ def run(capsys):
         return status, *capsys.readouterr()
 
     return command
+
+
+@pytest.fixture
+def judge(run, tmp_path):
+    """Evaluates one list of PDB lines against another, and returns the report with the message."""
+
+    def report(model, native, *options):
+        files = write_lines(tmp_path / "model.pdb", model), write_lines(tmp_path / "native.pdb", native)
+        status, output, message = run("evaluate", *files, "--json", *options)
+        assert status == 0, message
+        return json.loads(output) | {"message": message}
+
+    return report
 
 
 @pytest.fixture

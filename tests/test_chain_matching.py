@@ -1,6 +1,5 @@
 """A model of a complex gets one score, however its chains and the native's are named, ordered, joined or stated."""
 
-import json
 from itertools import permutations, product
 
 import gemmi
@@ -67,17 +66,6 @@ def ring_lines(operators, names=None):
 
 def as_models(*models):
     return [line for number, model in enumerate(models, 1) for line in (f"MODEL     {number:4}", *model, "ENDMDL")]
-
-
-@pytest.fixture
-def judge(run, tmp_path):
-    def report(model, native, *options):
-        files = write_lines(tmp_path / "model.pdb", model), write_lines(tmp_path / "native.pdb", native)
-        status, output, message = run("evaluate", *files, "--json", *options)
-        assert status == 0, message
-        return json.loads(output) | {"message": message}
-
-    return report
 
 
 def test_dockq_is_the_published_one_by_a_count_over_heavy_atoms(judge):

@@ -1,7 +1,5 @@
 """A molecule is not a chain id, and a model is judged on all of the native."""
 
-import json
-
 import numpy as np
 import pytest
 
@@ -89,17 +87,6 @@ def test_an_mmcif_file_may_lack_columns_or_is_told_which_it_needs(tmp_path, miss
             read_structure(path)
     else:
         np.testing.assert_allclose(read_structure(path).chains[0].backbone[:, CA], CHAIN.backbone[OWN, CA], atol=1e-3)
-
-
-@pytest.fixture
-def judge(run, tmp_path):
-    def report(model, native, *options):
-        files = write_lines(tmp_path / "model.pdb", model), write_lines(tmp_path / "native.pdb", native)
-        status, output, message = run("evaluate", *files, "--json", *options)
-        assert status == 0, message
-        return json.loads(output) | {"message": message}
-
-    return report
 
 
 @pytest.mark.parametrize(

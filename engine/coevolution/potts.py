@@ -223,5 +223,5 @@ def fit(one_hot: OneHotAlignment, penalty: Penalty, job: Job) -> PottsFit:
                 return PottsFit(couplings, step, complete=True)
         if job.out_of_time:
             return PottsFit(couplings, step, complete=False)
-    job.on_note(f"The fit of {job.name or 'the Potts model'} did not converge in {MAX_STEPS} steps. This is its last.")
+    job.on_note(f"The Potts model did not converge in {MAX_STEPS} steps, so its couplings are approximate.")
     return PottsFit(couplings, step, complete=True)

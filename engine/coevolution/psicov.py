@@ -149,5 +149,5 @@ def psicov(statistics: Statistics, device: torch.device, job: Job) -> Scores:
             "alignment's rows are too few, or too alike."
         )
     if not lasso.has_converged:
-        job.on_note("The fit of psicov did not converge. This is its last.")
+        job.on_note("The fit of psicov did not converge, so its scores are approximate.")
     return current_scores(f"density {density:g}", complete=True)

@@ -136,8 +136,7 @@ class HomologFinder:
     def find(self, target: Target, source: AlignmentSource, job: Job) -> Homologs:
         """Returns the target's alignment from this source, filtered, with its fingerprint."""
         inputs = source_inputs(source)  # taken first, so that a file which changes meanwhile shows as changed
-        estimates: list[bool] = []
-        job = replace(job, on_estimate=lambda: estimates.append(True))
+        job, estimated = job.watched()
         found = self._unfiltered(target, source, job)
         if target.is_complex:
             found = without_false_pairs(found, target)
@@ -151,5 +150,5 @@ class HomologFinder:
             m_eff_holds = found.m_eff and alignment.rows == found.alignment.rows
             m_eff = found.m_eff if m_eff_holds else effective_rows(alignment, job)
             homologs = replace(homologs, m_eff=m_eff, notes=found.notes + coverage_warnings(alignment))
-        is_complete = homologs.complete and not estimates
+        is_complete = homologs.complete and not estimated.is_set()
         return replace(homologs, complete=is_complete, fingerprint=alignment_fingerprint(homologs, inputs))

@@ -49,11 +49,11 @@ class Predictor:
         """Returns the weighted rows. They serve every method, unless the time limit made the weights an estimate."""
         if self._exact_statistics:
             return self._exact_statistics
-        alignment, estimates = self._coevolving, list[bool]()
-        step = replace(job, on_estimate=lambda: estimates.append(True)).stage("sequence weights", self._time_limit)
+        alignment = self._coevolving
+        step, estimated = job.stage("sequence weights", self._time_limit).watched()
         weigh = partial(Statistics.of, alignment.codes, step, alignment.chain_starts)
         statistics = with_cpu_fallback(weigh, self.device, step)
-        if estimates:
+        if estimated.is_set():
             job.on_estimate()
         else:
             self._exact_statistics = statistics
@@ -115,10 +115,10 @@ class Predictor:
                 f"{method.name} is for one chain, and this is a complex. Use fusion, or a coevolution method."
             )
         notes: list[str] = []
-        estimates: list[bool] = []
-        job = replace(self._job, on_note=notes.append, on_estimate=lambda: estimates.append(True))
+        job, estimated = replace(self._job, on_note=notes.append).watched()
         result = self._run_coevolution(method, job) if method.group == COEVOLUTION else self._run_learned(method, job)
-        result = replace(with_copies(result, self._homologs.alignment), complete=result.complete and not estimates)
+        is_complete = result.complete and not estimated.is_set()
+        result = replace(with_copies(result, self._homologs.alignment), complete=is_complete)
         if not result.complete:
             notes.append(f"{method.name} reached the time limit: this is its best result so far.")
         return replace(result, notes=(*result.notes, *notes))

@@ -40,6 +40,11 @@ class Job:
         low, high = self.span
         return replace(self, span=(low + start * (high - low), low + end * (high - low)))
 
+    def watched(self) -> tuple["Job", threading.Event]:
+        """Returns the job, and an event that is set in place of each call of its `on_estimate`."""
+        estimated = threading.Event()
+        return replace(self, on_estimate=estimated.set), estimated
+
     def progress(self, fraction: float) -> None:
         """Reports the share of the job that is done. Raises `Cancelled` if the user has cancelled."""
         self.check()
