@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 from safetensors.numpy import load_file, save_file
 
-from tests.samples import write_lines
+from tests.samples import write_files, write_lines
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -51,8 +51,6 @@ def judge(run, tmp_path):
 @pytest.fixture
 def files(tmp_path):
     """A small protein's sequence, alignment and structure, in a folder with an awkward name."""
-    from tests.samples import write_files
-
     return write_files(tmp_path / "Prüfung 蛋白")
 
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ import pytest
 from engine.model.contact_map import INTERFACE
 from engine.model.origins import origin_of, species_label
 from engine.model.target import Target, TargetChain
+from engine.pipeline.freshness import out_of_date
 from engine.storage.result_folder import ResultFolder
 from tests.complex_samples import NATIVE_LINES, PAIR, SEQUENCES, coevolving
 from tests.samples import SMALL, as_mmcif, mutated, planted_alignment, write_lines
@@ -253,3 +255,9 @@ def test_without_paired_rows_no_interface_is_promised(run, tmp_path):
     prediction = ResultFolder(tmp_path / "pair").record.predictions["fusion-offline"]
     assert prediction.expected_interface_precision["10"] < 2
     np.testing.assert_allclose(prediction.distogram.probabilities.sum(-1, dtype=np.float32), 1, atol=0.01)
+
+    record = ResultFolder(tmp_path / "pair").record
+    assert not out_of_date(record)
+    revisions = {"fusion-offline": prediction.fingerprint.revisions["fusion-offline"]}
+    earlier = replace(prediction, fingerprint=replace(prediction.fingerprint, revisions=revisions))
+    assert list(out_of_date(record.with_prediction(earlier))) == ["fusion-offline"]

@@ -15,7 +15,7 @@ from engine.model.contact_map import ContactMap
 from engine.model.fingerprint import ALIGNMENT, FOLDING, UNKNOWN, Fingerprint
 from engine.model.homologs import AlignmentSource, Homologs
 from engine.model.target import format_residues, parse_residues
-from engine.pipeline.methods import METHODS, methods_behind
+from engine.pipeline.methods import METHODS, NETWORKS, methods_behind
 from engine.pipeline.request import FoldRequest
 from engine.runtime.weights import weights_digest
 from engine.search import hhblits
@@ -25,7 +25,13 @@ FOLDING_REVISION = 3
 FOLDING_WEIGHTS = ("ramachandran", "side-chains", "confidence")
 ALIGNMENT_REVISION = 1
 """Of how files are read and paired. An alignment of an earlier one is read again, and replaced only if it differs."""
-REVISIONS = {FOLDING: FOLDING_REVISION} | {name: method.revision for name, method in METHODS.items()}
+INTERFACES, INTERFACES_REVISION = "interfaces", 1
+"""Of what the networks predict between chains. It leaves their results for single chains up to date."""
+REVISIONS = {
+    FOLDING: FOLDING_REVISION,
+    INTERFACES: INTERFACES_REVISION,
+    **{name: method.revision for name, method in METHODS.items()},
+}
 ALIGNMENT_FILE, DATABASE, HHBLITS_DATABASE = FILE_INPUTS = ("alignment file", "database", "HHblits database")
 IMPORTED_FILE = "imported file"
 
@@ -93,10 +99,19 @@ def program_fingerprint(method_name: str) -> Fingerprint:
     )
 
 
+def predicts_interfaces(prediction: ContactMap) -> bool:
+    """Returns whether it is a network's result for a complex."""
+    method = METHODS.get(prediction.method)
+    return method is not None and method.group == NETWORKS and len(prediction.chain_starts) > 1
+
+
 def prediction_fingerprint(prediction: ContactMap, homologs: Homologs) -> Fingerprint:
     """Returns the fingerprint of a method's result on this alignment."""
+    program = program_fingerprint(prediction.method)
+    of_interfaces = {INTERFACES: INTERFACES_REVISION} if predicts_interfaces(prediction) else {}
     return replace(
-        program_fingerprint(prediction.method),
+        program,
+        revisions={**program.revisions, **of_interfaces},
         digest=prediction_digest(prediction),
         upstream={ALIGNMENT: homologs.fingerprint.digest},
     )

@@ -6,11 +6,19 @@ from dataclasses import replace
 from engine.model.fingerprint import ALIGNMENT, FOLDING, UNKNOWN, Fingerprint
 from engine.model.homologs import AlignmentSource, Homologs
 from engine.model.record import Record
-from engine.pipeline.fingerprints import ALIGNMENT_FILE, ALIGNMENT_REVISION, REVISIONS, source_inputs
+from engine.pipeline.fingerprints import (
+    ALIGNMENT_FILE,
+    ALIGNMENT_REVISION,
+    INTERFACES,
+    REVISIONS,
+    predicts_interfaces,
+    source_inputs,
+)
 from engine.runtime.weights import weights_digest
 
 Reasons = dict[str, str]
 """By a result's name, a clause that says why, such as "the database has changed"."""
+_COMPUTED_DIFFERENTLY = "this version of ContactScope computes it differently"
 
 
 def title_of(name: str) -> str:
@@ -54,7 +62,7 @@ def _program_change(fingerprint: Fingerprint) -> str:
     if any(weights_digest(name) != digest for name, digest in fingerprint.weights.items()):
         return "the networks' weights have changed"
     if any(REVISIONS.get(name) != revision for name, revision in fingerprint.revisions.items()):
-        return "this version of ContactScope computes it differently"
+        return _COMPUTED_DIFFERENTLY
     return ""
 
 
@@ -90,6 +98,10 @@ def out_of_date(record: Record, *, check_source: bool = True) -> Reasons:
             reasons[name] = f"the file of {title_of(name)} was edited"
         elif name != ALIGNMENT and (change := _program_change(result.fingerprint)):
             reasons[name] = change
+    for name, prediction in record.predictions.items():
+        revisions = prediction.fingerprint.revisions
+        if predicts_interfaces(prediction) and name in revisions and INTERFACES not in revisions:  # before 2.2
+            reasons.setdefault(name, _COMPUTED_DIFFERENTLY)
     known = {name: reason for name, reason in reasons.items() if reason}
     return superseded(record) | with_dependents(record, known)
 
