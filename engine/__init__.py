@@ -1,3 +1,3 @@
 """Everything ContactScope computes. Nothing here imports Qt."""
 
-__version__ = "2.1.0"
+__version__ = "2.2.0"

@@ -106,9 +106,8 @@ class Additions:
         """Adds the structures in this file, and shows the first. If there is no native, an experimental one is."""
         if members := wait_for(self._window, "Reading", lambda job: open_members(path, job, MOST_MODELS)):
             structures = [member.structure for member in members]
-            map_as_built(
-                structures[0], self._workspace.records[self._workspace.index].target
-            )  # refuses another protein
+            target = self._workspace.records[self._workspace.index].target
+            map_as_built(structures[0], target)  # refuses another protein
             self.change(lambda record: with_structures(record, structures))
             record = self._workspace.records[self._workspace.index]
             kept = next((each for each in record.structures if has_same_atoms(each, structures[0])), None)
