@@ -1,38 +1,8 @@
-"""Opens the window, or hands a command to `engine.cli`."""
+"""Opens the window, or runs a command. `python3 installer/run.py` sets up what it needs."""
 
-import atexit
-import gc
-import io
-import os
-import signal
 import sys
 
-_COMMANDS = ("predict", "align", "fold", "evaluate", "validate", "convert", "databases", "example", "doctor")
-
-
-def main() -> int:
-    """Returns the exit status."""
-    # Large tensors come and go all the time; on Linux, huge pages make that several times cheaper.
-    if sys.platform == "linux" and os.path.exists("/sys/kernel/mm/transparent_hugepage"):
-        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
-    # Threads that spin while they wait take the cores from other programs, and so from each other.
-    os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
-    arguments = sys.argv[1:]
-    is_command = bool(arguments) and arguments[0] in _COMMANDS  # even if a folder has that name
-    if not is_command and all(os.path.exists(each) or each == "-" for each in arguments):
-        from gui.application import run_window
-
-        return run_window(arguments)
-    # Importing torch makes a great many objects, and searching them for garbage would slow every short run.
-    gc.set_threshold(20_000)
-    atexit.register(gc.freeze)
-    from engine.cli.dispatch import run_command
-
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a console's code page may have no Å
-        sys.stdout.reconfigure(errors="backslashreplace")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop ends child programs too
-    return run_command(arguments)
-
+from contactscope.__main__ import main
 
 if __name__ == "__main__":
     sys.exit(main())

@@ -9,8 +9,8 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from types import TracebackType
 
-from engine.runtime.folders import data_folder
-from resources import ICON, QT_PACKAGES
+from contactscope.resources import ICON, QT_PACKAGES
+from contactscope.runtime.folders import data_folder
 
 
 def log_file() -> Path:
@@ -23,12 +23,12 @@ def _start_log() -> None:
         log_file().parent.mkdir(parents=True, exist_ok=True)
         handler = RotatingFileHandler(log_file(), maxBytes=2_000_000, backupCount=1, encoding="utf-8")
         logging.basicConfig(handlers=[handler], format="%(asctime)s %(levelname)s %(message)s")
-        logging.getLogger("engine").setLevel(logging.DEBUG)
+        logging.getLogger("contactscope").setLevel(logging.DEBUG)
 
 
 def report_crash(kind: type[BaseException], error: BaseException, traceback: TracebackType | None) -> None:
     """Logs an unexpected error, and tells the user where the log is."""
-    from gui.dialogs import prompts
+    from contactscope.gui.dialogs import prompts
 
     logging.getLogger(__name__).error("Unexpected error: %r", error, exc_info=(kind, error, traceback))
     sys.excepthook = sys.__excepthook__  # an error while painting would otherwise stack up dialogs
@@ -57,11 +57,11 @@ def run_window(files: Sequence[str]) -> int:
             file=sys.stderr,
         )
         return 1
-    from gui.file_events import FileEvents
-    from gui.main_window import MainWindow
-    from gui.state.head_start import HeadStart
-    from gui.state.preferences import store
-    from gui.theme import theme
+    from contactscope.gui.file_events import FileEvents
+    from contactscope.gui.main_window import MainWindow
+    from contactscope.gui.state.head_start import HeadStart
+    from contactscope.gui.state.preferences import store
+    from contactscope.gui.theme import theme
 
     _start_log()
     application = QApplication(["contactscope"])

@@ -6,31 +6,31 @@ from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QStackedWidget, QTabWidget, QWidget
 
-from gui.commands.additions import Additions
-from gui.commands.documents import Documents
-from gui.commands.exports import Exports
-from gui.commands.runs import Runs
-from gui.commands.sources import Sources
-from gui.commands.structures import Structures
-from gui.menus import Commands, Menus, Views
-from gui.panel.run_panel import RunPanel
-from gui.state import preferences
-from gui.state.runner import Runner
-from gui.state.workspace import Workspace
-from gui.views.alignment import AlignmentView
-from gui.views.base import View
-from gui.views.chords import ChordView
-from gui.views.contact_map import ContactMapView
-from gui.views.contact_table import ContactTable
-from gui.views.evaluation import EvaluationView
-from gui.views.figure import Figure
-from gui.views.log_panel import LogPanel
-from gui.views.proteins import ProteinsView
-from gui.views.search import ResidueSearch
-from gui.views.structure import StructureView
-from gui.views.structure_list import StructureList
-from gui.views.welcome import Welcome
-from gui.widgets import column
+from contactscope.gui.commands.additions import Additions
+from contactscope.gui.commands.documents import Documents
+from contactscope.gui.commands.exports import Exports
+from contactscope.gui.commands.runs import Runs
+from contactscope.gui.commands.sources import Sources
+from contactscope.gui.commands.structures import Structures
+from contactscope.gui.menus import Commands, Menus, Views
+from contactscope.gui.panel.run_panel import RunPanel
+from contactscope.gui.state import preferences
+from contactscope.gui.state.runner import Runner
+from contactscope.gui.state.workspace import Workspace
+from contactscope.gui.views.alignment.view import AlignmentView
+from contactscope.gui.views.base import View
+from contactscope.gui.views.figures.chords import ChordView
+from contactscope.gui.views.figures.figure import Figure
+from contactscope.gui.views.log_panel import LogPanel
+from contactscope.gui.views.map.contact_map import ContactMapView
+from contactscope.gui.views.search import ResidueSearch
+from contactscope.gui.views.structure.view import StructureView
+from contactscope.gui.views.tables.contacts import ContactTable
+from contactscope.gui.views.tables.evaluation import EvaluationView
+from contactscope.gui.views.tables.proteins import ProteinsView
+from contactscope.gui.views.tables.structures import StructureList
+from contactscope.gui.views.welcome import Welcome
+from contactscope.gui.widgets import column
 
 
 def _splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:

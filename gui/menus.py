@@ -7,27 +7,27 @@ from typing import NamedTuple
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
 from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget
 
-from engine.pipeline.export import EXPORTS
-from engine.pipeline.model_export import MODEL_EXPORTS
-from gui.commands.additions import Additions
-from gui.commands.documents import Documents
-from gui.commands.exports import Exports
-from gui.commands.runs import Runs
-from gui.commands.sources import Sources
-from gui.commands.structures import Structures
-from gui.dialogs import prompts
-from gui.dialogs.information import show_about
-from gui.dialogs.settings import edit_settings
-from gui.panel.run_panel import RunPanel
-from gui.state import preferences
-from gui.state.runner import Runner
-from gui.state.workspace import NO_RESIDUES, Workspace
-from gui.theme import theme
-from gui.views.contact_map import ContactMapView
-from gui.views.figure import Figure
-from gui.views.proteins import ProteinsView
-from gui.views.search import ResidueSearch
-from gui.widgets import allow
+from contactscope.gui.commands.additions import Additions
+from contactscope.gui.commands.documents import Documents
+from contactscope.gui.commands.exports import Exports
+from contactscope.gui.commands.runs import Runs
+from contactscope.gui.commands.sources import Sources
+from contactscope.gui.commands.structures import Structures
+from contactscope.gui.dialogs import prompts
+from contactscope.gui.dialogs.information import show_about
+from contactscope.gui.dialogs.settings import edit_settings
+from contactscope.gui.panel.run_panel import RunPanel
+from contactscope.gui.state import preferences
+from contactscope.gui.state.runner import Runner
+from contactscope.gui.state.workspace import NO_RESIDUES, Workspace
+from contactscope.gui.theme import theme
+from contactscope.gui.views.figures.figure import Figure
+from contactscope.gui.views.map.contact_map import ContactMapView
+from contactscope.gui.views.search import ResidueSearch
+from contactscope.gui.views.tables.proteins import ProteinsView
+from contactscope.gui.widgets import allow
+from contactscope.reports.contact_exports import EXPORTS
+from contactscope.reports.model_exports import MODEL_EXPORTS
 
 Need = Callable[[], str]
 """Says what is lacking, or nothing."""

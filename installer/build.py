@@ -9,8 +9,8 @@ from pathlib import Path
 
 from packaging.requirements import Requirement
 
-from engine import __version__
-from resources import FOLDER, ICON
+from contactscope import __version__
+from contactscope.resources import FOLDER, ICON
 
 HERE = Path(__file__).resolve().parent
 _QT_NOTICE = (

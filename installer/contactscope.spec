@@ -5,20 +5,18 @@ from pathlib import Path
 from PyInstaller.utils.hooks import collect_submodules, copy_metadata
 
 root = Path(SPECPATH).parent
-sys.path.insert(0, str(root))
-from engine import __version__
-from engine.pipeline.doctor import LIBRARIES
-from engine.storage.project_file import PROJECT_SUFFIX
+from contactscope import __version__
+from contactscope.reports.doctor import LIBRARIES
+from contactscope.storage.project_file import PROJECT_SUFFIX
 
 # Methods and commands are imported by name, and pyhmmer imports its own parts so.
-hidden = [name for package in ("engine", "pyhmmer") for name in collect_submodules(package)]
+hidden = [name for package in ("contactscope", "pyhmmer") for name in collect_submodules(package)]
 hidden = [name for name in hidden if ".tests" not in name]
 hidden.append("pyhmmer.platform." + {"darwin": "bsd"}.get(sys.platform, sys.platform))
-resources = [(str(root / "resources" / name), f"resources/{name}") for name in ("example", "weights")]
+resources = [(str(root / "resources" / name), f"contactscope/resources/{name}") for name in ("example", "weights")]
 analysis = Analysis(
     [str(root / "main.py")],
-    pathex=[str(root)],
-    datas=[*resources, (str(root / "resources" / "icon.png"), "resources")]
+    datas=[*resources, (str(root / "resources" / "icon.png"), "contactscope/resources")]
     + [entry for name in LIBRARIES for entry in copy_metadata(name)],
     hiddenimports=hidden,
     excludes=["tkinter", "readline", "matplotlib", "transformers", "pytest", "hypothesis", "mypy", "IPython", "PIL"],

@@ -20,8 +20,9 @@ ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 TORCH = "torch==2.13.0"
 _OLDEST_MACOS = 14
+_PACKAGE_FOLDERS = ("engine", "gui", "resources")
 TEST_PROGRAMS = ("hhsuite", "tm-align")
-_COMPILE_KERNELS = "from engine.pipeline.warm_up import compile_kernels; compile_kernels()"
+_COMPILE_KERNELS = "from contactscope.pipeline.warm_up import compile_kernels; compile_kernels()"
 
 
 def _installed_system_packages() -> set[str]:
@@ -61,25 +62,45 @@ def why_unsupported() -> str:
     return ""
 
 
+def _fingerprint() -> str:
+    """Returns a checksum of all that an installation depends on. It links to each of the package's files."""
+    package_files = [
+        file
+        for folder in _PACKAGE_FOLDERS
+        for file in sorted((ROOT / folder).rglob("*"))
+        if file.is_file() and "__pycache__" not in file.parts
+    ]
+    links = sorted(ROOT.glob("build/__editable__.contactscope*"))
+    # Windows has hard links, which keep the old text of a file that git has replaced.
+    dates = [file.stat().st_mtime_ns for file in package_files] if os.name == "nt" else []
+    state = (ROOT / "pyproject.toml").read_text("utf-8"), TORCH, package_files, links, dates
+    return hashlib.sha256(repr(state).encode()).hexdigest()
+
+
 def install_python_packages(for_developers: bool) -> None:
-    """Makes the virtual environment and installs the libraries, once for each version of pyproject.toml."""
-    fingerprint = hashlib.sha256((ROOT / "pyproject.toml").read_bytes() + f"{ROOT}{TORCH}".encode()).hexdigest()
+    """Makes the virtual environment and installs the package, unless that is up to date."""
+    fingerprint = _fingerprint()
     developer_stamp = ENVIRONMENT / "installed-dev"
     stamp = developer_stamp if for_developers else ENVIRONMENT / "installed"
     # A developer's installation serves a user too.
     if any(file.exists() and file.read_text() == fingerprint for file in (developer_stamp, stamp)):
         return
-    print(f"Installing ContactScope's libraries in {ENVIRONMENT}. This happens once.", file=sys.stderr)
+    print(
+        f"Installing ContactScope's libraries in {ENVIRONMENT}. This happens once, and again after an update.",
+        file=sys.stderr,
+    )
     if subprocess.run([sys.executable, "-m", "venv", ENVIRONMENT]).returncode:
         sys.exit("Python cannot make an environment. On Debian or Ubuntu, run:\n  sudo apt-get install python3-venv")
     project = ".[dev]" if for_developers else "."
-    if subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", TORCH, "--editable", project], cwd=ROOT).returncode:
+    # Only in strict mode can mypy and import-linter see a package that is put together from several folders.
+    editable = ["--editable", project, "--config-settings", "editable_mode=strict"]
+    if subprocess.run([PYTHON, "-m", "pip", "install", "--quiet", TORCH, *editable], cwd=ROOT).returncode:
         sys.exit(
             "The libraries could not be installed. The lines above say why: the connection may be down, or a library "
             "may have no build for this system or this version of Python."
         )
     subprocess.run([PYTHON, "-c", _COMPILE_KERNELS], cwd=ROOT, check=True)
-    stamp.write_text(fingerprint)
+    stamp.write_text(_fingerprint())
 
 
 def main(arguments: list[str]) -> int:

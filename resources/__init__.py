@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-FOLDER = Path(__file__).parent
+FOLDER = Path(__file__).resolve().parent
 ICON = FOLDER / "icon.png"
 EXAMPLE_SEQUENCE = FOLDER / "example" / "trypsin.fasta"
 EXAMPLE_DATABASE = FOLDER / "example" / "database.fasta.gz"

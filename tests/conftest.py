@@ -7,7 +7,7 @@ import pytest
 from hypothesis import settings
 from safetensors.numpy import load_file, save_file
 
-from tests.samples import write_files, write_lines
+from tests.support.samples import write_files, write_lines
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -26,7 +26,7 @@ def own_home(tmp_path_factory, monkeypatch):
 @pytest.fixture
 def run(capsys):
     """Runs a command in this process: its exit status, standard output and standard error."""
-    from engine.cli.dispatch import run_command
+    from contactscope.cli.dispatch import run_command
 
     def command(*arguments):
         status = run_command([str(argument) for argument in arguments])
@@ -57,7 +57,7 @@ def files(tmp_path):
 @pytest.fixture
 def change_weights(tmp_path, monkeypatch):
     """A function that gives the fusion network slightly different weights, as a later release might."""
-    from engine.runtime import weights
+    from contactscope.runtime import weights
 
     def change():
         folder = shutil.copytree(weights.WEIGHTS, tmp_path / "weights")
@@ -70,10 +70,10 @@ def change_weights(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def esm_folder():
-    from engine.predictors.fusion.download import language_model_folder
-    from engine.runtime.errors import ResourceError
-    from engine.runtime.job import Job
-    from tests.small_models import ESM2_8M
+    from contactscope.predictors.fusion.download import language_model_folder
+    from contactscope.runtime.errors import ResourceError
+    from contactscope.runtime.job import Job
+    from tests.support.small_models import ESM2_8M
 
     try:
         return language_model_folder(Job(), ESM2_8M)

@@ -7,12 +7,12 @@ from dataclasses import fields
 from pathlib import Path
 from typing import NoReturn
 
-from engine import __version__
-from engine.formats.contact_choices import VALUES, Choices
-from engine.model.homologs import COLABFOLD_SERVER, AlignmentSource
-from engine.model.project import DEFAULT_TIME_LIMIT
-from engine.pipeline.methods import METHODS
-from engine.runtime.errors import InputError
+from contactscope import __version__
+from contactscope.formats.contacts.choices import VALUES, Choices
+from contactscope.model.homologs import COLABFOLD_SERVER, AlignmentSource
+from contactscope.model.project import DEFAULT_TIME_LIMIT
+from contactscope.pipeline.methods import METHODS
+from contactscope.runtime.errors import InputError
 
 _DEVICES = "auto, cpu, cuda, cuda:N or mps"
 EXPORT_FORMS = ("rr", "rmode1", "rmode2", "csv", "matrix", "pymol", "chimerax", "html")

@@ -7,34 +7,35 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from engine.cli.arguments import reading_choices
-from engine.cli.console import Console
-from engine.cli.summaries import describe_step
-from engine.formats.archive import Document
-from engine.formats.pipes import is_pipe, rereadable
-from engine.formats.result_schema import encode_source
-from engine.formats.secondary import read_secondary
-from engine.formats.sequences import BadRecord
-from engine.model.fingerprint import UNKNOWN
-from engine.model.homologs import AlignmentSource
-from engine.model.project import Settings
-from engine.model.record import Record
-from engine.model.target import Target
-from engine.pipeline.additions import import_contacts, renamed, with_free_name
-from engine.pipeline.alignment_folder import AlignmentFolder
-from engine.pipeline.freshness import describe_out_of_date, out_of_date
-from engine.pipeline.homologs import HomologFinder
-from engine.pipeline.inputs import absolute, read_inputs
-from engine.pipeline.plan import ReplacementRefused, folded_span
-from engine.pipeline.request import FoldRequest, Request
-from engine.pipeline.run import run
-from engine.pipeline.structure_inputs import Entry, chains_named
-from engine.runtime.errors import InputError, exit_status, explain
-from engine.runtime.folders import exclusive
-from engine.runtime.job import Job
-from engine.search.databases import locate
-from engine.storage.result_folder import ResultFolder
-from engine.storage.run_json import DamagedFolder
+from contactscope.cli.arguments import reading_choices
+from contactscope.cli.console import Console
+from contactscope.cli.summaries import describe_step
+from contactscope.formats.archive import Document
+from contactscope.formats.result_schema import encode_source
+from contactscope.formats.sequences.reading import BadRecord
+from contactscope.formats.sequences.secondary import read_secondary
+from contactscope.inputs.alignment_folder import AlignmentFolder
+from contactscope.inputs.entries import absolute, read_inputs
+from contactscope.inputs.records import renamed
+from contactscope.inputs.structures import Entry, chains_named
+from contactscope.model.homologs import AlignmentSource
+from contactscope.model.project import Settings
+from contactscope.model.record import Record
+from contactscope.model.target import Target
+from contactscope.pipeline.freshness import describe_out_of_date, out_of_date
+from contactscope.pipeline.homologs import HomologFinder
+from contactscope.pipeline.imports import import_contacts, with_free_name
+from contactscope.pipeline.plan import ReplacementRefused, folded_span
+from contactscope.pipeline.request import FoldRequest, Request
+from contactscope.pipeline.run import run
+from contactscope.runtime.checksums import UNKNOWN
+from contactscope.runtime.errors import InputError, exit_status, explain
+from contactscope.runtime.folders import exclusive
+from contactscope.runtime.job import Job
+from contactscope.runtime.pipes import is_pipe, rereadable
+from contactscope.search.databases import locate
+from contactscope.storage.result_folder import ResultFolder
+from contactscope.storage.run_json import DamagedFolder
 
 _REMEDY = "Choose another --out, or add --overwrite."
 _NOWHERE_TO_SEARCH = "align needs somewhere to search. Give --database, --hhblits-database or --server."
@@ -97,7 +98,7 @@ def shared_request(options: Namespace) -> Request:
         return request
     device = options.device
     if device != "auto":
-        from engine.runtime.devices import choose_device  # loads torch
+        from contactscope.runtime.devices import choose_device  # loads torch
 
         device = str(choose_device(device, Console().say))
     folds_a_file = options.command == "fold" and options.contacts

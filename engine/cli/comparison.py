@@ -8,34 +8,30 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from engine.cli.arguments import reading_choices
-from engine.cli.console import Console
-from engine.cli.stored import stored_predictions
-from engine.evaluation.assignment import Pool
-from engine.evaluation.chain_sequences import numbered_sequence, sequence_of
-from engine.evaluation.complexes import map_target, placements
-from engine.evaluation.mapping import (
-    MappedChain,
-    OtherStructure,
-    map_own_model,
-    named_chains,
-)
-from engine.evaluation.matching import match_structures
-from engine.evaluation.register import map_by_numbers
-from engine.formats.contact_choices import Choices
-from engine.formats.contact_numbering import OtherSequence
-from engine.formats.contacts import ContactFile, read_contacts
-from engine.formats.kinds import Kind, kind_of
-from engine.formats.model_folders import find_jobs
-from engine.formats.structures import read_members
-from engine.model.contact_map import ContactMap
-from engine.model.record import Record
-from engine.model.structure import Role, Structure
-from engine.model.target import Target, TargetChain
-from engine.pipeline.additions import doubt_about_numbering
-from engine.pipeline.inputs import read_one_target
-from engine.runtime.errors import InputError
-from engine.storage.result_folder import is_result_folder
+from contactscope.cli.arguments import reading_choices
+from contactscope.cli.console import Console
+from contactscope.cli.stored import stored_predictions
+from contactscope.evaluation.assignment import Pool
+from contactscope.evaluation.chain_sequences import numbered_sequence, sequence_of
+from contactscope.evaluation.complexes import map_target, placements
+from contactscope.evaluation.mapping import OtherStructure, map_own_model, named_chains
+from contactscope.evaluation.matching import match_structures
+from contactscope.evaluation.register import map_by_numbers
+from contactscope.formats.contacts.choices import Choices
+from contactscope.formats.contacts.numbering import OtherSequence
+from contactscope.formats.contacts.reading import ContactFile, read_contacts
+from contactscope.formats.kinds import Kind, kind_of
+from contactscope.formats.structures.model_folders import find_jobs
+from contactscope.formats.structures.reading import read_members
+from contactscope.inputs.entries import read_one_target
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.record import Record
+from contactscope.model.structure import Role, Structure
+from contactscope.model.target import Target, TargetChain
+from contactscope.pipeline.imports import doubt_about_numbering
+from contactscope.runtime.errors import InputError
+from contactscope.storage.result_folder import is_result_folder
 
 
 class Comparison(NamedTuple):

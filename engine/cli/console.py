@@ -3,7 +3,7 @@
 import sys
 import time
 
-from engine.runtime.job import Job
+from contactscope.runtime.job import Job
 
 
 class Console:

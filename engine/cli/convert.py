@@ -4,23 +4,24 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from engine.cli.arguments import reading_choices
-from engine.cli.console import Console
-from engine.cli.stored import stored_predictions, stored_record
-from engine.evaluation.chain_sequences import numbered_like
-from engine.evaluation.complexes import map_target
-from engine.formats.contact_choices import Choices
-from engine.formats.files import write_text
-from engine.formats.kinds import is_stored
-from engine.formats.structures import read_structure
-from engine.model.record import Record
-from engine.model.target import Target
-from engine.pipeline.additions import consensus_of, doubt_about_numbering, import_contacts, with_new_native
-from engine.pipeline.export import EXPORTS
-from engine.pipeline.inputs import read_one_target, target_of_contacts
-from engine.pipeline.model_export import MODEL_EXPORTS
-from engine.pipeline.scores import evaluator_of, score_own_models
-from engine.runtime.errors import InputError
+from contactscope.cli.arguments import reading_choices
+from contactscope.cli.console import Console
+from contactscope.cli.stored import stored_predictions, stored_record
+from contactscope.evaluation.chain_sequences import numbered_like
+from contactscope.evaluation.complexes import map_target
+from contactscope.formats.contacts.choices import Choices
+from contactscope.formats.kinds import is_stored
+from contactscope.formats.structures.reading import read_structure
+from contactscope.inputs.entries import read_one_target, target_of_contacts
+from contactscope.inputs.records import with_new_native
+from contactscope.model.record import Record
+from contactscope.model.target import Target
+from contactscope.pipeline.imports import consensus_of, doubt_about_numbering, import_contacts
+from contactscope.reports.contact_exports import EXPORTS
+from contactscope.reports.model_exports import MODEL_EXPORTS
+from contactscope.reports.scores import evaluator_of, score_own_models
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.files import write_text
 
 
 def _named_target(paths: list[Path], choices: Choices) -> Target:

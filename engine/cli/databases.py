@@ -3,10 +3,10 @@
 import sys
 from argparse import Namespace
 
-from engine.cli.console import Console
-from engine.runtime.errors import InputError
-from engine.search import databases as registry
-from engine.search.downloads import current_release
+from contactscope.cli.console import Console
+from contactscope.runtime.errors import InputError
+from contactscope.search import databases as registry
+from contactscope.search.downloads import current_release
 
 
 def databases(options: Namespace) -> int:

@@ -6,9 +6,9 @@ import sys
 from collections.abc import Sequence
 from pkgutil import resolve_name
 
-from engine.cli.arguments import build_parser
-from engine.cli.console import Console
-from engine.runtime.errors import exit_status, explain
+from contactscope.cli.arguments import build_parser
+from contactscope.cli.console import Console
+from contactscope.runtime.errors import exit_status, explain
 
 _BATCH_COMMANDS = ("predict", "align", "fold")
 
@@ -19,9 +19,9 @@ def run_command(arguments: Sequence[str]) -> int:
         options = build_parser().parse_args(arguments)
         if options.traceback:
             logging.basicConfig()
-            logging.getLogger("engine").setLevel(logging.DEBUG)
+            logging.getLogger("contactscope").setLevel(logging.DEBUG)
         handler = "batch:run_batch" if options.command in _BATCH_COMMANDS else f"{options.command}:{options.command}"
-        status = resolve_name(f"engine.cli.{handler}")(options)
+        status = resolve_name(f"contactscope.cli.{handler}")(options)
         sys.stdout.flush()
         return status
     except BrokenPipeError:  # the reader, such as `head`, has had enough

@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from engine.pipeline.doctor import diagnosis
+from contactscope.reports.doctor import diagnosis
 
 
 def doctor(options: Namespace) -> int:

@@ -5,25 +5,25 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
-from engine.cli.comparison import file_comparison, stored_comparison
-from engine.cli.console import Console
-from engine.cli.stored import stored_record
-from engine.evaluation.contacts import TOPS, Evaluator
-from engine.evaluation.mapping import (
+from contactscope.cli.comparison import file_comparison, stored_comparison
+from contactscope.cli.console import Console
+from contactscope.cli.stored import stored_record
+from contactscope.evaluation.contacts import TOPS, Evaluator
+from contactscope.evaluation.mapping import (
     unscored_parts,
 )
-from engine.formats.alignments import read_alignment
-from engine.formats.kinds import is_stored
-from engine.formats.structures import first_structure
-from engine.model.contact_map import INTERFACE, RANGES
-from engine.model.target import Target, parse_residues
-from engine.pipeline.scores import describe_model, score, score_own_models
-from engine.runtime.errors import InputError
-from engine.runtime.job import Job
+from contactscope.formats.alignments.reading import read_alignment
+from contactscope.formats.kinds import is_stored
+from contactscope.formats.structures.reading import first_structure
+from contactscope.model.contact_map import INTERFACE, RANGES
+from contactscope.model.target import Target, parse_residues
+from contactscope.reports.scores import describe_model, score, score_own_models
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.job import Job
 
 
 def _diversity(path: Path, sequence: str, evaluator: Evaluator) -> dict[str, float]:
-    from engine.coevolution.weights import effective_rows  # loads numba
+    from contactscope.coevolution.weights import effective_rows  # loads numba
 
     if evaluator.native.parts:
         raise InputError("--alignment gives the M_eff of one chain's domain. A complex's is in its run.json.")

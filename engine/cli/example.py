@@ -3,8 +3,8 @@
 import shutil
 from argparse import Namespace
 
-from engine.runtime.errors import InputError
-from resources import EXAMPLE_DATABASE, EXAMPLE_NATIVE, EXAMPLE_SEQUENCE
+from contactscope.resources import EXAMPLE_DATABASE, EXAMPLE_NATIVE, EXAMPLE_SEQUENCE
+from contactscope.runtime.errors import InputError
 
 
 def example(options: Namespace) -> int:

@@ -4,14 +4,14 @@ from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
 
-from engine.cli.console import Console
-from engine.model.contact_map import ContactMap
-from engine.model.record import Record
-from engine.pipeline.freshness import describe_out_of_date, out_of_date
-from engine.pipeline.inputs import read_one_target
-from engine.runtime.errors import InputError
-from engine.runtime.job import Job
-from engine.storage.opening import open_stored
+from contactscope.cli.console import Console
+from contactscope.inputs.entries import read_one_target
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.record import Record
+from contactscope.pipeline.freshness import describe_out_of_date, out_of_date
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.job import Job
+from contactscope.storage.opening import open_stored
 
 
 def stored_record(path: Path, options: Namespace) -> Record:

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.model.contact_map import ContactMap
-from engine.model.homologs import Homologs
-from engine.model.target import Target
-from engine.pipeline.complexes import describe_depths
-from engine.pipeline.domains import describe_domains, domains_of, packing_warnings
-from engine.pipeline.model_export import describe_confidence
-from engine.pipeline.run import Step
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.domain_words import describe_domains, domains_of, packing_warnings
+from contactscope.model.homologs import Homologs
+from contactscope.model.target import Target
+from contactscope.pipeline.complexes import describe_depths
+from contactscope.pipeline.run import Step
+from contactscope.reports.model_exports import describe_confidence
 
 
 def _alignment_lines(homologs: Homologs, target: Target) -> list[str]:

@@ -8,26 +8,26 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.cli.batch import own_sources, results_folder, row_filter, run_in_folder, shared_request
-from engine.cli.console import Console
-from engine.evaluation.chain_sequences import numbered_like
-from engine.evaluation.mapping import MappedChain
-from engine.evaluation.validation import Validation, can_validate, ranks_of
-from engine.formats.b_factors import format_structure, with_b_factors
-from engine.formats.files import stem_of
-from engine.formats.sequences import UniqueIds
-from engine.formats.structure_syntax import Parsed
-from engine.model.geometry import CA
-from engine.model.record import Record
-from engine.model.structure import Structure
-from engine.model.target import safe_name
-from engine.pipeline.additions import with_latest_structures
-from engine.pipeline.findings import describe_validation, findings, format_support_table, validation_report
-from engine.pipeline.homologs import HomologFinder
-from engine.pipeline.request import Request
-from engine.pipeline.validation_inputs import chains_by_protein, proteins_to_check, read_structures
-from engine.runtime.errors import InputError
-from engine.runtime.job import Job
+from contactscope.cli.batch import own_sources, results_folder, row_filter, run_in_folder, shared_request
+from contactscope.cli.console import Console
+from contactscope.evaluation.chain_sequences import numbered_like
+from contactscope.formats.sequences.reading import UniqueIds
+from contactscope.formats.structures.b_factors import format_structure, with_b_factors
+from contactscope.formats.structures.syntax import Parsed
+from contactscope.inputs.records import with_latest_structures
+from contactscope.inputs.to_validate import chains_by_protein, proteins_to_check, read_structures
+from contactscope.model.geometry import CA
+from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.record import Record
+from contactscope.model.structure import Structure
+from contactscope.model.target import safe_name
+from contactscope.pipeline.homologs import HomologFinder
+from contactscope.pipeline.request import Request
+from contactscope.reports.findings import describe_validation, findings, format_support_table, validation_report
+from contactscope.reports.validation import Validation, can_validate, ranks_of
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.files import stem_of
+from contactscope.runtime.job import Job
 
 _MOST_PAIRS_PRINTED = 10
 _LONGEST_STEM = 60  # characters, from the end, where a model's rank and seed are

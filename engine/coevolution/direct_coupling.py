@@ -5,12 +5,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from engine.coevolution.inverse import negative_inverse_
-from engine.coevolution.one_hot import OneHotAlignment
-from engine.coevolution.scores import Scores, apc, centred_norm
-from engine.coevolution.statistics import Statistics, diagonal_blocks, pair_frequencies, reduce_blocks
-from engine.model.alphabet import GAP, STATES
-from engine.runtime.job import Job
+from contactscope.coevolution.inverse import negative_inverse_
+from contactscope.coevolution.one_hot import OneHotAlignment
+from contactscope.coevolution.scores import Scores, apc, centred_norm
+from contactscope.coevolution.statistics import Statistics, diagonal_blocks, pair_frequencies, reduce_blocks
+from contactscope.model.alphabet import GAP, STATES
+from contactscope.runtime.job import Job
 
 _MAX_GAP_FRACTION = 0.9
 _MFDCA_PSEUDOCOUNT = 0.5

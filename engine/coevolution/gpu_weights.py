@@ -6,9 +6,9 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from engine.coevolution.weights import sequence_weights
-from engine.model.alphabet import STATES
-from engine.runtime.job import Job
+from contactscope.coevolution.weights import sequence_weights
+from contactscope.model.alphabet import STATES
+from contactscope.runtime.job import Job
 
 _BLOCK_ENTRIES = 1 << 26  # of a block of one-hot rows
 _MOST_BLOCK_ROWS = 8192

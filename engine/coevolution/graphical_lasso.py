@@ -3,8 +3,8 @@
 import numba
 import numpy as np
 
-from engine.runtime.job import Job
-from engine.runtime.kernels import cached_kernel
+from contactscope.runtime.job import Job
+from contactscope.runtime.kernels import cached_kernel
 
 _MAX_SWEEPS = 40
 _MAX_SCREENINGS = 3  # times that one column's active set is chosen in a sweep

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from engine.runtime.job import Job
+from contactscope.runtime.job import Job
 
 _BLOCK_SIZE = 384
 

@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor
 
-from engine.coevolution.scores import Scores, apc
-from engine.coevolution.statistics import Statistics, pair_frequencies, reduce_blocks
-from engine.model.alphabet import GAP
-from engine.runtime.job import Job
+from contactscope.coevolution.scores import Scores, apc
+from contactscope.coevolution.statistics import Statistics, pair_frequencies, reduce_blocks
+from contactscope.model.alphabet import GAP
+from contactscope.runtime.job import Job
 
 _TINY_FREQUENCY = 1e-12  # keeps the logarithm finite
 

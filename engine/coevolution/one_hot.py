@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from engine.model.alphabet import STATES, state_counts
+from contactscope.model.alphabet import STATES, state_counts
 
 _BLOCK_ROWS = 8192
 _CPU_TILE_COLUMNS = 6  # few enough for a tile's table to stay in cache

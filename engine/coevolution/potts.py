@@ -8,11 +8,11 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from engine.coevolution.one_hot import OneHotAlignment
-from engine.coevolution.statistics import diagonal_blocks, pair_frequencies
-from engine.model.alphabet import STATES
-from engine.runtime.devices import map_on_cores
-from engine.runtime.job import Job
+from contactscope.coevolution.one_hot import OneHotAlignment
+from contactscope.coevolution.statistics import diagonal_blocks, pair_frequencies
+from contactscope.model.alphabet import STATES
+from contactscope.runtime.devices import map_on_cores
+from contactscope.runtime.job import Job
 
 MAX_STEPS = 100
 _TOLERANCE = 1e-2  # one step's fall in the loss, as a share of the whole fall so far

@@ -5,13 +5,13 @@ from typing import Any
 
 import torch
 
-from engine.coevolution.one_hot import OneHotAlignment
-from engine.coevolution.potts import Penalty, fit
-from engine.coevolution.scores import Scores, apc, centred_norm
-from engine.coevolution.statistics import Statistics, reduce_blocks
-from engine.model.alphabet import GAP
-from engine.model.target import spaced_positions
-from engine.runtime.job import Job
+from contactscope.coevolution.one_hot import OneHotAlignment
+from contactscope.coevolution.potts import Penalty, fit
+from contactscope.coevolution.scores import Scores, apc, centred_norm
+from contactscope.coevolution.statistics import Statistics, reduce_blocks
+from contactscope.model.alphabet import GAP
+from contactscope.model.target import spaced_positions
+from contactscope.runtime.job import Job
 
 _LAMBDA_SINGLE = 0.01
 _LAMBDA_PAIR_FACTOR = 0.2  # times L - 1

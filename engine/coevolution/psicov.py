@@ -8,12 +8,12 @@ import torch
 from scipy.sparse.linalg import LinearOperator, eigsh
 from torch import Tensor
 
-from engine.coevolution.graphical_lasso import GraphicalLasso
-from engine.coevolution.one_hot import OneHotAlignment
-from engine.coevolution.scores import Scores, apc
-from engine.coevolution.statistics import Statistics, diagonal_blocks, pair_frequencies
-from engine.model.alphabet import GAP, STATES
-from engine.runtime.job import Job
+from contactscope.coevolution.graphical_lasso import GraphicalLasso
+from contactscope.coevolution.one_hot import OneHotAlignment
+from contactscope.coevolution.scores import Scores, apc
+from contactscope.coevolution.statistics import Statistics, diagonal_blocks, pair_frequencies
+from contactscope.model.alphabet import GAP, STATES
+from contactscope.runtime.job import Job
 
 _MAX_GAP_FRACTION = 0.9
 _SHALLOW = 0.5  # effective rows for each column

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from torch import Tensor
 
-from engine.model.target import spans_of
+from contactscope.model.target import spans_of
 
 
 class Scores(NamedTuple):

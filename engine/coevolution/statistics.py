@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from engine.coevolution.gpu_weights import weights_on
-from engine.coevolution.one_hot import OneHotAlignment
-from engine.model.alphabet import STATES, state_counts
-from engine.runtime.devices import CPU
-from engine.runtime.job import Job
+from contactscope.coevolution.gpu_weights import weights_on
+from contactscope.coevolution.one_hot import OneHotAlignment
+from contactscope.model.alphabet import STATES, state_counts
+from contactscope.runtime.devices import CPU
+from contactscope.runtime.job import Job
 
 _ADAPTIVE_THRESHOLD = 0.1216  # over the mean identity: the share of mismatches at which GaussDCA and PSICOV cluster
 _MIN_MEAN_IDENTITY = 1e-3

@@ -6,10 +6,10 @@ from functools import partial
 import numba
 import numpy as np
 
-from engine.model.alignment import DASH, Alignment
-from engine.runtime.job import Job
-from engine.runtime.kernels import cached_kernel
-from engine.runtime.threads import parallel_map, thread_count
+from contactscope.model.alignment import DASH, Alignment
+from contactscope.runtime.job import Job
+from contactscope.runtime.kernels import cached_kernel
+from contactscope.runtime.threads import parallel_map, thread_count
 
 _VECTOR_BYTES = 128  # rows are padded to whole SIMD vectors
 _UNMATCHED_GAP = np.uint8(1)  # equals no letter, and no padding

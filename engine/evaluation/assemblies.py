@@ -6,10 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.evaluation.mapping import MappedChain, matching_chains
-from engine.model.geometry import CA
-from engine.model.side_chains import BACKBONE_ATOMS
-from engine.model.structure import Assembly, Placement
+from contactscope.evaluation.mapping import matching_chains
+from contactscope.model.geometry import CA
+from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.side_chains import BACKBONE_ATOMS
+from contactscope.model.structure import Assembly, Placement
 
 MOST_COPIES = 24
 """Of a capsid's hundreds, the nearest are taken."""

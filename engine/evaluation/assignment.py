@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.evaluation.mapping import MappedChain
+from contactscope.model.mapped_chain import MappedChain
 
 _SEARCH_BUDGET = 40_000  # partial assignments kept, times the square of the chains; six copies are tried in every order
 _FEWEST_KEPT = 8

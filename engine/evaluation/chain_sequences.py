@@ -7,12 +7,13 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from engine.evaluation.mapping import MappedChain, OtherStructure, has_plain_numbers, matching_chains, named_chains
-from engine.model import pairwise
-from engine.model.alphabet import GAP, encode
-from engine.model.geometry import BONDED_CA_DISTANCE
-from engine.model.structure import Chain, Structure
-from engine.model.target import MAX_LENGTH, Target, runs
+from contactscope.evaluation.mapping import OtherStructure, has_plain_numbers, matching_chains, named_chains
+from contactscope.model import pairwise
+from contactscope.model.alphabet import GAP, encode
+from contactscope.model.geometry import BONDED_CA_DISTANCE
+from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.structure import Chain, Structure
+from contactscope.model.target import MAX_LENGTH, Target, runs
 
 _LONGEST_GAP = 200  # residues; a larger jump in the numbers marks a fusion partner, not missing residues
 

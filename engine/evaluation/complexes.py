@@ -8,13 +8,14 @@ from itertools import accumulate
 
 import numpy as np
 
-from engine.evaluation.assemblies import MOST_COPIES, copies_in, has_molecule
-from engine.evaluation.assignment import Candidate, Pool, best_assignment, best_of_pools
-from engine.evaluation.joined_proteins import taken_apart
-from engine.evaluation.mapping import MappedChain, OtherStructure, joined_chains, map_structure, matching_chains
-from engine.model.geometry import CB, CONTACT_DISTANCE
-from engine.model.structure import Assembly, Role, Structure, split_copy_name
-from engine.model.target import Target
+from contactscope.evaluation.assemblies import MOST_COPIES, copies_in, has_molecule
+from contactscope.evaluation.assignment import Candidate, Pool, best_assignment, best_of_pools
+from contactscope.evaluation.joined_proteins import taken_apart
+from contactscope.evaluation.mapping import OtherStructure, joined_chains, map_structure, matching_chains
+from contactscope.model.geometry import CB, CONTACT_DISTANCE
+from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.structure import Assembly, Role, Structure, split_copy_name
+from contactscope.model.target import Target
 
 
 def joined_mapping(parts: Sequence[MappedChain], structure: Structure) -> MappedChain:

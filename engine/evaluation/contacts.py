@@ -8,13 +8,13 @@ from functools import cached_property
 
 import numpy as np
 
-from engine.evaluation.assignment import PairScore, Pool, best_of_pools
-from engine.evaluation.complexes import contacts_between, joined_mapping
-from engine.evaluation.mapping import MappedChain
-from engine.model.contact_map import INTERFACE, INTERFACE_TOPS, RANGES, ContactMap, in_range, separations
-from engine.model.geometry import CB, CONTACT_DISTANCE
-from engine.model.target import chain_indices, format_residues
-from engine.runtime.errors import InputError
+from contactscope.evaluation.assignment import PairScore, Pool, best_of_pools
+from contactscope.evaluation.complexes import contacts_between, joined_mapping
+from contactscope.model.contact_map import INTERFACE, INTERFACE_TOPS, RANGES, ContactMap, in_range, separations
+from contactscope.model.geometry import CB, CONTACT_DISTANCE
+from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.target import chain_indices, format_residues
+from contactscope.runtime.errors import InputError
 
 _SHARES = {"L/10": "1/10", "L/5": "1/5", "L/2": "1/2", "L": "1", "1.5L": "3/2", "2L": "2"}
 TOPS = ("5", *_SHARES)

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.evaluation.mapping import MappedChain
-from engine.model.alphabet import differ
-from engine.model.geometry import CA, CB, CONTACT_DISTANCE, superpose
-from engine.model.side_chains import BACKBONE_ATOMS
-from engine.model.structure import split_copy_name
-from engine.model.target import spans_of
+from contactscope.model.alphabet import differ
+from contactscope.model.geometry import CA, CB, CONTACT_DISTANCE, superpose
+from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.side_chains import BACKBONE_ATOMS
+from contactscope.model.structure import split_copy_name
+from contactscope.model.target import spans_of
 
 _INTERFACE_SCALE = 1.5  # ångströms
 _LIGAND_SCALE = 8.5

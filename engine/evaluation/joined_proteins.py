@@ -6,9 +6,9 @@ from itertools import pairwise as consecutive
 
 import numpy as np
 
-from engine.evaluation.mapping import fit_chain
-from engine.model.structure import Chain, Structure, with_unique_ids
-from engine.model.target import MIN_LENGTH
+from contactscope.evaluation.mapping import fit_chain
+from contactscope.model.structure import Chain, Structure, with_unique_ids
+from contactscope.model.target import MIN_LENGTH
 
 _LEAST_SHARE = 0.5  # of a protein's known residues, for a stretch to be that protein and not a tag that it shares
 

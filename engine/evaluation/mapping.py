@@ -1,20 +1,18 @@
 """Places a structure's residues on the sequence."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property, reduce
-from itertools import accumulate
+from dataclasses import replace
+from functools import reduce
 from itertools import pairwise as consecutive
 from typing import NamedTuple
 
 import numpy as np
 
-from engine.model import pairwise
-from engine.model.alphabet import GAP, differ, encode
-from engine.model.geometry import BONDED_CA_DISTANCE, CA, CB, CONTACT_DISTANCE, distance_matrix, fewest_missing
-from engine.model.side_chains import BACKBONE_ATOMS
-from engine.model.structure import Chain, Role, Structure, split_copy_name
-from engine.model.target import chain_indices
-from engine.runtime.errors import InputError
+from contactscope.model import pairwise
+from contactscope.model.geometry import BONDED_CA_DISTANCE, CA, fewest_missing
+from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.side_chains import BACKBONE_ATOMS
+from contactscope.model.structure import Chain, Role, Structure, split_copy_name
+from contactscope.runtime.errors import InputError
 
 BY_NUMBERS = "residue numbers"
 _FEWEST_TO_PLACE = 3  # residues of an unbroken piece; fewer fit anywhere
@@ -25,93 +23,6 @@ _SMALLEST_PART = 12  # residues
 
 class OtherStructure(InputError):
     """A structure has no chain of this protein."""
-
-
-@dataclass(frozen=True, eq=False)
-class MappedChain:
-    """A structure's chain, placed on the target's sequence."""
-
-    structure: Structure
-    chain: Chain
-    residues: np.ndarray
-    """(L,) the chain's residue at each position of the sequence, or -1."""
-    mapped_by: str
-    """One of "residue numbers", "shifted residue numbers" and "alignment"."""
-    parts: tuple["MappedChain", ...] = ()
-    """For a complex, each chain on its own sequence. `chain` is then all of them, joined."""
-
-    @property
-    def chain_starts(self) -> tuple[int, ...]:
-        """As in `Target`."""
-        return tuple(accumulate((len(part.residues) for part in self.parts[:-1]), initial=0))
-
-    def part_at(self, position: int) -> tuple["MappedChain", int]:
-        """Returns the single chain at a position, and the position within it."""
-        index = chain_indices(self.chain_starts, position)
-        return (self.parts[index], position - self.chain_starts[index]) if self.parts else (self, position)
-
-    @cached_property
-    def resolved(self) -> np.ndarray:
-        """(L,) the positions at which the chain has a residue."""
-        return self.residues >= 0
-
-    @cached_property
-    def backbone(self) -> np.ndarray:
-        """(L, 5, 3), NaN where unresolved."""
-        return np.where(self.resolved[:, None, None], self.chain.backbone[self.residues], np.nan)
-
-    @cached_property
-    def atoms(self) -> np.ndarray:
-        """(L, 14, 3) with the side chains of the chain's own amino acids; NaN where absent."""
-        return np.where(self.resolved[:, None, None], self.chain.atoms[self.residues], np.nan)
-
-    @cached_property
-    def codes(self) -> np.ndarray:
-        """(L,) the chain's own amino acids; that of a gap where unresolved."""
-        return np.where(self.resolved, encode(self.chain.sequence)[self.residues], GAP)
-
-    @cached_property
-    def distances(self) -> np.ndarray:
-        """(L, L) between CB atoms; NaN is unknown."""
-        return distance_matrix(self.backbone[:, CB])
-
-    @cached_property
-    def contacts(self) -> np.ndarray:
-        """(count, 2) the pairs in contact, at any separation, with i < j."""
-        return np.argwhere(np.triu(self.distances < CONTACT_DISTANCE, 1))
-
-    @cached_property
-    def confidence(self) -> np.ndarray:
-        """(L,) the B-factor column, which is pLDDT in a predicted structure. NaN is unknown."""
-        column = self.chain.b_factors
-        return (
-            np.full(len(self.residues), np.nan)
-            if column is None
-            else np.where(self.resolved, column[self.residues], np.nan)
-        )
-
-    @cached_property
-    def aligned_error(self) -> np.ndarray | None:
-        """(L, L) the structure's PAE in ångströms, if it has one. NaN is unknown."""
-        if self.structure.aligned_error is None:
-            return None
-        parts = self.parts or [self]
-        molecules = parts[0].structure.chains
-        ends = accumulate((len(molecule.sequence) for molecule in molecules), initial=0)
-        starts = dict(zip((molecule.id for molecule in molecules), ends, strict=False))
-        rows = np.concatenate([starts[part.chain.id] + part.residues for part in parts])
-        return np.where(
-            np.outer(self.resolved, self.resolved), self.structure.aligned_error[np.ix_(rows, rows)], np.nan
-        )
-
-    def mutations(self, sequence: str) -> int:
-        """Returns how many of its placed residues differ from those of the sequence that it is placed on."""
-        return int(differ(self.codes, encode(sequence)).sum())
-
-    def label(self, position: int) -> str:
-        """Returns the structure's own name for a position, such as "A:184A"."""
-        part, own = self.part_at(position)
-        return f"{part.chain.id}:{part.chain.label(part.residues[own])}" if part.resolved[own] else "unresolved"
 
 
 class Fit(NamedTuple):

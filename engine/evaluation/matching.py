@@ -6,14 +6,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.evaluation.assignment import best_of_pools
-from engine.evaluation.chain_sequences import covering_sequence, map_model_and_native, sequence_of
-from engine.evaluation.complexes import contact_count, contacts_between, joined_mapping, pools_of
-from engine.evaluation.dockq import DockingJudge
-from engine.evaluation.joined_proteins import taken_apart
-from engine.evaluation.mapping import MappedChain, OtherStructure, matching_chains, named_chains
-from engine.model.structure import Chain, Structure, split_copy_name
-from engine.runtime.errors import InputError
+from contactscope.evaluation.assignment import best_of_pools
+from contactscope.evaluation.chain_sequences import covering_sequence, map_model_and_native, sequence_of
+from contactscope.evaluation.complexes import contact_count, contacts_between, joined_mapping, pools_of
+from contactscope.evaluation.dockq import DockingJudge
+from contactscope.evaluation.joined_proteins import taken_apart
+from contactscope.evaluation.mapping import OtherStructure, matching_chains, named_chains
+from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.structure import Chain, Structure, split_copy_name
+from contactscope.runtime.errors import InputError
 
 MOST_RESIDUES = 30_000
 """Of a model's chains that are matched."""

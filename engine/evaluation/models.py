@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.evaluation.dockq import DockingScores
-from engine.model.geometry import CA, lddt, superpose, tm_scale
-from engine.model.target import MAX_LENGTH
-from engine.runtime.errors import InputError
+from contactscope.evaluation.dockq import DockingScores
+from contactscope.model.geometry import CA, lddt, superpose, tm_scale
+from contactscope.model.target import MAX_LENGTH
+from contactscope.runtime.errors import InputError
 
 FEWEST_COMMON_RESIDUES = 4
 _SEEDS_A_SIZE = 150

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from engine.evaluation.mapping import BY_NUMBERS, MappedChain, has_plain_numbers, named_chains, placed_chain
-from engine.model import pairwise
-from engine.model.contact_map import ContactMap
-from engine.model.geometry import CONTACT_DISTANCE
-from engine.model.structure import Structure
-from engine.runtime.errors import InputError
+from contactscope.evaluation.mapping import BY_NUMBERS, has_plain_numbers, named_chains, placed_chain
+from contactscope.model import pairwise
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.geometry import CONTACT_DISTANCE
+from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.structure import Structure
+from contactscope.runtime.errors import InputError
 
 _LONGER_THAN_PREDICTION = 1.25
 

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.model.distogram import CENTRES, EDGES, Distogram, LocalStructure
-from engine.model.geometry import BONDED_CA_DISTANCE, CA, distance_matrix, side_chain_points, torsions
+from contactscope.model.distogram import CENTRES, EDGES, Distogram, LocalStructure
+from contactscope.model.geometry import BONDED_CA_DISTANCE, CA, distance_matrix, side_chain_points, torsions
 
 SHIFTS = (1, -1, 2, -2, 3, -3, 4, -4)
 _SHORTEST = 6  # residues

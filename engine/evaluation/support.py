@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.model.contact_map import BETWEEN_CHAINS, MIN_SEPARATION, separations
-from engine.model.distogram import CENTRES, Distogram
-from engine.model.geometry import CB, LDDT_RADIUS, LDDT_TOLERANCES
-from engine.model.target import spaced_positions
+from contactscope.model.contact_map import BETWEEN_CHAINS, MIN_SEPARATION, separations
+from contactscope.model.distogram import CENTRES, Distogram
+from contactscope.model.geometry import CB, LDDT_RADIUS, LDDT_TOLERANCES
+from contactscope.model.target import spaced_positions
 
 SUPPORTED, SUSPECT, CANNOT_TELL, ABSENT = range(4)
 JUDGEMENTS = ("supported", "suspect", "cannot tell", "absent")

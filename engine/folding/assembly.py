@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.folding.optimiser import Annealer
-from engine.model.geometry import CA, superpose
-from engine.runtime.job import Job
+from contactscope.folding.optimiser import Annealer
+from contactscope.model.geometry import CA, superpose
+from contactscope.runtime.job import Job
 
 FoldDomain = Callable[[np.ndarray, Annealer, Job], np.ndarray]
 """Given a domain's (n,) positions and an annealer for them, returns its best backbone, (n, 5, 3)."""

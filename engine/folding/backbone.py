@@ -9,8 +9,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.folding.vectors import at, cross, dot, kernel, minus, plus, push, put, through_unit, times, unit
-from engine.model.geometry import ATOMS, CA, CB, CB_COEFFICIENTS, C, N, O
+from contactscope.folding.vectors import at, cross, dot, kernel, minus, plus, push, put, through_unit, times, unit
+from contactscope.model.geometry import ATOMS, CA, CB, CB_COEFFICIENTS, C, N, O
 
 MAIN_CHAIN_ATOMS = 3
 AMIDE = len(ATOMS)

@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.folding.docking import dock, set_aside
-from engine.folding.energy import DistanceRestraints, Term
-from engine.folding.from_contacts import contact_term, fold_contacts
-from engine.folding.from_distances import distance_terms, refine, search_distances, within_chains
-from engine.folding.optimiser import POLISH, Annealer, Batch
-from engine.folding.secondary import element_restraints, state_torsions
-from engine.model.contact_map import ContactMap, is_evidence
-from engine.model.distogram import Distogram
-from engine.model.geometry import CB
-from engine.model.target import chain_indices, spans_of
-from engine.runtime.job import Job
+from contactscope.folding.docking import dock, set_aside
+from contactscope.folding.energy import DistanceRestraints, Term
+from contactscope.folding.from_contacts import contact_term, fold_contacts
+from contactscope.folding.from_distances import distance_terms, refine, search_distances, within_chains
+from contactscope.folding.optimiser import POLISH, Annealer, Batch
+from contactscope.folding.secondary import element_restraints, state_torsions
+from contactscope.model.contact_map import ContactMap, is_evidence
+from contactscope.model.distogram import Distogram
+from contactscope.model.geometry import CB
+from contactscope.model.target import chain_indices, spans_of
+from contactscope.runtime.job import Job
 
 _GUIDING_CONTACTS = 15  # between two chains: where docking starts, and all that a list without distances gives it
 _DOCKED_MODELS = 3

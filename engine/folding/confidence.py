@@ -1,7 +1,7 @@
 """What to expect of a model: each residue's lDDT, each pair's aligned error, and the TM-score.
 
 Each is a logistic function of a few measures of how the model fits its restraints, and of how the models agree. The
-coefficients, one set for each protocol, are calibrated by `lab.fit_confidence`.
+coefficients, one set for each protocol, are calibrated by `lab.folding.fit_confidence`.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -13,9 +13,9 @@ import numpy as np
 from scipy.ndimage import uniform_filter1d
 from scipy.special import expit
 
-from engine.model.contact_map import MIN_SEPARATION
-from engine.model.distogram import CENTRES, Distogram
-from engine.model.geometry import (
+from contactscope.model.contact_map import MIN_SEPARATION
+from contactscope.model.distogram import CENTRES, Distogram
+from contactscope.model.geometry import (
     CA,
     CB,
     CONTACT_DISTANCE,
@@ -26,10 +26,10 @@ from engine.model.geometry import (
     lddt,
     tm_scale,
 )
-from engine.model.structure import LARGEST_ERROR
-from engine.model.target import runs, spaced_positions, spans_of
-from engine.runtime.job import Job
-from engine.runtime.weights import load_weights
+from contactscope.model.structure import LARGEST_ERROR
+from contactscope.model.target import runs, spaced_positions, spans_of
+from contactscope.runtime.job import Job
+from contactscope.runtime.weights import load_weights
 
 DISTANCES, CONFOLD = PROTOCOLS = ("distances", "CONFOLD")
 _SLACK = 0.5  # ångströms by which a satisfied contact may pass its bound

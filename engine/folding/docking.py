@@ -6,12 +6,12 @@ import numpy as np
 from scipy.ndimage import distance_transform_edt
 from scipy.spatial.transform import Rotation
 
-from engine.folding.backbone import AMIDE, Conformation, main_chain
-from engine.folding.energy import Term
-from engine.folding.optimiser import Annealer
-from engine.folding.vectors import at, cross, kernel, minus, push
-from engine.model.geometry import CA, CB
-from engine.runtime.job import Job
+from contactscope.folding.backbone import AMIDE, Conformation, main_chain
+from contactscope.folding.energy import Term
+from contactscope.folding.optimiser import Annealer
+from contactscope.folding.vectors import at, cross, kernel, minus, push
+from contactscope.model.geometry import CA, CB
+from contactscope.runtime.job import Job
 
 _STARTS, _SURVIVORS = 48, 8
 _SEARCH_STEPS, _FINAL_STEPS = 50, 70

@@ -4,8 +4,8 @@ import numpy as np
 from scipy.linalg import eigh
 from scipy.sparse.csgraph import shortest_path
 
-from engine.folding.backbone import MAIN_CHAIN_ATOMS, build_chains
-from engine.model.geometry import CA, distance_matrix, ideal_cb, principal_axes, superpose
+from contactscope.folding.backbone import MAIN_CHAIN_ATOMS, build_chains
+from contactscope.model.geometry import CA, distance_matrix, ideal_cb, principal_axes, superpose
 
 _FRAGMENT_OFFSETS = np.arange(-3, 4)  # the residues that are superposed to place the middle one
 _FRAGMENT_WEIGHTS = 4.0 - np.abs(_FRAGMENT_OFFSETS)

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.folding.backbone import ACROSS, ALONG, UP, Conformation
-from engine.folding.vectors import at, dot, kernel, minus, norm, plus, push, times
-from engine.model.geometry import CB
+from contactscope.folding.backbone import ACROSS, ALONG, UP, Conformation
+from contactscope.folding.vectors import at, dot, kernel, minus, norm, plus, push, times
+from contactscope.model.geometry import CB
 
 Term = Callable[[Conformation], float]
 _GRID_STEP = 0.5

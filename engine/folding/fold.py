@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.folding.complexes import fold_complex_contacts, fold_complex_distances
-from engine.folding.confidence import (
+from contactscope.folding.complexes import fold_complex_contacts, fold_complex_distances
+from contactscope.folding.confidence import (
     CONFOLD,
     DISTANCES,
     Measures,
@@ -15,21 +15,21 @@ from engine.folding.confidence import (
     distance_fit,
     is_satisfied,
 )
-from engine.folding.from_contacts import CONTACT_SETS, fold_contacts
-from engine.folding.from_distances import fold_distances
-from engine.folding.optimiser import MOST_THREADS, Annealer
-from engine.folding.relaxation import add_side_chains
-from engine.folding.secondary import predicted_torsions
-from engine.model.contact_map import ContactMap
-from engine.model.distogram import Distogram, LocalStructure
-from engine.model.geometry import CA
-from engine.model.side_chains import BACKBONE_ATOMS
-from engine.model.structure import Folding, Model
-from engine.model.target import MIN_LENGTH, chain_indices, format_residues
-from engine.runtime.errors import InputError
-from engine.runtime.job import Job
-from engine.runtime.memory import require_memory
-from engine.runtime.threads import parallel_map
+from contactscope.folding.from_contacts import CONTACT_SETS, fold_contacts
+from contactscope.folding.from_distances import fold_distances
+from contactscope.folding.optimiser import MOST_THREADS, Annealer
+from contactscope.folding.relaxation import add_side_chains
+from contactscope.folding.secondary import predicted_torsions
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.distogram import Distogram, LocalStructure
+from contactscope.model.geometry import CA
+from contactscope.model.side_chains import BACKBONE_ATOMS
+from contactscope.model.structure import Folding, Model
+from contactscope.model.target import MIN_LENGTH, chain_indices, format_residues
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.job import Job
+from contactscope.runtime.memory import require_memory
+from contactscope.runtime.threads import parallel_map
 
 MODELS = 5
 _POOR_CONFIDENCE = 50  # out of 100

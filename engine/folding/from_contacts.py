@@ -6,17 +6,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.folding.assembly import with_domains_folded_alone
-from engine.folding.backbone import Conformation, main_chain
-from engine.folding.embedding import embed, with_part_mirrored
-from engine.folding.energy import AbsentContacts, DistanceRestraints, Term
-from engine.folding.optimiser import POLISH, Annealer, Batch, Schedule
-from engine.folding.secondary import element_restraints, pair_strands, state_torsions
-from engine.folding.stereochemistry import BackboneGeometry, Nonbonded
-from engine.model.contact_map import MIN_SEPARATION
-from engine.model.domains import split_into_domains
-from engine.model.geometry import CB, CONTACT_DISTANCE
-from engine.runtime.job import Job
+from contactscope.folding.assembly import with_domains_folded_alone
+from contactscope.folding.backbone import Conformation, main_chain
+from contactscope.folding.embedding import embed, with_part_mirrored
+from contactscope.folding.energy import AbsentContacts, DistanceRestraints, Term
+from contactscope.folding.optimiser import POLISH, Annealer, Batch, Schedule
+from contactscope.folding.secondary import element_restraints, pair_strands, state_torsions
+from contactscope.folding.stereochemistry import BackboneGeometry, Nonbonded
+from contactscope.model.contact_map import MIN_SEPARATION
+from contactscope.model.domains import split_into_domains
+from contactscope.model.geometry import CB, CONTACT_DISTANCE
+from contactscope.runtime.job import Job
 
 CONTACT_SETS = (0.8, 1, 2, 3, 4)  # times L
 _STARTS_PER_SET = 2  # each gives a chain and its mirror image

@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from engine.folding.assembly import with_domains_folded_alone
-from engine.folding.embedding import embed
-from engine.folding.energy import GRID, OrientationRestraints, PairPotential, Term
-from engine.folding.optimiser import POLISH, Annealer, Batch, Schedule
-from engine.model.contact_map import MIN_SEPARATION, separations
-from engine.model.distogram import CENTRES, CONTACT_BINS, EDGES, ORIENTED_DISTANCE, Distogram
-from engine.model.domains import split_into_domains
-from engine.runtime.job import Job
+from contactscope.folding.assembly import with_domains_folded_alone
+from contactscope.folding.embedding import embed
+from contactscope.folding.energy import GRID, OrientationRestraints, PairPotential, Term
+from contactscope.folding.optimiser import POLISH, Annealer, Batch, Schedule
+from contactscope.model.contact_map import MIN_SEPARATION, separations
+from contactscope.model.distogram import CENTRES, CONTACT_BINS, EDGES, ORIENTED_DISTANCE, Distogram
+from contactscope.model.domains import split_into_domains
+from contactscope.runtime.job import Job
 
 _STARTS = 6  # each gives a chain and its mirror image
 _SEARCH = Schedule(250, step_size=(0.6, 0.15), bond_stiffness=(3, 20), clash_stiffness=(0.03, 1.5), noise=0.15)

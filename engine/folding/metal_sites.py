@@ -4,8 +4,8 @@ from itertools import combinations
 
 import numpy as np
 
-from engine.model.alphabet import AMINO_ACIDS
-from engine.model.geometry import CB, distance_matrix
+from contactscope.model.alphabet import AMINO_ACIDS
+from contactscope.model.geometry import CB, distance_matrix
 
 _CYSTEINE, _HISTIDINE = AMINO_ACIDS.index("C"), AMINO_ACIDS.index("H")
 _WIDEST = np.array([9.5, 9.0, 9.2])  # ångströms between two ligands' CB atoms, by how many of the two are cysteines

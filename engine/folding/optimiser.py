@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.folding.backbone import Conformation, main_chain
-from engine.folding.energy import Term
-from engine.folding.stereochemistry import BackboneGeometry, Nonbonded
-from engine.folding.vectors import at, dot, kernel, plus, push, put, times
-from engine.runtime.job import Job
-from engine.runtime.threads import parallel_map
+from contactscope.folding.backbone import Conformation, main_chain
+from contactscope.folding.energy import Term
+from contactscope.folding.stereochemistry import BackboneGeometry, Nonbonded
+from contactscope.folding.vectors import at, dot, kernel, plus, push, put, times
+from contactscope.runtime.job import Job
+from contactscope.runtime.threads import parallel_map
 
 NEIGHBOUR_LIST_STEPS = 12  # between renewals of the list of possible clashes
 _MEAN_RATE = 0.1  # Adam's 1 - beta1

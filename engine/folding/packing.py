@@ -9,12 +9,12 @@ import torch
 from scipy.sparse import csr_array
 from scipy.spatial import KDTree
 
-from engine.folding.metal_sites import metal_cysteines
-from engine.folding.rotamer_network import Graph, RotamerNetwork
-from engine.folding.vectors import at, cross, kernel, minus, push, put, unit
-from engine.model.alphabet import AMINO_ACIDS
-from engine.model.geometry import CB, distance_matrix
-from engine.model.side_chains import (
+from contactscope.folding.metal_sites import metal_cysteines
+from contactscope.folding.rotamer_network import Graph, RotamerNetwork
+from contactscope.folding.vectors import at, cross, kernel, minus, push, put, unit
+from contactscope.model.alphabet import AMINO_ACIDS
+from contactscope.model.geometry import CB, distance_matrix
+from contactscope.model.side_chains import (
     BACKBONE_ATOMS,
     CHI_COUNTS,
     DEPTHS,
@@ -24,7 +24,7 @@ from engine.model.side_chains import (
     PARENTS,
     SG,
 )
-from engine.runtime.weights import load_weights
+from contactscope.runtime.weights import load_weights
 
 _RAREST = 0.004  # probability of a rotamer that is tried
 _ROUNDS = 30  # of the mean field

@@ -4,17 +4,17 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from engine.folding.backbone import ALONG, BONDS, Conformation, main_chain
-from engine.folding.energy import DistanceRestraints, Restraint
-from engine.folding.optimiser import NEIGHBOUR_LIST_STEPS, AtomAdam, Schedule
-from engine.folding.packing import WIDEST_CONTACT, Packing, atom_pairs, build_atoms, closest_approach, pack
-from engine.folding.stereochemistry import BackboneGeometry, Nonbonded, repulsion
-from engine.folding.vectors import at, cross, dot, kernel, minus, push, unit
-from engine.model.alphabet import AMINO_ACIDS, encode
-from engine.model.geometry import CA, CB, C, N
-from engine.model.side_chains import BACKBONE_ATOMS, CHI_COUNTS, DEPTHS, DISULFIDE_BOND, ELEMENTS, PARENTS, SG
-from engine.model.target import spaced_positions
-from engine.runtime.job import Job
+from contactscope.folding.backbone import ALONG, BONDS, Conformation, main_chain
+from contactscope.folding.energy import DistanceRestraints, Restraint
+from contactscope.folding.optimiser import NEIGHBOUR_LIST_STEPS, AtomAdam, Schedule
+from contactscope.folding.packing import WIDEST_CONTACT, Packing, atom_pairs, build_atoms, closest_approach, pack
+from contactscope.folding.stereochemistry import BackboneGeometry, Nonbonded, repulsion
+from contactscope.folding.vectors import at, cross, dot, kernel, minus, push, unit
+from contactscope.model.alphabet import AMINO_ACIDS, encode
+from contactscope.model.geometry import CA, CB, C, N
+from contactscope.model.side_chains import BACKBONE_ATOMS, CHI_COUNTS, DEPTHS, DISULFIDE_BOND, ELEMENTS, PARENTS, SG
+from contactscope.model.target import spaced_positions
+from contactscope.runtime.job import Job
 
 _RELAX = Schedule(200, (0.05, 0.002), (100, 900), (2, 30), ramachandran_weight=1, hydrogen_bond_weight=3)
 """A χ angle moves by as many radians as an atom does ångströms."""

@@ -8,9 +8,9 @@ from scipy.spatial import KDTree
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from engine.model.alphabet import STATES
-from engine.model.geometry import CA, CB, frames, ideal_cb, torsions
-from engine.model.side_chains import MAX_CHIS
+from contactscope.model.alphabet import STATES
+from contactscope.model.geometry import CA, CB, frames, ideal_cb, torsions
+from contactscope.model.side_chains import MAX_CHIS
 
 MAX_WELLS = 6  # of one χ angle
 _NEIGHBOURS = 20

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.folding.energy import Restraint
-from engine.model.distogram import LocalStructure
-from engine.model.geometry import CA, N, O, distance_matrix
-from engine.model.target import runs
+from contactscope.folding.energy import Restraint
+from contactscope.model.distogram import LocalStructure
+from contactscope.model.geometry import CA, N, O, distance_matrix
+from contactscope.model.target import runs
 
 # Phi, psi and their standard deviations in degrees; P and A are paired strands, parallel and antiparallel.
 _TORSIONS = {

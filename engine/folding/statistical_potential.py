@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from engine.folding.backbone import Conformation
-from engine.folding.vectors import at, dot, kernel, minus, push
-from engine.model.distogram import SECONDARY_STATES, LocalStructure
-from engine.model.geometry import CB, CONTACT_DISTANCE, N, O
+from contactscope.folding.backbone import Conformation
+from contactscope.folding.vectors import at, dot, kernel, minus, push
+from contactscope.model.distogram import SECONDARY_STATES, LocalStructure
+from contactscope.model.geometry import CB, CONTACT_DISTANCE, N, O
 
 _PAIR_WEIGHT = 1.0
 _BURIAL_WEIGHT = 0.12

@@ -6,12 +6,12 @@ from functools import cache
 
 import numpy as np
 
-from engine.folding.backbone import AMIDE, ANGLES, BONDS, CARBONYL_BOND, MAIN_CHAIN_ATOMS, Conformation
-from engine.folding.vectors import at, cross, dot, kernel, minus, norm, plus, push, through_unit, times, unit
-from engine.model.alphabet import STATES, VOLUME, encode
-from engine.model.geometry import CB, C, N, O
-from engine.model.target import spaced_positions
-from engine.runtime.weights import load_weights
+from contactscope.folding.backbone import AMIDE, ANGLES, BONDS, CARBONYL_BOND, MAIN_CHAIN_ATOMS, Conformation
+from contactscope.folding.vectors import at, cross, dot, kernel, minus, norm, plus, push, through_unit, times, unit
+from contactscope.model.alphabet import STATES, VOLUME, encode
+from contactscope.model.geometry import CB, C, N, O
+from contactscope.model.target import spaced_positions
+from contactscope.runtime.weights import load_weights
 
 PHI, PSI, OMEGA = range(3)
 BEFORE_PROLINE = STATES

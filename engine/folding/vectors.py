@@ -9,7 +9,7 @@ import math
 import numba
 import numpy as np
 
-from engine.runtime.kernels import cached_kernel
+from contactscope.runtime.kernels import cached_kernel
 
 Vector = tuple[float, float, float]
 kernel = cached_kernel(fastmath=True, error_model="numpy")

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from engine.formats.files import open_unpacked, replacing
-from engine.runtime.errors import InputError
-from engine.runtime.memory import available_memory
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.files import open_unpacked, replacing
+from contactscope.runtime.memory import available_memory
 
 Document = dict[str, Any]
 Arrays = dict[str, np.ndarray]

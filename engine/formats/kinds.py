@@ -7,10 +7,10 @@ from enum import StrEnum
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from engine.formats.fasta import records
-from engine.formats.files import decode_lines, open_unpacked
-from engine.formats.model_folders import find_jobs
-from engine.runtime.errors import InputError
+from contactscope.formats.sequences.fasta import records
+from contactscope.formats.structures.model_folders import find_jobs
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.files import decode_lines, open_unpacked
 
 _HEAD_BYTES = 1 << 18
 _SAMPLED_ROWS = 200

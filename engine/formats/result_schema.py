@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.formats.archive import Arrays, Document, reading_archive, writing_archive
-from engine.model.alignment import Alignment
-from engine.model.contact_map import ContactMap
-from engine.model.distogram import Distogram, LocalStructure
-from engine.model.fingerprint import Fingerprint
-from engine.model.homologs import AlignmentSource, Homologs, Rung
-from engine.model.structure import Folding, Model
-from engine.model.target import MAX_LENGTH, format_residues, parse_residues
+from contactscope.formats.archive import Arrays, Document, reading_archive, writing_archive
+from contactscope.model.alignment import Alignment
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.distogram import Distogram, LocalStructure
+from contactscope.model.fingerprint import Fingerprint
+from contactscope.model.homologs import AlignmentSource, Homologs, Rung
+from contactscope.model.structure import Folding, Model
+from contactscope.model.target import MAX_LENGTH, format_residues, parse_residues
 
 SOURCE_FIELDS = {
     "alignment": "alignment",

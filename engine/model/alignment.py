@@ -7,8 +7,8 @@ from itertools import accumulate
 
 import numpy as np
 
-from engine.model.alphabet import GAP, encode_letters, state_counts
-from engine.model.target import chain_indices, first_copies_among, spans_of
+from contactscope.model.alphabet import GAP, encode_letters, state_counts
+from contactscope.model.target import chain_indices, first_copies_among, spans_of
 
 MAX_ROWS = 500_000
 DASH = ord("-")

@@ -9,10 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from engine.model.distogram import Distogram, LocalStructure
-from engine.model.fingerprint import Fingerprint
-from engine.model.geometry import CONTACT_DISTANCE
-from engine.model.target import chain_indices
+from contactscope.model.distogram import Distogram, LocalStructure
+from contactscope.model.fingerprint import Fingerprint
+from contactscope.model.geometry import CONTACT_DISTANCE
+from contactscope.model.target import chain_indices
 
 MIN_SEPARATION = 6
 RANGES = {"short": (6, 11), "medium": (12, 23), "long": (24, np.inf), "medium+long": (12, np.inf), "all": (6, np.inf)}

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from engine.model.geometry import CONTACT_DISTANCE
+from contactscope.model.geometry import CONTACT_DISTANCE
 
 EDGES = np.concatenate([np.arange(4, 8, 0.5), np.arange(8, 21)])
 """Bounds between the bins of CB-CB distance, in ångströms. The first and last bins are open."""

@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from engine.model.contact_map import ContactMap, is_evidence
-from engine.model.target import runs, spans_of
+from contactscope.model.contact_map import ContactMap, is_evidence
+from contactscope.model.target import runs, spans_of
 
 _SMALLEST = 40  # residues in a domain
 _SHORTEST_PIECE = 15  # residues on each side of an inserted domain

@@ -4,8 +4,6 @@ from dataclasses import dataclass, field
 
 ALIGNMENT, FOLDING = "alignment", "folding"
 """The names of a record's alignment and of its models. Each prediction goes by its own name."""
-UNKNOWN = "unknown"
-"""Stands for the checksum of a file that cannot be read, or that an older release did not record."""
 
 
 @dataclass(frozen=True)

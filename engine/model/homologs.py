@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
-from engine.model.alignment import Alignment
-from engine.model.fingerprint import Fingerprint
-from engine.model.target import Target
+from contactscope.model.alignment import Alignment
+from contactscope.model.fingerprint import Fingerprint
+from contactscope.model.target import Target
 
 COLABFOLD_SERVER = "https://api.colabfold.com"
 

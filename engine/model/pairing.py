@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.model.alignment import DASH, MAX_ROWS, Alignment
-from engine.model.origins import Origin, origin_of
-from engine.model.target import Target, first_copies_among
-from engine.model.twins import are_one_stretch
-from engine.runtime.errors import InputError
+from contactscope.model.alignment import DASH, MAX_ROWS, Alignment
+from contactscope.model.origins import Origin, origin_of
+from contactscope.model.target import Target, first_copies_among
+from contactscope.model.twins import are_one_stretch
+from contactscope.runtime.errors import InputError
 
 _MIN_COVERAGE = 0.5  # for a row to be paired; a fragment would push the whole protein's row down the ranking
 

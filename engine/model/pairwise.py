@@ -3,8 +3,8 @@
 import numpy as np
 from Bio.Align import PairwiseAligner
 
-from engine.model.alphabet import GAP, encode
-from engine.model.target import SAME_PROTEIN_IDENTITY
+from contactscope.model.alphabet import GAP, encode
+from contactscope.model.target import SAME_PROTEIN_IDENTITY
 
 
 def align(sequence: str, other: str) -> np.ndarray:

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from engine.model.homologs import AlignmentSource
-from engine.model.record import Record
+from contactscope.model.homologs import AlignmentSource
+from contactscope.model.record import Record
 
 DEFAULT_TIME_LIMIT = 5 * 3600.0
 """Seconds for each stage: the MULTICOM paper's five hours."""

@@ -3,11 +3,11 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 
-from engine.model.contact_map import ContactMap
-from engine.model.fingerprint import ALIGNMENT, FOLDING
-from engine.model.homologs import AlignmentSource, Homologs
-from engine.model.structure import Folding, Structure
-from engine.model.target import Target
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.fingerprint import ALIGNMENT, FOLDING
+from contactscope.model.homologs import AlignmentSource, Homologs
+from contactscope.model.structure import Folding, Structure
+from contactscope.model.target import Target
 
 Result = Homologs | ContactMap | Folding
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.model.alphabet import AMINO_ACIDS, GAP, state_counts
+from contactscope.model.alphabet import AMINO_ACIDS, GAP, state_counts
 
 _SAMPLE = 1500  # rows
 _JUDGES = 100  # rows of the family that a group is compared with

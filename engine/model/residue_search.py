@@ -5,8 +5,8 @@ import re
 import numpy as np
 from Bio.Data.IUPACData import protein_letters_3to1
 
-from engine.model.target import Target, chain_indices, runs
-from engine.runtime.errors import InputError
+from contactscope.model.target import Target, chain_indices, runs
+from contactscope.runtime.errors import InputError
 
 _NAME = "|".join(protein_letters_3to1)
 _RESIDUE = rf"({_NAME}|[A-Z])?(-?\d{{1,7}})({_NAME}|[A-Z])?"

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.model.geometry import BONDED_CA_DISTANCE, CA, C, N, O, distance_matrix
-from engine.model.target import runs
+from contactscope.model.geometry import BONDED_CA_DISTANCE, CA, C, N, O, distance_matrix
+from contactscope.model.target import runs
 
 _COUPLING = 27.9  # kcal Å / mol, between the partial charges of N-H and C=O
 _WEAKEST_BOND = -0.5  # kcal / mol

@@ -7,8 +7,8 @@ from functools import cache
 
 import numpy as np
 
-from engine.model.alphabet import AMINO_ACIDS, STATES
-from engine.model.geometry import ATOMS, CA, CB, N, dihedral
+from contactscope.model.alphabet import AMINO_ACIDS, STATES
+from contactscope.model.geometry import ATOMS, CA, CB, N, dihedral
 
 BACKBONE_ATOMS = len(ATOMS)
 HEAVY_ATOMS = 14

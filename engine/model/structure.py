@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from engine.model.fingerprint import Fingerprint
-from engine.model.geometry import CA
-from engine.model.side_chains import all_atoms
+from contactscope.model.fingerprint import Fingerprint
+from contactscope.model.geometry import CA
+from contactscope.model.side_chains import all_atoms
 
 LARGEST_ERROR = 32.0
 """Ångströms. A larger aligned error counts as this."""

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-from engine.runtime.errors import InputError
+from contactscope.runtime.errors import InputError
 
 MIN_LENGTH, MAX_LENGTH = 7, 2500
 MAX_CHAINS = 6

@@ -9,8 +9,8 @@ from itertools import combinations
 import numpy as np
 from Bio.Align import PairwiseAligner, substitution_matrices
 
-from engine.model.alignment import DASH, Alignment
-from engine.model.alphabet import AMINO_ACIDS, GAP, encode
+from contactscope.model.alignment import DASH, Alignment
+from contactscope.model.alphabet import AMINO_ACIDS, GAP, encode
 
 _PROBES = 12
 _PROBE_LENGTH = 10

@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.model.alignment import Alignment
-from engine.model.contact_map import ContactMap, is_evidence
-from engine.model.distogram import Distogram, LocalStructure
-from engine.model.homologs import Homologs
-from engine.model.target import Target
+from contactscope.model.alignment import Alignment
+from contactscope.model.contact_map import ContactMap, is_evidence
+from contactscope.model.distogram import Distogram, LocalStructure
+from contactscope.model.homologs import Homologs
+from contactscope.model.target import Target
 
 
 def distinct_chains(alignment: Alignment) -> Alignment:

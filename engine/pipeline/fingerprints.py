@@ -7,18 +7,18 @@ from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from engine import __version__
-from engine.formats.checksums import checksum, input_checksum
-from engine.formats.contact_choices import Choices
-from engine.formats.search_folders import alignment_parts
-from engine.model.contact_map import ContactMap
-from engine.model.fingerprint import ALIGNMENT, FOLDING, UNKNOWN, Fingerprint
-from engine.model.homologs import AlignmentSource, Homologs
-from engine.model.target import format_residues, parse_residues
-from engine.pipeline.methods import METHODS, NETWORKS, methods_behind
-from engine.pipeline.request import FoldRequest
-from engine.runtime.weights import weights_digest
-from engine.search import hhblits
+from contactscope import __version__
+from contactscope.formats.alignments.search_folders import alignment_parts
+from contactscope.formats.contacts.choices import Choices
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.fingerprint import ALIGNMENT, FOLDING, Fingerprint
+from contactscope.model.homologs import AlignmentSource, Homologs
+from contactscope.model.target import format_residues, parse_residues
+from contactscope.pipeline.methods import METHODS, NETWORKS, methods_behind
+from contactscope.pipeline.request import FoldRequest
+from contactscope.runtime.checksums import UNKNOWN, checksum, input_checksum
+from contactscope.runtime.weights import weights_digest
+from contactscope.search import hhblits
 
 FOLDING_REVISION = 3
 """As `Method.revision`."""

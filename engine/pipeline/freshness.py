@@ -3,10 +3,10 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from engine.model.fingerprint import ALIGNMENT, FOLDING, UNKNOWN, Fingerprint
-from engine.model.homologs import AlignmentSource, Homologs
-from engine.model.record import Record
-from engine.pipeline.fingerprints import (
+from contactscope.model.fingerprint import ALIGNMENT, FOLDING, Fingerprint
+from contactscope.model.homologs import AlignmentSource, Homologs
+from contactscope.model.record import Record
+from contactscope.pipeline.fingerprints import (
     ALIGNMENT_FILE,
     ALIGNMENT_REVISION,
     INTERFACES,
@@ -14,7 +14,8 @@ from engine.pipeline.fingerprints import (
     predicts_interfaces,
     source_inputs,
 )
-from engine.runtime.weights import weights_digest
+from contactscope.runtime.checksums import UNKNOWN
+from contactscope.runtime.weights import weights_digest
 
 Reasons = dict[str, str]
 """By a result's name, a clause that says why, such as "the database has changed"."""

@@ -5,25 +5,25 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from engine import __version__
-from engine.coevolution.weights import effective_rows
-from engine.formats.alignments import read_alignment
-from engine.formats.checksums import checksum
-from engine.formats.complex_alignments import read_complex_alignment
-from engine.formats.pipes import is_pipe
-from engine.formats.result_schema import decode_homologs, encode_homologs, read_stored, write_stored
-from engine.model.homologs import AlignmentSource, Homologs
-from engine.model.pairing import first_copies, pair_by_origin, side_by_side, unpaired
-from engine.model.target import Target
-from engine.pipeline.complexes import pairing_notes
-from engine.pipeline.fingerprints import alignment_fingerprint, source_inputs
-from engine.pipeline.row_checks import without_false_pairs, without_misfits
-from engine.runtime.errors import InputError
-from engine.runtime.folders import cache_folder
-from engine.runtime.job import Job
-from engine.search.colabfold import pair_on_server, search_server
-from engine.search.ladder import climb
-from engine.search.quality import coverage_warnings
+from contactscope import __version__
+from contactscope.coevolution.weights import effective_rows
+from contactscope.formats.alignments.complexes import read_complex_alignment
+from contactscope.formats.alignments.reading import read_alignment
+from contactscope.formats.result_schema import decode_homologs, encode_homologs, read_stored, write_stored
+from contactscope.model.homologs import AlignmentSource, Homologs
+from contactscope.model.pairing import first_copies, pair_by_origin, side_by_side, unpaired
+from contactscope.model.target import Target
+from contactscope.pipeline.complexes import pairing_notes
+from contactscope.pipeline.fingerprints import alignment_fingerprint, source_inputs
+from contactscope.pipeline.row_checks import without_false_pairs, without_misfits
+from contactscope.runtime.checksums import checksum
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.folders import cache_folder
+from contactscope.runtime.job import Job
+from contactscope.runtime.pipes import is_pipe
+from contactscope.search.colabfold import pair_on_server, search_server
+from contactscope.search.ladder import climb
+from contactscope.search.quality import coverage_warnings
 
 _BATCH = 12  # records that share the scans
 _CACHE_BYTES = 2e9

@@ -28,7 +28,7 @@ class Method:
 
     def load(self) -> Callable[..., Any]:
         """Returns the method's function."""
-        return resolve_name(f"engine.{self.function}")
+        return resolve_name(f"contactscope.{self.function}")
 
 
 _FOR_CONSTRUCT = ("fusion-offline", "mi", "psicov", "ccmpred", "mfdca")

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.model.contact_map import ContactMap
-from engine.model.geometry import CB
-from engine.model.structure import Folding
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.geometry import CB
+from contactscope.model.structure import Folding
 
 _STRONG = 0.5  # probability
 _UNMET_DISTANCE = 12.0  # ångströms, in every model

@@ -3,17 +3,24 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from engine.model.contact_map import ContactMap
-from engine.model.fingerprint import ALIGNMENT, FOLDING
-from engine.model.homologs import AlignmentSource
-from engine.model.record import Record
-from engine.model.target import MIN_LENGTH, parse_residues, runs
-from engine.pipeline.additions import with_structures
-from engine.pipeline.fingerprints import fold_inputs
-from engine.pipeline.freshness import Reasons, list_results, needs_aligning, out_of_date, superseded, with_dependents
-from engine.pipeline.methods import METHODS, NETWORKS
-from engine.pipeline.request import Request
-from engine.runtime.errors import InputError
+from contactscope.inputs.records import with_structures
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.fingerprint import ALIGNMENT, FOLDING
+from contactscope.model.homologs import AlignmentSource
+from contactscope.model.record import Record
+from contactscope.model.target import MIN_LENGTH, parse_residues, runs
+from contactscope.pipeline.fingerprints import fold_inputs
+from contactscope.pipeline.freshness import (
+    Reasons,
+    list_results,
+    needs_aligning,
+    out_of_date,
+    superseded,
+    with_dependents,
+)
+from contactscope.pipeline.methods import METHODS, NETWORKS
+from contactscope.pipeline.request import Request
+from contactscope.runtime.errors import InputError
 
 
 class ReplacementRefused(InputError):

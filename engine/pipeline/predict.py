@@ -6,21 +6,21 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property, partial
 
-from engine.coevolution.statistics import Statistics
-from engine.model.alignment import Alignment
-from engine.model.alphabet import STATES
-from engine.model.contact_map import ContactMap
-from engine.model.distogram import LocalStructure
-from engine.model.fingerprint import FOLDING
-from engine.model.homologs import Homologs
-from engine.model.project import DEFAULT_TIME_LIMIT
-from engine.model.structure import Folding
-from engine.pipeline.complexes import distinct_chains, with_copies
-from engine.pipeline.methods import COEVOLUTION, METHODS, PAPERS, Method
-from engine.runtime.devices import choose_device, with_cpu_fallback
-from engine.runtime.errors import Cancelled, InputError, explain
-from engine.runtime.job import Job
-from engine.runtime.memory import require_memory
+from contactscope.coevolution.statistics import Statistics
+from contactscope.model.alignment import Alignment
+from contactscope.model.alphabet import STATES
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.distogram import LocalStructure
+from contactscope.model.fingerprint import FOLDING
+from contactscope.model.homologs import Homologs
+from contactscope.model.project import DEFAULT_TIME_LIMIT
+from contactscope.model.structure import Folding
+from contactscope.pipeline.complexes import distinct_chains, with_copies
+from contactscope.pipeline.methods import COEVOLUTION, METHODS, PAPERS, Method
+from contactscope.runtime.devices import choose_device, with_cpu_fallback
+from contactscope.runtime.errors import Cancelled, InputError, explain
+from contactscope.runtime.job import Job
+from contactscope.runtime.memory import require_memory
 
 _FEWEST_ROWS = 5
 
@@ -155,7 +155,7 @@ class Predictor:
 
     def fold(self, contacts: ContactMap, *, residues: slice, secondary: str | None = None, seed: int = 0) -> Folding:
         """Returns five models of these residues. `secondary` gives H, E or C for each residue of the sequence."""
-        from engine.folding.fold import fold  # scipy's graph code is slow to import
+        from contactscope.folding.fold import fold  # scipy's graph code is slow to import
 
         sequence, (_, local) = self._homologs.alignment.query, self.local_structure(contacts)
         began, job = time.perf_counter(), self._job.stage(FOLDING, self._time_limit)

@@ -2,12 +2,12 @@
 
 import logging
 
-from engine.model.contact_map import ContactMap
-from engine.model.record import Record
-from engine.pipeline.request import Request
-from engine.predictors.fusion.download import downloaded_folder
-from engine.runtime.errors import Cancelled
-from engine.runtime.job import Job
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.record import Record
+from contactscope.pipeline.request import Request
+from contactscope.predictors.fusion.download import downloaded_folder
+from contactscope.runtime.errors import Cancelled
+from contactscope.runtime.job import Job
 
 
 def preliminary_map(record: Record, request: Request, job: Job) -> ContactMap | None:
@@ -17,8 +17,8 @@ def preliminary_map(record: Record, request: Request, job: Job) -> ContactMap | 
         return None
     if not downloaded_folder():
         return None
-    from engine.predictors.fusion.predict import WINDOW, first_map  # loads torch
-    from engine.runtime.devices import choose_device
+    from contactscope.predictors.fusion.predict import WINDOW, first_map  # loads torch
+    from contactscope.runtime.devices import choose_device
 
     try:
         device = choose_device(request.device)

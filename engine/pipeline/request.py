@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from engine.model.contact_map import ContactMap
-from engine.model.fingerprint import ALIGNMENT, FOLDING
-from engine.model.homologs import AlignmentSource
-from engine.model.project import DEFAULT_TIME_LIMIT
-from engine.model.structure import Structure
-from engine.model.target import Target
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.fingerprint import ALIGNMENT, FOLDING
+from contactscope.model.homologs import AlignmentSource
+from contactscope.model.project import DEFAULT_TIME_LIMIT
+from contactscope.model.structure import Structure
+from contactscope.model.target import Target
 
 
 @dataclass(frozen=True, kw_only=True)

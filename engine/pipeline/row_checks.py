@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.model.alignment import DASH, Alignment
-from engine.model.homologs import Homologs
-from engine.model.relatedness import Strangers, find_misfits
-from engine.model.target import Target, format_residues
-from engine.model.twins import without_twin_pairs
+from contactscope.model.alignment import DASH, Alignment
+from contactscope.model.homologs import Homologs
+from contactscope.model.relatedness import Strangers, find_misfits
+from contactscope.model.target import Target, format_residues
+from contactscope.model.twins import without_twin_pairs
 
 
 def _stranger_note(strangers: Strangers, homologs: int) -> str:

@@ -7,24 +7,24 @@ from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
-from engine.evaluation.complexes import map_target
-from engine.model.contact_map import ContactMap
-from engine.model.fingerprint import ALIGNMENT, FOLDING, Fingerprint
-from engine.model.homologs import Homologs
-from engine.model.record import Record
-from engine.model.target import parse_residues
-from engine.pipeline import plan
-from engine.pipeline.complexes import interface_notes
-from engine.pipeline.fingerprints import fold_inputs, folding_fingerprint, prediction_fingerprint
-from engine.pipeline.freshness import needs_aligning, out_of_date, superseded
-from engine.pipeline.homologs import HomologFinder
-from engine.pipeline.oligomers import with_oligomer_candidates
-from engine.pipeline.request import FoldRequest, Request
-from engine.runtime.errors import InputError, explain
-from engine.runtime.job import Job
+from contactscope.evaluation.complexes import map_target
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.fingerprint import ALIGNMENT, FOLDING, Fingerprint
+from contactscope.model.homologs import Homologs
+from contactscope.model.record import Record
+from contactscope.model.target import parse_residues
+from contactscope.pipeline import plan
+from contactscope.pipeline.complexes import interface_notes
+from contactscope.pipeline.fingerprints import fold_inputs, folding_fingerprint, prediction_fingerprint
+from contactscope.pipeline.freshness import needs_aligning, out_of_date, superseded
+from contactscope.pipeline.homologs import HomologFinder
+from contactscope.pipeline.oligomers import with_oligomer_candidates
+from contactscope.pipeline.request import FoldRequest, Request
+from contactscope.runtime.errors import InputError, explain
+from contactscope.runtime.job import Job
 
 if TYPE_CHECKING:
-    from engine.pipeline.predict import Predictor
+    from contactscope.pipeline.predict import Predictor
 
 
 class Step(NamedTuple):
@@ -136,7 +136,7 @@ class _Run:
 
     @cached_property
     def _predictor(self) -> "Predictor":
-        from engine.pipeline.predict import Predictor  # loads torch
+        from contactscope.pipeline.predict import Predictor  # loads torch
 
         return Predictor(
             self._record.homologs or Homologs.none_for(self._record.target),

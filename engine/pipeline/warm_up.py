@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from engine.coevolution.graphical_lasso import GraphicalLasso
-from engine.coevolution.weights import sequence_weights
-from engine.folding.backbone import Conformation
-from engine.folding.fold import fold
-from engine.folding.statistical_potential import StatisticalPotential
-from engine.model.contact_map import ContactMap
-from engine.model.distogram import BINS, Distogram, LocalStructure
-from engine.runtime.job import Job
-from engine.search.chunks import Chunk
-from engine.search.prefilter import best_diagonals, circular_scores
+from contactscope.coevolution.graphical_lasso import GraphicalLasso
+from contactscope.coevolution.weights import sequence_weights
+from contactscope.folding.backbone import Conformation
+from contactscope.folding.fold import fold
+from contactscope.folding.statistical_potential import StatisticalPotential
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.distogram import BINS, Distogram, LocalStructure
+from contactscope.runtime.job import Job
+from contactscope.search.chunks import Chunk
+from contactscope.search.prefilter import best_diagonals, circular_scores
 
 
 def _compile_folding() -> None:
@@ -31,7 +31,7 @@ def _compile_convolution() -> None:
     """Convolves a tiny image. torch is slow to load, so it is imported only here."""
     import torch
 
-    from engine.predictors.fusion.winograd import convolve
+    from contactscope.predictors.fusion.winograd import convolve
 
     convolve(torch.zeros(1, 4, 4, 2), torch.zeros(2, 2, 3, 3))
 

@@ -6,10 +6,10 @@ from functools import reduce
 
 import numpy as np
 
-from engine.model.alignment import Alignment
-from engine.model.contact_map import ContactMap
-from engine.runtime.errors import InputError, ResourceError
-from engine.runtime.job import Job
+from contactscope.model.alignment import Alignment
+from contactscope.model.contact_map import ContactMap
+from contactscope.runtime.errors import InputError, ResourceError
+from contactscope.runtime.job import Job
 
 _ENOUGH_ROWS = 50  # from this many, `cluster` is `construct` alone
 _TOP_PER_RESIDUE = 5  # each result offers its top 5L

@@ -5,19 +5,19 @@ from collections.abc import Mapping
 import numpy as np
 import torch
 
-from engine.folding.embedding import embed, sample_chains
-from engine.folding.energy import GRID, DistanceRestraints, PairPotential, Term
-from engine.folding.optimiser import Annealer, Schedule
-from engine.folding.secondary import element_restraints, predicted_torsions
-from engine.folding.statistical_potential import StatisticalPotential
-from engine.model.alignment import Alignment
-from engine.model.alphabet import encode
-from engine.model.contact_map import ContactMap
-from engine.model.distogram import LocalStructure
-from engine.model.geometry import CB, CONTACT_DISTANCE, distance_matrix
-from engine.runtime.errors import InputError
-from engine.runtime.job import Job
-from engine.runtime.weights import load_weights
+from contactscope.folding.embedding import embed, sample_chains
+from contactscope.folding.energy import GRID, DistanceRestraints, PairPotential, Term
+from contactscope.folding.optimiser import Annealer, Schedule
+from contactscope.folding.secondary import element_restraints, predicted_torsions
+from contactscope.folding.statistical_potential import StatisticalPotential
+from contactscope.model.alignment import Alignment
+from contactscope.model.alphabet import encode
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.distogram import LocalStructure
+from contactscope.model.geometry import CB, CONTACT_DISTANCE, distance_matrix
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.job import Job
+from contactscope.runtime.weights import load_weights
 
 _MAX_LENGTH = 700
 _DECOYS = 24  # in twos: from a start, and from its mirror image

@@ -4,12 +4,12 @@ from collections.abc import Mapping
 
 import torch
 
-from engine.model.alignment import Alignment
-from engine.model.contact_map import ContactMap
-from engine.predictors.pair_table import COEVOLUTION, Layout, PairTable
-from engine.predictors.perceptrons import Maxout
-from engine.predictors.stages import Stages
-from engine.runtime.job import Job
+from contactscope.model.alignment import Alignment
+from contactscope.model.contact_map import ContactMap
+from contactscope.predictors.pair_table import COEVOLUTION, Layout, PairTable
+from contactscope.predictors.perceptrons import Maxout
+from contactscope.predictors.stages import Stages
+from contactscope.runtime.job import Job
 
 EPSILON = Stages(
     "epsilon",

@@ -4,11 +4,11 @@ from collections.abc import Mapping
 
 import torch
 
-from engine.model.alignment import Alignment
-from engine.model.contact_map import ContactMap
-from engine.predictors.pair_table import Layout, PairTable
-from engine.predictors.perceptrons import Perceptron, load_ensemble
-from engine.runtime.job import Job
+from contactscope.model.alignment import Alignment
+from contactscope.model.contact_map import ContactMap
+from contactscope.predictors.pair_table import Layout, PairTable
+from contactscope.predictors.perceptrons import Perceptron, load_ensemble
+from contactscope.runtime.job import Job
 
 LAYOUTS = [Layout(window, middle=0, composition=True, maps=("potential",)) for window in range(7, 20, 2)]
 

@@ -9,13 +9,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from engine.coevolution.scores import apc
-from engine.model.alignment import Alignment
-from engine.model.alphabet import GAP
-from engine.model.contact_map import MIN_SEPARATION, ContactMap
-from engine.predictors.fusion.alignment_features import WeightedRows
-from engine.runtime.job import Job
-from engine.runtime.weights import load_weights
+from contactscope.coevolution.scores import apc
+from contactscope.model.alignment import Alignment
+from contactscope.model.alphabet import GAP
+from contactscope.model.contact_map import MIN_SEPARATION, ContactMap
+from contactscope.predictors.fusion.alignment_features import WeightedRows
+from contactscope.runtime.job import Job
+from contactscope.runtime.weights import load_weights
 
 COEVOLUTION = ("psicov", "ccmpred", "mfdca", "gremlin", "gaussdca")
 _SEPARATION_EDGES = torch.tensor([8, 10, 12, 14, 18, 24, 28, 38, 48, 64, 96])

@@ -7,7 +7,7 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from engine.runtime.weights import load_weights
+from contactscope.runtime.weights import load_weights
 
 
 class Perceptron(nn.Module):

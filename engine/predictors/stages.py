@@ -6,9 +6,9 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from engine.predictors.pair_table import Layout, PairTable
-from engine.predictors.perceptrons import Maxout, Perceptron, load_ensemble
-from engine.runtime.job import Job
+from contactscope.predictors.pair_table import Layout, PairTable
+from contactscope.predictors.perceptrons import Maxout, Perceptron, load_ensemble
+from contactscope.runtime.job import Job
 
 FILTERS = 2  # each reads the map of the stage before it
 

@@ -8,9 +8,9 @@ from typing import TypeVar
 
 import torch
 
-from engine.runtime.errors import InputError
-from engine.runtime.job import Job
-from engine.runtime.threads import parallel_map
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.job import Job
+from contactscope.runtime.threads import parallel_map
 
 Item = TypeVar("Item")
 Output = TypeVar("Output")

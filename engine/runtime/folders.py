@@ -7,7 +7,7 @@ from pathlib import Path
 
 import appdirs
 
-from engine.runtime.errors import ResourceError
+from contactscope.runtime.errors import ResourceError
 
 
 def data_folder() -> Path:

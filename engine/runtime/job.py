@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from engine.runtime.errors import Cancelled
+from contactscope.runtime.errors import Cancelled
 
 
 @dataclass(frozen=True)

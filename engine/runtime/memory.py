@@ -6,7 +6,7 @@ from pathlib import Path
 
 import psutil
 
-from engine.runtime.errors import InputError
+from contactscope.runtime.errors import InputError
 
 _OWN_GROUPS, _GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 

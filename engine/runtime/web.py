@@ -11,9 +11,9 @@ from urllib.request import Request, urlopen
 
 import truststore
 
-from engine import __version__
-from engine.runtime.errors import InputError, ResourceError
-from engine.runtime.job import Job
+from contactscope import __version__
+from contactscope.runtime.errors import InputError, ResourceError
+from contactscope.runtime.job import Job
 
 NETWORK_ERRORS = (OSError, HTTPException)
 """A disk's errors are `OSError`s too, so catch these only around code that writes no file."""

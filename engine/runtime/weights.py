@@ -5,8 +5,8 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from engine.runtime.errors import ResourceError
-from resources import FOLDER
+from contactscope.resources import FOLDER
+from contactscope.runtime.errors import ResourceError
 
 if TYPE_CHECKING:
     from torch import Tensor

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from pyhmmer.easel import Alphabet, DigitalSequence
 
-from engine.formats.files import open_unpacked
-from engine.model.origins import species_label
-from engine.runtime.errors import InputError
-from engine.runtime.job import Job
-from engine.runtime.kernels import cached_kernel
+from contactscope.model.origins import species_label
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.files import open_unpacked
+from contactscope.runtime.job import Job
+from contactscope.runtime.kernels import cached_kernel
 
 AMINO: Alphabet = Alphabet.amino()
 _MAX_RECORD_RESIDUES = 100_000  # HMMER aborts past it

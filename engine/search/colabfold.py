@@ -10,17 +10,17 @@ from typing import NamedTuple
 from urllib.error import HTTPError
 from urllib.parse import quote, urlencode
 
-from engine.formats.alignment_blocks import parse_blocks
-from engine.formats.alignments import parse_alignment, used_matches
-from engine.formats.complex_alignments import rows_by_position
-from engine.formats.files import decode_lines
-from engine.formats.kinds import FileType, Format, Kind
-from engine.model.alignment import Alignment
-from engine.model.pairing import Rows
-from engine.model.target import Target
-from engine.runtime.errors import ResourceError
-from engine.runtime.job import Job
-from engine.runtime.web import NETWORK_ERRORS, cause_of, request
+from contactscope.formats.alignments.blocks import parse_blocks
+from contactscope.formats.alignments.complexes import rows_by_position
+from contactscope.formats.alignments.reading import parse_alignment, used_matches
+from contactscope.formats.kinds import FileType, Format, Kind
+from contactscope.model.alignment import Alignment
+from contactscope.model.pairing import Rows
+from contactscope.model.target import Target
+from contactscope.runtime.errors import ResourceError
+from contactscope.runtime.files import decode_lines
+from contactscope.runtime.job import Job
+from contactscope.runtime.web import NETWORK_ERRORS, cause_of, request
 
 POLL_SECONDS = 7.0
 _ATTEMPTS = 5

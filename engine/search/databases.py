@@ -4,13 +4,13 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from engine.formats.files import write_text
-from engine.formats.kinds import Format, identify
-from engine.runtime.errors import InputError
-from engine.runtime.folders import data_folder, exclusive
-from engine.runtime.job import Job
-from engine.search import hhblits
-from engine.search.downloads import Release, download
+from contactscope.formats.kinds import Format, identify
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.files import write_text
+from contactscope.runtime.folders import data_folder, exclusive
+from contactscope.runtime.job import Job
+from contactscope.search import hhblits
+from contactscope.search.downloads import Release, download
 
 _LOCK_SECONDS = 10
 

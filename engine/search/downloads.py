@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
-from engine.runtime.errors import ResourceError
-from engine.runtime.folders import exclusive
-from engine.runtime.job import Job
-from engine.runtime.web import NETWORK_ERRORS, Interrupted, cause_of, file_digest, receive, request
+from contactscope.runtime.errors import ResourceError
+from contactscope.runtime.folders import exclusive
+from contactscope.runtime.job import Job
+from contactscope.runtime.web import NETWORK_ERRORS, Interrupted, cause_of, file_digest, receive, request
 
 CATALOGUE = {
     "swissprot": "current_release/knowledgebase/complete/uniprot_sprot.fasta.gz",

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from pyhmmer.plan7 import HMM, TopHits
 
-from engine.runtime.job import Job
-from engine.search.jackhmmer import ENOUGH_ROWS, INCLUSION, ITERATIONS, JackHmmer
-from engine.search.scan import scan
+from contactscope.runtime.job import Job
+from contactscope.search.jackhmmer import ENOUGH_ROWS, INCLUSION, ITERATIONS, JackHmmer
+from contactscope.search.scan import scan
 
 _CONVERGED_SHARE = 0.02  # a search needs no further scan once no more than this share of its hits is new
 

@@ -11,13 +11,13 @@ from pathlib import Path
 
 import psutil
 
-from engine.formats.alignments import read_alignment
-from engine.model.alignment import Alignment
-from engine.model.homologs import AlignmentSource
-from engine.model.target import Target
-from engine.runtime.errors import ResourceError
-from engine.runtime.job import Job
-from engine.runtime.threads import thread_count
+from contactscope.formats.alignments.reading import read_alignment
+from contactscope.model.alignment import Alignment
+from contactscope.model.homologs import AlignmentSource
+from contactscope.model.target import Target
+from contactscope.runtime.errors import ResourceError
+from contactscope.runtime.job import Job
+from contactscope.runtime.threads import thread_count
 
 _FLAGS = ["-n", "3", "-maxfilt", "500000", "-diff", "inf", "-e", "0.001", "-id", "99", "-v", "1"]
 _FLAGS += ["-realign_max", "100000"]  # else only the best 500 hits are aligned accurately

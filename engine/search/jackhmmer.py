@@ -3,12 +3,12 @@
 from pyhmmer.easel import DigitalSequenceBlock, TextSequence
 from pyhmmer.plan7 import HMM, Background, Builder, Domain, TopHits, Trace
 
-from engine.model.alignment import Alignment
-from engine.model.target import Target
-from engine.runtime.job import Job
-from engine.runtime.threads import parallel_map
-from engine.search.chunks import AMINO, numbered_sequence
-from engine.search.scan import Candidates, DatabaseCounts, PipelinePool, RecordLocation
+from contactscope.model.alignment import Alignment
+from contactscope.model.target import Target
+from contactscope.runtime.job import Job
+from contactscope.runtime.threads import parallel_map
+from contactscope.search.chunks import AMINO, numbered_sequence
+from contactscope.search.scan import Candidates, DatabaseCounts, PipelinePool, RecordLocation
 
 MAX_ROWS = 50_000
 ENOUGH_ROWS = 2.5  # times L

@@ -7,15 +7,15 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.coevolution.weights import effective_rows
-from engine.model.alignment import Alignment
-from engine.model.homologs import AlignmentSource, Homologs, Rung
-from engine.model.target import Target
-from engine.runtime.errors import ResourceError
-from engine.runtime.job import Job
-from engine.search import hhblits
-from engine.search.gather import gather
-from engine.search.jackhmmer import ENOUGH_ROWS, MAX_ROWS, JackHmmer
+from contactscope.coevolution.weights import effective_rows
+from contactscope.model.alignment import Alignment
+from contactscope.model.homologs import AlignmentSource, Homologs, Rung
+from contactscope.model.target import Target
+from contactscope.runtime.errors import ResourceError
+from contactscope.runtime.job import Job
+from contactscope.search import hhblits
+from contactscope.search.gather import gather
+from contactscope.search.jackhmmer import ENOUGH_ROWS, MAX_ROWS, JackHmmer
 
 LADDERS = {
     "full": ((75, 68, 60), (1e-40, 1e-30, 1e-20, 1e-10, 1e-4, 1.0)),

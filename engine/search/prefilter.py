@@ -8,10 +8,10 @@ import math
 import numpy as np
 from pyhmmer.plan7 import HMM, Background
 
-from engine.runtime.kernels import cached_kernel
-from engine.search import simd
-from engine.search.chunks import AMINO, Chunk
-from engine.search.simd import INT8_MAX, INT8_MIN, LANES
+from contactscope.runtime.kernels import cached_kernel
+from contactscope.search import simd
+from contactscope.search.chunks import AMINO, Chunk
+from contactscope.search.simd import INT8_MAX, INT8_MIN, LANES
 
 _P_VALUE = 0.02  # HMMER's own for this filter
 _UNITS_PER_BIT = 3

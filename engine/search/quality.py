@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from engine.model.alignment import Alignment
-from engine.model.target import format_residues, runs
+from contactscope.model.alignment import Alignment
+from contactscope.model.target import format_residues, runs
 
 _MIN_ROWS = 50  # a shallower alignment is thin everywhere
 _THIN_SHARE = 0.25  # of the rows

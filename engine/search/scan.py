@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 from pyhmmer.easel import DigitalSequenceBlock
 from pyhmmer.plan7 import HMM, Pipeline, TopHits
 
-from engine.runtime.errors import InputError
-from engine.runtime.job import Job
-from engine.runtime.threads import thread_count
-from engine.search.chunks import AMINO, Chunk, numbered_sequence, read_chunks
-from engine.search.prefilter import Prefilter
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.job import Job
+from contactscope.runtime.threads import thread_count
+from contactscope.search.chunks import AMINO, Chunk, numbered_sequence, read_chunks
+from contactscope.search.prefilter import Prefilter
 
 _CANDIDATE_P_VALUE = 1e-4  # ten times as lax as HMMER's last filter
 _MAX_CANDIDATES = 100_000

@@ -3,15 +3,15 @@
 from pathlib import Path
 from typing import NamedTuple
 
-from engine.model.project import Project, Settings
-from engine.model.record import Record
-from engine.pipeline.methods import METHODS
-from engine.runtime.errors import InputError
-from engine.runtime.job import Job
-from engine.runtime.memory import available_memory
-from engine.storage.project_file import read_project
-from engine.storage.result_folder import ResultFolder, is_result_folder
-from engine.storage.run_json import RUN_JSON
+from contactscope.model.project import Project, Settings
+from contactscope.model.record import Record
+from contactscope.pipeline.methods import METHODS
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.job import Job
+from contactscope.runtime.memory import available_memory
+from contactscope.storage.project_file import read_project
+from contactscope.storage.result_folder import ResultFolder, is_result_folder
+from contactscope.storage.run_json import RUN_JSON
 
 _UNPACKED_PER_BYTE = 2  # about how much the stored arrays grow in memory
 

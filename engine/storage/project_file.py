@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from engine.formats.archive import Document, reading_archive, writing_archive
-from engine.formats.record_schema import FORMAT_VERSION, decode_record, encode_record
-from engine.formats.result_schema import Stored, decode_source, encode_source
-from engine.model.project import Display, Project, Settings, View, Viewpoint
-from engine.runtime.errors import InputError
-from engine.storage.project_v1 import read_version_1
+from contactscope.formats.archive import Document, reading_archive, writing_archive
+from contactscope.formats.result_schema import Stored, decode_source, encode_source
+from contactscope.model.project import Display, Project, Settings, View, Viewpoint
+from contactscope.runtime.errors import InputError
+from contactscope.storage.legacy.project_v1 import read_version_1
+from contactscope.storage.record_schema import FORMAT_VERSION, decode_record, encode_record
 
 PROJECT_SUFFIX = ".contactscope"
 

@@ -6,25 +6,25 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.evaluation.complexes import map_target
-from engine.formats.alignments import format_a3m
-from engine.formats.archive import Arrays, Document
-from engine.formats.contacts import read_contacts
-from engine.formats.fasta import records
-from engine.formats.files import read_lines
-from engine.formats.model_files import format_model
-from engine.formats.result_schema import alignment_arrays, model_arrays
-from engine.formats.rr import format_rr
-from engine.formats.structures import read_structure
-from engine.model.alignment import Alignment
-from engine.model.distogram import SECONDARY_STATES
-from engine.model.fingerprint import ALIGNMENT, FOLDING
-from engine.model.record import Record
-from engine.model.side_chains import BACKBONE_ATOMS
-from engine.model.structure import Model, Role
-from engine.model.target import Target
-from engine.pipeline.methods import METHODS
-from engine.runtime.errors import InputError
+from contactscope.evaluation.complexes import map_target
+from contactscope.formats.alignments.reading import format_a3m
+from contactscope.formats.archive import Arrays, Document
+from contactscope.formats.contacts.reading import read_contacts
+from contactscope.formats.contacts.rr import format_rr
+from contactscope.formats.result_schema import alignment_arrays, model_arrays
+from contactscope.formats.sequences.fasta import records
+from contactscope.formats.structures.model_files import format_model
+from contactscope.formats.structures.reading import read_structure
+from contactscope.model.alignment import Alignment
+from contactscope.model.distogram import SECONDARY_STATES
+from contactscope.model.fingerprint import ALIGNMENT, FOLDING
+from contactscope.model.record import Record
+from contactscope.model.side_chains import BACKBONE_ATOMS
+from contactscope.model.structure import Model, Role
+from contactscope.model.target import Target
+from contactscope.pipeline.methods import METHODS
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.files import read_lines
 
 
 def model_file_names(count: int, formats: Sequence[str]) -> list[str]:

@@ -6,19 +6,19 @@ from collections.abc import Collection, Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from engine.formats.archive import MALFORMED, Arrays, Document
-from engine.formats.checksums import checksum, file_checksum
-from engine.formats.files import remove_leftovers, replacing
-from engine.formats.record_schema import decode_record, decode_target, encode_record
-from engine.formats.result_schema import Stored, read_stored, write_stored
-from engine.model.fingerprint import ALIGNMENT, FOLDING, UNKNOWN
-from engine.model.record import Record, Result
-from engine.model.structure import Structure
-from engine.pipeline.fingerprints import current_versions
-from engine.pipeline.methods import METHODS
-from engine.runtime.errors import InputError
-from engine.storage import result_files
-from engine.storage.run_json import RUN_JSON, DamagedFolder, add_summary, read_run_json, write_run_json
+from contactscope.formats.archive import MALFORMED, Arrays, Document
+from contactscope.formats.result_schema import Stored, read_stored, write_stored
+from contactscope.model.fingerprint import ALIGNMENT, FOLDING
+from contactscope.model.record import Record, Result
+from contactscope.model.structure import Structure
+from contactscope.pipeline.fingerprints import current_versions
+from contactscope.pipeline.methods import METHODS
+from contactscope.runtime.checksums import UNKNOWN, checksum, file_checksum
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.files import remove_leftovers, replacing
+from contactscope.storage import result_files
+from contactscope.storage.record_schema import decode_record, decode_target, encode_record
+from contactscope.storage.run_json import RUN_JSON, DamagedFolder, add_summary, read_run_json, write_run_json
 
 _DATA_FILE = re.compile(r"data/[0-9a-f]{16}\.zip")
 _MODEL_FILE = re.compile(r"model_\d\.(pdb|cif)")

@@ -4,15 +4,15 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 
-from engine.formats.archive import MALFORMED, Document
-from engine.formats.files import write_text
-from engine.formats.record_schema import FORMAT_VERSION
-from engine.model.fingerprint import ALIGNMENT, FOLDING
-from engine.model.record import Record
-from engine.pipeline.domains import domain_entries
-from engine.pipeline.freshness import out_of_date
-from engine.runtime.errors import InputError
-from engine.storage.folder_v1 import upgrade_run_json
+from contactscope.formats.archive import MALFORMED, Document
+from contactscope.model.domain_words import domain_entries
+from contactscope.model.fingerprint import ALIGNMENT, FOLDING
+from contactscope.model.record import Record
+from contactscope.pipeline.freshness import out_of_date
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.files import write_text
+from contactscope.storage.legacy.folder_v1 import upgrade_run_json
+from contactscope.storage.record_schema import FORMAT_VERSION
 
 RUN_JSON = "run.json"
 

@@ -7,34 +7,31 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QWidget
 
-from engine.evaluation.complexes import map_as_built
-from engine.formats.contact_choices import Ambiguous, Choices
-from engine.formats.structures import read_structure
-from engine.model.contact_map import ContactMap
-from engine.model.record import Record
-from engine.model.structure import Structure
-from engine.model.target import parse_residues, safe_name
-from engine.pipeline.additions import (
-    consensus_of,
-    doubt_about_numbering,
+from contactscope.evaluation.complexes import map_as_built
+from contactscope.formats.contacts.choices import Ambiguous, Choices
+from contactscope.formats.structures.reading import read_structure
+from contactscope.gui.dialogs import prompts
+from contactscope.gui.dialogs.waiting import wait_for
+from contactscope.gui.state.workspace import MODEL, Workspace
+from contactscope.gui.widgets import column, label
+from contactscope.inputs.records import (
     has_same_atoms,
-    import_contacts,
     joined_record,
     renamed,
     unused_name,
-    with_free_name,
     with_new_native,
     with_structures,
 )
-from engine.pipeline.scores import evaluator_of
-from engine.pipeline.structure_inputs import MOST_MODELS, open_members
-from engine.runtime.errors import InputError
-from engine.runtime.job import Job
-from gui.dialogs import prompts
-from gui.dialogs.waiting import wait_for
-from gui.state.analysis import Analysis, key_of
-from gui.state.workspace import MODEL, Workspace
-from gui.widgets import column, label
+from contactscope.inputs.structures import MOST_MODELS, open_members
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.record import Record
+from contactscope.model.structure import Structure
+from contactscope.model.target import parse_residues, safe_name
+from contactscope.pipeline.imports import consensus_of, doubt_about_numbering, import_contacts, with_free_name
+from contactscope.reports.analysis import Analysis, key_of
+from contactscope.reports.scores import evaluator_of
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.job import Job
 
 
 def _match_natives(records: list[Record], folder: Path, job: Job) -> dict[int, Structure]:

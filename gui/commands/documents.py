@@ -6,29 +6,28 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from engine.formats.checksums import input_checksum
-from engine.formats.kinds import Kind, kind_of
-from engine.formats.sequences import BadRecord, parse_sequences, read_one_sequence
-from engine.formats.structures import read_structure
-from engine.model.fingerprint import UNKNOWN
-from engine.model.project import Project, Settings, View, Viewpoint
-from engine.model.record import Record
-from engine.model.target import Target, safe_name
-from engine.pipeline.inputs import target_of_contacts
-from engine.pipeline.structure_inputs import Entry
-from engine.runtime.errors import InputError
-from engine.storage.opening import Opened, open_stored
-from engine.storage.project_file import PROJECT_SUFFIX, write_project
-from gui.commands.additions import Additions
-from gui.commands.inputs import belongs_to, is_model_of, read_starting_files
-from gui.commands.sources import Sources
-from gui.dialogs import prompts
-from gui.dialogs.waiting import wait_for
-from gui.state import preferences
-from gui.state.recovery import Recovery, abandoned_copies
-from gui.state.runner import Runner
-from gui.state.workspace import Workspace
-from resources import EXAMPLE_DATABASE, EXAMPLE_NATIVE, EXAMPLE_SEQUENCE
+from contactscope.formats.kinds import Kind, kind_of
+from contactscope.formats.sequences.reading import BadRecord, parse_sequences, read_one_sequence
+from contactscope.formats.structures.reading import read_structure
+from contactscope.gui.commands.additions import Additions
+from contactscope.gui.commands.inputs import belongs_to, is_model_of, read_starting_files
+from contactscope.gui.commands.sources import Sources
+from contactscope.gui.dialogs import prompts
+from contactscope.gui.dialogs.waiting import wait_for
+from contactscope.gui.state import preferences
+from contactscope.gui.state.recovery import Recovery, abandoned_copies
+from contactscope.gui.state.runner import Runner
+from contactscope.gui.state.workspace import Workspace
+from contactscope.inputs.entries import target_of_contacts
+from contactscope.inputs.structures import Entry
+from contactscope.model.project import Project, Settings, View, Viewpoint
+from contactscope.model.record import Record
+from contactscope.model.target import Target, safe_name
+from contactscope.resources import EXAMPLE_DATABASE, EXAMPLE_NATIVE, EXAMPLE_SEQUENCE
+from contactscope.runtime.checksums import UNKNOWN, input_checksum
+from contactscope.runtime.errors import InputError
+from contactscope.storage.opening import Opened, open_stored
+from contactscope.storage.project_file import PROJECT_SUFFIX, write_project
 
 ALIGNMENT_TAB = 2
 _MOST_NOTES = 5

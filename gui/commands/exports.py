@@ -7,24 +7,24 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from engine.evaluation.models import ModelScores
-from engine.formats.alignments import format_a3m
-from engine.formats.files import stem_of, write_text
-from engine.formats.model_files import format_backbone
-from engine.formats.tables import format_csv
-from engine.model.structure import Model
-from engine.model.target import safe_name
-from engine.pipeline.export import EXPORTS
-from engine.pipeline.findings import format_support_table
-from engine.pipeline.model_export import MODEL_EXPORTS
-from gui.commands.figures import write_figure
-from gui.dialogs import prompts
-from gui.dialogs.figure import FigureChoices
-from gui.dialogs.waiting import wait_for
-from gui.state.workspace import Workspace
-from gui.views.array_table import Column
-from gui.views.figure import Figure
-from gui.views.page import Page
+from contactscope.evaluation.models import ModelScores
+from contactscope.formats.alignments.reading import format_a3m
+from contactscope.formats.structures.model_files import format_backbone
+from contactscope.formats.tables import format_csv
+from contactscope.gui.commands.figures import write_figure
+from contactscope.gui.dialogs import prompts
+from contactscope.gui.dialogs.figure import FigureChoices
+from contactscope.gui.dialogs.waiting import wait_for
+from contactscope.gui.state.workspace import Workspace
+from contactscope.gui.views.figures.figure import Figure
+from contactscope.gui.views.figures.page import Page
+from contactscope.gui.views.tables.array_table import Column
+from contactscope.model.structure import Model
+from contactscope.model.target import safe_name
+from contactscope.reports.contact_exports import EXPORTS
+from contactscope.reports.findings import format_support_table
+from contactscope.reports.model_exports import MODEL_EXPORTS
+from contactscope.runtime.files import stem_of, write_text
 
 log = logging.getLogger(__name__)
 

@@ -6,10 +6,10 @@ from PySide6.QtCore import QBuffer, QMarginsF, QPointF, QRectF
 from PySide6.QtGui import QPageSize, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
-from engine.formats.files import replacing
-from engine.runtime.errors import InputError
-from gui.views.figure import Figure
-from gui.views.page import Page, page_image, paint_page
+from contactscope.gui.views.figures.figure import Figure
+from contactscope.gui.views.figures.page import Page, page_image, paint_page
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.files import replacing
 
 
 def _write_svg(figure: Figure, page: Page, buffer: QBuffer) -> None:

@@ -8,21 +8,21 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
-from engine.evaluation.mapping import matching_chains
-from engine.formats.alignments import blocks_at, used_matches
-from engine.formats.kinds import Kind, kind_of
-from engine.formats.structures import read_structure
-from engine.model.homologs import AlignmentSource
-from engine.model.record import Record
-from engine.model.structure import Structure
-from engine.pipeline.inputs import read_inputs
-from engine.pipeline.request import Request
-from engine.pipeline.structure_inputs import Entry, chains_named
-from engine.runtime.errors import InputError
-from engine.runtime.job import Job
-from gui.dialogs.chains import choose_chains
-from gui.dialogs.waiting import wait_for
-from gui.state.batch import Batch
+from contactscope.evaluation.mapping import matching_chains
+from contactscope.formats.alignments.reading import blocks_at, used_matches
+from contactscope.formats.kinds import Kind, kind_of
+from contactscope.formats.structures.reading import read_structure
+from contactscope.gui.dialogs.chains import choose_chains
+from contactscope.gui.dialogs.waiting import wait_for
+from contactscope.gui.state.batch import Batch
+from contactscope.inputs.entries import read_inputs
+from contactscope.inputs.structures import Entry, chains_named
+from contactscope.model.homologs import AlignmentSource
+from contactscope.model.record import Record
+from contactscope.model.structure import Structure
+from contactscope.pipeline.request import Request
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.job import Job
 
 _MOST_ALIGNED_AT_ONCE = 4  # proteins; a larger batch's alignments wait for Predict
 

@@ -6,19 +6,19 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
-from engine.formats.secondary import read_secondary
-from engine.formats.sequences import BadRecord, parse_sequences
-from engine.model.residue_search import describe_residues, find_residues
-from engine.pipeline.freshness import list_results
-from engine.pipeline.methods import METHODS
-from engine.pipeline.plan import outlook
-from engine.pipeline.request import FoldRequest, Request
-from engine.predictors.fusion.download import ESM2_650M, downloaded_folder
-from engine.runtime.errors import InputError
-from gui.dialogs import prompts
-from gui.dialogs.waiting import wait_for
-from gui.state.runner import Refusal, Runner
-from gui.state.workspace import Workspace
+from contactscope.formats.sequences.reading import BadRecord, parse_sequences
+from contactscope.formats.sequences.secondary import read_secondary
+from contactscope.gui.dialogs import prompts
+from contactscope.gui.dialogs.waiting import wait_for
+from contactscope.gui.state.runner import Refusal, Runner
+from contactscope.gui.state.workspace import Workspace
+from contactscope.model.residue_search import describe_residues, find_residues
+from contactscope.pipeline.freshness import list_results
+from contactscope.pipeline.methods import METHODS
+from contactscope.pipeline.plan import outlook
+from contactscope.pipeline.request import FoldRequest, Request
+from contactscope.predictors.fusion.download import ESM2_650M, downloaded_folder
+from contactscope.runtime.errors import InputError
 
 _MOST_NAMED = 6  # proteins in one question
 

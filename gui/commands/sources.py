@@ -8,16 +8,16 @@ from typing import Any
 
 from PySide6.QtWidgets import QWidget
 
-from engine.model.homologs import AlignmentSource
-from engine.model.pairing import first_copies
-from engine.model.target import Target
-from engine.pipeline.alignment_folder import AlignmentFolder
-from engine.pipeline.inputs import absolute
-from engine.runtime.errors import InputError
-from engine.runtime.job import Job
-from gui.dialogs import prompts
-from gui.dialogs.waiting import wait_for
-from gui.state.workspace import Workspace
+from contactscope.gui.dialogs import prompts
+from contactscope.gui.dialogs.waiting import wait_for
+from contactscope.gui.state.workspace import Workspace
+from contactscope.inputs.alignment_folder import AlignmentFolder
+from contactscope.inputs.entries import absolute
+from contactscope.model.homologs import AlignmentSource
+from contactscope.model.pairing import first_copies
+from contactscope.model.target import Target
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.job import Job
 
 
 def _match(targets: Sequence[Target], path: Path, job: Job) -> dict[int, list[Path]]:

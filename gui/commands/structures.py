@@ -4,16 +4,16 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from engine.evaluation.chain_sequences import numbered_like
-from engine.model.structure import Role, Structure
-from engine.pipeline.additions import with_changed_structure
-from engine.pipeline.validation_inputs import chains_to_check
-from engine.runtime.errors import InputError
-from gui.commands.additions import Additions
-from gui.dialogs import prompts
-from gui.state.analysis import key_of
-from gui.state.workspace import MODEL, NATIVE, NO_RESIDUES, Workspace
-from gui.widgets import allow, fill
+from contactscope.evaluation.chain_sequences import numbered_like
+from contactscope.gui.commands.additions import Additions
+from contactscope.gui.dialogs import prompts
+from contactscope.gui.state.workspace import MODEL, NATIVE, NO_RESIDUES, Workspace
+from contactscope.gui.widgets import allow, fill
+from contactscope.inputs.records import with_changed_structure
+from contactscope.inputs.to_validate import chains_to_check
+from contactscope.model.structure import Role, Structure
+from contactscope.reports.analysis import key_of
+from contactscope.runtime.errors import InputError
 
 _ROLES = {Role.EXPERIMENTAL.value: "Experimental", Role.PREDICTED.value: "Predicted: its B-factors are pLDDT"}
 

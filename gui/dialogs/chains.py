@@ -3,11 +3,11 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 
-from engine.evaluation.chain_sequences import sequence_of
-from engine.model.structure import Chain, Structure
-from engine.pipeline.structure_inputs import distinct_chains
-from gui.dialogs import prompts
-from gui.widgets import column, label
+from contactscope.evaluation.chain_sequences import sequence_of
+from contactscope.gui.dialogs import prompts
+from contactscope.gui.widgets import column, label
+from contactscope.inputs.structures import distinct_chains
+from contactscope.model.structure import Chain, Structure
 
 
 def _describe(chain: Chain) -> str:

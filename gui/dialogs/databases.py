@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QDialog, QWidget
 
-from engine.search import databases
-from engine.search.downloads import current_release
-from gui.dialogs import prompts
-from gui.dialogs.waiting import wait_for
-from gui.widgets import TextTable, allow, button, choice, column, label, row
+from contactscope.gui.dialogs import prompts
+from contactscope.gui.dialogs.waiting import wait_for
+from contactscope.gui.widgets import TextTable, allow, button, choice, column, label, row
+from contactscope.search import databases
+from contactscope.search.downloads import current_release
 
 _OFFERED = {"swissprot": "Swiss-Prot (small)", "uniref50": "UniRef50 (large)", "uniref90": "UniRef90 (largest)"}
 

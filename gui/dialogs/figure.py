@@ -18,12 +18,12 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from engine.model.residue_search import find_residues
-from engine.runtime.errors import InputError
-from gui.views.figure import Figure
-from gui.views.map_figure import MapFigure
-from gui.views.page import Page, page_image
-from gui.widgets import allow, fill, label, row
+from contactscope.gui.views.figures.figure import Figure
+from contactscope.gui.views.figures.page import Page, page_image
+from contactscope.gui.views.map.figure import MapFigure
+from contactscope.gui.widgets import allow, fill, label, row
+from contactscope.model.residue_search import find_residues
+from contactscope.runtime.errors import InputError
 
 _PREVIEW_SIZE = 480  # pixels
 _LEAST_MM_PER_POINT = 8

@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
-from engine.evaluation.mapping import MappedChain
-from engine.model.target import Target
-from engine.runtime.job import Job
-from gui.dialogs.waiting import wait_for
-from gui.widgets import TextTable, button, column, label, row
+from contactscope.gui.dialogs.waiting import wait_for
+from contactscope.gui.widgets import TextTable, button, column, label, row
+from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.target import Target
+from contactscope.runtime.job import Job
 
 
 def _show(parent: QWidget, title: str, text: str, content: QWidget) -> None:
@@ -38,7 +38,7 @@ def show_about(parent: QWidget, hhblits: str) -> None:
     """Shows what `contactscope doctor` prints."""
 
     def gather(_: Job) -> str:
-        from engine.pipeline.doctor import diagnosis  # loads torch
+        from contactscope.reports.doctor import diagnosis  # loads torch
 
         return "\n".join(f"{name}: {value}" for name, value in diagnosis(hhblits).items())
 

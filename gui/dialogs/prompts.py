@@ -7,9 +7,9 @@ from pathlib import Path
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLayout, QMessageBox, QWidget
 
-from engine.runtime.errors import UserFacingError, explain
-from gui.state.preferences import store
-from gui.widgets import column
+from contactscope.gui.state.preferences import store
+from contactscope.gui.widgets import column
+from contactscope.runtime.errors import UserFacingError, explain
 
 
 def ask(

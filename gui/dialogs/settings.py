@@ -2,13 +2,13 @@
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from engine.model.homologs import COLABFOLD_SERVER
-from engine.search.databases import databases
-from gui.commands.sources import Sources
-from gui.dialogs import prompts
-from gui.state.preferences import store
-from gui.state.workspace import Workspace
-from gui.widgets import fill, label
+from contactscope.gui.commands.sources import Sources
+from contactscope.gui.dialogs import prompts
+from contactscope.gui.state.preferences import store
+from contactscope.gui.state.workspace import Workspace
+from contactscope.gui.widgets import fill, label
+from contactscope.model.homologs import COLABFOLD_SERVER
+from contactscope.search.databases import databases
 
 
 def server_address() -> str:

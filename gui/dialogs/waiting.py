@@ -6,10 +6,10 @@ from typing import TypeVar
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QDialog, QProgressBar, QWidget
 
-from engine.runtime.errors import Cancelled
-from engine.runtime.job import Job
-from gui.state.tasks import Task
-from gui.widgets import button, column, label, row
+from contactscope.gui.state.tasks import Task
+from contactscope.gui.widgets import button, column, label, row
+from contactscope.runtime.errors import Cancelled
+from contactscope.runtime.job import Job
 
 Output = TypeVar("Output")
 _DIALOG_DELAY_MS = 400  # quicker work shows no dialog

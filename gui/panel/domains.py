@@ -3,13 +3,13 @@
 import numpy as np
 from PySide6.QtWidgets import QLineEdit, QListWidget, QListWidgetItem, QSizePolicy, QWidget
 
-from engine.model.residue_search import describe_residues, find_residues
-from engine.model.target import format_residues
-from gui.commands.additions import Additions
-from gui.dialogs import prompts
-from gui.state.workspace import Workspace
-from gui.views.chains import CHAIN_COLOURS
-from gui.widgets import column, row, swatch
+from contactscope.gui.commands.additions import Additions
+from contactscope.gui.dialogs import prompts
+from contactscope.gui.state.workspace import Workspace
+from contactscope.gui.views.chains import CHAIN_COLOURS
+from contactscope.gui.widgets import column, row, swatch
+from contactscope.model.residue_search import describe_residues, find_residues
+from contactscope.model.target import format_residues
 
 _MOST_ROWS = 6
 

@@ -2,11 +2,11 @@
 
 from PySide6.QtWidgets import QComboBox, QSizePolicy, QWidget
 
-from engine.model.structure import Role
-from gui.commands.additions import Additions
-from gui.dialogs.information import show_mapping
-from gui.state.workspace import Workspace
-from gui.widgets import allow, button, choice, column, fill, label, row
+from contactscope.gui.commands.additions import Additions
+from contactscope.gui.dialogs.information import show_mapping
+from contactscope.gui.state.workspace import Workspace
+from contactscope.gui.widgets import allow, button, choice, column, fill, label, row
+from contactscope.model.structure import Role
 
 
 class NativeControls(QWidget):

@@ -4,13 +4,13 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
-from engine.model.contact_map import INTERFACE, ContactMap
-from engine.pipeline.domains import packing_warnings
-from engine.pipeline.freshness import describe_out_of_date
-from gui.state.runner import Runner
-from gui.state.workspace import Workspace
-from gui.theme import theme
-from gui.widgets import button, column, label, row
+from contactscope.gui.state.runner import Runner
+from contactscope.gui.state.workspace import Workspace
+from contactscope.gui.theme import theme
+from contactscope.gui.widgets import button, column, label, row
+from contactscope.model.contact_map import INTERFACE, ContactMap
+from contactscope.model.domain_words import packing_warnings
+from contactscope.pipeline.freshness import describe_out_of_date
 
 _ENDINGS = {"cancelled": "Cancelled.", "up to date": "Already up to date.", "not replaced": "Nothing was replaced."}
 

@@ -4,18 +4,18 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QComboBox, QFrame, QMenu, QPushButton, QScrollArea, QSizePolicy, QWidget
 
-from engine.pipeline.methods import METHODS
-from gui.commands.additions import Additions
-from gui.commands.runs import Runs
-from gui.commands.sources import Sources
-from gui.panel.domains import DomainControls
-from gui.panel.native import NativeControls
-from gui.panel.outcome import Outcome
-from gui.panel.source import SourceChoice
-from gui.state.runner import Runner
-from gui.state.workspace import Workspace
-from gui.theme import LIGHT
-from gui.widgets import Part, TickMenu, allow, as_tip, button, choice, column, fill, label
+from contactscope.gui.commands.additions import Additions
+from contactscope.gui.commands.runs import Runs
+from contactscope.gui.commands.sources import Sources
+from contactscope.gui.panel.domains import DomainControls
+from contactscope.gui.panel.native import NativeControls
+from contactscope.gui.panel.outcome import Outcome
+from contactscope.gui.panel.source import SourceChoice
+from contactscope.gui.state.runner import Runner
+from contactscope.gui.state.workspace import Workspace
+from contactscope.gui.theme import LIGHT
+from contactscope.gui.widgets import Part, TickMenu, allow, as_tip, button, choice, column, fill, label
+from contactscope.pipeline.methods import METHODS
 
 _PRIMARY = f"QPushButton:enabled {{ background: {LIGHT.blue}; color: white; border-radius: 4px; font-weight: bold }}"
 

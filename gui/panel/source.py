@@ -4,15 +4,15 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox
 
-from engine.runtime.errors import InputError
-from engine.search.databases import databases
-from gui.commands.sources import Sources
-from gui.dialogs import prompts
-from gui.dialogs.databases import DatabaseManager
-from gui.dialogs.settings import server_address
-from gui.state.workspace import Workspace
-from gui.widgets import fill
-from resources import EXAMPLE_DATABASE
+from contactscope.gui.commands.sources import Sources
+from contactscope.gui.dialogs import prompts
+from contactscope.gui.dialogs.databases import DatabaseManager
+from contactscope.gui.dialogs.settings import server_address
+from contactscope.gui.state.workspace import Workspace
+from contactscope.gui.widgets import fill
+from contactscope.resources import EXAMPLE_DATABASE
+from contactscope.runtime.errors import InputError
+from contactscope.search.databases import databases
 
 _ACTIONS = {
     "alignment": "Alignment file…",

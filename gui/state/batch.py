@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from engine.model.contact_map import ContactMap
-from engine.model.homologs import AlignmentSource
-from engine.model.record import Record
-from engine.model.target import Target
-from engine.pipeline.preview import preliminary_map
-from engine.pipeline.request import Request
-from engine.runtime.job import Job
-from engine.runtime.libraries import load_torch_libraries
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.homologs import AlignmentSource
+from contactscope.model.record import Record
+from contactscope.model.target import Target
+from contactscope.pipeline.preview import preliminary_map
+from contactscope.pipeline.request import Request
+from contactscope.runtime.job import Job
+from contactscope.runtime.libraries import load_torch_libraries
 
 if TYPE_CHECKING:
-    from engine.pipeline.homologs import HomologFinder
-    from engine.pipeline.run import Step
+    from contactscope.pipeline.homologs import HomologFinder
+    from contactscope.pipeline.run import Step
 
 
 _loading = threading.Lock()
@@ -27,7 +27,11 @@ def load_engine(job: Job) -> None:
     """Imports the stages, which takes seconds. Two threads do not do so at once."""
     with _loading:
         load_torch_libraries()  # or its import would freeze the window
-        for module in ("engine.pipeline.run", "engine.pipeline.predict", "engine.predictors.fusion.predict"):
+        for module in (
+            "contactscope.pipeline.run",
+            "contactscope.pipeline.predict",
+            "contactscope.predictors.fusion.predict",
+        ):
             job.check()
             import_module(module)
 
@@ -47,8 +51,8 @@ class Batch:
     def run(self, record: Record, request: Request, job: Job) -> Iterator["Step"]:
         """Yields the steps of one protein's run."""
         load_engine(job.stage("starting"))
-        from engine.pipeline.homologs import HomologFinder  # slow to import, like all the stages
-        from engine.pipeline.run import run
+        from contactscope.pipeline.homologs import HomologFinder  # slow to import, like all the stages
+        from contactscope.pipeline.run import run
 
         self._finder = self._finder or HomologFinder(self.searches)
         return run(record, request, job, self._finder)

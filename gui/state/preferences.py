@@ -6,11 +6,11 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings
 
-from engine.formats.result_schema import decode_source, encode_source
-from engine.model.project import Settings
-from engine.pipeline.methods import METHODS
-from engine.runtime.folders import data_folder
-from resources import EXAMPLE_DATABASE
+from contactscope.formats.result_schema import decode_source, encode_source
+from contactscope.model.project import Settings
+from contactscope.pipeline.methods import METHODS
+from contactscope.resources import EXAMPLE_DATABASE
+from contactscope.runtime.folders import data_folder
 
 _RECENT = 8
 _PLAIN_SETTINGS = ("time_limit", "device", "seed", "rounding")

@@ -8,11 +8,11 @@ from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
-from engine.runtime.errors import explain
-from engine.runtime.folders import data_folder
-from engine.storage.project_file import PROJECT_SUFFIX, write_project
-from gui.state.tasks import Task
-from gui.state.workspace import Workspace
+from contactscope.gui.state.tasks import Task
+from contactscope.gui.state.workspace import Workspace
+from contactscope.runtime.errors import explain
+from contactscope.runtime.folders import data_folder
+from contactscope.storage.project_file import PROJECT_SUFFIX, write_project
 
 _PAUSE = 1000  # milliseconds
 

@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from engine.model.record import Record
-from engine.pipeline.freshness import Reasons
-from engine.pipeline.plan import ReplacementRefused, outlook
-from engine.pipeline.request import Request
-from engine.runtime.errors import Cancelled, UserFacingError, explain
-from engine.runtime.job import Job
-from gui.state.analysis import Analysis
-from gui.state.batch import Batch
-from gui.state.tasks import Task
-from gui.state.workspace import Preview, Workspace
+from contactscope.gui.state.batch import Batch
+from contactscope.gui.state.tasks import Task
+from contactscope.gui.state.workspace import Preview, Workspace
+from contactscope.model.record import Record
+from contactscope.pipeline.freshness import Reasons
+from contactscope.pipeline.plan import ReplacementRefused, outlook
+from contactscope.pipeline.request import Request
+from contactscope.reports.analysis import Analysis
+from contactscope.runtime.errors import Cancelled, UserFacingError, explain
+from contactscope.runtime.job import Job
 
 log = logging.getLogger(__name__)
 _USER_FIELDS = ("source", "structures", "native_name", "domain")

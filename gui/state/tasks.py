@@ -6,8 +6,8 @@ from typing import Any
 
 from PySide6.QtCore import QThread, Signal
 
-from engine.runtime.job import Job
-from gui.state import garbage
+from contactscope.gui.state import garbage
+from contactscope.runtime.job import Job
 
 _STACK_BYTES = 16 << 20  # the default on macOS is too small for numba's compiler
 _REPORT_SECONDS = 0.05  # between signals of one stage's progress, so that they do not flood the window

@@ -8,20 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from engine.evaluation.conformations import likely_pairs
-from engine.evaluation.contacts import Evaluator
-from engine.evaluation.mapping import MappedChain
-from engine.evaluation.models import ModelScores
-from engine.evaluation.validation import Validation
-from engine.model.contact_map import INTERFACE, RANGES, ContactMap, in_range, separations
-from engine.model.domains import Domain
-from engine.model.homologs import AlignmentSource
-from engine.model.project import Display, Project, Settings, View, Viewpoint
-from engine.model.record import Record
-from engine.pipeline.domains import domains_of
-from engine.pipeline.freshness import Reasons, out_of_date
-from engine.pipeline.oligomers import oligomer_candidates
-from gui.state.analysis import Analysis
+from contactscope.evaluation.contacts import Evaluator
+from contactscope.evaluation.models import ModelScores
+from contactscope.model.contact_map import INTERFACE, RANGES, ContactMap, in_range, separations
+from contactscope.model.domain_words import domains_of
+from contactscope.model.domains import Domain
+from contactscope.model.homologs import AlignmentSource
+from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.project import Display, Project, Settings, View, Viewpoint
+from contactscope.model.record import Record
+from contactscope.pipeline.freshness import Reasons, out_of_date
+from contactscope.pipeline.oligomers import oligomer_candidates
+from contactscope.reports.analysis import Analysis
+from contactscope.reports.conformations import likely_pairs
+from contactscope.reports.validation import Validation
 
 NATIVE, MODEL = "native structure", "model in the 3D view"
 NO_PAIRS, NO_RESIDUES = np.zeros((0, 2), int), np.zeros(0, int)

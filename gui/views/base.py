@@ -6,10 +6,10 @@ from PySide6.QtCore import Qt, SignalInstance
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QLayout, QStackedLayout, QWidget
 
-from gui.state.workspace import Workspace
-from gui.theme import theme
-from gui.views.figure import Figure
-from gui.widgets import label
+from contactscope.gui.state.workspace import Workspace
+from contactscope.gui.theme import theme
+from contactscope.gui.views.figures.figure import Figure
+from contactscope.gui.widgets import label
 
 
 class View(QWidget):

@@ -1,7 +1,7 @@
 """The colours of chains and domains, and the ticks of the user's numbering, for every view."""
 
-from engine.model.target import Target
-from gui.theme import GREEN, PINK, RED, SKY, VIOLET, YELLOW
+from contactscope.gui.theme import GREEN, PINK, RED, SKY, VIOLET, YELLOW
+from contactscope.model.target import Target
 
 CHAIN_COLOURS = (SKY, YELLOW, GREEN, PINK, VIOLET, RED)
 _STEPS = (1, 2, 5, 10, 20, 50, 100, 200, 500)

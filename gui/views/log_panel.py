@@ -22,9 +22,9 @@ class LogPanel(QPlainTextEdit):
 
         self._handler = Handler(logging.INFO)
         self.logged.connect(self.appendPlainText)
-        logging.getLogger("gui").setLevel(logging.INFO)
-        logging.getLogger("gui").addHandler(self._handler)
+        logging.getLogger("contactscope.gui").setLevel(logging.INFO)
+        logging.getLogger("contactscope.gui").addHandler(self._handler)
 
     def detach(self) -> None:
         """Stops receiving messages. Call it before the widget is destroyed."""
-        logging.getLogger("gui").removeHandler(self._handler)
+        logging.getLogger("contactscope.gui").removeHandler(self._handler)

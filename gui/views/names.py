@@ -2,8 +2,8 @@
 
 from itertools import takewhile
 
-from engine.model.structure import Structure
-from gui.state.analysis import Analysis
+from contactscope.model.structure import Structure
+from contactscope.reports.analysis import Analysis
 
 _LONGEST = 22  # characters
 

@@ -3,10 +3,10 @@
 import numpy as np
 from PySide6.QtWidgets import QLineEdit, QWidget
 
-from engine.model.residue_search import find_residues
-from engine.runtime.errors import InputError
-from gui.state.workspace import NO_RESIDUES, Workspace
-from gui.widgets import column, label
+from contactscope.gui.state.workspace import NO_RESIDUES, Workspace
+from contactscope.gui.widgets import column, label
+from contactscope.model.residue_search import find_residues
+from contactscope.runtime.errors import InputError
 
 
 class ResidueSearch(QWidget):

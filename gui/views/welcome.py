@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QLabel, QWidget
 
-from gui.commands.documents import Documents
-from gui.widgets import button, column, label, row
-from resources import ICON
+from contactscope.gui.commands.documents import Documents
+from contactscope.gui.widgets import button, column, label, row
+from contactscope.resources import ICON
 
 
 class Welcome(QWidget):

@@ -4,8 +4,8 @@ from argparse import Namespace
 
 import numpy as np
 
-from engine.pipeline.methods import METHODS
-from engine.predictors.fusion.predict import WEAK_PRECISION
+from contactscope.pipeline.methods import METHODS
+from contactscope.predictors.fusion.predict import WEAK_PRECISION
 from lab.benchmark import SETS
 from lab.benchmark.targets import cases, print_row, table
 

@@ -5,14 +5,14 @@ from argparse import Namespace
 
 import numpy as np
 
-from engine.folding.packing import CYSTEINE, atom_pairs
-from engine.folding.relaxation import add_side_chains
-from engine.folding.stereochemistry import ramachandran_classes, ramachandran_energies
-from engine.model.alphabet import encode
-from engine.model.geometry import torsions
-from engine.model.side_chains import BACKBONE_ATOMS, ELEMENTS, SG, chi_angles
-from engine.model.target import runs
-from engine.runtime.job import Job
+from contactscope.folding.packing import CYSTEINE, atom_pairs
+from contactscope.folding.relaxation import add_side_chains
+from contactscope.folding.stereochemistry import ramachandran_classes, ramachandran_energies
+from contactscope.model.alphabet import encode
+from contactscope.model.geometry import torsions
+from contactscope.model.side_chains import BACKBONE_ATOMS, ELEMENTS, SG, chi_angles
+from contactscope.model.target import runs
+from contactscope.runtime.job import Job
 from lab.benchmark.folding import first_model
 from lab.benchmark.targets import Case, cases, print_row
 

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from engine.formats.checksums import checksum
-from engine.formats.result_schema import (
+from contactscope.formats.result_schema import (
     decode_folding,
     decode_prediction,
     encode_folding,
@@ -12,10 +11,11 @@ from engine.formats.result_schema import (
     read_stored,
     write_stored,
 )
-from engine.model.contact_map import ContactMap
-from engine.model.structure import Folding
-from engine.pipeline.fingerprints import FOLDING_REVISION, program_fingerprint
-from lab.chains import CACHE
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.structure import Folding
+from contactscope.pipeline.fingerprints import FOLDING_REVISION, program_fingerprint
+from contactscope.runtime.checksums import checksum
+from lab.data.chains import CACHE
 
 
 def cache_file(group: str, name: str, method: str) -> Path:

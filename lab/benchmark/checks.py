@@ -4,12 +4,12 @@ from argparse import Namespace
 
 import numpy as np
 
-from engine.evaluation.mapping import map_own_model
-from engine.evaluation.support import CANNOT_TELL, SUSPECT
-from engine.evaluation.validation import Validation
-from engine.model.geometry import CA, lddt
-from engine.model.structure import Model
-from engine.model.target import Target
+from contactscope.evaluation.mapping import map_own_model
+from contactscope.evaluation.support import CANNOT_TELL, SUSPECT
+from contactscope.model.geometry import CA, lddt
+from contactscope.model.structure import Model
+from contactscope.model.target import Target
+from contactscope.reports.validation import Validation
 from lab.benchmark.planted import LOOP, STRETCH, Planted, planted_error
 from lab.benchmark.proteins import Protein, proteins
 from lab.benchmark.targets import print_row

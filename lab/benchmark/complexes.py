@@ -6,15 +6,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from engine.model.alignment import Alignment
-from engine.model.contact_map import INTERFACE, ContactMap
-from engine.model.homologs import Homologs
-from engine.model.record import Record
-from engine.model.structure import Folding
-from engine.pipeline.methods import METHODS, NETWORKS
-from engine.pipeline.predict import Predictor
-from engine.pipeline.scores import score_own_models
-from engine.runtime.job import Job
+from contactscope.model.alignment import Alignment
+from contactscope.model.contact_map import INTERFACE, ContactMap
+from contactscope.model.homologs import Homologs
+from contactscope.model.record import Record
+from contactscope.model.structure import Folding
+from contactscope.pipeline.methods import METHODS, NETWORKS
+from contactscope.pipeline.predict import Predictor
+from contactscope.reports.scores import score_own_models
+from contactscope.runtime.job import Job
 from lab.benchmark.cache import cache_file, cached_folding, cached_prediction
 from lab.benchmark.targets import Case, print_row, table
 

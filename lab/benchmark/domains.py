@@ -4,10 +4,10 @@ from argparse import Namespace
 
 import numpy as np
 
-from engine.model.contact_map import MIN_SEPARATION
-from engine.model.domains import cut_costs, find_domains
-from engine.model.geometry import CB, CONTACT_DISTANCE, distance_matrix
-from engine.model.target import format_residues
+from contactscope.model.contact_map import MIN_SEPARATION
+from contactscope.model.domains import cut_costs, find_domains
+from contactscope.model.geometry import CB, CONTACT_DISTANCE, distance_matrix
+from contactscope.model.target import format_residues
 from lab.benchmark.proteins import Protein, proteins, unaligned_prediction
 from lab.benchmark.targets import print_row
 

@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.evaluation.models import score_model
-from engine.formats.model_files import format_backbone
-from engine.model.contact_map import ContactMap
-from engine.model.structure import Model
-from engine.pipeline.predict import Predictor
-from engine.runtime.job import Job
+from contactscope.evaluation.models import score_model
+from contactscope.formats.structures.model_files import format_backbone
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.structure import Model
+from contactscope.pipeline.predict import Predictor
+from contactscope.runtime.job import Job
 from lab.benchmark.cache import cached_folding
 from lab.benchmark.targets import Case, cases, print_row
 

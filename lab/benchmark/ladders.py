@@ -5,14 +5,14 @@ from argparse import Namespace
 
 import numpy as np
 
-from engine.model.homologs import AlignmentSource
-from engine.model.target import Target
-from engine.predictors.fusion.predict import predict
-from engine.runtime.devices import CPU
-from engine.runtime.job import Job
-from engine.search.ladder import climb
+from contactscope.model.homologs import AlignmentSource
+from contactscope.model.target import Target
+from contactscope.predictors.fusion.predict import predict
+from contactscope.runtime.devices import CPU
+from contactscope.runtime.job import Job
+from contactscope.search.ladder import climb
 from lab.benchmark.targets import print_row
-from lab.chains import chains, top_precision
+from lab.data.chains import chains, top_precision
 
 _VARIANTS = {"full": ("full", False), "short": ("short", False), "short, with weak hits": ("short", True)}
 

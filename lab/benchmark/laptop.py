@@ -14,11 +14,11 @@ from unittest.mock import patch
 import numpy as np
 import torch
 
-from engine.model.contact_map import ContactMap
-from engine.pipeline.predict import Predictor
-from engine.pipeline.warm_up import compile_kernels
-from engine.predictors.fusion import fusion_model
-from engine.runtime.job import Job
+from contactscope.model.contact_map import ContactMap
+from contactscope.pipeline.predict import Predictor
+from contactscope.pipeline.warm_up import compile_kernels
+from contactscope.predictors.fusion import fusion_model
+from contactscope.runtime.job import Job
 from lab.benchmark.cache import cache_file, cached_prediction
 from lab.benchmark.targets import Case, case, cases, print_row
 from lab.benchmark.timing import contactscope, timed
@@ -29,7 +29,7 @@ _PAUSES = (0, 4)  # seconds from opening the files to the click on Predict
 _FIRST_MAP = """
 import os, time, main
 from PySide6.QtCore import QTimer
-from gui.commands.documents import Documents
+from contactscope.gui.commands.documents import Documents
 
 def predict(window):
     began = time.perf_counter()

@@ -1,17 +1,17 @@
-"""Precision past 640 residues, on `pdb` chains that were set aside. Run `lab.search_profile_chains` first."""
+"""Precision past 640 residues, on `pdb` chains that were set aside. Run `lab.data.search_profile_chains` first."""
 
 from argparse import Namespace
 
 import numpy as np
 
-from engine.model.contact_map import ContactMap
-from engine.model.homologs import Homologs
-from engine.pipeline.predict import Predictor
-from engine.runtime.job import Job
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.homologs import Homologs
+from contactscope.pipeline.predict import Predictor
+from contactscope.runtime.job import Job
 from lab.benchmark.cache import cache_file, cached_prediction
 from lab.benchmark.targets import print_row
-from lab.chains import top_precision
-from lab.profile_chains import ProfileChain, long_chains
+from lab.data.chains import top_precision
+from lab.data.profile_chains import ProfileChain, long_chains
 
 
 def _prediction(chain: ProfileChain, method: str, compute: bool) -> ContactMap | None:

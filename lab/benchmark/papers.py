@@ -1,22 +1,22 @@
-"""The findings of the two papers, measured again. The ablation needs `python -m lab.train_stacked ablations`."""
+"""The findings of the two papers, measured again. The ablation needs `python -m lab.papers.train_stacked ablations`."""
 
 from argparse import Namespace
 
 import numpy as np
 import torch
 
-from engine.coevolution.weights import effective_rows
-from engine.model.contact_map import ContactMap
-from engine.pipeline.methods import METHODS
-from engine.predictors.decoys import decoys
-from engine.predictors.epsilon import EPSILON
-from engine.predictors.pair_table import PairTable
-from engine.predictors.perceptrons import Maxout
-from engine.runtime.devices import CPU
-from engine.runtime.job import Job
+from contactscope.coevolution.weights import effective_rows
+from contactscope.model.contact_map import ContactMap
+from contactscope.pipeline.methods import METHODS
+from contactscope.predictors.decoys import decoys
+from contactscope.predictors.epsilon import EPSILON
+from contactscope.predictors.pair_table import PairTable
+from contactscope.predictors.perceptrons import Maxout
+from contactscope.runtime.devices import CPU
+from contactscope.runtime.job import Job
 from lab.benchmark import SETS
 from lab.benchmark.targets import Case, cases, print_row
-from lab.train_stacked import ABLATION_WEIGHTS, ABLATIONS
+from lab.papers.train_stacked import ABLATION_WEIGHTS, ABLATIONS
 
 
 def _chance(case: Case) -> float:

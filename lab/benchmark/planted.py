@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.model.geometry import CA
+from contactscope.model.geometry import CA
 
 STRETCH, LOOP = 14, 4  # residues
 

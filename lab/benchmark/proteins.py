@@ -7,18 +7,18 @@ from functools import partial
 
 import numpy as np
 
-from engine.folding.fold import fold
-from engine.model.contact_map import ContactMap
-from engine.model.homologs import Homologs
-from engine.model.structure import Folding
-from engine.model.target import Target
-from engine.pipeline.predict import Predictor
-from engine.runtime.errors import InputError
-from engine.runtime.job import Job
+from contactscope.folding.fold import fold
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.homologs import Homologs
+from contactscope.model.structure import Folding
+from contactscope.model.target import Target
+from contactscope.pipeline.predict import Predictor
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.job import Job
 from lab.benchmark.cache import cache_file, cached_folding, cached_prediction
 from lab.benchmark.targets import cases
 from lab.benchmark.validation import prediction
-from lab.chains import Chain, chains
+from lab.data.chains import Chain, chains
 
 
 @dataclass(frozen=True, eq=False)

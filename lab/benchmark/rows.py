@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
-from engine.formats.alignments import read_alignment
-from engine.model.alphabet import GAP
-from engine.model.relatedness import find_misfits
+from contactscope.formats.alignments.reading import read_alignment
+from contactscope.model.alphabet import GAP
+from contactscope.model.relatedness import find_misfits
 from lab.benchmark import SETS
 from lab.benchmark.targets import cases, print_row
-from lab.chains import chains
+from lab.data.chains import chains
 
 _FEWEST_ROWS = 30
 _CAUGHT_SHARE = 0.95  # of the planted rows, that must be dropped for a fault to count as caught

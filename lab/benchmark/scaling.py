@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.formats.alignments import format_a3m
-from engine.model.alignment import Alignment
+from contactscope.formats.alignments.reading import format_a3m
+from contactscope.model.alignment import Alignment
 from lab.benchmark.targets import cases, print_row
 from lab.benchmark.timing import Cost, contactscope
 

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import numpy as np
 
-from engine.formats.fasta import records
-from engine.search.jackhmmer import ENOUGH_ROWS, INCLUSION
-from engine.search.ladder import LADDERS
+from contactscope.formats.sequences.fasta import records
+from contactscope.search.jackhmmer import ENOUGH_ROWS, INCLUSION
+from contactscope.search.ladder import LADDERS
 from lab.benchmark.targets import Case, cases, print_row
 from lab.benchmark.timing import contactscope, timed
 

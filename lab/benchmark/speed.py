@@ -6,9 +6,9 @@ import tempfile
 from argparse import Namespace
 from pathlib import Path
 
-from engine.formats.rr import format_rr
-from engine.pipeline.methods import METHODS
-from engine.pipeline.warm_up import compile_kernels
+from contactscope.formats.contacts.rr import format_rr
+from contactscope.pipeline.methods import METHODS
+from contactscope.pipeline.warm_up import compile_kernels
 from lab.benchmark.folding import true_contacts
 from lab.benchmark.targets import case, print_row
 from lab.benchmark.timing import contactscope, timed

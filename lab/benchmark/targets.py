@@ -5,19 +5,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from engine.evaluation.complexes import map_target
-from engine.evaluation.contacts import Evaluator
-from engine.formats.sequences import read_one_sequence
-from engine.formats.structures import read_structure
-from engine.model.contact_map import ContactMap
-from engine.model.homologs import AlignmentSource, Homologs
-from engine.model.target import Target, parse_residues
-from engine.pipeline.homologs import HomologFinder
-from engine.pipeline.methods import METHODS
-from engine.pipeline.predict import Predictor
-from engine.runtime.job import Job
+from contactscope.evaluation.complexes import map_target
+from contactscope.evaluation.contacts import Evaluator
+from contactscope.formats.sequences.reading import read_one_sequence
+from contactscope.formats.structures.reading import read_structure
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.homologs import AlignmentSource, Homologs
+from contactscope.model.target import Target, parse_residues
+from contactscope.pipeline.homologs import HomologFinder
+from contactscope.pipeline.methods import METHODS
+from contactscope.pipeline.predict import Predictor
+from contactscope.runtime.job import Job
 from lab.benchmark.cache import cache_file, cached_prediction
-from lab.chains import DATA
+from lab.data.chains import DATA
 
 
 @dataclass

@@ -4,14 +4,14 @@ from argparse import Namespace
 
 import numpy as np
 
-from engine.model.contact_map import ContactMap
-from engine.model.homologs import Homologs
-from engine.model.target import Target
-from engine.pipeline.predict import Predictor
-from engine.runtime.job import Job
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.homologs import Homologs
+from contactscope.model.target import Target
+from contactscope.pipeline.predict import Predictor
+from contactscope.runtime.job import Job
 from lab.benchmark.cache import cache_file, cached_prediction
 from lab.benchmark.targets import print_row
-from lab.chains import Chain, chains, top_precision
+from lab.data.chains import Chain, chains, top_precision
 
 
 def prediction(chain: Chain, method: str, aligned: bool = True) -> ContactMap:

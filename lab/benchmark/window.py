@@ -12,17 +12,17 @@ import numpy as np
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
-from engine.formats.structures import read_structure
-from engine.model.alignment import Alignment
-from engine.model.alphabet import AMINO_ACIDS
-from engine.model.contact_map import ContactMap
-from engine.model.homologs import Homologs
-from engine.model.project import Project
-from engine.model.record import Record
-from engine.model.structure import Chain, Structure
-from engine.model.target import Target
-from gui.main_window import MainWindow
-from resources import EXAMPLE_NATIVE
+from contactscope.formats.structures.reading import read_structure
+from contactscope.gui.main_window import MainWindow
+from contactscope.model.alignment import Alignment
+from contactscope.model.alphabet import AMINO_ACIDS
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.homologs import Homologs
+from contactscope.model.project import Project
+from contactscope.model.record import Record
+from contactscope.model.structure import Chain, Structure
+from contactscope.model.target import Target
+from contactscope.resources import EXAMPLE_NATIVE
 
 _QUIT_WHEN_IDLE = """
 import os, main, gui.commands.documents as documents

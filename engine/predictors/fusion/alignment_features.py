@@ -12,13 +12,13 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from engine.coevolution.gpu_weights import weights_on
-from engine.coevolution.inverse import mirror_, negative_inverse_, row_blocks
-from engine.coevolution.scores import apc
-from engine.model.alignment import Alignment
-from engine.model.alphabet import CHARGE, GAP, HYDROPATHY, STATES, VOLUME, state_counts
-from engine.runtime.devices import CPU
-from engine.runtime.job import Job
+from contactscope.coevolution.gpu_weights import weights_on
+from contactscope.coevolution.inverse import mirror_, negative_inverse_, row_blocks
+from contactscope.coevolution.scores import apc
+from contactscope.model.alignment import Alignment
+from contactscope.model.alphabet import CHARGE, GAP, HYDROPATHY, STATES, VOLUME, state_counts
+from contactscope.runtime.devices import CPU
+from contactscope.runtime.job import Job
 
 SINGLE_CHANNELS = 2 * STATES + 4
 PAIR_CHANNELS = 18

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from engine.predictors.fusion import winograd
+from contactscope.predictors.fusion import winograd
 
 _FACTOR_THRESHOLD = 0.5  # most of a triangle update's factors start at zero
 _LEAST_VARIANCE = 1e-2  # of a pair's sums over triangles; fainter ones are not amplified

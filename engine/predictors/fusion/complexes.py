@@ -5,13 +5,13 @@ from itertools import combinations
 import numpy as np
 import torch
 
-from engine.model.alignment import Alignment
-from engine.model.distogram import BINS
-from engine.predictors.fusion.fusion_model import FusionModel
-from engine.predictors.fusion.interface import predict_interface
-from engine.predictors.fusion.single_chain import ChainResult, predict_chain
-from engine.predictors.fusion.windows import Prediction
-from engine.runtime.job import Job
+from contactscope.model.alignment import Alignment
+from contactscope.model.distogram import BINS
+from contactscope.predictors.fusion.fusion_model import FusionModel
+from contactscope.predictors.fusion.interface import predict_interface
+from contactscope.predictors.fusion.single_chain import ChainResult, predict_chain
+from contactscope.predictors.fusion.windows import Prediction
+from contactscope.runtime.job import Job
 
 _BUDGET_SHARE = 0.6  # of ESM-2's usual time for homologs, which leaves the rest for the interfaces
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from huggingface_hub import constants as hub
 from safetensors import SafetensorError, safe_open
 
-from engine.runtime.errors import ResourceError
-from engine.runtime.job import Job
+from contactscope.runtime.errors import ResourceError
+from contactscope.runtime.job import Job
 
 _REMEDY = "Try again when online, or use --method fusion-offline, which needs no download."
 _LOCK_POLL_SECONDS = 0.2
@@ -78,7 +78,7 @@ def _turn_to_download(model: LanguageModel, job: Job) -> Iterator[None]:
 
 def _download_file(model: LanguageModel, name: str, expected: HubFile, job: Job) -> Path:
     """Returns the checked file, in the folder of the model's revision. An earlier attempt is resumed."""
-    from engine.runtime.web import Interrupted, file_digest, receive  # slow to import
+    from contactscope.runtime.web import Interrupted, file_digest, receive  # slow to import
 
     partial = model.folder / "blobs" / f"{expected.sha256}.part"
     file = model.folder / "snapshots" / model.revision / name

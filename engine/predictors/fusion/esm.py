@@ -13,8 +13,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from engine.predictors.fusion.dense import Dense
-from engine.runtime.job import Job
+from contactscope.predictors.fusion.dense import Dense
+from contactscope.runtime.job import Job
 
 TOKENS = {letter: code for code, letter in enumerate("LAGVSERTIDPKQNFYMHWCX", start=4)}
 START, END = 0, 2

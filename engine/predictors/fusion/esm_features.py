@@ -7,10 +7,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from engine.model.alignment import Alignment
-from engine.model.alphabet import GAP
-from engine.predictors.fusion.esm import Encoder
-from engine.runtime.job import Job
+from contactscope.model.alignment import Alignment
+from contactscope.model.alphabet import GAP
+from contactscope.predictors.fusion.esm import Encoder
+from contactscope.runtime.job import Job
 
 ATTENTION_CHANNELS = 48
 _MAX_CANDIDATES = 4000

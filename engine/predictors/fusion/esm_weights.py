@@ -11,10 +11,10 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
-from engine.formats.files import replacing
-from engine.predictors.fusion.dense import Dense, Quantised, float_dense, integer_dense
-from engine.predictors.fusion.esm import Encoder, Layer
-from engine.runtime.job import Job
+from contactscope.predictors.fusion.dense import Dense, Quantised, float_dense, integer_dense
+from contactscope.predictors.fusion.esm import Encoder, Layer
+from contactscope.runtime.files import replacing
+from contactscope.runtime.job import Job
 
 _INT8_FORMAT = 1  # raise it when `Quantised` changes
 # Any natural protein gives each layer's typical input. This is the start of the example, bovine trypsin.

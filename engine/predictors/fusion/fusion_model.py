@@ -7,23 +7,23 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from engine.model.alignment import Alignment
-from engine.predictors.fusion.download import ESM2_650M, language_model_folder
-from engine.predictors.fusion.esm import Encoder
-from engine.predictors.fusion.esm_features import (
+from contactscope.model.alignment import Alignment
+from contactscope.predictors.fusion.download import ESM2_650M, language_model_folder
+from contactscope.predictors.fusion.esm import Encoder
+from contactscope.predictors.fusion.esm_features import (
     AttentionProjection,
     EsmFeatures,
     esm_features,
     family_sequences,
     weighted_mean,
 )
-from engine.predictors.fusion.esm_weights import load_encoder
-from engine.predictors.fusion.inference import load_network, run_network
-from engine.predictors.fusion.network import Features, Network
-from engine.predictors.fusion.windows import Blend, Prediction, fragments
-from engine.runtime.devices import encoder_precision
-from engine.runtime.job import Job
-from engine.runtime.weights import load_weights, weights_digest
+from contactscope.predictors.fusion.esm_weights import load_encoder
+from contactscope.predictors.fusion.inference import load_network, run_network
+from contactscope.predictors.fusion.network import Features, Network
+from contactscope.predictors.fusion.windows import Blend, Prediction, fragments
+from contactscope.runtime.devices import encoder_precision
+from contactscope.runtime.job import Job
+from contactscope.runtime.weights import load_weights, weights_digest
 
 _HOMOLOG_RESIDUE_BUDGET = 2400  # all homologs together; this bounds ESM-2's time
 _MIN_HOMOLOGS = 2  # asked for at any length; if the alignment has fewer, fragments are encoded too

@@ -11,16 +11,16 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from engine.model.alignment import Alignment
-from engine.model.distogram import BINS
-from engine.model.target import spaced_positions
-from engine.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
-from engine.predictors.fusion.esm_features import EsmFeatures
-from engine.predictors.fusion.fusion_model import FusionModel
-from engine.predictors.fusion.inference import load_network, run_network
-from engine.predictors.fusion.network import Features, Network
-from engine.predictors.fusion.windows import Prediction, taper, windows
-from engine.runtime.job import Job
+from contactscope.model.alignment import Alignment
+from contactscope.model.distogram import BINS
+from contactscope.model.target import spaced_positions
+from contactscope.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
+from contactscope.predictors.fusion.esm_features import EsmFeatures
+from contactscope.predictors.fusion.fusion_model import FusionModel
+from contactscope.predictors.fusion.inference import load_network, run_network
+from contactscope.predictors.fusion.network import Features, Network
+from contactscope.predictors.fusion.windows import Prediction, taper, windows
+from contactscope.runtime.job import Job
 
 MOST_RESIDUES = 1100  # of two chains that the network reads at once
 _ENOUGH_PAIRS = 64  # effective paired rows

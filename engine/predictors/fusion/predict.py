@@ -7,22 +7,22 @@ from functools import partial
 import numpy as np
 import torch
 
-from engine.model.alignment import Alignment
-from engine.model.alphabet import encode
-from engine.model.contact_map import ContactMap
-from engine.model.distogram import Distogram, LocalStructure
-from engine.model.target import spans_of
-from engine.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
-from engine.predictors.fusion.complexes import predict_complex
-from engine.predictors.fusion.download import ESM2_650M
-from engine.predictors.fusion.fusion_model import FusionModel, with_esm
-from engine.predictors.fusion.inference import run_network
-from engine.predictors.fusion.interface import MOST_RESIDUES
-from engine.predictors.fusion.network import Features
-from engine.predictors.fusion.single_chain import predict_chain
-from engine.predictors.fusion.windows import uncovered, windows
-from engine.runtime.job import Job
-from engine.runtime.memory import require_memory
+from contactscope.model.alignment import Alignment
+from contactscope.model.alphabet import encode
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.distogram import Distogram, LocalStructure
+from contactscope.model.target import spans_of
+from contactscope.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
+from contactscope.predictors.fusion.complexes import predict_complex
+from contactscope.predictors.fusion.download import ESM2_650M
+from contactscope.predictors.fusion.fusion_model import FusionModel, with_esm
+from contactscope.predictors.fusion.inference import run_network
+from contactscope.predictors.fusion.interface import MOST_RESIDUES
+from contactscope.predictors.fusion.network import Features
+from contactscope.predictors.fusion.single_chain import predict_chain
+from contactscope.predictors.fusion.windows import uncovered, windows
+from contactscope.runtime.job import Job
+from contactscope.runtime.memory import require_memory
 
 WINDOW = 1022  # the longest sequence that ESM-2 was trained on
 WEAK_PRECISION = 50  # percent expected of the top L/5

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
-from engine.model.alignment import Alignment
-from engine.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
-from engine.predictors.fusion.esm_features import EsmFeatures
-from engine.predictors.fusion.fusion_model import FusionModel, predict_window
-from engine.predictors.fusion.inference import load_network, run_network
-from engine.predictors.fusion.network import Features
-from engine.predictors.fusion.windows import Blend, Prediction, taper, tiles, windows
-from engine.runtime.job import Job
+from contactscope.model.alignment import Alignment
+from contactscope.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
+from contactscope.predictors.fusion.esm_features import EsmFeatures
+from contactscope.predictors.fusion.fusion_model import FusionModel, predict_window
+from contactscope.predictors.fusion.inference import load_network, run_network
+from contactscope.predictors.fusion.network import Features
+from contactscope.predictors.fusion.windows import Blend, Prediction, taper, tiles, windows
+from contactscope.runtime.job import Job
 
 _TILE_WEIGHT = 1e-6  # so small that a tile counts only where no window reaches
 

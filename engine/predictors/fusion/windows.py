@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from engine.model.distogram import CONTACT_BINS
+from contactscope.model.distogram import CONTACT_BINS
 
 _PAIR_FIELDS = ("distance", "orientation")  # of `Prediction`; the others have one entry for each residue
 

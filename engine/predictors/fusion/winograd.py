@@ -11,8 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from engine.runtime.devices import CPU, map_on_cores
-from engine.runtime.kernels import cached_kernel
+from contactscope.runtime.devices import CPU, map_on_cores
+from contactscope.runtime.kernels import cached_kernel
 
 _INPUT_SIDE, _OUTPUT_SIDE = 6, 4
 _VALUES_PER_BATCH = 24_000  # tiles times channels; a batch then stays in the cache

@@ -1,0 +1,1 @@
+"""Alignments, of one chain or of a complex."""

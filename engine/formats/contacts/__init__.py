@@ -1,0 +1,1 @@
+"""Contact lists, matrices and the scripts that draw them."""

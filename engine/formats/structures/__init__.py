@@ -1,0 +1,1 @@
+"""Structures, models and other programs' folders of them."""

@@ -1,0 +1,1 @@
+"""What is worked out from results, to be shown or written: scores, findings and exports."""

@@ -1,0 +1,161 @@
+"""A record, with the scores that are worked out from it on demand."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from contactscope.evaluation.complexes import map_as_built, with_own_pool
+from contactscope.evaluation.contacts import Evaluator
+from contactscope.evaluation.mapping import OtherStructure, map_own_model, unscored_parts
+from contactscope.evaluation.models import FEWEST_COMMON_RESIDUES, ModelScores
+from contactscope.model.distogram import LocalStructure
+from contactscope.model.domain_words import domains_of
+from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.record import Record
+from contactscope.model.structure import Role, Structure
+from contactscope.model.target import parse_residues
+from contactscope.pipeline.imports import doubt_about_numbering
+from contactscope.reports.scores import evaluator_of, score, score_own_models
+from contactscope.reports.validation import Validation, can_validate
+from contactscope.reports.verdicts import VerdictClassifier
+
+
+def key_of(structure: Structure) -> str:
+    """Returns what the display calls a loaded structure. No prediction's name has a colon."""
+    return f"structure:{structure.name}"
+
+
+@dataclass(frozen=True, eq=False)
+class Analysis:
+    """Without a native structure, the scores are None or empty."""
+
+    record: Record
+    rounding: str
+
+    @cached_property
+    def evaluator(self) -> Evaluator | None:
+        """For the record's native structure and domain."""
+        return evaluator_of(self.record, self.rounding)
+
+    @cached_property
+    def classifier(self) -> VerdictClassifier | None:
+        """Tells why a predicted pair is right or wrong."""
+        if self.evaluator is None:
+            return None
+        alignment = self.record.homologs.alignment if self.record.homologs else None
+        return VerdictClassifier(self.evaluator.native, self.record.target.sequence, alignment)
+
+    @cached_property
+    def model_scores(self) -> list[ModelScores]:
+        """Of the record's own models, best first."""
+        return score_own_models(self.evaluator, self.record) if self.evaluator else []
+
+    @cached_property
+    def structures(self) -> dict[str, MappedChain]:
+        """By key: the record's own models, best first; the loaded predicted structures; and the experimental ones."""
+        record, length = self.record, len(self.record.target)
+        found = {f"model:{rank}": map_own_model(model, length) for rank, model in enumerate(record.models, 1)}
+        for structure in sorted(record.structures, key=lambda each: each.role == Role.EXPERIMENTAL):
+            if self.evaluator and structure is record.native and record.target.is_complex:
+                found[key_of(structure)] = self.evaluator.native  # with the assignment of chains that is scored
+                continue
+            with suppress(OtherStructure):  # the sequence has been changed since
+                found[key_of(structure)] = map_as_built(structure, record.target)
+        return found
+
+    @cached_property
+    def domain(self) -> np.ndarray:
+        """(L,) the residues that the user has focused on; by default, all."""
+        return parse_residues(self.record.domain, len(self.record.target))
+
+    @cached_property
+    def _known_scores(self) -> dict[tuple[MappedChain, MappedChain], ModelScores | None]:
+        own_models = zip(self.structures.values(), self.model_scores, strict=False)
+        return {(model, self.evaluator.native): scores for model, scores in own_models if self.evaluator}
+
+    def _evaluator_for(self, reference: MappedChain) -> Evaluator:
+        """Returns the evaluator for any structure. Its identical chains can be taken in any order."""
+        if self.evaluator and reference is self.evaluator.native:
+            return self.evaluator
+        placed, pools = with_own_pool(reference, self.record.target)
+        return Evaluator(placed, self.domain, pools=pools)
+
+    def compared(self, structure: MappedChain, reference: MappedChain) -> ModelScores | None:
+        """Returns one structure's scores on another, within the domain. None if they share too few residues."""
+        if (structure, reference) not in self._known_scores:
+            scores = None
+            if (structure.resolved & reference.resolved & self.domain).sum() >= FEWEST_COMMON_RESIDUES:
+                scores = score(self._evaluator_for(reference), structure).superposition
+            self._known_scores[structure, reference] = scores
+        return self._known_scores[structure, reference]
+
+    def judged(self, structure: MappedChain) -> ModelScores | None:
+        """Returns a structure's scores against the native; None without one, or for the native itself."""
+        if self.evaluator is None or structure.structure is self.record.native:
+            return None
+        return self.compared(structure, self.evaluator.native)
+
+    @cached_property
+    def _validations(self) -> dict[tuple[MappedChain, str], Validation]:
+        return {}
+
+    def validation(self, structure: MappedChain, preferred: str) -> Validation | None:
+        """Returns a structure's check against the named prediction, or against another if that has no distances."""
+        able = [name for name, each in self.record.predictions.items() if can_validate(each)]
+        if not able:
+            return None
+        name = min(able, key=lambda each: (each != preferred, each != "fusion"))
+        check = Validation(self.record.target, self.record.predictions[name], structure)
+        return self._validations.setdefault((structure, name), check)
+
+    @cached_property
+    def native_warnings(self) -> list[str]:
+        """About the parts of the native structure that are not scored."""
+        return unscored_parts(self.evaluator.native, self.record.target.sequence) if self.evaluator else []
+
+    @cached_property
+    def doubts(self) -> dict[str, str]:
+        """A warning for each imported list that fits the native clearly better with other numbers."""
+        if self.evaluator is None:
+            return {}
+        native, predictions = self.evaluator.native, self.record.predictions
+        doubts = {name: doubt_about_numbering(each, native, name) for name, each in predictions.items()}
+        return {name: f"{each.doubt} Import it again to choose." for name, each in doubts.items() if each}
+
+    @cached_property
+    def precision(self) -> dict[str, dict[str, float]]:
+        """Long-range, in percent, by method and top."""
+        if self.evaluator is None:
+            return {}
+        return {name: score(self.evaluator, each).long_range for name, each in self.record.predictions.items()}
+
+    @cached_property
+    def interface_precision(self) -> dict[str, dict[str, float]]:
+        """Between a complex's chains, in percent, by method and top."""
+        if self.evaluator is None:
+            return {}
+        return {name: score(self.evaluator, each).interface for name, each in self.record.predictions.items()}
+
+    @property
+    def local(self) -> LocalStructure | None:
+        """The predicted secondary structure and accessibility: `fusion`'s if there is one."""
+        return next((each.local for _, each in sorted(self.record.predictions.items()) if each.local), None)
+
+    def prepared(self) -> "Analysis":
+        """Returns itself, with the slow work done on the caller's thread. Raises if the native does not fit."""
+        if self.evaluator:
+            _ = (
+                self.evaluator.contacts("all"),
+                self.classifier,
+                self.model_scores,
+                self.precision,
+                self.doubts,
+                self.interface_precision,
+            )
+        domains_of(self.record)
+        for structure in self.structures.values():
+            if validation := self.validation(structure, ""):
+                _ = validation.support
+        return self

@@ -1,0 +1,78 @@
+"""The forms in which a model can be written. The window's Export menu and `convert` both read this list."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from contactscope.formats.structures.model_atoms import residue_id
+from contactscope.formats.structures.model_files import (
+    describe_unplaced,
+    format_aligned_error,
+    format_model,
+    format_search_model,
+)
+from contactscope.model.contact_map import MIN_SEPARATION
+from contactscope.model.domain_words import domains_of
+from contactscope.model.domains import split_into_domains
+from contactscope.model.geometry import CB, CONTACT_DISTANCE, distance_matrix
+from contactscope.model.record import Record
+from contactscope.model.structure import Model
+from contactscope.model.target import Target
+from contactscope.runtime.errors import InputError
+
+_PDB_NUMBERS = range(-999, 10_000)
+
+
+class ModelExport(NamedTuple):
+    """One form, with its menu title and the end of its file's name."""
+
+    title: str
+    ending: str
+    write: Callable[[Record, Model], str]
+
+
+def describe_confidence(model: Model, target: Target) -> str:
+    """Returns what to expect of a model, in a sentence or two."""
+    expected = "" if model.expected_tm_score is None else f", expected TM-score {model.expected_tm_score:.2f}"
+    text = f"Confidence {model.confidence.mean():.0f}{expected}; {model.satisfied:.0f}% of the top L contacts met."
+    if model.unplaced.mean() > 0.5:
+        return f"{text} Most of it is too poorly restrained to place."
+    if model.unplaced.any():
+        return f"{text} Residues {describe_unplaced(model, target)} are too poorly restrained to place."
+    return text
+
+
+def _domain_masks(record: Record, model: Model) -> list[np.ndarray]:
+    """Returns (L,) masks of the predicted domains; or, for a list without probabilities, of the model's own."""
+    if found := domains_of(record):
+        return [domain.residues for domain in found]
+    length, masks = len(record.target), []
+    contacts = np.triu(distance_matrix(model.on_sequence(length)[:, CB]) < CONTACT_DISTANCE, MIN_SEPARATION)
+    for span in record.target.chain_spans:
+        own = split_into_domains((contacts | contacts.T)[span, span].astype(float))
+        masks += [np.isin(np.arange(length), span.start + positions) for positions in own]
+    return masks
+
+
+def _pdb_target(record: Record) -> Target:
+    """Returns the target, if its residue numbers fit in a PDB file."""
+    if not all(residue_id(label).num in _PDB_NUMBERS for label in record.target.numbering):
+        raise InputError(
+            "A PDB file holds residue numbers from -999 to 9999. Write mmCIF, or number the protein from 1."
+        )
+    return record.target
+
+
+def _search_model(record: Record, model: Model) -> str:
+    if model.expected_tm_score is None:
+        raise InputError("The confidence of these models is not calibrated, so it gives no B-factors. Fold them again.")
+    return format_search_model(model, _pdb_target(record), _domain_masks(record, model))
+
+
+MODEL_EXPORTS = {
+    "pdb": ModelExport("Model as PDB", ".pdb", lambda record, model: format_model(model, _pdb_target(record))),
+    "cif": ModelExport("Model as mmCIF", ".cif", lambda record, model: format_model(model, record.target, True)),
+    "mr": ModelExport("Model for molecular replacement", "-search.pdb", _search_model),
+    "pae": ModelExport("Model's expected errors", "-pae.json", lambda _, model: format_aligned_error(model)),
+}

@@ -1,0 +1,127 @@
+"""Checks structures against a prediction: where each is supported, suspect or out of register."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from contactscope.evaluation.register_errors import RegisterError, find_register_errors
+from contactscope.evaluation.support import CANNOT_TELL, SUPPORTED, SUSPECT, NearPairs, Support
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.distogram import LocalStructure
+from contactscope.model.geometry import CB
+from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.target import Target, runs
+from contactscope.reports.verdicts import OTHER_COPY, VerdictClassifier
+
+_STRONG = 0.9  # probability
+_BROKEN_DISTANCE = 12.0  # ångströms
+_SHORTEST_STRETCH = 4  # residues
+_WHOLE_SHARE = 0.9
+_LEAST_JUDGED = 25  # percent of the residues
+
+_near_pairs: WeakKeyDictionary[ContactMap, NearPairs] = WeakKeyDictionary()
+
+
+class Stretch(NamedTuple):
+    """The positions from `start` up to `stop`."""
+
+    start: int
+    stop: int
+
+
+def can_validate(prediction: ContactMap) -> bool:
+    """Returns whether a prediction has the distances and torsions that a check needs."""
+    return bool(prediction.distogram and prediction.local)
+
+
+@dataclass(frozen=True, eq=False)
+class Validation:
+    """One structure, checked against a prediction for which `can_validate` holds. Each part is worked out on demand."""
+
+    target: Target
+    prediction: ContactMap
+    structure: MappedChain
+
+    @cached_property
+    def support(self) -> Support:
+        """For each position of the sequence."""
+        prediction = self.prediction
+        assert prediction.distogram is not None
+        if prediction not in _near_pairs:
+            _near_pairs[prediction] = NearPairs(prediction.distogram, prediction.chain_starts)
+        return _near_pairs[prediction].support(self.structure.backbone)
+
+    @property
+    def can_tell(self) -> bool:
+        """Whether the prediction can judge enough of the residues for a word on the whole."""
+        return 100 - self.support.share(CANNOT_TELL) >= _LEAST_JUDGED
+
+    @cached_property
+    def register_errors(self) -> list[RegisterError]:
+        """Those of each chain in turn. There are none unless the prediction can judge the structure."""
+        distogram, local, errors = self.prediction.distogram, self.prediction.local, []
+        assert distogram is not None and local is not None
+        for span in self.target.chain_spans if self.can_tell else ():
+            own = LocalStructure(local.secondary[span], local.accessibility[span], local.torsions[span])
+            sequence, backbone = self.target.sequence[span], self.structure.backbone[span]
+            for error in find_register_errors(distogram.part(span), own, sequence, backbone):
+                errors.append(error._replace(start=span.start + error.start, stop=span.start + error.stop))
+        return errors
+
+    def stretches(self, judgement: int) -> list[Stretch]:
+        """Returns the runs of four or more residues of one chain that have this judgement."""
+        return [
+            Stretch(span.start + start, span.start + stop)
+            for span in self.target.chain_spans
+            for start, stop in runs(self.support.judgements[span] == judgement)
+            if stop - start >= _SHORTEST_STRETCH
+        ]
+
+    def distances(self, pairs: np.ndarray) -> np.ndarray:
+        """Returns (count,) the structure's CB-CB distances for (count, 2) pairs."""
+        first, second = self.structure.backbone[pairs.T, CB]
+        return np.linalg.norm(first - second, axis=1)
+
+    @cached_property
+    def broken(self) -> np.ndarray:
+        """The ranks of the strong predictions that lie far apart, and do not touch between copies either."""
+        ranks = np.flatnonzero(self.prediction.scores >= _STRONG)
+        ranks = ranks[self.distances(self.prediction.pairs[ranks]) > _BROKEN_DISTANCE]
+        verdicts = VerdictClassifier(self.structure, self.target.sequence, None).verdicts(self.prediction.pairs[ranks])
+        return ranks[verdicts != OTHER_COPY]
+
+    @property
+    def verdict(self) -> str:
+        """One of "supported", "partly suspect", "suspect" and "cannot tell", for the whole structure."""
+        if not self.can_tell:
+            return "cannot tell"
+        if self.support.share(SUSPECT) > self.support.share(SUPPORTED):
+            return "suspect"
+        return "partly suspect" if self.register_errors or self.stretches(SUSPECT) else "supported"
+
+
+def are_partial(validations: Sequence[Validation]) -> list[bool]:
+    """Returns which structures lack over a tenth of the residues that the most complete loaded one has."""
+    sizes = [int(each.structure.resolved.sum()) for each in validations]
+    loaded = [
+        size for size, each in zip(sizes, validations, strict=True) if not each.structure.structure.is_folded_here
+    ]
+    return [size < _WHOLE_SHARE * max(loaded or sizes) for size in sizes]
+
+
+def ranks_of(validations: Sequence[Validation]) -> list[int]:
+    """Returns each structure's rank from 1, by its mean support.
+
+    Partial structures come after the others, so that a fragment does not outrank the whole. Models that were folded
+    here come last, since they were made to fit a prediction.
+    """
+    keys = [
+        (each.structure.structure.is_folded_here, is_partial, -each.support.mean)
+        for each, is_partial in zip(validations, are_partial(validations), strict=True)
+    ]
+    best_first = sorted(range(len(keys)), key=keys.__getitem__)
+    return [best_first.index(index) + 1 for index in range(len(keys))]

@@ -1,0 +1,1 @@
+"""Readers of the formats that earlier releases saved."""

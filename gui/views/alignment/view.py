@@ -1,0 +1,121 @@
+"""The alignment: its depth and diversity, the ladder's rungs, its coverage and its rows."""
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QSplitter
+
+from contactscope.gui.dialogs.waiting import wait_for
+from contactscope.gui.state.workspace import Workspace
+from contactscope.gui.theme import theme
+from contactscope.gui.views.alignment.rows import AlignmentRows
+from contactscope.gui.views.base import View
+from contactscope.gui.views.chains import residue_ticks
+from contactscope.gui.views.figures.figure import Plots, line_pen
+from contactscope.gui.widgets import TextTable, button, column, label, row
+from contactscope.model.alignment import DASH
+from contactscope.model.fingerprint import ALIGNMENT
+from contactscope.model.homologs import Homologs
+from contactscope.model.target import parse_residues
+from contactscope.pipeline.complexes import describe_depths
+from contactscope.runtime.job import Job
+
+_COVERAGE_ROWS = 1200
+
+
+class AlignmentView(View):
+    """The Alignment tab."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace)
+        self.summary, self.diversity, self.rungs = label(), label(muted=True), TextTable()
+        self.measure = button(
+            "M_eff of the domain", self._measure, "For the scored residues, with gaps as matches and not"
+        )
+        self.plots, self.rows = Plots(), AlignmentRows(workspace)
+        self._plot = self.plots.add_plot(0, 0, "Residue", "Rows")
+        self._image, self._depth = pg.ImageItem(axisOrder="row-major"), pg.PlotCurveItem(antialias=True)
+        self._scale = pg.ColorMap(None, ["#E69F00", "#56B4E9", "#0b3d70"])
+        for item in (self._image, self._depth):
+            self._plot.addItem(item)
+        self._plot.setMouseEnabled(True, False)
+        self.figures = {"Alignment coverage": self.plots}
+        splitter = QSplitter(Qt.Orientation.Vertical, childrenCollapsible=False)
+        for part in (self.plots, self.rows):
+            splitter.addWidget(part)
+        splitter.setSizes([1000, 1000])
+        heading = row(self.summary, self.measure)
+        heading.setStretch(0, 1)
+        layout = column(heading, self.diversity, self.rungs, splitter, margin=6)
+        layout.setStretchFactor(splitter, 1)
+        self.set_content(layout)
+
+    def _homologs(self) -> Homologs | None:
+        return self.workspace.record.homologs if self.workspace.record else None
+
+    def missing(self) -> str:
+        found = self._homologs()
+        return (
+            ""
+            if found and (found.alignment.rows > 1 or found.rungs or found.filter_summary)
+            else "Choose an alignment or a database, then click Predict."
+        )
+
+    def _measure(self) -> None:
+        found, record, evaluator = self._homologs(), self.workspace.record, self.workspace.evaluator
+        assert found is not None and record is not None
+        residues = evaluator.scored if evaluator else parse_residues(record.domain, len(record.target))
+
+        def measure(job: Job) -> list[float]:
+            from contactscope.coevolution.weights import effective_rows  # loads numba
+
+            return [effective_rows(found.alignment.columns(residues), job, gaps_match) for gaps_match in (True, False)]
+
+        if values := wait_for(self, "Measuring M_eff", measure, cancellable=True):
+            self.diversity.setText(
+                f"{residues.sum()} residues: M_eff {values[0]:,.0f} if gaps match gaps, {values[1]:,.0f} if not."
+            )
+            self.diversity.show()
+
+    def redraw(self) -> None:
+        found = self._homologs()
+        assert found is not None
+        alignment = found.alignment
+        mark = " (out of date)" if ALIGNMENT in self.workspace.out_of_date else ""
+        self.summary.setText(f"{alignment.rows:,} rows, M_eff {found.m_eff:,.0f}, from {found.origin}{mark}")
+        target = self.workspace.records[self.workspace.index].target
+        if target.is_complex:
+            self.summary.setText("\n".join([f"From {found.origin}{mark}", *describe_depths(found, target)]))
+        if found.filter_summary:
+            self.summary.setText(f"{self.summary.text()}\n{found.filter_summary}")
+        self.plots.caption = self.summary.text().replace("\n", ". ") + "."
+        self.measure.setVisible(not target.is_complex)
+        self.diversity.hide()
+        self.rungs.setVisible(bool(found.rungs))
+        rungs = [
+            [each.name, "–", "–", f"skipped: {each.skipped}"]
+            if each.skipped
+            else [
+                each.name,
+                f"{each.rows:,}",
+                f"{each.m_eff:,.0f}",
+                "chosen" if each.name == found.origin else "under 2.5L rows",
+            ]
+            for each in found.rungs
+        ]
+        self.rungs.show_rows(["Rung", "Rows", "M_eff", "Outcome"], rungs)
+        self.rungs.fit_height(5)
+
+        order = np.lexsort((-alignment.identity, *~alignment.has_chain.T[::-1], -alignment.has_chain.sum(1)))
+        ticks = [[(position + 1, text) for position, text in residue_ticks(target, len(target), 10)]]
+        self._plot.getAxis("bottom").setTicks(ticks)
+        sample = order[np.linspace(0, alignment.rows - 1, min(alignment.rows, _COVERAGE_ROWS)).astype(int)][::-1]
+        colours = self._scale.map(alignment.identity[sample])
+        image = colours[:, None] * (alignment.letters[sample] != DASH)[..., None].astype(np.uint8)
+        self._image.setImage(image, levels=(0, 255), rect=(0.5, 0, alignment.length, alignment.rows))
+        self._depth.setData(np.arange(1, alignment.length + 1), alignment.depth, pen=line_pen(theme.colours.ink))
+        self._plot.setLimits(xMin=0.5, xMax=alignment.length + 0.5)
+        self._plot.setRange(xRange=(0.5, alignment.length + 0.5), yRange=(0, alignment.rows * 1.02), padding=0)
+        key = [(self._scale.mapToQColor(share).name(), f"{share:.0%} identical") for share in (0.2, 0.5, 1)]
+        self.plots.restyle([*key, (theme.colours.ink, "depth")])
+        self.rows.show_alignment(alignment, order)

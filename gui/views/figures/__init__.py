@@ -1,0 +1,1 @@
+"""What paints alike on screen and into a file."""

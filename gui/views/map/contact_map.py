@@ -1,0 +1,265 @@
+"""The contact map, with its tracks and controls."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt
+from PySide6.QtWidgets import QSizePolicy, QSlider
+
+from contactscope.gui.state.workspace import MODEL, NATIVE, NO_PAIRS, UNMET, Workspace
+from contactscope.gui.theme import theme
+from contactscope.gui.views.base import View
+from contactscope.gui.views.map import layers as map_layers
+from contactscope.gui.views.map.figure import MapFigure
+from contactscope.gui.views.map.hover import describe_cell
+from contactscope.gui.views.map.layers import RANGE_TITLES
+from contactscope.gui.views.map.preliminary import PreliminaryMap
+from contactscope.gui.views.map.tracks import tracks
+from contactscope.gui.views.names import titles_by_key
+from contactscope.gui.widgets import allow, choice, column, fill, label, row
+from contactscope.model.contact_map import INTERFACE
+from contactscope.model.target import format_residues, runs
+
+_HELP = "Wheel zooms, drag pans, double-click resets. Click or Shift-drag selects."
+_FOUND_MARGIN = 8  # residues shown around those found and their partners
+
+
+class ContactMapView(View):
+    """The Contact map tab."""
+
+    def __init__(self, workspace: Workspace, choose_domain: Callable[[str], None]) -> None:
+        super().__init__(workspace, workspace.display_changed, workspace.preview_changed)
+        self._choose_domain = choose_domain
+        self.above = choice({}, self._choose_above, "Above the diagonal; the other views follow this prediction")
+        self.below = choice({}, lambda name: workspace.show(lower=name), "Below the diagonal")
+        self.style_choice = choice(map_layers.STYLES, lambda name: workspace.show(style=name))
+        self.range = choice({}, self._choose_range, "Short is 6-11 apart, medium 12-23, long 24 or more")
+        self.cutoff = choice(
+            {"": "Top", "probability": "Probability"}, lambda name: workspace.show(by_probability=bool(name))
+        )
+        self.slider = QSlider(Qt.Orientation.Horizontal, minimum=1, maximum=100, toolTip="How many contacts to show")
+        self.slider.valueChanged.connect(self._slide)
+        self.count, self.hover = label(wrap=False), label(_HELP, muted=True, wrap=False)
+        self.count.setMinimumWidth(self.fontMetrics().horizontalAdvance("≥ 0.00: 00,000 pairs"))
+        for box in (self.above, self.below):
+            box.setMinimumWidth(90)
+        self.hover.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+
+        self.plots = MapFigure()
+        self.box, self.marks = self.plots.box, self.plots.marks
+        self._drawn: dict[str, object] = {}
+
+        self.box.sigRangeChanged.connect(self._note_region)
+        workspace.replaced.connect(self._start_afresh)
+        self.box.clicked.connect(self._click)
+        self.box.boxed.connect(self._select_box)
+        self.box.reset.connect(self.show_all)
+        self.plots.scene().sigMouseMoved.connect(self._hover)
+        self.plots.scene().sigMouseClicked.connect(self._click_track)
+        workspace.selection_changed.connect(self._show_selection)
+        workspace.found_changed.connect(self._show_found)
+        self.figures = {"Contact map": self.plots}
+        sources = row("Above", self.above, "below", self.below, None, self.style_choice)
+        self.set_content(
+            column(sources, row(self.range, self.cutoff, self.slider, self.count), self.plots, self.hover, margin=6)
+        )
+
+    def missing(self) -> str:
+        record = self.workspace.record
+        has_contacts = record and (record.predictions or self.workspace.structure)
+        return "" if has_contacts else "Click Predict, and the contact map will appear here."
+
+    @cached_property
+    def preliminary(self) -> PreliminaryMap:
+        """Made when first needed."""
+        return PreliminaryMap()
+
+    def stand_in(self) -> PreliminaryMap | None:
+        record, contacts = self.workspace.record, self.workspace.preliminary
+        if not record or not contacts:
+            return None
+        self.preliminary.draw(record.target, contacts, self.workspace.display.top)
+        return self.preliminary
+
+    def _choose_range(self, name: str) -> None:
+        """Shows a range. The interface of two chains fills the view."""
+        record, was_interface = self.workspace.record, self.workspace.display.range == INTERFACE
+        self.workspace.show(range=name)
+        if record and name == INTERFACE and len(record.target.chains) == 2:
+            start, length = record.target.chain_starts[1], len(record.target)
+            self.box.setRange(xRange=(start + 0.5, length + 0.5), yRange=(0.5, start + 0.5), padding=0.01)
+        elif was_interface:
+            self.show_all()
+
+    def _choose_above(self, name: str) -> None:
+        if self.workspace.structure_at(name):
+            self.workspace.show(upper_structure=name)
+        else:
+            self.workspace.show(upper=name)
+
+    def _click_track(self, event: Any) -> None:
+        """A click on the domain track focuses on that domain."""
+        box, names = self.plots.track_plot.getViewBox(), list(self.plots.tracks)
+        point = box.mapSceneToView(event.scenePos())
+        position = round(point.x()) - 1
+        if (
+            "domain" in names
+            and int(np.floor(point.y())) == names.index("domain")
+            and 0 <= position < self.marks.length
+        ):
+            domain = next(each for each in self.workspace.domains if each.residues[position])
+            self._choose_domain(format_residues(domain.residues))
+
+    def _show_found(self) -> None:
+        """Names the residues that were searched for, and goes to them and their partners."""
+        workspace, was_searching = self.workspace, bool(self.marks.found)
+        self._name_found()
+        if len(workspace.found):
+            first, last = workspace.selected_residues[[0, -1]].tolist()
+            self.plots.show_square(max(0, first - _FOUND_MARGIN), min(self.marks.length, last + 1 + _FOUND_MARGIN))
+        elif was_searching:
+            self._show_domain()
+
+    def _name_found(self) -> None:
+        record, found = self.workspace.record, self.workspace.found
+        self.marks.found = []
+        if record:
+            for start, stop in runs(np.isin(np.arange(len(record.target)), found)):
+                ends = dict.fromkeys(map(record.target.residue_name, (start, stop - 1)))
+                self.marks.found.append((start, stop, "–".join(ends)))
+        self.marks.update()
+
+    def _show_domain(self) -> None:
+        if self.workspace.analysis:
+            first, last = np.flatnonzero(self.workspace.analysis.domain)[[0, -1]].tolist()
+            self.plots.show_square(first, last + 1)
+
+    def _slide(self, value: int) -> None:
+        self.workspace.show(
+            **({"threshold": value / 100} if self.workspace.display.by_probability else {"top": value / 20})
+        )
+
+    def show_all(self) -> None:
+        """Zooms out to the whole map."""
+        self.box.setRange(self.marks.boundingRect(), padding=0.005)
+
+    def _show_region(self, region: tuple[float, ...]) -> None:
+        if region:
+            self.box.setRange(xRange=region[:2], yRange=region[2:], padding=0)
+        else:
+            self._show_domain()
+
+    def _note_region(self) -> None:
+        """Until the map has been drawn for this protein, its range is another's or the layout's, and not the user's."""
+        record = self.workspace.record
+        if record and self._drawn.get("protein") == (record.target,) and not self.plots.is_arranged:
+            across, down = self.box.targetRange()
+            self.workspace.look_at(map_region=tuple(map(float, (*across, *down))))
+
+    def _start_afresh(self) -> None:
+        self._drawn.clear()
+        self.invalidate()
+
+    def _is_new(self, part: str, *state: object) -> bool:
+        """Returns whether a part's state has changed since it was drawn. The slider redraws only those."""
+        new, self._drawn[part] = self._drawn.get(part) != state, state
+        return new
+
+    def _show_controls(self) -> None:
+        display, analysis = self.workspace.display, self.workspace.analysis
+        assert analysis is not None
+        record, triangles = analysis.record, self.workspace.triangles
+        names = {name: self.workspace.title_of(name) for name in record.predictions}
+        if self._is_new("controls", record, triangles, display.style, display.range, names):
+            structures = titles_by_key(analysis)
+            fill(self.above, (names or {"": "the same"}) | structures, display.upper_structure or display.upper)
+            followed = {NATIVE: "native structure", MODEL: "the one in 3D"}
+            followed = {key: title for key, title in followed.items() if self.workspace.structure_at(key)}
+            fill(self.below, names | followed | structures, display.lower)
+            has_errors = any(each.structure.aligned_error is not None for each in analysis.structures.values())
+            fill(self.style_choice, map_layers.STYLES | (map_layers.ERROR_STYLE if has_errors else {}), display.style)
+            fill(self.range, {name: RANGE_TITLES[name] for name in self.workspace.ranges}, display.range)
+        self.cutoff.setCurrentIndex(int(display.by_probability))
+        with QSignalBlocker(self.slider):
+            self.slider.setValue(round(100 * display.threshold if display.by_probability else 20 * display.top))
+        cutoff = f"≥ {display.threshold:.2f}" if display.by_probability else f"{display.top:g} L"
+        if display.range == INTERFACE and not display.by_probability:
+            cutoff = ""
+        is_cut = any(source in record.predictions for source in triangles)
+        if is_cut and (display.range == UNMET or not cutoff):
+            self.count.setText(f"{len(self.workspace.shown_pairs()):,} pairs")
+        elif is_cut:
+            self.count.setText(f"{cutoff}: {len(self.workspace.shown_pairs()):,} pairs")
+        else:
+            self.count.setText(f"{len(map_layers.pairs_of(self.workspace, display.lower)):,} contacts")
+        for control in (self.cutoff, self.slider):
+            allow(control, "" if is_cut else "No prediction is on the map.")
+
+    def redraw(self) -> None:
+        workspace, analysis, display = self.workspace, self.workspace.analysis, self.workspace.display
+        assert analysis is not None
+        self._show_controls()
+        self.hover.setText(_HELP)
+        self.plots.caption = map_layers.caption(workspace)
+        has_new_domain = self._is_new("domain", analysis.record.domain)
+        if self._is_new("protein", analysis.record.target):
+            region = workspace.viewpoint.map_region
+            self.plots.show_target(analysis.record.target)
+            self._show_region(region)
+            self._name_found()
+        elif has_new_domain:
+            self._show_domain()
+        if self._is_new("tracks", analysis, display.model, display.upper, display.lower, theme.colours):
+            self.plots.show_tracks(tracks(workspace))
+            below = workspace.structure_at(display.lower) or workspace.structure_at(NATIVE)
+            self.marks.unresolved = runs(~(analysis.domain & (below.resolved if below else True)))
+        if display.style == "dots":
+            self.marks.dots, key = map_layers.dots(workspace, analysis)
+            self._drawn.pop("heat", None)
+            self.plots.heat.show_values(None)
+            self.plots.restyle(key)
+        elif self._is_new("heat", analysis, replace(display, top=0, threshold=0), theme.colours):
+            values, colours, key = map_layers.shading(workspace, analysis)
+            self.marks.dots = ()
+            self.plots.heat.show_values(values, colours)
+            self.plots.restyle(key)
+        self._show_selection()
+
+    def _show_selection(self) -> None:
+        pairs = self.workspace.selected_pairs
+        self.marks.selected = np.concatenate([pairs, pairs[:, ::-1]])
+        self.marks.update()
+
+    def _cells(self) -> np.ndarray:
+        """Returns (count, 2), the (row, column) of every pair that passes the cut-off, in either triangle."""
+        upper, lower = (map_layers.pairs_of(self.workspace, each) for each in self.workspace.triangles)
+        return np.concatenate([upper, lower[:, ::-1]])
+
+    def _cell_at(self, i: float, j: float) -> np.ndarray:
+        """Returns (0 or 1, 2): the dot within a few pixels, else the cell itself."""
+        cells = self._cells() if self.workspace.display.style == "dots" else NO_PAIRS
+        apart = np.hypot(*(cells - [i, j]).T)
+        if len(cells) and apart.min() < 4 * self.box.viewPixelSize()[0]:
+            return cells[[apart.argmin()]]
+        cell = np.rint([[i, j]]).astype(int)
+        return cell if cell.min() >= 0 and cell.max() < self.marks.length and cell[0, 0] != cell[0, 1] else NO_PAIRS
+
+    def _click(self, i: float, j: float, add: bool) -> None:
+        self.workspace.select_pairs(
+            np.concatenate([self.workspace.selected_pairs if add else NO_PAIRS, self._cell_at(i, j)])
+        )
+
+    def _select_box(self, box: QRectF) -> None:
+        cells = self._cells()
+        self.workspace.select_pairs(
+            cells[((cells >= [box.top(), box.left()]) & (cells <= [box.bottom(), box.right()])).all(1)]
+        )
+
+    def _hover(self, position: QPointF) -> None:
+        point = self.box.mapSceneToView(position)
+        is_on_map = self.workspace.record and self.box.sceneBoundingRect().contains(position)
+        cell = self._cell_at(point.y() - 1, point.x() - 1) if is_on_map else NO_PAIRS
+        self.hover.setText(describe_cell(self.workspace, *cell[0].tolist()) if len(cell) else _HELP)

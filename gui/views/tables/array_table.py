@@ -1,0 +1,97 @@
+"""A sortable table over columns of values, quick at any number of rows."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtGui import QColor
+
+from contactscope.gui.widgets import as_tip
+
+Index = QModelIndex | QPersistentModelIndex
+_TEXT = Qt.ItemDataRole.DisplayRole
+_TIP = Qt.ItemDataRole.ToolTipRole
+_ALIGN = Qt.ItemDataRole.TextAlignmentRole
+_COLOUR = Qt.ItemDataRole.DecorationRole
+
+
+class Column(NamedTuple):
+    """A table's column: its values, and the functions that give a value's text, tooltip and colour swatch."""
+
+    title: str
+    values: np.ndarray
+    """What the column sorts by."""
+    text: Callable[[Any], str] = str
+    tip: Callable[[Any], str] | None = None
+    colour: Callable[[Any], str] | None = None
+    header_tip: str = ""
+
+
+def decimals(places: int) -> Callable[[float], str]:
+    """Returns a function that formats a number to this many places, or as a dash if it is not finite."""
+    return lambda value: f"{value:,.{places}f}" if np.isfinite(value) else "–"
+
+
+class ArrayModel(QAbstractTableModel):
+    """A Qt table model over `Column`s. Cells are formatted only when they come into view."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.columns: Sequence[Column] = ()
+        self.order = np.zeros(0, int)
+        """The item shown in each row."""
+        self._sort_column = 0
+        self._sort_order = Qt.SortOrder.AscendingOrder
+
+    def show(self, columns: Sequence[Column]) -> None:
+        """Replaces the columns, and sorts them as the last ones were."""
+        self.beginResetModel()
+        self.columns = columns
+        if columns:
+            sort_column = self._sort_column if self._sort_column < len(columns) else 0
+            self.order = np.argsort(columns[sort_column].values, kind="stable")
+        else:
+            self.order = self.order[:0]
+        if self._sort_order == Qt.SortOrder.DescendingOrder:
+            self.order = self.order[::-1]
+        self.endResetModel()
+
+    def sort(self, column: int, order: Qt.SortOrder = Qt.SortOrder.AscendingOrder) -> None:
+        """Orders the rows by a column's values."""
+        self._sort_column = column
+        self._sort_order = order
+        self.show(self.columns)
+
+    def rowCount(self, parent: Index | None = None) -> int:
+        """Returns the number of rows."""
+        return len(self.order)
+
+    def columnCount(self, parent: Index | None = None) -> int:
+        """Returns the number of columns."""
+        return len(self.columns)
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = _TEXT) -> Any:
+        """Returns a column's title or its tooltip, or None for anything else."""
+        if orientation != Qt.Orientation.Horizontal:
+            return None
+        column = self.columns[section]
+        return (
+            column.title if role == _TEXT else as_tip(column.header_tip) if role == _TIP and column.header_tip else None
+        )
+
+    def data(self, index: Index, role: int = _TEXT) -> Any:
+        """Returns a cell's text, tooltip, alignment or colour, as the role asks, or None."""
+        if role not in (_TEXT, _TIP, _ALIGN, _COLOUR):
+            return None
+        column = self.columns[index.column()]
+        if role == _ALIGN:
+            numeric = column.values.dtype.kind in "if"
+            return Qt.AlignmentFlag.AlignCenter if numeric and not column.colour else None
+        value = column.values[self.order[index.row()]]
+        if role == _COLOUR:
+            return QColor(column.colour(value)) if column.colour else None
+        if role == _TIP:
+            format_tip = column.tip or column.text
+            return as_tip(format_tip(value))
+        return column.text(value)

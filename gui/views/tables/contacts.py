@@ -1,0 +1,82 @@
+"""The shown contacts as a table."""
+
+import numpy as np
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, QTimer
+from PySide6.QtWidgets import QHeaderView, QTableView
+
+from contactscope.gui.state.workspace import NO_PAIRS, Workspace
+from contactscope.gui.views.base import View
+from contactscope.gui.views.tables.array_table import ArrayModel, Column
+from contactscope.gui.views.tables.pair_columns import listing
+from contactscope.gui.widgets import column, style_table
+from contactscope.model.target import runs
+from contactscope.reports.conformations import are_among
+
+
+class ContactTable(View):
+    """The pairs that `listing` gives."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        pause = QTimer(singleShot=True, interval=80)  # lets the map keep up with the slider
+        super().__init__(workspace, pause.timeout, workspace.found_changed)
+        pause.setParent(self)
+        workspace.display_changed.connect(pause.start)
+        self.model, self.table = ArrayModel(), QTableView(sortingEnabled=True)
+        self._pairs, self._syncing = NO_PAIRS, False
+        self.table.setModel(self.model)
+        self.table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
+        style_table(self.table)
+        self.table.horizontalHeader().setResizeContentsPrecision(0)
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.selectionModel().selectionChanged.connect(self._user_selected)
+        self.model.modelReset.connect(self._show_selection)
+        workspace.selection_changed.connect(self._show_selection)
+        workspace.found_changed.connect(self.table.scrollToTop)
+        self.set_content(column(self.table))
+
+    def missing(self) -> str:
+        workspace = self.workspace
+        if len(workspace.found) and not len(workspace.found_pairs()):
+            has_data = workspace.prediction or workspace.structure
+            return "No partner is predicted or observed." if has_data else "Click Predict to see its partners."
+        has_pairs = workspace.prediction or workspace.conformations or len(workspace.found)
+        return "" if has_pairs else "Predicted contacts will be listed here."
+
+    def redraw(self) -> None:
+        assert self.workspace.record is not None
+        target = self.workspace.record.target
+        self._pairs, details = listing(self.workspace)
+        columns = [Column("#", np.arange(1, len(self._pairs) + 1))]
+        for title, positions in zip("ij", self._pairs.T, strict=True):
+            columns.append(Column(title, positions, target.residue_name, self.workspace.residue_name))
+        self.model.show([*columns, *details])
+        header, metrics = self.table.horizontalHeader(), self.fontMetrics()
+        has_text = bool(details) and details[-1].values.dtype.kind != "f"
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed if has_text else QHeaderView.ResizeMode.Stretch)
+        header.setSectionHidden(0, bool(len(self.workspace.found) or self.workspace.conformations))  # no ranking
+        residue = "W:" * target.is_complex + "W" + max(target.numbering, key=len)
+        for section, widest in enumerate(["0000", residue, residue, *(each.title for each in details[:-1])]):
+            header.resizeSection(section, max(map(metrics.horizontalAdvance, (widest, "00.00"))) + 10)
+
+    def _user_selected(self) -> None:
+        if not self._syncing:
+            rows = [index.row() for index in self.table.selectionModel().selectedRows()]
+            self._syncing = True
+            self.workspace.select_pairs(self._pairs[self.model.order[rows]])
+            self._syncing = False
+
+    def _show_selection(self) -> None:
+        if self._syncing:
+            return
+        is_selected = are_among(np.sort(self._pairs[self.model.order], 1), self.workspace.selected_pairs)
+        spans = (
+            [] if len(self.workspace.found) and is_selected.all() else runs(is_selected)
+        )  # the table is the selection
+        selection = QItemSelection()
+        for start, stop in spans:
+            selection.select(self.model.index(start, 0), self.model.index(stop - 1, self.model.columnCount() - 1))
+        self._syncing = True
+        self.table.selectionModel().select(selection, QItemSelectionModel.SelectionFlag.ClearAndSelect)
+        self._syncing = False
+        if spans:
+            self.table.scrollTo(self.model.index(spans[0][0], 0))

@@ -1,0 +1,142 @@
+"""All methods side by side, against the native structure or by their own estimate."""
+
+import math
+
+import numpy as np
+
+from contactscope.evaluation.contacts import TOPS, Evaluator
+from contactscope.gui.state.workspace import INTERFACE_UNIT, UNMET, Workspace
+from contactscope.gui.theme import theme
+from contactscope.gui.views.base import View
+from contactscope.gui.views.figures.figure import Plots, line_pen
+from contactscope.gui.views.map.layers import RANGE_TITLES
+from contactscope.gui.widgets import TextTable, allow, choice, column, fill, label, row
+from contactscope.model.contact_map import INTERFACE, ContactMap
+
+_ROUNDINGS = {"up": "L/k rounded up", "nearest": "L/k to nearest", "down": "L/k rounded down"}
+_SHARES = {"L/10": 10, "L/5": 5, "L/2": 2, "L": 1}
+_MEASURES = {"coverage": "Coverage, %", "mean_error": "Mean error, Å", "xd": "Xd", "spread": "Spread", "mcc": "MCC"}
+
+
+class EvaluationView(View):
+    """The Evaluation tab."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        super().__init__(workspace, workspace.display_changed)
+        self.range = choice({}, lambda _: self.invalidate())
+        self.rounding = choice(
+            _ROUNDINGS, lambda name: workspace.configure(rounding=name), "CASP rounds up, ConEVA to nearest"
+        )
+        tables = {"": "Precision"} | {top: f"Other measures, top {top}" for top in TOPS}
+        self.top = choice(tables, lambda _: self.invalidate(), "ConEVA's measures; the manual defines them")
+        self.summary, self.table, self.plots = label(muted=True), TextTable(), Plots()
+        self._by_rank = self.plots.add_plot(0, 0, "Top contacts, in multiples of L", "Precision, %")
+        self._by_recall = self.plots.add_plot(0, 1, "Recall, %", "Precision, %")
+        for plot, widest in ((self._by_rank, 2), (self._by_recall, 100)):
+            plot.setRange(xRange=(0, widest), yRange=(0, 100), padding=0.03)
+            plot.setMouseEnabled(False, False)
+        self.figures = {"Precision curves": self.plots}
+        self.set_content(
+            column(row(self.range, self.top, None, self.rounding), self.summary, self.table, self.plots, margin=6)
+        )
+
+    def missing(self) -> str:
+        record = self.workspace.record
+        if (
+            record
+            and record.predictions
+            and (record.native or any(each.calibrated for each in record.predictions.values()))
+        ):
+            return ""
+        return "Predict contacts, then load a native structure to judge them."
+
+    def _unit(self, range_name: str) -> int:
+        """Returns how many pairs the curves count in: L, or 50 between chains."""
+        analysis, evaluator = self.workspace.analysis, self.workspace.evaluator
+        assert analysis is not None
+        length = evaluator.length if evaluator else int(analysis.domain.sum())
+        return INTERFACE_UNIT if range_name == INTERFACE else length
+
+    def _expected(self, results: dict[str, ContactMap], range_name: str) -> None:
+        assert self.workspace.analysis is not None
+        self.summary.setText("There is no native structure, so this is the precision to expect, in percent.")
+        rows, key, unit = [], [], self._unit(range_name)
+        tops = (
+            {"10": 10, "50": 50}
+            if range_name == INTERFACE
+            else {name: math.ceil(unit / share) for name, share in _SHARES.items()}
+        )
+        for number, (name, contacts) in enumerate(each for each in results.items() if each[1].calibrated):
+            scores = contacts.scores[contacts.ranks(range_name, self.workspace.analysis.domain)[: 2 * unit]]
+            count = np.arange(1, len(scores) + 1)
+            curve = 100 * scores.cumsum() / count
+            rows.append([name, *(f"{curve[:top][-1]:.0f}" if len(curve) else "–" for top in tops.values())])
+            self._by_rank.plot(count / unit, curve, pen=line_pen(theme.series[number]), antialias=True)
+            key.append((theme.series[number], f"{name}, expected"))
+        self.table.show_rows(["Method", *(f"Top {top}" for top in tops)], rows)
+        self.plots.restyle(key)
+
+    def _judged(self, results: dict[str, ContactMap], range_name: str, evaluator: Evaluator) -> None:
+        tops, unit = evaluator.tops(range_name), self._unit(range_name)
+        top, true = self.top.currentData(), len(evaluator.contacts(range_name))
+        self.summary.setText(
+            f"L is {evaluator.length} resolved residues. The native structure has {true:,} contacts in this range."
+        )
+        if top:
+            reference, rows = self.workspace.prediction, []
+            assert reference is not None
+            for name, contacts in results.items():
+                found = evaluator.measures(contacts, range_name, top)
+                overlap = evaluator.jaccard(contacts, reference, range_name, top)
+                rows.append([name, *(f"{found[each]:.2f}" if found else "–" for each in _MEASURES), f"{overlap:.2f}"])
+            self.table.show_rows(["Method", *_MEASURES.values(), f"Jaccard with {reference.method}"], rows)
+        else:
+            rows = [
+                [name, *(f"{value:.1f}" for value in evaluator.assigned_for(each).precision(each, range_name).values())]
+                for name, each in results.items()
+            ]
+            rows.append(["best possible", *(f"{evaluator.ceiling(range_name, each):.1f}" for each in tops)])
+            self.table.show_rows(["Precision, %", *(f"Top {top}" if top.isdigit() else top for top in tops)], rows)
+        key, count = [], np.arange(1, 2 * unit + 1)
+        self._by_rank.plot(
+            count / unit,
+            100 * np.minimum(1, true / count),
+            pen=line_pen(theme.colours.faint),
+            antialias=True,
+        )
+        for number, (name, contacts) in enumerate(results.items()):
+            dashes, place = divmod(number, len(theme.series))
+            precision, recall = evaluator.assigned_for(contacts).curve(contacts, range_name, 10 * unit)
+            pen, hits = line_pen(theme.series[place], dashes), np.diff(recall, prepend=0) > 0
+            self._by_rank.plot(count[: len(precision)] / unit, precision[: len(count)], pen=pen, antialias=True)
+            self._by_recall.plot(recall[hits], precision[hits], pen=pen, antialias=True)
+            key.append((theme.series[place], name + ("", " (dashed)", " (dotted)")[dashes % 3]))
+        self.plots.restyle([*key, (theme.colours.faint, "best possible")])
+
+    def redraw(self) -> None:
+        record, evaluator = self.workspace.record, self.workspace.evaluator
+        assert record is not None
+        ranges = {name: RANGE_TITLES[name] for name in self.workspace.ranges if name != UNMET}
+        if self.range.count() != len(ranges):
+            fill(self.range, ranges, INTERFACE if INTERFACE in ranges else "long")
+        unit = INTERFACE_UNIT if self.range.currentData() == INTERFACE else "L"
+        self._by_rank.setLabel("bottom", f"Top contacts, in multiples of {unit}")
+        fill(self.rounding, _ROUNDINGS, self.workspace.settings.rounding)
+        for control in (self.rounding, self.top):
+            allow(control, "" if evaluator else "Load a native structure first.")
+        self._by_rank.clear()
+        self._by_recall.clear()
+        self._by_recall.setVisible(bool(evaluator))
+        self._by_recall.setMaximumWidth(1e5 if evaluator else 0)
+        results = {self.workspace.title_of(name): each for name, each in record.predictions.items()}
+        if evaluator:
+            self._judged(results, self.range.currentData(), evaluator)
+        else:
+            self._expected(results, self.range.currentData())
+        against = f"against {evaluator.native.structure.name}" if evaluator else "as each method expects it"
+        self.plots.caption = f"Precision {against}. {self.range.currentText()}; a contact is Cβ–Cβ under 8 Å."
+        header = self.table.horizontalHeader()
+        header.setStretchLastSection(False)
+        for section in range(1, header.count()):
+            header.setSectionResizeMode(section, header.ResizeMode.Stretch)
+        self.table.fit_height(9)

@@ -1,0 +1,112 @@
+"""What the table of pairs lists: the prediction, the partners of found residues, or what two structures differ in."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from contactscope.gui.state.workspace import NO_PAIRS, Workspace
+from contactscope.gui.theme import GREY, RED, theme
+from contactscope.gui.views.names import structure_titles
+from contactscope.gui.views.tables.array_table import Column, decimals
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.distogram import CONTACT_BINS
+from contactscope.model.geometry import CONTACT_DISTANCE
+from contactscope.model.mapped_chain import MappedChain
+from contactscope.reports.analysis import Analysis
+from contactscope.reports.conformations import are_among, likely_pairs, unique_contacts
+from contactscope.reports.verdicts import VERDICTS
+
+_MOST_ROWS = 15_000
+
+
+class Listing(NamedTuple):
+    """The table's pairs, (count, 2), and its columns after the two residues."""
+
+    pairs: np.ndarray
+    columns: list[Column]
+
+
+def _score_column(prediction: ContactMap, scores: np.ndarray) -> Column:
+    return Column("Prob." if prediction.calibrated else "Score", scores, decimals(2))
+
+
+def _scores_of(prediction: ContactMap | None, pairs: np.ndarray) -> np.ndarray:
+    """Returns (count,) for any pairs; NaN where there is none. A distogram also has those close in the sequence."""
+    if prediction is None:
+        return np.full(len(pairs), np.nan)
+    if prediction.distogram:
+        return prediction.distogram.probabilities[*pairs.T][:, :CONTACT_BINS].sum(1, dtype=np.float32)
+    is_listed = are_among(np.sort(pairs, 1), prediction.pairs)
+    return np.where(is_listed, prediction.matrix()[*pairs.T], np.nan)
+
+
+def _distance_columns(analysis: Analysis, structures: list[MappedChain], pairs: np.ndarray) -> list[Column]:
+    titles = structure_titles(analysis)
+    columns = []
+    for each in structures:
+        title = "native" if each.structure is analysis.record.native else titles[each.structure][:7]
+        tip = f"Ångströms in {each.structure.name}"
+        columns.append(
+            Column(title if len(structures) > 1 else "Å", each.distances[*pairs.T], decimals(1), header_tip=tip)
+        )
+    return columns
+
+
+def _predicted(workspace: Workspace, analysis: Analysis, prediction: ContactMap) -> Listing:
+    ranks = workspace.shown_ranks(prediction)
+    pairs = prediction.pairs[ranks]
+    columns = [_score_column(prediction, prediction.scores[ranks])]
+    columns += _distance_columns(analysis, workspace.structures_on_view()[:1], pairs)
+    if analysis.classifier:
+        verdicts = analysis.classifier.verdicts(pairs)
+        columns.append(Column("Verdict", verdicts, VERDICTS.__getitem__, colour=theme.verdicts.__getitem__))
+    return Listing(pairs, columns)
+
+
+def _by_score(workspace: Workspace, pairs: np.ndarray) -> tuple[np.ndarray, list[Column]]:
+    """Returns the pairs, the likeliest first, and the column of their scores if there is a prediction."""
+    scores = _scores_of(workspace.prediction, pairs)
+    order = np.argsort(-scores, kind="stable")[:_MOST_ROWS]
+    return pairs[order], [_score_column(workspace.prediction, scores[order])] if workspace.prediction else []
+
+
+def _partners(workspace: Workspace, analysis: Analysis) -> Listing:
+    pairs, columns = _by_score(workspace, workspace.found_pairs())
+    structures = workspace.structures_on_view()
+    columns += _distance_columns(analysis, structures, pairs)
+    loaded = [each for each in structures if not each.structure.is_folded_here]
+    if workspace.prediction and loaded:
+        is_observed = np.any([each.distances[*pairs.T] < CONTACT_DISTANCE for each in loaded], axis=0)
+        predicted = np.concatenate([likely_pairs(workspace.prediction), workspace.shown_pairs()])
+        is_predicted = (
+            are_among(np.sort(pairs, 1), predicted) | (columns[0].values >= 0.5) & workspace.prediction.calibrated
+        )
+        kinds = np.select([is_observed & is_predicted, is_observed], [0, 1], 2)
+        names, colours = ("both", "observed", "predicted"), (theme.colours.blue, GREY, RED)
+        columns.append(Column("Found", kinds, names.__getitem__, colour=colours.__getitem__))
+    return Listing(pairs, columns)
+
+
+def _differences(workspace: Workspace, analysis: Analysis, upper: MappedChain, lower: MappedChain) -> Listing:
+    starts = analysis.record.target.chain_starts
+    pairs = np.concatenate([unique_contacts(upper, lower, starts), unique_contacts(lower, upper, starts)])
+    pairs, columns = _by_score(workspace, pairs[workspace.is_in_range(*pairs.T) & analysis.domain[pairs].all(1)])
+    is_upper = upper.distances[*pairs.T] < CONTACT_DISTANCE
+    titles = structure_titles(analysis)
+    columns += [
+        Column(title, each.distances[*pairs.T], decimals(1), header_tip=each.structure.name)
+        for title, each in (("Å above", upper), ("Å below", lower))
+    ]
+    names = np.where(is_upper, titles[upper.structure], titles[lower.structure]).astype(object)
+    return Listing(pairs, [*columns, Column("Only in", names)])
+
+
+def listing(workspace: Workspace) -> Listing:
+    """Returns what the table shows now."""
+    analysis = workspace.analysis
+    assert analysis is not None
+    if len(workspace.found):
+        return _partners(workspace, analysis)
+    if conformations := workspace.conformations:
+        return _differences(workspace, analysis, *conformations)
+    return _predicted(workspace, analysis, workspace.prediction) if workspace.prediction else Listing(NO_PAIRS, [])

@@ -1,0 +1,148 @@
+"""The queue and summary of a project's proteins, and precision against M_eff as in the MULTICOM paper's Figure 2."""
+
+import re
+import time
+from collections.abc import Callable
+from weakref import WeakKeyDictionary
+
+import numpy as np
+from PySide6.QtCore import QItemSelectionModel, Qt, QTimer
+from PySide6.QtWidgets import QSizePolicy, QTableView
+
+from contactscope.gui.state.runner import Runner
+from contactscope.gui.state.workspace import Workspace
+from contactscope.gui.theme import theme
+from contactscope.gui.views.base import View
+from contactscope.gui.views.figures.figure import Plots
+from contactscope.gui.views.tables.array_table import ArrayModel, Column, decimals
+from contactscope.gui.widgets import allow, button, column, label, row, style_table
+from contactscope.model.record import Record
+from contactscope.pipeline.freshness import out_of_date
+from contactscope.reports.scores import evaluator_of, score
+
+
+def _without_folders(message: str) -> str:
+    """Returns a message with only the file's name of a path in it, which would fill a narrow column."""
+    return re.sub(r"(?<!\S)(?:[A-Za-z]:)?[/\\][^:“\n]*[/\\]", "", message)
+
+
+class ProteinsView(View):
+    """The Proteins tab."""
+
+    def __init__(
+        self, workspace: Workspace, runner: Runner, predict: Callable[[list[int]], None], match: Callable[[], None]
+    ) -> None:
+        super().__init__(workspace, workspace.edited, workspace.display_changed, runner.changed)
+        self._runner, self._later = runner, QTimer(self, singleShot=True, interval=20)
+        self._later.timeout.connect(self.invalidate)
+        self._judged: WeakKeyDictionary[Record, dict[tuple[str, str], tuple[float, float]]] = WeakKeyDictionary()
+        self.model, self.table, self.plots = ArrayModel(), QTableView(sortingEnabled=True), Plots()
+        self.table.setModel(self.model)
+        self.table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
+        style_table(self.table)
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.horizontalHeader().setResizeContentsPrecision(30)
+        self.table.horizontalHeader().setMaximumSectionSize(220)
+        self.table.activated.connect(lambda index: workspace.show_record(int(self.model.order[index.row()])))
+        self.table.setToolTip("Double-click a protein to show it")
+        self.table.selectionModel().selectionChanged.connect(self._enable)
+        self.problem = label()
+        self.problem.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.problem.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.retry = button("Run or retry", lambda: predict(self.selected()), "Predict the selected proteins")
+        self.cancel = button("Cancel", lambda: runner.cancel(self.selected()), "Cancel the selected proteins")
+        self.match = button(
+            "Natives from a folder…", match, "Files are matched by name, then checked against the sequence"
+        )
+        self._plot = self.plots.add_plot(0, 0, "M_eff", "Top L/5 long-range precision, %")
+        self._plot.setLogMode(x=True)
+        self._plot.setYRange(0, 100, padding=0.05)
+        self.figures = {"Precision against M_eff": self.plots}
+        layout = column(row(self.retry, self.cancel, None, self.match), self.table, self.problem, self.plots, margin=6)
+        layout.setStretch(1, 1)
+        layout.setStretch(3, 1)
+        self.set_content(layout)
+
+    def selected(self) -> list[int]:
+        """Returns the indices of the selected records."""
+        return sorted(int(self.model.order[index.row()]) for index in self.table.selectionModel().selectedRows())
+
+    def _enable(self) -> None:
+        queued = [self._runner.is_queued(index) for index in self.selected()]
+        allow(self.retry, "" if False in queued else "Select proteins that are not in the queue.")
+        allow(self.cancel, "" if True in queued else "Select proteins that are waiting or running.")
+        self._show_problem()
+
+    def _show_problem(self) -> None:
+        """Shows in full the first problem among the selected proteins, or else among all."""
+        records, problems = self.workspace.records, self.model.columns[-1].values
+        troubled = [index for index in self.selected() or range(len(problems)) if problems[index]]
+        self.problem.setText(f"{records[troubled[0]].target.id}: {problems[troubled[0]]}" if troubled else "")
+        self.problem.setVisible(bool(troubled))
+
+    def _precision(self, record: Record, method: str, deadline: float) -> tuple[float, float]:
+        """Returns it at top L/5 and L. Past the deadline it is left for the next redraw, to keep the window alive."""
+        key, known = (method, self.workspace.settings.rounding), self._judged.setdefault(record, {})
+        if key not in known:
+            if record.native and time.monotonic() > deadline:
+                self._later.start()
+                return np.nan, np.nan
+            evaluator = evaluator_of(record, key[1]) if method in record.predictions else None
+            found = score(evaluator, record.predictions[method]).long_range if evaluator else {}
+            known[key] = found.get("L/5", np.nan), found.get("L", np.nan)
+        return known[key]
+
+    def _status(self, index: int, record: Record) -> str:
+        status = self._runner.status.get(index, "done" if record.predictions else "new")
+        return "out of date" if status in ("done", "up to date", "not replaced") and out_of_date(record) else status
+
+    def columns(self, deadline: float = np.inf) -> list[Column]:
+        """Returns the table of all proteins. Precision that is not known by the deadline is NaN."""
+        records, runner = self.workspace.records, self._runner
+        method = self.workspace.display.upper or next(iter(self.workspace.settings.methods), "")
+        results = [record.predictions.get(method) for record in records]
+        precision = np.array([self._precision(record, method, deadline) for record in records]).reshape(-1, 2)
+        status = [self._status(index, record) for index, record in enumerate(records)]
+        problems = [
+            runner.problems.get(index) or " ".join(record.failures.values()) for index, record in enumerate(records)
+        ]
+        expected = [each.expected_precision.get("L/5", np.nan) if each else np.nan for each in results]
+        return [
+            Column("#", np.arange(1, len(records) + 1)),
+            Column("Protein", np.array([record.target.header for record in records], object)),
+            Column("Status", np.array(status, object)),
+            Column("L", np.array([len(record.target) for record in records])),
+            Column(
+                "M_eff",
+                np.array([record.homologs.m_eff if record.homologs else np.nan for record in records]),
+                decimals(0),
+            ),
+            Column("Expected L/5", np.array(expected), decimals(0)),
+            Column(f"{method} L/5", precision[:, 0], decimals(1)),
+            Column(f"{method} L", precision[:, 1], decimals(1)),
+            Column("Problem", np.array(problems, object), _without_folders, str),
+        ]
+
+    def redraw(self) -> None:
+        selected, columns = self.selected(), self.columns(time.monotonic() + 0.08)
+        self.model.show(columns)
+        self.table.resizeColumnsToContents()
+        flags = QItemSelectionModel.SelectionFlag.Select | QItemSelectionModel.SelectionFlag.Rows
+        for place in np.flatnonzero(np.isin(self.model.order, selected)).tolist():
+            self.table.selectionModel().select(self.model.index(place, 0), flags)
+        self._enable()
+        self._plot_precision(*(each.values for each in columns[4:7]))
+
+    def _plot_precision(self, m_eff: np.ndarray, expected: np.ndarray, measured: np.ndarray) -> None:
+        self._plot.clear()
+        key = []
+        series = {"expected": (expected, theme.colours.muted), "measured": (measured, theme.colours.blue)}
+        for name, (values, colour) in series.items():
+            known = np.isfinite(values + m_eff)
+            if known.any():
+                x, y = m_eff[known], values[known]
+                self._plot.plot(x, y, pen=None, symbol="o", symbolSize=8, symbolPen=None, symbolBrush=colour)
+                varies = len(x) > 2 and np.ptp(x) > 0 and np.ptp(y) > 0
+                key.append((colour, f"{name} (r = {np.corrcoef(np.log(x), y)[0, 1]:.2f})" if varies else name))
+        self._plot.setXRange(0, np.log10(np.nanmax([1000, *m_eff])), padding=0.05)
+        self.plots.restyle(key)

@@ -1,0 +1,154 @@
+"""All of a protein's structures, ranked by their support, and what the prediction says of the one in 3D."""
+
+import numpy as np
+from PySide6.QtCore import QSignalBlocker
+from PySide6.QtWidgets import QComboBox, QSizePolicy
+
+from contactscope.evaluation.chain_sequences import numbered_like
+from contactscope.evaluation.support import SUSPECT
+from contactscope.gui.commands.structures import Structures
+from contactscope.gui.state.workspace import Workspace
+from contactscope.gui.views.base import View
+from contactscope.gui.views.names import structure_titles, titles_by_key
+from contactscope.gui.widgets import TextTable, allow, as_tip, button, choice, column, fill, label, row
+from contactscope.model.mapped_chain import MappedChain
+from contactscope.reports.analysis import Analysis
+from contactscope.reports.conformations import are_among, likely_pairs, unique_contacts
+from contactscope.reports.findings import Finding, describe_validation, findings
+from contactscope.reports.validation import Validation, are_partial, ranks_of
+
+_MOST_FINDINGS = 300
+
+
+class StructureList(View):
+    """The Structures tab."""
+
+    def __init__(self, workspace: Workspace, commands: Structures) -> None:
+        super().__init__(workspace, workspace.display_changed)
+        self._commands, self._findings = commands, list[Finding]()
+        self._rows: list[list[str]] | None = None
+        self.table, self.findings = TextTable(), TextTable()
+        self.table.setToolTip("Ranked by support. Partial structures come later, and those folded here last.")
+        self.table.setSelectionMode(TextTable.SelectionMode.SingleSelection)
+        self.table.itemSelectionChanged.connect(self._choose_structure)
+        self.findings.itemSelectionChanged.connect(self._choose_findings)
+        self.findings.itemClicked.connect(self._choose_findings)
+        self.add = button("Add…", commands.add, "A PDB or mmCIF file")
+        self.edit = button("Edit…", commands.edit, "Its name, its chain, and whether it is predicted")
+        self.remove = button("Remove", commands.remove)
+        self.other = choice({}, commands.compare, "Puts both on the map and in 3D, and lists where they differ")
+        self.other.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.other.setMinimumContentsLength(14)
+        self.differences, self.heading, self.verdict = label(), label(bold=True), label()
+        for each in (self.differences, self.heading):
+            each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        controls = row(self.add, self.edit, self.remove, None, "Compare with", self.other)
+        layout = column(controls, self.table, self.differences, self.heading, self.verdict, self.findings, margin=6)
+        layout.setStretchFactor(self.findings, 1)
+        self.set_content(layout)
+
+    def _choose_structure(self) -> None:
+        if rows := self.table.selectionModel().selectedRows():
+            self.workspace.show(model=rows[0].row())
+
+    def _choose_findings(self) -> None:
+        """Selects the chosen stretches or pairs in every view, and colours the structure by its support."""
+        chosen = [self._findings[index.row()] for index in self.findings.selectionModel().selectedRows()]
+        if not chosen:
+            return
+        if self.workspace.display.colouring != "support":
+            self.workspace.show(colouring="support")
+        if all(each.is_pair for each in chosen):
+            self.workspace.select_pairs(np.stack([each.positions for each in chosen]))
+        else:
+            self.workspace.select_residues(np.concatenate([each.positions for each in chosen]), with_contacts=False)
+
+    def _list_structures(self, analysis: Analysis) -> None:
+        record, structures, titles = analysis.record, list(analysis.structures.values()), structure_titles(analysis)
+        checks = list(filter(None, (analysis.validation(each, self.workspace.display.upper) for each in structures)))
+        rows, header = [], ["Structure", "Kind", "Residues"]
+        for each in structures:
+            kind = "folded here" if each.structure.is_folded_here else each.structure.role.value
+            rows.append(
+                [
+                    titles[each.structure],
+                    kind + ", native" * (each.structure is record.native),
+                    str(each.resolved.sum()),
+                ]
+            )
+        if checks:
+            header += ["Support", "Suspect, %", "Rank"]
+            for cells, check, rank, is_partial in zip(rows, checks, ranks_of(checks), are_partial(checks), strict=True):
+                cells[1] += ", partial" if is_partial else ""
+                cells += [
+                    f"{check.support.mean:.1f}",
+                    *([f"{check.support.share(SUSPECT):.0f}", str(rank)] if check.can_tell else ["cannot tell", "–"]),
+                ]
+        with QSignalBlocker(self.table):
+            self.table.show_rows(header, rows)
+            self.table.selectRow(self.workspace.display.model)
+        for index, each in enumerate(structures):
+            if item := self.table.item(index, 0):
+                item.setToolTip(as_tip(each.structure.name))
+        self.table.fit_height(8)
+
+    def _describe_differences(self, analysis: Analysis, first: MappedChain, second: MappedChain) -> str:
+        titles, sentences, prediction = structure_titles(analysis), [], self.workspace.prediction
+        if scores := analysis.compared(first, second):
+            sentences.append(f"TM-score {scores.tm_score:.2f}, RMSD {scores.rmsd:.1f} Å.")
+        for one, other in ((first, second), (second, first)):
+            pairs = unique_contacts(one, other, analysis.record.target.chain_starts)
+            pairs = pairs[analysis.domain[pairs].all(1)]
+            predicted = f", of which {are_among(pairs, likely_pairs(prediction)).sum()} predicted" if prediction else ""
+            sentences.append(f"Contacts only in {titles[one.structure]}: {len(pairs)}{predicted}.")
+        return " ".join(sentences)
+
+    def _show_comparison(self, analysis: Analysis) -> None:
+        workspace, both = self.workspace, self.workspace.conformations
+        first = both[0] if both else workspace.structure
+        shown = {key for key, each in analysis.structures.items() if each is first}
+        others = {key: title for key, title in titles_by_key(analysis).items() if key not in shown}
+        second = next(
+            (key for key, each in analysis.structures.items() if both and each.structure is both[1].structure), ""
+        )
+        fill(self.other, {"": "nothing"} | others, second)
+        allow(self.other, "" if others else "Fold, or add another structure.")
+        self.differences.setText(self._describe_differences(analysis, *both) if both else "")
+        self.differences.setVisible(bool(both))
+
+    def _list_findings(self, validation: Validation | None) -> None:
+        found = findings(validation)[:_MOST_FINDINGS] if validation else []
+        header, rows = ["Finding", "Residues", "Detail"], []
+        if validation:
+            target, in_file = validation.target, numbered_like(validation.target, validation.structure)
+            is_loaded = bool(self._commands.loaded)
+            numberings = [target, *[in_file] * (is_loaded and in_file.numbering != target.numbering)]
+            header[2:2] = ["In its file"] * (len(numberings) - 1)
+            rows = [[each.kind, *map(each.where, numberings), each.detail] for each in found]
+        if rows != self._rows:
+            self._findings, self._rows = found, rows
+            with QSignalBlocker(self.findings):
+                self.findings.show_rows(header, rows, left_aligned=True)
+
+    def redraw(self) -> None:
+        analysis, shown, validation = self.workspace.analysis, self.workspace.structure, self.workspace.validation
+        assert analysis is not None
+        self._list_structures(analysis)
+        self._show_comparison(analysis)
+        self._list_findings(validation)
+        for control in (self.edit, self.remove):
+            allow(control, "" if self._commands.loaded else "Choose a structure that you added.")
+        self.heading.setText(
+            f"{shown.structure.name}, against {self.workspace.title_of(validation.prediction.method)}"
+            if shown and validation
+            else ""
+        )
+        if validation:
+            self.verdict.setText(" ".join(describe_validation(validation)))
+        elif shown:
+            self.verdict.setText("To check these structures, click Predict with fusion or fusion-offline.")
+        else:
+            self.verdict.setText("Add a structure to check it against the prediction, or two to compare them.")
+
+    def missing(self) -> str:
+        return "" if self.workspace.record else "Open a protein."

@@ -1,0 +1,1 @@
+"""The training data, and the caches made from it."""

@@ -1,0 +1,1 @@
+"""Fits and trains what folding uses."""

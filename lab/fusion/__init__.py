@@ -1,0 +1,1 @@
+"""Trains the network of `fusion` and `fusion-offline`."""

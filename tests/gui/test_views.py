@@ -1,0 +1,211 @@
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QComboBox, QSpinBox, QTableWidget
+
+from contactscope.formats.structures.reading import read_structure
+from contactscope.gui.state.workspace import NATIVE
+from contactscope.gui.views.map.items import Heat
+from contactscope.model.structure import Structure
+from contactscope.reports.contact_exports import EXPORTS
+from tests.support.samples import CHAIN, SMALL
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+def on_map(window, i, j):
+    return window.map.plots.mapFromScene(window.map.box.mapViewToScene(QPointF(j + 1, i + 1)))
+
+
+def picture(widget):
+    return widget.grab().toImage()
+
+
+def test_one_selection_in_the_map_the_table_the_alignment_and_3d(finished, user, qtbot):
+    workspace, table, viewport = finished.workspace, finished.table.table, finished.map.plots.viewport()
+    (i, j), before = workspace.shown_pairs()[3], picture(finished.structure.molecule)
+    user.click(viewport, pos=on_map(finished, i, j))
+    assert workspace.selected_pairs.tolist() == [[i, j]]
+    assert [each.row() for each in table.selectionModel().selectedRows()] == [3]
+    assert picture(finished.structure.molecule) != before
+
+    table.sortByColumn(3, Qt.SortOrder.AscendingOrder)
+    user.click(table.viewport(), pos=table.visualRect(finished.table.model.index(0, 1)).center())
+    weakest = workspace.shown_pairs()[-1].tolist()
+    assert finished.map.marks.selected.tolist() == [weakest, weakest[::-1]]
+
+    qtbot.mousePress(viewport, LEFT, Qt.KeyboardModifier.ShiftModifier, on_map(finished, -0.4, 20.5))
+    for corner in (on_map(finished, 9, 30), on_map(finished, 19.5, 55.4)):
+        qtbot.wait(30)
+        user.move(viewport, corner, LEFT, Qt.KeyboardModifier.ShiftModifier)
+    qtbot.mouseRelease(viewport, LEFT, Qt.KeyboardModifier.ShiftModifier, corner)
+    boxed = sorted(pair for pair in workspace.shown_pairs().tolist() if pair[0] < 20 and pair[1] > 20)
+    assert workspace.selected_pairs.tolist() == boxed != []
+
+    involving = sorted(pair for pair in workspace.shown_pairs().tolist() if i in pair)
+    molecule = finished.structure.molecule
+    user.click(molecule, pos=QPointF(*molecule.project(molecule.trace)[i, :2]).toPoint())
+    assert workspace.selected_pairs.tolist() == involving
+    for view, widget, place in (
+        (finished.alignment, finished.alignment.rows.viewport(), finished.alignment.rows.column_centre),
+        (finished.chords, finished.chords.canvas, finished.chords.canvas.point),
+    ):
+        finished.tabs.setCurrentWidget(view)
+        user.menu(finished, "Select nothing")
+        plain = picture(widget)
+        user.click(widget, pos=place(i).toPoint())
+        assert workspace.selected_pairs.tolist() == involving and picture(widget) != plain
+
+
+def test_hover_gives_both_numberings_the_probability_and_the_distance(finished, user):
+    (i, j), score = finished.workspace.prediction.pairs[0], finished.workspace.prediction.scores[0]
+    user.move(finished.map.plots.viewport(), on_map(finished, i, j))
+    text = finished.map.hover.text()
+    assert (
+        text.startswith(f"{SMALL.sequence[i]}{i + 1} (A:{CHAIN.label(i + 10)})") and f"probability {score:.2f}" in text
+    )
+    assert f"native {np.linalg.norm(CHAIN.backbone[i + 10, 4] - CHAIN.backbone[j + 10, 4]):.1f} Å" in text
+
+
+def test_the_map_s_controls(finished, user, qtbot):
+    view, workspace = finished.map, finished.workspace
+    assert view.below.currentData() == NATIVE and view.marks.unresolved == [(20, 30)]
+    view.slider.setValue(10)
+    qtbot.waitUntil(lambda: finished.table.model.rowCount() == 23)  # half of the domain's 46
+    user.choose(view.range, "long")
+    assert np.diff(workspace.shown_pairs()).min() >= 24
+    user.choose(view.above, "mfdca")
+    user.choose(view.cutoff, "probability")
+    workspace.update(0, domain="")
+    assert len(workspace.shown_pairs()) == 4  # the planted pairs at long range
+    user.choose(view.below, "fusion-offline")
+    pictures = []
+    for style in ("dots", "heat", "distance", "difference"):
+        user.choose(view.style_choice, style)
+        pictures.append(picture(view.plots))
+        assert pictures[-1] not in pictures[:-1]
+
+
+def test_zoomed_out_a_lone_contact_still_shows(finished):
+    heat, values = Heat(), np.zeros((2001, 2001))
+    values[777, 1501], values[5, 9] = 1, -1
+    finished.map.box.addItem(heat)
+    finished.map.box.setRange(xRange=(0, 2001), yRange=(0, 2001))
+    finished.map.plots.grab()
+    heat.show_values(values, ["red", "white", "blue"])
+    assert len(heat.image) < 600 and (heat.image.min(), heat.image.max()) == (1, 255)
+
+
+def test_evaluation_follows_the_rounding_the_domain_and_the_chain(finished, user, qtbot):
+    view, panel, workspace = finished.evaluation, finished.panel, finished.workspace
+    finished.tabs.setCurrentWidget(view)
+    names = [view.table.item(row, 0).text() for row in range(3)]
+    assert names == ["fusion-offline (out of date)", "mfdca", "best possible"]
+    user.choose(view.rounding, "down")
+    assert workspace.evaluator.count("L/5") == 9 and "L is 46" in view.summary.text()
+    assert (
+        view.table.item(1, 5).text()
+        == f"{workspace.evaluator.precision(workspace.record.predictions['mfdca'], 'long')['L']:.1f}"
+    )
+    user.choose(view.top, "L")
+    assert view.table.horizontalHeaderItem(3).text() == "Xd"
+
+    for text, length in (("1-40", 40), ("1-400", 40)):
+        panel.domains.field.selectAll()
+        user.will(*["OK"] * (text == "1-400"))
+        qtbot.keyClicks(panel.domains.field, text)
+        qtbot.keyClick(panel.domains.field, Qt.Key.Key_Return)
+        assert f"L is {length}" in view.summary.text() and panel.domains.field.text() == "1-40"
+
+    dimer = Structure("two", (CHAIN, replace(CHAIN, id="B", numbers=CHAIN.numbers + 100)))
+    workspace.put_many({0: workspace.record.with_native(dimer)})
+    user.choose(panel.native.chain, "B")
+    shown = []
+    user.will(lambda dialog: (shown.append(dialog.findChild(QTableWidget).item(0, 1).text()), dialog.accept()))
+    user.click(panel.native.mapping)
+    assert shown == ["B:126"]
+    workspace.update(0, native_name=None)
+    assert "precision to expect" in view.summary.text() and view.table.rowCount() == 1
+
+
+def test_the_alignment_s_rungs_and_a_domain_s_m_eff(finished, user):
+    finished.tabs.setCurrentWidget(finished.alignment)
+    assert [finished.alignment.rungs.item(0, column).text() for column in (1, 3)] == ["300", "chosen"]
+    user.click(finished.alignment.measure)
+    assert finished.alignment.diversity.text().startswith("46 residues: M_eff")
+
+
+def test_the_3d_view_rotates_and_changes_its_look(finished, user, qtbot):
+    view = finished.structure
+    assert "TM-score" in view.scores.text()
+
+    def drag():
+        qtbot.mousePress(view.molecule, LEFT, pos=QPoint(50, 50))
+        user.move(view.molecule, QPoint(120, 80), LEFT)
+        qtbot.mouseRelease(view.molecule, LEFT, pos=QPoint(120, 80))
+
+    for change in (
+        drag,
+        lambda: (view.superpose.menu().aboutToShow.emit(), view.superpose.menu().actions()[-1].trigger()),
+        lambda: user.choose(view.colouring, "confidence"),
+        lambda: user.choose(view.model, "model:4"),
+    ):
+        before = picture(view.molecule)
+        change()
+        assert picture(view.molecule) != before
+    assert np.linalg.det(view.molecule.rotation) == pytest.approx(1)
+
+
+def test_import_and_consensus(finished, user, tmp_path):
+    user.choose(finished.map.above, "mfdca")
+    assert "fusion" in finished.menus.actions["CASP RR, RMODE 2 (distances)…"].toolTip()
+    user.menu(finished, "Matrix…", tmp_path / "mfdca.mat")
+    user.menu(finished, "Import contacts…", tmp_path / "mfdca.mat")
+    contacts = finished.workspace.record.predictions
+    assert finished.map.above.currentText() == "mfdca-2" and np.array_equal(
+        contacts["mfdca-2"].pairs, contacts["mfdca"].pairs
+    )
+    user.menu(finished, "Consensus…", "OK")
+    assert finished.workspace.prediction.parameters["inputs"] == ["mfdca", "mfdca-2"]  # the other is out of date
+
+
+def test_every_text_export(finished, user, tmp_path):
+    for form, export in EXPORTS.items():
+        user.menu(finished, f"{export.title}…", tmp_path / form)
+        written = (tmp_path / (form + export.suffix)).read_text()
+        assert written == export.write(finished.workspace.record, finished.workspace.prediction, "up")
+    user.menu(finished, "Alignment…", tmp_path / "rows")
+    assert (tmp_path / "rows.a3m").read_text().count(">") == 300
+    for title, name in (("Model as PDB…", "m.pdb"), ("Model as mmCIF…", "m.cif")):
+        user.menu(finished, title, tmp_path / name)
+        assert read_structure(tmp_path / name).chains[0].sequence == SMALL.sequence
+
+
+def test_every_figure_in_every_format_is_on_white(finished, user, qtbot, tmp_path):
+    user.menu(finished, "Dark theme")
+    names = set()
+    for tab in range(finished.tabs.count()):
+        finished.tabs.setCurrentIndex(tab)
+        qtbot.wait(30)
+        for name, figure in finished.visible_figures().items():
+            size = figure.size()
+            for suffix in (".png", ".svg", ".pdf") * (name not in names):
+
+                def fill_in(dialog, name=name, suffix=suffix):
+                    user.choose(dialog.findChild(QComboBox, "figure"), name)
+                    user.choose(dialog.findChild(QComboBox, "format"), suffix)
+                    dialog.findChild(QSpinBox).setValue(254)
+                    dialog.accept()
+
+                user.menu(finished, "Figure…", fill_in, tmp_path / (name + suffix))
+            names.add(name)
+            image = QImage(str(tmp_path / f"{name}.png"))
+            assert image.size().toTuple() == (850, 1000)  # 85 by 100 mm
+            assert image.pixelColor(3, 3).name() == "#ffffff" and not image.allGray() and figure.size() == size
+            assert len(ElementTree.parse(tmp_path / f"{name}.svg").findall(".//{*}text")) >= 2
+            assert (tmp_path / f"{name}.pdf").read_bytes().startswith(b"%PDF")
+    assert len(names) == 6
