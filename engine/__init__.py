@@ -1,3 +1,81 @@
-"""Everything ContactScope computes. Nothing here imports Qt."""
+"""Protein contacts and 3D models, on your own computer.
+
+>>> protein = cs.read("trypsin.fasta")
+>>> protein = cs.align(protein, database="database.fasta.gz")
+>>> protein = cs.predict(protein, "fusion-offline")
+>>> cs.evaluate(protein, "1F0T_A.pdb.gz").precision["long"]["L/5"] > 90
+True
+
+A protein never changes: each step returns a new one. The code behind a name is imported on its first use.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from contactscope.model.contact_map import ContactMap
+    from contactscope.model.record import Record
+    from contactscope.reports.evaluation import Evaluation
+    from contactscope.reports.validation import Validation
+    from contactscope.runtime.errors import InputError, ResourceError
+    from contactscope.runtime.job import Job
+    from contactscope.tasks.compute import align, fold, predict
+    from contactscope.tasks.evaluate import evaluate
+    from contactscope.tasks.example import example
+    from contactscope.tasks.read import from_sequence, read, read_all
+    from contactscope.tasks.save import save
+    from contactscope.tasks.validate import validate
+    from contactscope.tasks.write import write
 
 __version__ = "2.2.0"
+
+_MODULES = {
+    "read": "tasks.read",
+    "read_all": "tasks.read",
+    "from_sequence": "tasks.read",
+    "align": "tasks.compute",
+    "predict": "tasks.compute",
+    "fold": "tasks.compute",
+    "evaluate": "tasks.evaluate",
+    "validate": "tasks.validate",
+    "write": "tasks.write",
+    "save": "tasks.save",
+    "example": "tasks.example",
+    "Record": "model.record",
+    "ContactMap": "model.contact_map",
+    "Evaluation": "reports.evaluation",
+    "Validation": "reports.validation",
+    "Job": "runtime.job",
+    "InputError": "runtime.errors",
+    "ResourceError": "runtime.errors",
+}
+__all__ = [
+    "ContactMap",
+    "Evaluation",
+    "InputError",
+    "Job",
+    "Record",
+    "ResourceError",
+    "Validation",
+    "align",
+    "evaluate",
+    "example",
+    "fold",
+    "from_sequence",
+    "predict",
+    "read",
+    "read_all",
+    "save",
+    "validate",
+    "write",
+]
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'contactscope' has no attribute {name!r}")
+    return getattr(import_module(f"contactscope.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

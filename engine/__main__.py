@@ -7,7 +7,9 @@ import os
 import signal
 import sys
 
-_COMMANDS = ("predict", "align", "fold", "evaluate", "validate", "convert", "databases", "example", "doctor")
+from contactscope.cli.commands import COMMANDS
+
+_DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
 
 def main() -> int:
@@ -18,8 +20,14 @@ def main() -> int:
     # Threads that spin while they wait take the cores from other programs, and so from each other.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     arguments = sys.argv[1:]
-    is_command = bool(arguments) and arguments[0] in _COMMANDS  # even if a folder has that name
+    is_command = bool(arguments) and arguments[0] in COMMANDS  # even if a folder has that name
     if not is_command and all(os.path.exists(each) or each == "-" for each in arguments):
+        if sys.platform == "linux" and not any(map(os.environ.get, _DISPLAYS)):
+            print(
+                f"contactscope: there is no display for the window. Give a command: {', '.join(COMMANDS)}.",
+                file=sys.stderr,
+            )
+            return 1
         from contactscope.gui.application import run_window
 
         return run_window(arguments)

@@ -1,7 +1,6 @@
 """Starts the window, with its log and its crash dialog."""
 
 import logging
-import os
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,7 +9,7 @@ from pathlib import Path
 from types import TracebackType
 
 from contactscope.resources import ICON, QT_PACKAGES
-from contactscope.runtime.folders import data_folder
+from contactscope.tasks.computer import data_folder
 
 
 def log_file() -> Path:
@@ -40,12 +39,6 @@ def report_crash(kind: type[BaseException], error: BaseException, traceback: Tra
 
 def run_window(files: Sequence[str]) -> int:
     """Shows the window on these files and folders. Returns the exit status once it closes."""
-    if sys.platform == "linux" and not any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"))):
-        print(
-            "contactscope: there is no display for the window. “contactscope --help” lists the commands.",
-            file=sys.stderr,
-        )
-        return 1
     try:
         from PySide6.QtCore import QTimer
         from PySide6.QtGui import QIcon

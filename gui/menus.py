@@ -26,8 +26,7 @@ from contactscope.gui.views.map.contact_map import ContactMapView
 from contactscope.gui.views.search import ResidueSearch
 from contactscope.gui.views.tables.proteins import ProteinsView
 from contactscope.gui.widgets import allow
-from contactscope.reports.contact_exports import EXPORTS
-from contactscope.reports.model_exports import MODEL_EXPORTS
+from contactscope.reports.forms import CONTACT_FORMS, MODEL_FORMS
 
 Need = Callable[[], str]
 """Says what is lacking, or nothing."""
@@ -146,12 +145,12 @@ class Menus:
             lambda: workspace.prediction and workspace.prediction.distogram,
             "This prediction has no distances. The fusion methods predict them.",
         )
-        for form, export in EXPORTS.items():
+        for form, export in CONTACT_FORMS.items():
             self._add(
                 menu,
                 f"{export.title}…",
                 partial(exports.contacts, form),
-                "Ctrl+E" * (form == "rr"),
+                "Ctrl+E" if form == "rr" else "",
                 distances if form == "rmode2" else predicted,
             )
         menu.addSeparator()
@@ -165,7 +164,7 @@ class Menus:
             lambda: workspace.record and workspace.display.model < len(workspace.record.models),
             "Fold first, and show one of those models.",
         )
-        for form, model_export in MODEL_EXPORTS.items():
+        for form, model_export in MODEL_FORMS.items():
             self._add(menu, f"{model_export.title}…", partial(exports.model, form), need=folded)
         superposed = self._need(
             lambda: (

@@ -16,10 +16,10 @@ hidden.append("pyhmmer.platform." + {"darwin": "bsd"}.get(sys.platform, sys.plat
 resources = [(str(root / "resources" / name), f"contactscope/resources/{name}") for name in ("example", "weights")]
 analysis = Analysis(
     [str(root / "main.py")],
-    datas=[*resources, (str(root / "resources" / "icon.png"), "contactscope/resources")]
+    datas=[*resources, *((str(root / "resources" / name), "contactscope/resources") for name in ("icon.png", "report.html"))]
     + [entry for name in LIBRARIES for entry in copy_metadata(name)],
     hiddenimports=hidden,
-    excludes=["tkinter", "readline", "matplotlib", "transformers", "pytest", "hypothesis", "mypy", "IPython", "PIL"],
+    excludes=["tkinter", "readline", "matplotlib", "transformers", "pytest", "hypothesis", "mypy", "pandas", "IPython", "PIL"],
 )
 analysis.datas = [entry for entry in analysis.datas if not entry[0].startswith(("torch/test", "torch/bin/test"))]
 code, icon = PYZ(analysis.pure), None if sys.platform == "linux" else str(root / "resources" / "icon.png")

@@ -1,8 +1,9 @@
-"""Trained weights, the example and the icon."""
+"""Trained weights, the example, the icon and the report's template."""
 
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent
+REPORT_TEMPLATE = FOLDER / "report.html"
 ICON = FOLDER / "icon.png"
 EXAMPLE_SEQUENCE = FOLDER / "example" / "trypsin.fasta"
 EXAMPLE_DATABASE = FOLDER / "example" / "database.fasta.gz"

@@ -5,18 +5,18 @@ import re
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from contactscope import __version__
-from contactscope.formats.contacts.choices import VALUES, Choices
-from contactscope.model.homologs import COLABFOLD_SERVER, AlignmentSource
+from contactscope.cli.commands import COMMANDS
+from contactscope.model.contact_choices import TRIANGLES, VALUES, Choices
+from contactscope.model.homologs import COLABFOLD_SERVER, LADDER_NAMES, AlignmentSource
+from contactscope.model.methods import METHODS
 from contactscope.model.project import DEFAULT_TIME_LIMIT
-from contactscope.pipeline.methods import METHODS
+from contactscope.reports.forms import CONTACT_FORMS, MODEL_FORMS, NUMBERINGS
 from contactscope.runtime.errors import InputError
 
 _DEVICES = "auto, cpu, cuda, cuda:N or mps"
-EXPORT_FORMS = ("rr", "rmode1", "rmode2", "csv", "matrix", "pymol", "chimerax", "html")
-MODEL_FORMS = ("pdb", "cif", "mr", "pae")
 
 
 class _Parser(argparse.ArgumentParser):
@@ -65,6 +65,7 @@ def _add_folder_and_source_options(parser: argparse.ArgumentParser) -> None:
     source(
         "--alignment",
         action="append",
+        type=Path,
         default=[],
         metavar="FILE",
         help="an alignment, or a folder of them; repeat it for a complex's chains",
@@ -80,7 +81,7 @@ def _add_folder_and_source_options(parser: argparse.ArgumentParser) -> None:
     )
     add("--hhblits-database", default="", metavar="PREFIX", help="database for the HHblits rungs, or its name")
     add("--hhblits", default=AlignmentSource.hhblits, metavar="PROGRAM", help="path of hhblits, if it is not on PATH")
-    add("--ladder", choices=["full", "short"], default=AlignmentSource.ladder, help="default: %(default)s")
+    add("--ladder", choices=LADDER_NAMES, default=AlignmentSource.ladder, help="default: %(default)s")
     add("--include-weak-hits", action="store_true", help="let the last rung add hits with E-values from 0.001 to 1")
     add("--min-coverage", type=_number(0, 100), metavar="PERCENT", help="drop rows that cover less")
     add("--min-identity", type=_number(0, 100), metavar="PERCENT", help="drop rows less like the query")
@@ -94,13 +95,13 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add("--pair-columns", metavar="I,J", help="the two columns of residues, by name or by number from 1")
     add("--score-column", metavar="NAME", help="rank by this column, by name or by number from 1")
     add("--values", choices=VALUES, help="rank nearest first, in Å or nm; highest first; or lowest first")
-    add("--triangle", choices=["upper", "lower"], help="take this half of a matrix")
+    add("--triangle", choices=TRIANGLES, help="take this half of a matrix")
     add("--model", type=_number(1, 1e6, int), metavar="N", help="take the Nth model in the file; default: 1")
 
 
-def reading_choices(options: argparse.Namespace) -> Choices:
-    """Returns what the options say about how to read a contact file."""
-    return Choices(**{field.name: getattr(options, field.name) for field in fields(Choices)})
+def reading(options: argparse.Namespace) -> dict[str, Any]:
+    """Returns what the options say about how to read a contact file, as the fields of `Choices`."""
+    return {field.name: getattr(options, field.name) for field in fields(Choices)}
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -112,14 +113,15 @@ def build_parser() -> argparse.ArgumentParser:
     parser.add_argument("--version", action="version", version=f"ContactScope {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
 
-    def command(name: str, summary: str) -> argparse.ArgumentParser:
+    def command(name: str) -> argparse.ArgumentParser:
+        summary = COMMANDS[name].summary
         sub = commands.add_parser(name, help=summary, description=summary)
         sub.add_argument("--traceback", action="store_true", help="show where an error arose")
         return sub
 
-    _add_run_options(command("predict", "Predict contacts."), with_methods=True)
-    _add_run_options(command("align", "Find homologs and write the alignment."), with_methods=False)
-    fold = command("fold", "Predict contacts, or read them, and fold five models.")
+    _add_run_options(command("predict"), with_methods=True)
+    _add_run_options(command("align"), with_methods=False)
+    fold = command("fold")
     _add_run_options(fold, with_methods=True)
     fold.add_argument("--contacts", type=Path, metavar="FILE.rr", help="fold these instead of a prediction")
     fold.add_argument("--secondary", type=Path, metavar="FILE", help="PSIPRED or three-state file; folds from contacts")
@@ -128,7 +130,7 @@ def build_parser() -> argparse.ArgumentParser:
     fold.add_argument("--format", choices=["pdb", "cif"], default="pdb")
     _add_reading_options(fold)
 
-    evaluate = command("evaluate", "Judge contacts or a model against a native structure.")
+    evaluate = command("evaluate")
     _add_reading_options(evaluate)
     add = evaluate.add_argument
     add("prediction", type=Path, metavar="PREDICTION", help="contact file, model, result folder or project")
@@ -142,7 +144,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--protein", metavar="ID", help="the protein to take from a batch's folder or a project")
     add("--json", action="store_true")
 
-    validate = command("validate", "Check structures against the predicted distances, and rank them.")
+    validate = command("validate")
     add = validate.add_argument
     add("structures", type=Path, nargs="+", metavar="STRUCTURE", help="PDB or mmCIF files, or a folder of models")
     add("--sequence", type=Path, metavar="FASTA", help="default: the first structure's")
@@ -152,11 +154,11 @@ def build_parser() -> argparse.ArgumentParser:
     add("--device", default="auto", metavar="NAME", help=_DEVICES)
     add("--json", action="store_true")
 
-    convert = command("convert", "Write a prediction, the consensus of several, or a model in another form.")
+    convert = command("convert")
     _add_reading_options(convert)
     add = convert.add_argument
     add("predictions", type=Path, nargs="+", metavar="PREDICTION", help="contact files, result folders or projects")
-    add("--to", choices=(*EXPORT_FORMS, *MODEL_FORMS), required=True, help="the last four write a model; see --model")
+    add("--to", choices=(*CONTACT_FORMS, *MODEL_FORMS), required=True, help="the last four write a model; see --model")
     add("--out", type=Path, required=True, metavar="FILE")
     add("--sequence", type=Path, metavar="FASTA", help="the predicted sequence, if PREDICTION has none")
     add("--native", type=Path, metavar="FILE", help="for distances in the table, and the scripts' numbering")
@@ -167,11 +169,11 @@ def build_parser() -> argparse.ArgumentParser:
         help="a prediction to take from a folder or a project; default: the first",
     )
     add("--protein", metavar="ID", help="the protein to take from a batch's folder or a project")
-    add("--numbering", choices=["own", "native"], help="default: own for a model; else one chain counts from 1")
+    add("--numbering", choices=NUMBERINGS, help="default: own for a model; else one chain counts from 1")
     add("--superpose", action="store_true", help="write a model as it lies on the native structure")
     add("--overwrite", action="store_true")
 
-    actions = command("databases", "List, download, add or remove databases.").add_subparsers(dest="action")
+    actions = command("databases").add_subparsers(dest="action")
     actions.add_parser("list")
     add = actions.add_parser("download").add_argument
     add("name", choices=["swissprot", "uniref50", "uniref90"])
@@ -182,6 +184,6 @@ def build_parser() -> argparse.ArgumentParser:
     add("--name", default="")
     actions.add_parser("remove").add_argument("name")
 
-    command("example", "Copy the example's files to a folder.").add_argument("out", type=Path, metavar="DIR")
-    command("doctor", "Show the versions, devices, databases and programs found.")
+    command("example").add_argument("out", type=Path, metavar="DIR")
+    command("doctor")
     return parser

@@ -1,33 +1,32 @@
-"""Progress and messages, on standard error."""
+"""Progress and messages on standard error, with parameters spelled as options."""
 
-import sys
-import time
-
+from contactscope.runtime.errors import explain
 from contactscope.runtime.job import Job
+from contactscope.runtime.messages import Message, Parameter
+from contactscope.tasks.progress import Printer
 
 
-class Console:
-    """On a terminal, progress rewrites one line; in a log it adds one every ten seconds."""
+def _as_option(parameter: Parameter) -> str:
+    option = "--" + parameter.name.replace("_", "-")
+    return option if parameter.value is None or parameter.value is True else f"{option} {parameter.value}"
 
-    def __init__(self, subject: str = "") -> None:
-        self._prefix = f"{subject}: " if subject else ""
-        self._stage, self._shown_at, self._live = "", 0.0, sys.stderr.isatty()
-        self.job = Job(self._progress, self.say)
 
-    def _print(self, text: str, end: str) -> None:
-        print(("\r\x1b[K" if self._live else "") + text, end=end, file=sys.stderr, flush=True)
+def _with_options(text: str) -> str:
+    return text.worded(_as_option) if isinstance(text, Message) else text
+
+
+class Console(Printer):
+    """What a command prints beside its output."""
 
     def say(self, text: str) -> None:
-        """Prints a line about the subject."""
-        self._print(self._prefix + text, "\n")
+        super().say(_with_options(text))
 
-    def error(self, text: str) -> None:
+    def job_for(self, subject: str) -> Job:
+        """Returns the job, whose lines from now on begin with this subject."""
+        self.set_subject(subject)
+        return self.job
+
+    def error(self, failure: BaseException | str, subject: str = "") -> None:
         """Prints why something failed."""
-        self._print(f"contactscope: {text}", "\n")
-
-    def _progress(self, stage: str, fraction: float) -> None:
-        if stage != self._stage:
-            self._stage, self._shown_at = stage, time.monotonic()
-        elif time.monotonic() - self._shown_at > (0.2 if self._live else 10):
-            self._shown_at = time.monotonic()
-            self._print(f"{self._prefix}{stage} {fraction:.0%}", "" if self._live else "\n")
+        text = failure if isinstance(failure, str) else _with_options(explain(failure))
+        self.print(f"contactscope: {subject}: {text}" if subject else f"contactscope: {text}")

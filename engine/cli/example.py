@@ -1,18 +1,13 @@
 """`example`."""
 
-import shutil
 from argparse import Namespace
 
-from contactscope.resources import EXAMPLE_DATABASE, EXAMPLE_NATIVE, EXAMPLE_SEQUENCE
-from contactscope.runtime.errors import InputError
+from contactscope.cli.console import Console
+from contactscope.tasks import example as task
 
 
-def example(options: Namespace) -> int:
-    """Copies the example's files to a folder. Returns the exit status."""
-    options.out.mkdir(parents=True, exist_ok=True)
-    for file in (EXAMPLE_SEQUENCE, EXAMPLE_DATABASE, EXAMPLE_NATIVE):
-        copy = options.out / file.name
-        if copy.exists() and copy.read_bytes() != file.read_bytes():
-            raise InputError(f"{copy} already exists. Choose another folder.")
-        print(shutil.copyfile(file, copy))
+def example(options: Namespace, _: Console) -> int:
+    """Copies the example's files to a folder, and prints their paths."""
+    for file in task.example(options.out):
+        print(file)
     return 0

@@ -7,12 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from contactscope.evaluation.assignment import best_of_pools
-from contactscope.evaluation.chain_sequences import covering_sequence, map_model_and_native, sequence_of
+from contactscope.evaluation.chain_sequences import covering_sequence, map_model_and_native
 from contactscope.evaluation.complexes import contact_count, contacts_between, joined_mapping, pools_of
 from contactscope.evaluation.dockq import DockingJudge
 from contactscope.evaluation.joined_proteins import taken_apart
 from contactscope.evaluation.mapping import OtherStructure, matching_chains, named_chains
 from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.numbering import sequence_of
 from contactscope.model.structure import Chain, Structure, split_copy_name
 from contactscope.runtime.errors import InputError
 

@@ -34,7 +34,7 @@ def map_by_numbers(
     for other in others:
         if not pairwise.are_one_protein(first.sequence, other.sequence):
             raise InputError(
-                f"{structure.name} has different proteins, and the prediction names no sequence. Give --sequence."
+                f"{structure.name} has different proteins, and the prediction names no sequence.", "Give {sequence}."
             )
     length = max(prediction.length, int(first.numbers.max()))
     if (
@@ -44,12 +44,13 @@ def map_by_numbers(
     ):
         raise InputError(
             f"The prediction names no sequence, and the numbering of {structure.name} "
-            f"({first.label(0)} to {first.label(-1)}) does not look like its own. Give --sequence."
+            f"({first.label(0)} to {first.label(-1)}) does not look like its own.",
+            "Give {sequence}.",
         )
     native = placed_chain(structure, first, first.numbers - 1, length, BY_NUMBERS)
     if not trusts_offset and suspected_shift(native, prediction):
         raise InputError(
-            f"The prediction names no sequence, and fits {structure.name} clearly better with other residue numbers. "
-            "Give --sequence, or an --offset to add to its numbers."
+            f"The prediction names no sequence, and fits {structure.name} clearly better with other residue numbers.",
+            "Give {sequence}, or an {offset} to add to its numbers.",
         )
     return native

@@ -5,25 +5,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from contactscope.model.contact_map import BETWEEN_CHAINS, MIN_SEPARATION, separations
-from contactscope.model.distogram import CENTRES, Distogram
-from contactscope.model.geometry import CB, LDDT_RADIUS, LDDT_TOLERANCES
+from contactscope.model.distogram import CENTRES, NEAR_BINS, Distogram, lddt_by_bin
+from contactscope.model.geometry import CB
 from contactscope.model.target import spaced_positions
 
 SUPPORTED, SUSPECT, CANNOT_TELL, ABSENT = range(4)
 JUDGEMENTS = ("supported", "suspect", "cannot tell", "absent")
 
-_NEAR_BINS = CENTRES < LDDT_RADIUS
 _LEAST_NEAR_PROBABILITY = 0.03
 _SMOOTHING = 2.0  # residues: the standard deviation of the window in which evidence is pooled
 _LEAST_ATTAINABLE = 0.48  # lDDT of the pooled non-local pairs, for the prediction to judge a residue
 _LEAST_PARTNERS = 4.0  # likewise, non-local ones expected within the lDDT radius
 _SUSPECT_SHARE = 0.5  # of the attainable lDDT
-
-
-def _preserved(distances: np.ndarray) -> np.ndarray:
-    """Returns (n, near bins): the lDDT of each of n distances, if the true one lay in that bin."""
-    errors = np.abs(distances[:, None] - CENTRES[_NEAR_BINS]).astype(np.float32)
-    return np.asarray(np.mean([errors < tolerance for tolerance in LDDT_TOLERANCES], axis=0, dtype=np.float32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,11 +43,11 @@ class NearPairs:
 
     def __init__(self, distogram: Distogram, chain_starts: tuple[int, ...]) -> None:
         self._length = len(distogram.probabilities)
-        near = np.stack([row[:, _NEAR_BINS].sum(-1, dtype=np.float32) for row in distogram.probabilities])
+        near = np.stack([row[:, NEAR_BINS].sum(-1, dtype=np.float32) for row in distogram.probabilities])
         self._pairs = np.argwhere(np.triu(near > _LEAST_NEAR_PROBABILITY, 1))
-        self._probabilities = distogram.probabilities[*self._pairs.T][:, _NEAR_BINS].astype(np.float32)
+        self._probabilities = distogram.probabilities[*self._pairs.T][:, NEAR_BINS].astype(np.float32)
         self._near = near[*self._pairs.T]
-        self._attainable = (self._probabilities @ _preserved(CENTRES[_NEAR_BINS]).T).max(1)
+        self._attainable = (self._probabilities @ lddt_by_bin(CENTRES[NEAR_BINS]).T).max(1)
         separation = separations(self._pairs[:, 0], self._pairs[:, 1], chain_starts)
         self._is_non_local = (separation >= MIN_SEPARATION) | (separation == BETWEEN_CHAINS)
         self._spaced = spaced_positions(chain_starts, self._length)
@@ -81,7 +74,7 @@ class NearPairs:
         first, second = backbone[self._pairs.T, CB]
         distances, resolved = np.linalg.norm(first - second, axis=1), np.isfinite(backbone[:, CB, 0])
         is_known = np.isfinite(distances)
-        met = (self._probabilities * _preserved(distances)).sum(1)
+        met = (self._probabilities * lddt_by_bin(distances)).sum(1)
         values = 100 * self._by_residue(met) / np.maximum(self._by_residue(self._near * is_known), 1e-9)
 
         partners, attainable, attained = (

@@ -14,13 +14,11 @@ from scipy.ndimage import uniform_filter1d
 from scipy.special import expit
 
 from contactscope.model.contact_map import MIN_SEPARATION
-from contactscope.model.distogram import CENTRES, Distogram
+from contactscope.model.distogram import NEAR_BINS, Distogram, lddt_by_bin
 from contactscope.model.geometry import (
     CA,
     CB,
     CONTACT_DISTANCE,
-    LDDT_RADIUS,
-    LDDT_TOLERANCES,
     aligned_errors,
     distance_matrix,
     lddt,
@@ -55,14 +53,12 @@ class Fit(NamedTuple):
 def distance_fit(distogram: Distogram, backbone: np.ndarray) -> Fit:
     """Returns a model's fit to a distogram: each residue's expected CB lDDT, if the true distances follow it."""
     scores, springs = np.zeros(len(backbone)), np.zeros((len(backbone),) * 2, np.float32)
-    counted_bins = CENTRES < LDDT_RADIUS
     for residue, distances in enumerate(distance_matrix(backbone[:, CB])):
-        probabilities = distogram.probabilities[residue][:, counted_bins].astype(np.float32)
+        probabilities = distogram.probabilities[residue][:, NEAR_BINS].astype(np.float32)
         probabilities[residue] = 0
-        error = np.abs(distances[:, None] - CENTRES[counted_bins])
-        preserved = sum((probabilities * (error < tolerance)).sum(1) for tolerance in LDDT_TOLERANCES)
-        springs[residue] = (preserved / len(LDDT_TOLERANCES)) ** 4
-        scores[residue] = np.sum(preserved) / max(len(LDDT_TOLERANCES) * probabilities.sum(), 1e-6)
+        preserved = (probabilities * lddt_by_bin(distances)).sum(1)
+        springs[residue] = preserved**4
+        scores[residue] = preserved.sum() / max(probabilities.sum(), 1e-6)
     return Fit(scores, springs)
 
 

@@ -1,6 +1,6 @@
 """How results are stored, in format 2: each is a JSON entry and a group of arrays.
 
-Every stored name is spelled out here, so that the classes in `engine.model` can change without changing the files.
+Every stored name is spelled out here, so that the classes in `model` can change without changing the files.
 """
 
 import json

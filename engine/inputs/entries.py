@@ -6,10 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from contactscope.formats.alignments.reading import Query, read_queries
-from contactscope.formats.contacts.choices import Choices
-from contactscope.formats.contacts.reading import read_contacts
 from contactscope.formats.kinds import Kind, identify, wrong_kind
-from contactscope.formats.sequences.reading import MAX_RECORDS, BadRecord, UniqueIds, read_sequences
+from contactscope.formats.sequences.reading import MAX_RECORDS, BadRecord, read_sequences
 from contactscope.formats.sequences.residue_text import checked
 from contactscope.formats.structures.model_folders import ModelFiles, PredictionJob
 from contactscope.formats.structures.predicted import read_predicted
@@ -25,6 +23,7 @@ from contactscope.inputs.structures import (
 )
 from contactscope.model import pairwise
 from contactscope.model.homologs import AlignmentSource
+from contactscope.model.names import UniqueNames
 from contactscope.model.record import Record
 from contactscope.model.structure import Structure
 from contactscope.model.target import MAX_LENGTH, Target, TargetChain, numbering_from_name, safe_name
@@ -153,12 +152,12 @@ def _file_entries(path: Path, choose: ChooseChains | None, job: Job, is_one_of_m
 
 def with_unique_ids(entries: Sequence[Entry]) -> list[Entry]:
     """Returns the entries under ids that can be the names of folders side by side."""
-    ids, unique = UniqueIds(), list[Entry]()
+    ids, unique = UniqueNames(separator="_"), list[Entry]()
     for entry in entries:
         if isinstance(entry, BadRecord):
-            unique.append(replace(entry, id=ids.make(entry.id)))
+            unique.append(replace(entry, id=ids.make(safe_name(entry.id))))
         else:
-            unique.append(replace(entry, target=replace(entry.target, id=ids.make(entry.target.id))))
+            unique.append(replace(entry, target=replace(entry.target, id=ids.make(safe_name(entry.target.id)))))
     return unique
 
 
@@ -180,11 +179,6 @@ def read_inputs(paths: Sequence[Path], job: Job, choose: ChooseChains | None = N
         if len(entries) > MAX_RECORDS:
             raise InputError(f"{paths[0]} has over {MAX_RECORDS:,} proteins, which is the limit. Split it.")
     return with_unique_ids(entries)
-
-
-def target_of_contacts(path: Path, choices: Choices | None = None) -> Target | None:
-    """Returns the protein whose sequence a contact file gives, in its header or in its rows' letters."""
-    return read_contacts(path, choices=choices).target()
 
 
 def read_one_target(path: Path) -> Target:

@@ -57,7 +57,7 @@ def folder_parts(folder: Path, job: Job) -> Sequence[Path | PredictionJob]:
         return [*jobs, *_beside_jobs(folder, jobs, found)]
     kinds = [kind for kind in _STARTING_KINDS if kind in found]
     if not kinds and kind_of(folder) == Kind.RESULT_FOLDER:
-        raise InputError(f"{folder} is a result folder. Give the sequences again, with that folder as --out.")
+        raise InputError(f"{folder} is a result folder.", "Give the sequences again, with that folder as {out}.")
     if not kinds:
         raise InputError(f"{folder} has no alignments, sequences, structures or results in it. Choose another folder.")
     names = set(map(stem_of, found[kinds[0]]))

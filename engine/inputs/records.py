@@ -1,24 +1,19 @@
 """Changes to a record that compute nothing: its structures, its name, and joining several."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 
 from contactscope.evaluation.complexes import contacts_between, map_target
 from contactscope.evaluation.mapping import OtherStructure
 from contactscope.model.homologs import AlignmentSource
+from contactscope.model.names import UniqueNames
 from contactscope.model.record import Record
 from contactscope.model.structure import Role, Structure
 from contactscope.model.target import Target, safe_name
 from contactscope.runtime.errors import InputError
-
-
-def unused_name(name: str, taken: Collection[str]) -> str:
-    """Returns the name, with "-2", "-3" and so on if it is taken."""
-    return name if name not in taken else next(each for copy in count(2) if (each := f"{name}-{copy}") not in taken)
 
 
 def has_same_atoms(first: Structure, second: Structure) -> bool:
@@ -34,7 +29,7 @@ def has_same_atoms(first: Structure, second: Structure) -> bool:
 def with_new_native(record: Record, structure: Structure) -> Record:
     """Returns the record judged against this structure. The others stay, even one that has the same name."""
     taken = [other.name for other in record.structures if not has_same_atoms(other, structure)]
-    return record.with_native(replace(structure, name=unused_name(structure.name, taken)))
+    return record.with_native(replace(structure, name=UniqueNames(taken).make(structure.name)))
 
 
 def with_structures(record: Record, structures: Sequence[Structure]) -> Record:

@@ -5,7 +5,6 @@ from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
-from contactscope.evaluation.chain_sequences import numbering_of, sequence_of
 from contactscope.evaluation.mapping import matching_chains, named_chains
 from contactscope.formats.sequences.reading import BadRecord
 from contactscope.formats.sequences.residue_text import checked
@@ -15,6 +14,7 @@ from contactscope.formats.structures.reading import Member, first_structure, rea
 from contactscope.inputs.records import joined_record
 from contactscope.model import pairwise
 from contactscope.model.geometry import fewest_missing
+from contactscope.model.numbering import numbering_of, sequence_of
 from contactscope.model.record import Record
 from contactscope.model.structure import Chain, Role, Structure
 from contactscope.model.target import MAX_CHAINS, MAX_LENGTH, MIN_LENGTH, Target, TargetChain, safe_name

@@ -14,9 +14,9 @@ from contactscope.formats.sequences.residue_text import checked
 from contactscope.formats.structures.model_folders import find_jobs
 from contactscope.formats.structures.syntax import Parsed
 from contactscope.inputs.entries import read_inputs, read_one_target, with_unique_ids
-from contactscope.inputs.records import unused_name
 from contactscope.inputs.structures import chain_entries, chains_named, each_protein, open_members
 from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.names import UniqueNames
 from contactscope.model.record import Record
 from contactscope.model.structure import Role, Structure
 from contactscope.model.target import Target, safe_name
@@ -44,7 +44,7 @@ def read_structures(paths: Sequence[Path], job: Job) -> dict[Structure, Sequence
         for structure, models, _ in open_members(file, job):
             taken = [each.name for each in structures]
             name = f"{file.parent.name}/{structure.name}" if structure.name in taken else structure.name
-            structures[replace(structure, name=unused_name(name, taken))] = models
+            structures[replace(structure, name=UniqueNames(taken).make(name))] = models
     return structures
 
 

@@ -12,6 +12,7 @@ import numpy as np
 from contactscope.model.distogram import Distogram, LocalStructure
 from contactscope.model.fingerprint import Fingerprint
 from contactscope.model.geometry import CONTACT_DISTANCE
+from contactscope.model.map_svg import BLUE, map_svg
 from contactscope.model.target import chain_indices
 
 MIN_SEPARATION = 6
@@ -97,6 +98,26 @@ class ContactMap:
         scores = matrix[pairs[:, 0], pairs[:, 1]].astype(np.float32)
         order = np.argsort(-scores, kind="stable")
         return cls(method, len(matrix), pairs[order], scores[order], chain_starts=chain_starts, **details)
+
+    def __repr__(self) -> str:
+        expected = self.expected_precision
+        outlook = f", expected long-range precision {expected['L']:.0f}% at top L" if expected else ""
+        return f"<ContactMap {self.method}: {self.length:,} residues, {len(self.pairs):,} pairs{outlook}>"
+
+    def _repr_svg_(self) -> str:
+        """Returns the picture that a notebook shows."""
+        pairs = self.drawn_pairs
+        return map_svg(self.length, self.chain_starts, [(pairs, BLUE), (pairs[:, ::-1], BLUE)])
+
+    @property
+    def drawn_pairs(self) -> np.ndarray:
+        """(count, 2) the top 2L contacts, and the top 50 between chains."""
+        return self.pairs[np.concatenate([self.ranks("all")[: 2 * self.length], self.ranks(INTERFACE)[:50]])]
+
+    def table(self) -> dict[str, np.ndarray]:
+        """Returns the columns i, j and score, best first. As in an RR file, i and j count from 1."""
+        contacts = self.is_contact
+        return {"i": self.pairs[contacts, 0] + 1, "j": self.pairs[contacts, 1] + 1, "score": self.scores[contacts]}
 
     @cached_property
     def separation(self) -> np.ndarray:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from contactscope.model.geometry import CONTACT_DISTANCE
+from contactscope.model.geometry import CONTACT_DISTANCE, LDDT_RADIUS, LDDT_TOLERANCES
 
 EDGES = np.concatenate([np.arange(4, 8, 0.5), np.arange(8, 21)])
 """Bounds between the bins of CB-CB distance, in ångströms. The first and last bins are open."""
@@ -16,6 +16,14 @@ CONTACT_BINS = int((EDGES <= CONTACT_DISTANCE).sum())
 ORIENTED_DISTANCE = 14.0
 """Predicted orientations assume that the pair is closer than this, in ångströms."""
 SECONDARY_STATES = "HEC"
+NEAR_BINS = CENTRES < LDDT_RADIUS
+"""The mask of the bins that lDDT counts."""
+
+
+def lddt_by_bin(distances: np.ndarray) -> np.ndarray:
+    """Returns (n, near bins): the lDDT of each of n distances, if the true one lay in that bin."""
+    errors = np.abs(distances[:, None] - CENTRES[NEAR_BINS]).astype(np.float32)
+    return np.asarray(np.mean([errors < tolerance for tolerance in LDDT_TOLERANCES], axis=0, dtype=np.float32))
 
 
 @dataclass(frozen=True, eq=False)

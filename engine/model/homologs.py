@@ -8,6 +8,7 @@ from contactscope.model.fingerprint import Fingerprint
 from contactscope.model.target import Target
 
 COLABFOLD_SERVER = "https://api.colabfold.com"
+LADDER_NAMES = ("full", "short")
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,9 @@ class Homologs:
     """For a complex, each chain's M_eff over all the rows that have it."""
     unfiltered_rows: int = 0
     """How many rows there were before the source's filter; 0 if that was not recorded."""
+
+    def __repr__(self) -> str:
+        return f"<Homologs: {self.alignment.rows:,} rows, M_eff {self.m_eff:,.0f}, from {self.origin}>"
 
     @property
     def filter_summary(self) -> str:

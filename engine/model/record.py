@@ -33,6 +33,20 @@ class Record:
     seconds: dict[str, float] = field(default_factory=dict)
     """How long each stage took."""
 
+    def __repr__(self) -> str:
+        facts = [f"{len(self.target):,} residues"]
+        if self.target.is_complex:
+            facts.append(f"{len(self.target.chains)} chains")
+        if self.homologs and self.homologs.alignment.rows > 1:
+            facts.append(f"{self.homologs.alignment.rows:,} aligned rows")
+        if self.predictions:
+            facts.append(f"predicted by {', '.join(self.predictions)}")
+        if self.folding:
+            facts.append(f"{len(self.folding.models)} models")
+        if self.structures:
+            facts.append(f"structures {', '.join(structure.name for structure in self.structures)}")
+        return f"<Record {self.target.id}: {'; '.join(facts)}>"
+
     @property
     def results(self) -> dict[str, Result]:
         """The alignment, the predictions and the models that exist, by name."""

@@ -151,6 +151,9 @@ class Structure:
     is_folded_here: bool = False
     """Whether ContactScope made it. It was then made to fit a prediction."""
 
+    def __repr__(self) -> str:
+        return f"<Structure {self.name}: {self.role.value}, chains {', '.join(chain.id for chain in self.chains)}>"
+
 
 @dataclass(frozen=True, eq=False)
 class Model:
@@ -172,6 +175,10 @@ class Model:
     """None if the confidence is not calibrated."""
     unplaced_positions: tuple[int, ...] = ()
     """The residues that are too poorly restrained to place."""
+
+    def __repr__(self) -> str:
+        expected = "" if self.expected_tm_score is None else f", expected TM-score {self.expected_tm_score:.2f}"
+        return f"<Model: {len(self.positions):,} residues, confidence {self.confidence.mean():.0f}{expected}>"
 
     @property
     def atoms(self) -> np.ndarray:
@@ -213,3 +220,6 @@ class Folding:
     complete: bool = True
     """False if the time limit cut the folding short, or anything that it was made from."""
     fingerprint: Fingerprint = field(default_factory=Fingerprint)
+
+    def __repr__(self) -> str:
+        return f"<Folding: {len(self.models)} models, the first {self.models[0]!r}>"

@@ -7,7 +7,6 @@ import numpy as np
 from contactscope.model.alignment import Alignment
 from contactscope.model.contact_map import ContactMap, is_evidence
 from contactscope.model.distogram import Distogram, LocalStructure
-from contactscope.model.homologs import Homologs
 from contactscope.model.target import Target
 
 
@@ -58,22 +57,6 @@ def with_copies(prediction: ContactMap, alignment: Alignment) -> ContactMap:
         distogram=distogram,
         local=local,
     )
-
-
-def describe_depths(homologs: Homologs, target: Target) -> list[str]:
-    """Returns a line on a complex's paired rows, and one on each chain's own. The query counts as a paired row."""
-    alignment = homologs.alignment
-    if target.is_complex and len(set(alignment.first_copies)) == 1:
-        return [
-            f"{len(target.chains)} copies of one chain: {alignment.rows:,} rows, M_eff {homologs.chain_m_effs[0]:,.0f}"
-        ]
-    paired = alignment.has_chain[alignment.paired_rows].sum(0)
-    lines = [f"Paired rows: {len(alignment.paired_rows):,}, M_eff {homologs.m_eff:,.0f}"]
-    for chain, own, rows, m_eff in zip(
-        target.chains, paired, alignment.has_chain.sum(0), homologs.chain_m_effs, strict=False
-    ):
-        lines.append(f"Chain {chain.name}: {own:,} paired and {rows - own:,} unpaired rows, M_eff {m_eff:,.0f}")
-    return lines
 
 
 def pairing_notes(alignment: Alignment, target: Target) -> tuple[str, ...]:

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from contactscope import __version__
 from contactscope.formats.alignments.search_folders import alignment_parts
-from contactscope.formats.contacts.choices import Choices
+from contactscope.model.contact_choices import Choices
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.fingerprint import ALIGNMENT, FOLDING, Fingerprint
 from contactscope.model.homologs import AlignmentSource, Homologs
+from contactscope.model.methods import METHODS, NETWORKS, methods_behind
 from contactscope.model.target import format_residues, parse_residues
-from contactscope.pipeline.methods import METHODS, NETWORKS, methods_behind
 from contactscope.pipeline.request import FoldRequest
 from contactscope.runtime.checksums import UNKNOWN, checksum, input_checksum
 from contactscope.runtime.weights import weights_digest

@@ -105,12 +105,3 @@ def out_of_date(record: Record, *, check_source: bool = True) -> Reasons:
             reasons.setdefault(name, _COMPUTED_DIFFERENTLY)
     known = {name: reason for name, reason in reasons.items() if reason}
     return superseded(record) | with_dependents(record, known)
-
-
-def describe_out_of_date(reasons: Reasons) -> list[str]:
-    """Returns one sentence for each reason."""
-    sentences = []
-    for reason in dict.fromkeys(reasons.values()):
-        names = [name for name in reasons if reasons[name] == reason]
-        sentences.append(f"Out of date, because {reason}: {list_results(names)}.")
-    return sentences

@@ -2,18 +2,17 @@
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from pathlib import Path
 
 from contactscope.evaluation.register import suspected_shift
-from contactscope.formats.contacts.choices import Ambiguous, Choices
-from contactscope.formats.contacts.reading import read_contacts
-from contactscope.inputs.records import unused_name
+from contactscope.formats.contacts.reading import ContactReader
+from contactscope.model.contact_choices import Ambiguous
 from contactscope.model.contact_map import ASSUMED_OFFSET, ContactMap
 from contactscope.model.fingerprint import ALIGNMENT, FOLDING
 from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.methods import METHODS
+from contactscope.model.names import UniqueNames
 from contactscope.model.target import Target
 from contactscope.pipeline.fingerprints import consensus_fingerprint, import_fingerprint
-from contactscope.pipeline.methods import METHODS
 from contactscope.predictors.consensus import consensus
 from contactscope.runtime.checksums import file_checksum
 
@@ -23,13 +22,13 @@ RESERVED_NAMES = frozenset((ALIGNMENT, FOLDING, *METHODS))
 
 def with_free_name(prediction: ContactMap, taken: Collection[str] = ()) -> ContactMap:
     """Returns the prediction under a name that is neither taken nor a method's."""
-    return replace(prediction, method=unused_name(prediction.method, {*taken, *RESERVED_NAMES}))
+    return replace(prediction, method=UniqueNames([*taken, *RESERVED_NAMES]).make(prediction.method))
 
 
-def import_contacts(path: Path, target: Target, choices: Choices) -> ContactMap:
+def import_contacts(file: ContactReader, target: Target) -> ContactMap:
     """Returns another program's prediction for the target, named after its file."""
-    prediction = read_contacts(path, target, choices).prediction
-    return replace(prediction, fingerprint=import_fingerprint(prediction, file_checksum(path), choices))
+    prediction = file.placed_on(target).prediction
+    return replace(prediction, fingerprint=import_fingerprint(prediction, file_checksum(file.path), file.choices))
 
 
 def doubt_about_numbering(prediction: ContactMap, native: MappedChain, source: str) -> Ambiguous | None:

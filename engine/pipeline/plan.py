@@ -7,6 +7,7 @@ from contactscope.inputs.records import with_structures
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.fingerprint import ALIGNMENT, FOLDING
 from contactscope.model.homologs import AlignmentSource
+from contactscope.model.methods import METHODS, NETWORKS
 from contactscope.model.record import Record
 from contactscope.model.target import MIN_LENGTH, parse_residues, runs
 from contactscope.pipeline.fingerprints import fold_inputs
@@ -18,7 +19,6 @@ from contactscope.pipeline.freshness import (
     superseded,
     with_dependents,
 )
-from contactscope.pipeline.methods import METHODS, NETWORKS
 from contactscope.pipeline.request import Request
 from contactscope.runtime.errors import InputError
 

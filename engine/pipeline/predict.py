@@ -13,10 +13,10 @@ from contactscope.model.contact_map import ContactMap
 from contactscope.model.distogram import LocalStructure
 from contactscope.model.fingerprint import FOLDING
 from contactscope.model.homologs import Homologs
+from contactscope.model.methods import COEVOLUTION, METHODS, PAPERS, Method
 from contactscope.model.project import DEFAULT_TIME_LIMIT
 from contactscope.model.structure import Folding
 from contactscope.pipeline.complexes import distinct_chains, with_copies
-from contactscope.pipeline.methods import COEVOLUTION, METHODS, PAPERS, Method
 from contactscope.runtime.devices import choose_device, with_cpu_fallback
 from contactscope.runtime.errors import Cancelled, InputError, explain
 from contactscope.runtime.job import Job

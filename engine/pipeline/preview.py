@@ -5,7 +5,7 @@ import logging
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.record import Record
 from contactscope.pipeline.request import Request
-from contactscope.predictors.fusion.download import downloaded_folder
+from contactscope.predictors.fusion import download
 from contactscope.runtime.errors import Cancelled
 from contactscope.runtime.job import Job
 
@@ -15,7 +15,7 @@ def preliminary_map(record: Record, request: Request, job: Job) -> ContactMap | 
     target = record.target
     if "fusion" not in request.methods or record.predictions or request.target or target.is_complex:
         return None
-    if not downloaded_folder():
+    if not download.downloaded_folder():
         return None
     from contactscope.predictors.fusion.predict import WINDOW, first_map  # loads torch
     from contactscope.runtime.devices import choose_device

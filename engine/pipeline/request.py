@@ -1,11 +1,13 @@
-"""What a front end asks `run` to do."""
+"""What a front end asks `run` to do, and what it is handed back."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.fingerprint import ALIGNMENT, FOLDING
 from contactscope.model.homologs import AlignmentSource
 from contactscope.model.project import DEFAULT_TIME_LIMIT
+from contactscope.model.record import Record
 from contactscope.model.structure import Structure
 from contactscope.model.target import Target
 
@@ -47,3 +49,13 @@ class Request:
     def results(self) -> tuple[str, ...]:
         """The names of the results asked for."""
         return (ALIGNMENT, *self.methods, *([FOLDING] if self.fold else []))
+
+
+class Step(NamedTuple):
+    """The record as it should now be kept."""
+
+    stage: str
+    """The name of the result that was made or that failed. Empty if only names or leftovers changed."""
+    record: Record
+    error: Exception | None = None
+    """Why a method failed. The others go on."""

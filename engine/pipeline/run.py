@@ -5,9 +5,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from contactscope.evaluation.complexes import map_target
+from contactscope.formats.alignments.reading import forget_blocks
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.fingerprint import ALIGNMENT, FOLDING, Fingerprint
 from contactscope.model.homologs import Homologs
@@ -19,22 +21,12 @@ from contactscope.pipeline.fingerprints import fold_inputs, folding_fingerprint,
 from contactscope.pipeline.freshness import needs_aligning, out_of_date, superseded
 from contactscope.pipeline.homologs import HomologFinder
 from contactscope.pipeline.oligomers import with_oligomer_candidates
-from contactscope.pipeline.request import FoldRequest, Request
+from contactscope.pipeline.request import FoldRequest, Request, Step
 from contactscope.runtime.errors import InputError, explain
 from contactscope.runtime.job import Job
 
 if TYPE_CHECKING:
     from contactscope.pipeline.predict import Predictor
-
-
-class Step(NamedTuple):
-    """The record as it should now be kept."""
-
-    stage: str
-    """The name of the result that was made or that failed. Empty if only names or leftovers changed."""
-    record: Record
-    error: Exception | None = None
-    """Why a method failed. The others go on."""
 
 
 def run(record: Record, request: Request, job: Job, finder: HomologFinder | None = None) -> Iterator[Step]:
@@ -71,8 +63,11 @@ class _Run:
         self._request, self._job, self._finder = request, job, finder
         self._original = record
         self._record = plan.with_choices(record, request)
-        self._withholding = False
-        """True while the old alignment and its results stand, because nothing has come of the new one yet."""
+        self._keeps_old_results = False
+        """Whether the alignment has changed, and no method has succeeded on the new one yet.
+
+        Until one does, the steps carry the old record. A run that fails thus loses nothing.
+        """
 
     def steps(self) -> Iterator[Step]:
         request = self._request
@@ -82,10 +77,12 @@ class _Run:
             self._results_to_lose()
             self._record = _with_fitting_native(self._record)
         aligned = not request.as_it_is and self._align()
+        for path in self._record.source.alignments if self._record.source else ():
+            forget_blocks(Path(path))
         losses = self._results_to_lose()
 
-        self._withholding = ALIGNMENT in losses and bool(request.methods or request.fold)
-        if self._record is not self._original and not self._withholding:
+        self._keeps_old_results = ALIGNMENT in losses and bool(request.methods or request.fold)
+        if self._record is not self._original and not self._keeps_old_results:
             yield Step(ALIGNMENT if aligned else "", self._record)
         failed = set()
         for name in plan.methods_to_run(self._record, request):
@@ -98,7 +95,7 @@ class _Run:
             yield from self._announce(FOLDING)
 
         leftovers = (superseded(self._record).keys() & losses.keys()) - set(request.results)
-        if not failed and (leftovers or self._withholding):
+        if not failed and (leftovers or self._keeps_old_results):
             yield Step("", self._record.without(leftovers))
 
     def _results_to_lose(self) -> dict[str, str]:
@@ -109,10 +106,10 @@ class _Run:
         return losses
 
     def _announce(self, stage: str, error: Exception | None = None) -> Iterator[Step]:
-        if self._withholding and not error:
-            self._withholding = False
+        if self._keeps_old_results and not error:
+            self._keeps_old_results = False
             yield Step(ALIGNMENT, self._record)
-        yield Step(stage, self._original if self._withholding else self._record, error)
+        yield Step(stage, self._original if self._keeps_old_results else self._record, error)
 
     def _align(self) -> bool:
         """Brings the alignment up to date. Returns whether its source had to be read or searched."""
@@ -164,7 +161,7 @@ class _Run:
                 prediction = replace(prediction, complete=False, notes=(*prediction.notes, note))
             record = record.with_prediction(prediction)
         elif error:
-            failures[name] = explain(error)
+            failures[name] = explain(error).cause
         self._record = replace(record, failures=failures, seconds=self._seconds(name if prediction else ""))
         return error
 

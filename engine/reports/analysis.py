@@ -122,7 +122,7 @@ class Analysis:
             return {}
         native, predictions = self.evaluator.native, self.record.predictions
         doubts = {name: doubt_about_numbering(each, native, name) for name, each in predictions.items()}
-        return {name: f"{each.doubt} Import it again to choose." for name, each in doubts.items() if each}
+        return {name: f"{each.message.cause} Import it again to choose." for name, each in doubts.items() if each}
 
     @cached_property
     def precision(self) -> dict[str, dict[str, float]]:

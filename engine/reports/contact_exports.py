@@ -1,7 +1,4 @@
-"""The forms in which a prediction can be written. The window's Export menu and `convert` both read this list."""
-
-from collections.abc import Callable
-from typing import NamedTuple
+"""Writes a prediction in each of `CONTACT_FORMS`."""
 
 import numpy as np
 
@@ -12,20 +9,8 @@ from contactscope.formats.tables import as_number, format_csv
 from contactscope.model.contact_map import INTERFACE, ContactMap
 from contactscope.model.geometry import CONTACT_DISTANCE
 from contactscope.model.record import Record
-from contactscope.reports.html import format_report
 from contactscope.reports.scores import evaluator_of
 from contactscope.reports.verdicts import VERDICTS, VerdictClassifier
-
-Writer = Callable[[Record, ContactMap, str], str]
-"""Takes the record, the prediction to write and the rounding rule."""
-
-
-class Export(NamedTuple):
-    """One form, with its menu title and file suffix."""
-
-    title: str
-    suffix: str
-    write: Writer
 
 
 def _best_ranks(contacts: ContactMap, within: int, between: int, residues: np.ndarray | None = None) -> np.ndarray:
@@ -33,17 +18,21 @@ def _best_ranks(contacts: ContactMap, within: int, between: int, residues: np.nd
     return np.concatenate([contacts.ranks(INTERFACE, residues)[:between], contacts.ranks("all", residues)[:within]])
 
 
-def _table(record: Record, contacts: ContactMap, rounding: str) -> str:
+def as_table(record: Record, contacts: ContactMap, rounding: str) -> str:
     """Returns the top 5L as CSV. A complex's begins with its top 500 between chains."""
     ranks, target = _best_ranks(contacts, 5 * contacts.length, 500), record.target
     pairs = contacts.pairs[ranks]
 
     def residue(position: int) -> list[object]:
         chain, number = model_label(target, position)
-        return [*[chain] * target.is_complex, as_number(number), target.sequence[position]]
+        cells: list[object] = [as_number(number), target.sequence[position]]
+        return [chain, *cells] if target.is_complex else cells
 
-    sides = [[f"chain_{side}"] * target.is_complex + [side, f"residue_{side}"] for side in "ij"]
-    header = ["protein", "method", *sides[0], *sides[1], "score"]
+    if target.is_complex:
+        residue_columns = ["chain_i", "i", "residue_i", "chain_j", "j", "residue_j"]
+    else:
+        residue_columns = ["i", "residue_i", "j", "residue_j"]
+    header = ["protein", "method", *residue_columns, "score"]
     rows = [
         [target.header, contacts.method, *residue(i), *residue(j), score]
         for (i, j), score in zip(pairs.tolist(), contacts.scores[ranks].tolist(), strict=True)
@@ -75,31 +64,40 @@ def _links(record: Record, contacts: ContactMap, rounding: str) -> tuple[list[Li
         )
 
     def group(i: int, j: int) -> str:
-        return (
-            "predicted"
-            if evaluator is None
-            else "correct"
-            if evaluator.native.distances[i, j] < CONTACT_DISTANCE
-            else "wrong"
-        )
+        if evaluator is None:
+            return "predicted"
+        return "correct" if evaluator.native.distances[i, j] < CONTACT_DISTANCE else "wrong"
 
     pairs = contacts.pairs[_best_ranks(contacts, contacts.length, 50, evaluator.scored if evaluator else None)]
-    return [
-        Link(atom(i), atom(j), group(i, j)) for i, j in pairs
-    ], "the native structure" if evaluator else "a model with the same numbering"
+    links = [Link(atom(i), atom(j), group(i, j)) for i, j in pairs]
+    return links, "the native structure" if evaluator else "a model with the same numbering"
 
 
-def _rr(mode: int | None) -> Writer:
-    return lambda record, contacts, _: format_rr(contacts, record.target, mode)
+def as_pymol(record: Record, contacts: ContactMap, rounding: str) -> str:
+    """Returns a PyMOL script that draws the best pairs."""
+    return format_pymol(*_links(record, contacts, rounding))
 
 
-EXPORTS = {
-    "rr": Export("CASP RR", ".rr", _rr(None)),
-    "rmode1": Export("CASP RR, RMODE 1", ".rr", _rr(1)),
-    "rmode2": Export("CASP RR, RMODE 2 (distances)", ".rr", _rr(2)),
-    "csv": Export("Table", ".csv", _table),
-    "matrix": Export("Matrix", ".mat", lambda _, contacts, __: format_matrix(contacts)),
-    "pymol": Export("PyMOL script", ".pml", lambda *what: format_pymol(*_links(*what))),
-    "chimerax": Export("ChimeraX script", ".cxc", lambda *what: format_chimerax(*_links(*what))),
-    "html": Export("HTML report", ".html", format_report),
-}
+def as_chimerax(record: Record, contacts: ContactMap, rounding: str) -> str:
+    """Returns a ChimeraX script that draws the best pairs."""
+    return format_chimerax(*_links(record, contacts, rounding))
+
+
+def as_rr(record: Record, contacts: ContactMap, _: str) -> str:
+    """Returns classic CASP RR."""
+    return format_rr(contacts, record.target)
+
+
+def as_rmode1(record: Record, contacts: ContactMap, _: str) -> str:
+    """Returns CASP RR with a probability for each pair."""
+    return format_rr(contacts, record.target, 1)
+
+
+def as_rmode2(record: Record, contacts: ContactMap, _: str) -> str:
+    """Returns CASP RR with a distribution of distances for each pair."""
+    return format_rr(contacts, record.target, 2)
+
+
+def as_matrix(_: Record, contacts: ContactMap, __: str) -> str:
+    """Returns the (L, L) scores, as CCMpred writes them."""
+    return format_matrix(contacts)

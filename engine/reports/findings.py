@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from contactscope.evaluation.chain_sequences import numbered_like
 from contactscope.evaluation.support import CANNOT_TELL, JUDGEMENTS, SUPPORTED, SUSPECT
 from contactscope.formats.tables import as_number, format_csv
 from contactscope.model.domain_words import unpacked_parts
 from contactscope.model.domains import find_domains
+from contactscope.model.numbering import numbered_like
 from contactscope.model.residue_search import describe_residues
 from contactscope.model.target import Target
 from contactscope.reports.validation import Validation
@@ -61,7 +61,7 @@ def describe_validation(validation: Validation, numbered: Target | None = None) 
             f"Cannot tell: {unknown:.0f}% of the residues have too few confident predictions within this structure.",
             "A deeper alignment helps most, unless it is a small fragment.",
         ]
-    proviso = " where it can be judged" * (validation.verdict == "supported" and unknown > _NOTABLE_PERCENT)
+    proviso = " where it can be judged" if validation.verdict == "supported" and unknown > _NOTABLE_PERCENT else ""
     sentences = [
         f"{validation.verdict.capitalize()}{proviso}. Mean support {support.mean:.1f}: {supported:.0f}% of the "
         f"residues are supported, {suspect:.0f}% are suspect, and {unknown:.0f}% cannot be judged."
@@ -69,21 +69,15 @@ def describe_validation(validation: Validation, numbered: Target | None = None) 
     domains = find_domains(validation.prediction)
     for parts in unpacked_parts(domains, numbered or validation.target, validation.structure.resolved):
         sentences.append(f"The prediction cannot tell how residues {parts} pack together.")
-    is_own_model = validation.structure.structure.is_folded_here
-    return sentences + ["This model was folded from a prediction, so agreement with it is no proof."] * is_own_model
+    if validation.structure.structure.is_folded_here:
+        sentences.append("This model was folded from a prediction, so agreement with it is no proof.")
+    return sentences
 
 
 def format_support_table(validation: Validation, numbered: Target) -> str:
     """Returns CSV with a row for each of the structure's residues, in this target's numbering."""
-    shifts = np.zeros(len(numbered), int)
-    for start, stop, shift, _ in validation.register_errors:
-        shifts[start:stop] = shift
-    rows: list[list[object]] = [["chain", "number", "residue", "support", "judgement", "shift"]]
-    for position in np.flatnonzero(validation.structure.resolved).tolist():
-        residue = numbered.chain_at(position).name, as_number(numbered.numbering[position]), numbered.sequence[position]
-        value, judgement = validation.support.values[position], validation.support.judgements[position]
-        rows.append([*residue, round(float(value), 1), JUDGEMENTS[judgement], int(shifts[position])])
-    return format_csv(rows)
+    table = validation.table(numbered)
+    return format_csv([list(table), *zip(*table.values(), strict=True)])
 
 
 def validation_report(validation: Validation) -> dict[str, Any]:

@@ -1,7 +1,4 @@
-"""The forms in which a model can be written. The window's Export menu and `convert` both read this list."""
-
-from collections.abc import Callable
-from typing import NamedTuple
+"""Writes a model in each of `MODEL_FORMS`, and says what to expect of it."""
 
 import numpy as np
 
@@ -22,14 +19,6 @@ from contactscope.model.target import Target
 from contactscope.runtime.errors import InputError
 
 _PDB_NUMBERS = range(-999, 10_000)
-
-
-class ModelExport(NamedTuple):
-    """One form, with its menu title and the end of its file's name."""
-
-    title: str
-    ending: str
-    write: Callable[[Record, Model], str]
 
 
 def describe_confidence(model: Model, target: Target) -> str:
@@ -64,15 +53,23 @@ def _pdb_target(record: Record) -> Target:
     return record.target
 
 
-def _search_model(record: Record, model: Model) -> str:
+def as_search_model(record: Record, model: Model) -> str:
+    """Returns the model as PDB, trimmed and with B-factors, for molecular replacement."""
     if model.expected_tm_score is None:
         raise InputError("The confidence of these models is not calibrated, so it gives no B-factors. Fold them again.")
     return format_search_model(model, _pdb_target(record), _domain_masks(record, model))
 
 
-MODEL_EXPORTS = {
-    "pdb": ModelExport("Model as PDB", ".pdb", lambda record, model: format_model(model, _pdb_target(record))),
-    "cif": ModelExport("Model as mmCIF", ".cif", lambda record, model: format_model(model, record.target, True)),
-    "mr": ModelExport("Model for molecular replacement", "-search.pdb", _search_model),
-    "pae": ModelExport("Model's expected errors", "-pae.json", lambda _, model: format_aligned_error(model)),
-}
+def as_pdb(record: Record, model: Model) -> str:
+    """Returns the model as PDB."""
+    return format_model(model, _pdb_target(record))
+
+
+def as_mmcif(record: Record, model: Model) -> str:
+    """Returns the model as ModelCIF."""
+    return format_model(model, record.target, True)
+
+
+def as_aligned_error(_: Record, model: Model) -> str:
+    """Returns the model's expected errors as JSON."""
+    return format_aligned_error(model)

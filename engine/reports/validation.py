@@ -9,11 +9,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from contactscope.evaluation.register_errors import RegisterError, find_register_errors
-from contactscope.evaluation.support import CANNOT_TELL, SUPPORTED, SUSPECT, NearPairs, Support
+from contactscope.evaluation.support import CANNOT_TELL, JUDGEMENTS, SUPPORTED, SUSPECT, NearPairs, Support
+from contactscope.formats.tables import as_number
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.distogram import LocalStructure
 from contactscope.model.geometry import CB
 from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.numbering import numbered_like
 from contactscope.model.target import Target, runs
 from contactscope.reports.verdicts import OTHER_COPY, VerdictClassifier
 
@@ -45,6 +47,28 @@ class Validation:
     target: Target
     prediction: ContactMap
     structure: MappedChain
+
+    def __repr__(self) -> str:
+        name = self.structure.structure.name
+        return (
+            f"<Validation of {name}, chain {self.structure.chain.id}: {self.verdict}, support {self.support.mean:.1f}>"
+        )
+
+    def table(self, numbered: Target | None = None) -> dict[str, list]:
+        """Returns columns with a row for each residue, in this target's numbering; by default, in the structure's."""
+        numbered = numbered or numbered_like(self.target, self.structure)
+        positions = np.flatnonzero(self.structure.resolved).tolist()
+        shifts = np.zeros(len(numbered), int)
+        for start, stop, shift, _ in self.register_errors:
+            shifts[start:stop] = shift
+        return {
+            "chain": [numbered.chain_at(position).name for position in positions],
+            "number": [as_number(numbered.numbering[position]) for position in positions],
+            "residue": [numbered.sequence[position] for position in positions],
+            "support": [round(value, 1) for value in self.support.values[positions].tolist()],
+            "judgement": [JUDGEMENTS[judgement] for judgement in self.support.judgements[positions]],
+            "shift": shifts[positions].tolist(),
+        }
 
     @cached_property
     def support(self) -> Support:

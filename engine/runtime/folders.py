@@ -1,6 +1,7 @@
 """Where ContactScope keeps its own files, and who may write to a folder."""
 
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +9,9 @@ from pathlib import Path
 import appdirs
 
 from contactscope.runtime.errors import ResourceError
+from contactscope.runtime.job import Job
+
+_LOCK_POLL_SECONDS = 0.05
 
 
 def data_folder() -> Path:
@@ -22,19 +26,27 @@ def cache_folder() -> Path:
 
 
 @contextmanager
-def exclusive(folder: Path, wait: float = 0) -> Iterator[None]:
+def exclusive(folder: Path, wait: float = 0, job: Job | None = None) -> Iterator[None]:
     """Creates the folder and locks other ContactScope processes out of it for the length of the block.
 
-    Raises `ResourceError` if the lock is not free within `wait` seconds. The system frees it if this process dies.
+    Raises `ResourceError` if the lock is not free within `wait` seconds; the job can cancel that wait. The system
+    frees the lock if this process dies.
     """
     from filelock import FileLock, Timeout  # slow to import
 
     folder.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder / ".lock")
+    deadline = time.monotonic() + wait
+    while not lock.is_locked:
+        try:
+            lock.acquire(blocking=False)
+        except Timeout as error:
+            if time.monotonic() >= deadline:
+                raise ResourceError(
+                    f"Another ContactScope is writing to {folder}. Wait for it, or choose another folder."
+                ) from error
+            (job or Job()).sleep(_LOCK_POLL_SECONDS)
     try:
-        lock = FileLock(folder / ".lock").acquire(timeout=wait)
-    except Timeout as error:
-        raise ResourceError(
-            f"Another ContactScope is writing to {folder}. Wait for it, or choose another folder."
-        ) from error
-    with lock:
         yield
+    finally:
+        lock.release()

@@ -1,17 +1,19 @@
 """Opens stored records: a project, a protein's result folder, or a batch's."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from contactscope.model.methods import METHODS
 from contactscope.model.project import Project, Settings
 from contactscope.model.record import Record
-from contactscope.pipeline.methods import METHODS
+from contactscope.model.target import safe_name
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
 from contactscope.runtime.memory import available_memory
 from contactscope.storage.project_file import read_project
 from contactscope.storage.result_folder import ResultFolder, is_result_folder
-from contactscope.storage.run_json import RUN_JSON
+from contactscope.storage.run_json import RUN_JSON, read_run_json
 
 _UNPACKED_PER_BYTE = 2  # about how much the stored arrays grow in memory
 
@@ -23,9 +25,17 @@ class Opened(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def _protein_folders(path: Path) -> list[Path]:
+def _holds_protein(folder: Path, protein: str) -> bool:
+    with suppress(InputError):
+        return read_run_json(folder).get("id") == protein
+    return False
+
+
+def _protein_folders(path: Path, protein: str | None) -> list[Path]:
     if is_result_folder(path):
         return [path]
+    if protein and _holds_protein(named := path / safe_name(protein), protein):
+        return [named]
     folders = sorted(filter(is_result_folder, path.iterdir()))
     if not folders:
         raise InputError(f"{path} is not a result folder: neither it nor a folder in it has a {RUN_JSON}.")
@@ -38,8 +48,8 @@ def _protein_folders(path: Path) -> list[Path]:
     return folders
 
 
-def _read_folders(path: Path, job: Job) -> Opened:
-    folders, records, notes = _protein_folders(path), list[Record](), list[str]()
+def _read_folders(path: Path, job: Job, protein: str | None) -> Opened:
+    folders, records, notes = _protein_folders(path, protein), list[Record](), list[str]()
     for done, location in enumerate(folders):
         job.progress(done / len(folders))
         try:
@@ -58,8 +68,13 @@ def _read_folders(path: Path, job: Job) -> Opened:
     return Opened(Project(tuple(records), Settings(methods=tuple(methods) or Settings.methods)), tuple(notes))
 
 
-def open_stored(path: Path, job: Job) -> Opened:
-    """Returns what a project file, a result folder or its `run.json` holds. A damaged folder of a batch is left out."""
+def open_stored(path: Path, job: Job, protein: str | None = None) -> Opened:
+    """Returns what a project file, a result folder or its `run.json` holds. A damaged folder of a batch is left out.
+
+    If it has a protein with the id `protein`, the others need not be read.
+    """
     if path.is_dir():
-        return _read_folders(path, job)
-    return _read_folders(path.parent, job) if path.name == RUN_JSON else Opened(read_project(path))
+        return _read_folders(path, job, protein)
+    if path.name == RUN_JSON:
+        return _read_folders(path.parent, job, protein)
+    return Opened(read_project(path, protein))

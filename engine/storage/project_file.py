@@ -99,8 +99,11 @@ def write_project(path: Path, project: Project) -> None:
         )
 
 
-def read_project(path: Path) -> Project:
-    """Returns the project in a file of any format version up to the current one."""
+def read_project(path: Path, protein: str | None = None) -> Project:
+    """Returns the project in a file of any format version up to the current one.
+
+    If it has a protein with the id `protein`, the others need not be read.
+    """
     with reading_archive(path) as archive:
         document = archive.read_document()
         if document["version"] > FORMAT_VERSION:
@@ -111,5 +114,6 @@ def read_project(path: Path) -> Project:
         def fetch(_: str, entry: Document) -> Stored:
             return Stored(entry, archive.read_arrays(entry["arrays"]))
 
-        records = tuple(decode_record(record, fetch) for record in document["records"])
+        chosen = [entry for entry in document["records"] if entry["id"] == protein]
+        records = tuple(decode_record(entry, fetch) for entry in chosen or document["records"])
         return Project(records, _decode_settings(document["settings"]), _decode_view(document["view"]))

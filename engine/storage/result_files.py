@@ -18,11 +18,11 @@ from contactscope.formats.structures.reading import read_structure
 from contactscope.model.alignment import Alignment
 from contactscope.model.distogram import SECONDARY_STATES
 from contactscope.model.fingerprint import ALIGNMENT, FOLDING
+from contactscope.model.methods import METHODS
 from contactscope.model.record import Record
 from contactscope.model.side_chains import BACKBONE_ATOMS
 from contactscope.model.structure import Model, Role
 from contactscope.model.target import Target
-from contactscope.pipeline.methods import METHODS
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.files import read_lines
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from contactscope.formats.archive import MALFORMED, Arrays, Document
 from contactscope.formats.result_schema import Stored, read_stored, write_stored
 from contactscope.model.fingerprint import ALIGNMENT, FOLDING
+from contactscope.model.methods import METHODS
 from contactscope.model.record import Record, Result
 from contactscope.model.structure import Structure
 from contactscope.pipeline.fingerprints import current_versions
-from contactscope.pipeline.methods import METHODS
 from contactscope.runtime.checksums import UNKNOWN, checksum, file_checksum
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.files import remove_leftovers, replacing
@@ -94,8 +94,8 @@ class ResultFolder:
         """Refuses to go on, without the user's word, if saving would drop arrays that may yet be restored."""
         if self.unreadable and not self._overwrite:
             raise InputError(
-                f"{', '.join(map(str, self.unreadable))} cannot be read, or is cut short. Nothing was changed. Restore "
-                "it, or add --overwrite to go on with what the folder's text files hold."
+                f"{', '.join(map(str, self.unreadable))} cannot be read, or is cut short. Nothing was changed.",
+                "Restore it, or add {overwrite:True} to go on with what the folder's text files hold.",
             )
 
     def _read_back(self, name: str, entry: Document) -> Stored | None:
@@ -133,9 +133,12 @@ class ResultFolder:
 
     def protect(self, names: Collection[str]) -> None:
         """Refuses to go on, without the user's word, if one of these files is theirs."""
-        for name in () if self._overwrite else filter(self._is_foreign, names):
+        name = None if self._overwrite else next(filter(self._is_foreign, names), None)
+        if name:
             how = "was edited after it was written" if name in self._document.get("files", {}) else "is not this run's"
-            raise InputError(f"{self.path / name} {how}. Move it away, choose another --out, or add --overwrite.")
+            raise InputError(
+                f"{self.path / name} {how}.", "Move it away, choose another {out}, or add {overwrite:True}."
+            )
 
     def _next_model_files(self, record: Record, model_format: str, is_requested: bool) -> list[str]:
         """Returns the models' file names. Another format is added beside those that the same models have."""

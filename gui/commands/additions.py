@@ -2,57 +2,42 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QWidget
+from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QSpinBox, QWidget
 
-from contactscope.evaluation.complexes import map_as_built
-from contactscope.formats.contacts.choices import Ambiguous, Choices
-from contactscope.formats.structures.reading import read_structure
 from contactscope.gui.dialogs import prompts
-from contactscope.gui.dialogs.waiting import wait_for
+from contactscope.gui.dialogs.waiting import Output, wait_for
 from contactscope.gui.state.workspace import MODEL, Workspace
 from contactscope.gui.widgets import column, label
-from contactscope.inputs.records import (
-    has_same_atoms,
-    joined_record,
-    renamed,
-    unused_name,
-    with_new_native,
-    with_structures,
-)
-from contactscope.inputs.structures import MOST_MODELS, open_members
+from contactscope.model.contact_choices import Ambiguous, Choices
 from contactscope.model.contact_map import ContactMap
+from contactscope.model.names import UniqueNames
 from contactscope.model.record import Record
 from contactscope.model.structure import Structure
 from contactscope.model.target import parse_residues, safe_name
-from contactscope.pipeline.imports import consensus_of, doubt_about_numbering, import_contacts, with_free_name
 from contactscope.reports.analysis import Analysis, key_of
-from contactscope.reports.scores import evaluator_of
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
+from contactscope.tasks.edit import (
+    MOST_MODELS,
+    Member,
+    consensus_of,
+    has_same_atoms,
+    imported_contacts,
+    joined_record,
+    map_as_built,
+    natives_in_folder,
+    open_members,
+    renamed,
+    with_free_name,
+    with_new_native,
+    with_structures,
+)
 
-
-def _match_natives(records: list[Record], folder: Path, job: Job) -> dict[int, Structure]:
-    """Returns, by record, the structure in the file that has its name and its sequence."""
-    files: dict[str, list[Path]] = {}
-    for file in sorted(folder.iterdir()):
-        stem = safe_name(file.name.removesuffix(".gz").rpartition(".")[0])
-        files.setdefault(stem.casefold(), []).append(file)
-    found = {}
-    for index, record in enumerate(records):
-        job.progress(index / len(records))
-        name = record.target.id.casefold()
-        for file in files.get(name, []) + files.get(name[:4], []):  # 1abcA may be in 1abc.cif
-            try:
-                structure = read_structure(file)
-                evaluator_of(record.with_native(structure))
-            except InputError:
-                continue
-            found[index] = structure
-            break
-    return found
+_LARGEST_OFFSET = 99_999
 
 
 class Additions:
@@ -99,19 +84,26 @@ class Additions:
         """Adds predicted structures, to be shown as models."""
         self.change(lambda record: with_structures(record, [replace(each, mapped_chains=()) for each in structures]))
 
-    def structure(self, path: Path) -> None:
-        """Adds the structures in this file, and shows the first. If there is no native, an experimental one is."""
-        if members := wait_for(self._window, "Reading", lambda job: open_members(path, job, MOST_MODELS)):
-            structures = [member.structure for member in members]
-            target = self._workspace.records[self._workspace.index].target
-            map_as_built(structures[0], target)  # refuses another protein
-            self.change(lambda record: with_structures(record, structures))
-            record = self._workspace.records[self._workspace.index]
-            kept = next((each for each in record.structures if has_same_atoms(each, structures[0])), None)
-            if kept and kept is not record.native:
-                self.show_in_3d(key_of(kept))
-            if (count := members[0].ensemble_size) > len(members):
-                prompts.tell(self._window, f"{path.name} has {count:,} models. The first {len(members)} were added.")
+    def read_members(self, path: Path) -> list[Member]:
+        """Returns the structures in a file, up to the most that a protein is given."""
+        return wait_for(self._window, "Reading", lambda job: open_members(path, job, MOST_MODELS)) or []
+
+    def structure(self, path: Path, members: Sequence[Member] = ()) -> None:
+        """Adds the structures in this file, and shows the first. If there is no native, an experimental one is.
+
+        `members` are the file's, if it has been read.
+        """
+        members = members or self.read_members(path)
+        structures = [member.structure for member in members]
+        target = self._workspace.records[self._workspace.index].target
+        map_as_built(structures[0], target)  # refuses another protein
+        self.change(lambda record: with_structures(record, structures))
+        record = self._workspace.records[self._workspace.index]
+        kept = next((structure for structure in record.structures if has_same_atoms(structure, structures[0])), None)
+        if kept and kept is not record.native:
+            self.show_in_3d(key_of(kept))
+        if (count := members[0].ensemble_size) > len(members):
+            prompts.tell(self._window, f"{path.name} has {count:,} models. The first {len(members)} were added.")
 
     def show_in_3d(self, key: str) -> None:
         """Shows the structure with this key in the 3D view, and below the map's diagonal if no other one is there."""
@@ -128,7 +120,10 @@ class Additions:
         workspace, records = self._workspace, list(self._workspace.records)
         with prompts.reporting(self._window):
             found = wait_for(
-                self._window, "Matching structures", lambda job: _match_natives(records, folder, job), cancellable=True
+                self._window,
+                "Matching structures",
+                lambda job: natives_in_folder(records, folder, job),
+                cancellable=True,
             )
             if found is None:
                 return
@@ -147,29 +142,45 @@ class Additions:
         workspace.put_many({workspace.index: record.with_prediction(prediction)})
         workspace.show(upper=prediction.method)
 
-    def _imported(self, path: Path, choices: Choices) -> ContactMap | None:
-        """Returns the file's prediction, after asking about whatever the file leaves open. None on Cancel."""
-        record, evaluator = self._workspace.records[self._workspace.index], self._workspace.evaluator
+    def _ask_for_offset(self, cause: str) -> int | None:
+        """Returns the number that the user wants added to a file's residue numbers, or None on Cancel."""
+        offset = QSpinBox(minimum=-_LARGEST_OFFSET, maximum=_LARGEST_OFFSET)
+        question = label(
+            f"{cause}\n\nIf it is numbered otherwise than the sequence, what should be added to its numbers?"
+        )
+        with prompts.form(self._window, "Numbering", column(question, offset), "Import") as accepted:
+            return offset.value() if accepted else None
 
-        def read(_: Job) -> ContactMap:
-            prediction = import_contacts(path, record.target, choices)
-            if evaluator and (doubt := doubt_about_numbering(prediction, evaluator.native, path.name)):
-                raise doubt
-            return prediction
-
-        try:
-            return wait_for(self._window, "Reading", read)
-        except Ambiguous as error:
-            answer = prompts.ask(self._window, error.doubt.replace(str(path), path.name), [*error.answers, "Cancel"])
-            if answer == "Cancel":
+    def read_contacts(self, path: Path, read: Callable[[Choices, Job], Output]) -> Output | None:
+        """Returns what `read` makes of a contact file, after asking about whatever it leaves open. None on Cancel."""
+        choices = Choices()
+        while True:
+            try:
+                return wait_for(self._window, "Reading", partial(read, choices))
+            except InputError as error:
+                cause = error.message.cause.replace(str(path), path.name)
+                if isinstance(error, Ambiguous):
+                    parameter = error.choice
+                    value = error.answers.get(prompts.ask(self._window, cause, [*error.answers, "Cancel"]))
+                elif "offset" in error.message.parameters:
+                    parameter = "offset"
+                    value = self._ask_for_offset(cause)
+                else:
+                    raise
+            if value is None:
                 return None
-            return self._imported(path, replace(choices, **{error.choice: error.answers[answer]}))
+            choices = replace(choices, **{parameter: value})
 
     def contacts(self, path: Path | None = None) -> None:
         """Adds the prediction in this file, or in one that the user picks."""
         if path := path or prompts.choose_file(self._window, "Contacts: an RR file, a list of pairs or a matrix"):
             with prompts.reporting(self._window):
-                if prediction := self._imported(path, Choices()):
+                target = self._workspace.records[self._workspace.index].target
+                native = self._workspace.evaluator.native if self._workspace.evaluator else None
+                prediction = self.read_contacts(
+                    path, lambda choices, _: imported_contacts(path, target, choices, native)
+                )
+                if prediction:
                     self._add(prediction)
 
     def rename(self) -> None:
@@ -202,7 +213,7 @@ class Additions:
             raise InputError("A complex needs at least two proteins.")
         members = [workspace.records[row] for row in rows]
         name = safe_name("-".join(member.target.id for member in members))
-        workspace.add(joined_record(members, unused_name(name, [each.target.id for each in workspace.records])))
+        workspace.add(joined_record(members, UniqueNames(record.target.id for record in workspace.records).make(name)))
 
     def consensus(self) -> None:
         """Adds the consensus of the predictions that the user ticks."""

@@ -1,16 +1,13 @@
 """Opening and saving projects, and starting them from any input."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
-from contactscope.formats.kinds import Kind, kind_of
-from contactscope.formats.sequences.reading import BadRecord, parse_sequences, read_one_sequence
-from contactscope.formats.structures.reading import read_structure
 from contactscope.gui.commands.additions import Additions
-from contactscope.gui.commands.inputs import belongs_to, is_model_of, read_starting_files
+from contactscope.gui.commands.inputs import read_starting_files
 from contactscope.gui.commands.sources import Sources
 from contactscope.gui.dialogs import prompts
 from contactscope.gui.dialogs.waiting import wait_for
@@ -18,34 +15,20 @@ from contactscope.gui.state import preferences
 from contactscope.gui.state.recovery import Recovery, abandoned_copies
 from contactscope.gui.state.runner import Runner
 from contactscope.gui.state.workspace import Workspace
-from contactscope.inputs.entries import target_of_contacts
-from contactscope.inputs.structures import Entry
-from contactscope.model.project import Project, Settings, View, Viewpoint
+from contactscope.model.project import Project, View, Viewpoint
 from contactscope.model.record import Record
-from contactscope.model.target import Target, safe_name
-from contactscope.resources import EXAMPLE_DATABASE, EXAMPLE_NATIVE, EXAMPLE_SEQUENCE
-from contactscope.runtime.checksums import UNKNOWN, input_checksum
+from contactscope.model.target import safe_name
 from contactscope.runtime.errors import InputError
-from contactscope.storage.opening import Opened, open_stored
-from contactscope.storage.project_file import PROJECT_SUFFIX, write_project
+from contactscope.runtime.job import Job
+from contactscope.tasks.edit import has_a_chain_of, is_alignment_of, is_model_of
+from contactscope.tasks.example import example_record
+from contactscope.tasks.read import BadRecord, Entry, Kind, kind_of, open_files, open_project, text_entries
+from contactscope.tasks.save import PROJECT_SUFFIX, UNKNOWN, input_checksum, write_project
 
 ALIGNMENT_TAB = 2
 _MOST_NOTES = 5
 _OPENING_ORDER = {Kind.STRUCTURE: 1, Kind.ALIGNMENT: 2, Kind.CONTACTS: 3}
 _BATCH_KINDS = (Kind.ALIGNMENT, Kind.STRUCTURE, Kind.MODEL_FOLDER)
-
-
-def _for_this_computer(project: Project, own: Settings) -> Project:
-    """Returns the project with the user's own program and device. It may be someone else's, and may choose neither."""
-    program, shared = own.source.hhblits, project.settings.source
-    records = []
-    for record in project.records:
-        source = record.source or (shared if shared.is_filtered else None)  # before 2.2, proteins shared a filter
-        records.append(replace(record, source=source and replace(source, hhblits=program)))
-    shared = replace(shared.with_filter_of(None), hhblits=program)
-    return replace(
-        project, records=tuple(records), settings=replace(project.settings, source=shared, device=own.device)
-    )
 
 
 class Documents:
@@ -77,7 +60,7 @@ class Documents:
 
     def _tell(self, notes: Sequence[str]) -> None:
         if notes:
-            more = [f"There are {len(notes) - _MOST_NOTES:,} more such notes."] * (len(notes) > _MOST_NOTES)
+            more = [f"There are {len(notes) - _MOST_NOTES:,} more such notes."] if len(notes) > _MOST_NOTES else []
             prompts.tell(self._window, "\n\n".join([*notes[:_MOST_NOTES], *more]))
 
     def _start(self, entries: Sequence[Entry], notes: Sequence[str] = ()) -> bool:
@@ -102,16 +85,19 @@ class Documents:
             preferences.remember_file(paths[0])
 
     def _start_from_contacts(self, path: Path) -> None:
-        target = wait_for(self._window, "Reading", lambda _: target_of_contacts(path))
-        if target is None:
-            raise InputError(f"{path.name} holds contacts, but no sequence. Open the protein first, then this file.")
-        if self._start([Record(target)]):
-            self._additions.contacts(path)
+        contents = self._additions.read_contacts(path, lambda choices, job: open_files([path], job, choices=choices))
+        if contents:
+            self._start(contents.entries)
 
     def _add_or_start(self, path: Path, kind: Kind, record: Record) -> None:
         """Adds a structure or an alignment to the shown protein. One of another protein can start a new project."""
-        if wait_for(self._window, "Reading", lambda _: belongs_to(record, path, kind)):
-            (self._additions.structure if kind == Kind.STRUCTURE else self._sources.choose_alignment)(path)
+        if kind == Kind.STRUCTURE:
+            members = self._additions.read_members(path)
+            if wait_for(self._window, "Reading", lambda _: has_a_chain_of(record, members[0].structure)):
+                self._additions.structure(path, members)
+                return
+        elif wait_for(self._window, "Reading", lambda _: is_alignment_of(record, path)):
+            self._sources.choose_alignment(path)
             return
         question = f"{path.name} is {kind} of another protein than {record.target.id}."
         if prompts.ask(self._window, question, ["Open it as a new project", "Cancel"]) != "Cancel":
@@ -137,22 +123,24 @@ class Documents:
         if self._start(*inputs):
             preferences.remember_file(path)
 
-    def _load(self, path: Path) -> Opened:
-        opened = wait_for(self._window, "Opening", lambda job: open_stored(path, job))
-        assert opened is not None
-        return Opened(_for_this_computer(opened.project, self._workspace.own_settings), opened.notes)
+    def _load(self, path: Path, on_note: Callable[[str], None] = Job.on_note) -> Project:
+        own = self._workspace.own_settings
+        project = wait_for(self._window, "Opening", lambda job: open_project(path, replace(job, on_note=on_note), own))
+        assert project is not None
+        return project
 
     def _open_project(self, path: Path) -> None:
-        checksum, project = input_checksum(path), self._load(path).project
+        checksum, project = input_checksum(path), self._load(path)
         if self.release():
             if input_checksum(path) != checksum:  # the open project has just been saved over this very file
-                checksum, project = input_checksum(path), self._load(path).project
+                checksum, project = input_checksum(path), self._load(path)
             self._workspace.open(project, path)
             self._file_checksum = checksum
             preferences.remember_file(path)
 
     def _open_folder(self, path: Path) -> None:
-        project, notes = self._load(path)
+        notes: list[str] = []
+        project = self._load(path, notes.append)
         if self.release():
             settings = replace(preferences.reusable(self._workspace.own_settings), methods=project.settings.methods)
             self._workspace.open(replace(project, settings=settings))
@@ -201,21 +189,18 @@ class Documents:
         while True:
             editor = QPlainTextEdit(text, placeholderText="A protein sequence, or FASTA records")
             with prompts.form(self._window, "Paste a sequence", editor, "Open") as accepted:
-                text = editor.toPlainText().lstrip("\ufeff")
+                text = editor.toPlainText()
             with prompts.reporting(self._window):
                 if accepted:
                     notes: list[str] = []
-                    entries = parse_sequences(text.splitlines(), "The pasted text", on_note=notes.append)
-                    self._start([Record(each) if isinstance(each, Target) else each for each in entries], notes)
+                    self._start(text_entries(text, "The pasted text", Job(on_note=notes.append)), notes)
                 return
 
     def open_example(self) -> None:
         """Opens trypsin, with its database and its crystal structure."""
         if self.release():
             settings = preferences.reusable(self._workspace.own_settings)
-            source = replace(settings.source, database=str(EXAMPLE_DATABASE), hhblits_database="")
-            record = Record(read_one_sequence(EXAMPLE_SEQUENCE), source).with_native(read_structure(EXAMPLE_NATIVE))
-            self._workspace.open(Project((record,), settings))
+            self._workspace.open(Project((example_record(settings.source),), settings))
 
     def _destination(self, choose: bool) -> Path | None:
         """Returns where to save, or None. Work that another window has saved there is not replaced unasked."""
@@ -263,6 +248,6 @@ class Documents:
                 file.unlink()
             elif answer == "Recover":
                 with prompts.reporting(self._window):
-                    self._workspace.open(self._load(file).project, unsaved=True)
+                    self._workspace.open(self._load(file), unsaved=True)
                     self.recovery.adopt(file)
                     return

@@ -4,13 +4,8 @@ import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from contactscope.evaluation.models import ModelScores
-from contactscope.formats.alignments.reading import format_a3m
-from contactscope.formats.structures.model_files import format_backbone
-from contactscope.formats.tables import format_csv
 from contactscope.gui.commands.figures import write_figure
 from contactscope.gui.dialogs import prompts
 from contactscope.gui.dialogs.figure import FigureChoices
@@ -19,12 +14,10 @@ from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.views.figures.figure import Figure
 from contactscope.gui.views.figures.page import Page
 from contactscope.gui.views.tables.array_table import Column
-from contactscope.model.structure import Model
 from contactscope.model.target import safe_name
-from contactscope.reports.contact_exports import EXPORTS
-from contactscope.reports.findings import format_support_table
-from contactscope.reports.model_exports import MODEL_EXPORTS
-from contactscope.runtime.files import stem_of, write_text
+from contactscope.reports.forms import CONTACT_FORMS, MODEL_FORMS
+from contactscope.reports.measures import ModelScores
+from contactscope.tasks.write import stem_of, write_alignment, write_contacts, write_model, write_support, write_table
 
 log = logging.getLogger(__name__)
 
@@ -36,54 +29,52 @@ class Exports:
         self._window, self._workspace = window, workspace
         self._last_page = Page()
 
-    def _write(self, name: str, text: Callable[[], str]) -> None:
+    def _write(self, name: str, write: Callable[[Path], None]) -> None:
         if path := prompts.choose_destination(self._window, "Export", name):
             with prompts.reporting(self._window):
-                wait_for(self._window, "Writing", lambda _: write_text(path, text()))
+                wait_for(self._window, "Writing", lambda _: write(path))
                 log.info("Wrote %s", path)
 
     def contacts(self, form: str) -> None:
-        """Writes the shown prediction in one of the forms of `EXPORTS`."""
-        record, contacts, export = self._workspace.record, self._workspace.prediction, EXPORTS[form]
-        assert record is not None and contacts is not None
+        """Writes the shown prediction in one of `CONTACT_FORMS`."""
+        record = self._workspace.record
+        contacts = self._workspace.prediction
+        assert record is not None
+        assert contacts is not None
         rounding = self._workspace.settings.rounding
-        self._write(
-            f"{record.target.id}-{contacts.method}{export.suffix}", lambda: export.write(record, contacts, rounding)
-        )
+        name = f"{record.target.id}-{contacts.method}{CONTACT_FORMS[form].ending}"
+        self._write(name, lambda path: write_contacts(record, contacts, path, form, rounding))
 
     def alignment(self) -> None:
         """Writes the alignment as A3M."""
         record = self._workspace.record
-        assert record is not None and record.homologs is not None
-        alignment = record.homologs.alignment
-        self._write(f"{record.target.id}.a3m", lambda: format_a3m(alignment))
+        assert record is not None
+        self._write(f"{record.target.id}.a3m", lambda path: write_alignment(record, path))
 
     def model(self, form: str, superposition: ModelScores | None = None) -> None:
-        """Writes the shown model in one of the forms of `MODEL_EXPORTS`, moved by any superposition."""
-        record, rank, export = self._workspace.record, self._workspace.display.model, MODEL_EXPORTS[form]
-        assert record is not None and record.folding is not None
+        """Writes the shown model in one of `MODEL_FORMS`, moved by any superposition."""
+        record = self._workspace.record
+        rank = self._workspace.display.model
+        assert record is not None
+        assert record.folding is not None
         model = record.folding.models[rank]
+        name = f"{record.target.id}-model_{rank + 1}"
         if superposition:
             model = model.moved(superposition.rotation, superposition.shift)
-        name = f"{record.target.id}-model_{rank + 1}{'-superposed' * bool(superposition)}{export.ending}"
-        self._write(name, lambda: export.write(record, model))
+            name += "-superposed"
+        self._write(name + MODEL_FORMS[form].ending, lambda path: write_model(record, model, path, form))
 
     def support(self, suffix: str) -> None:
         """Writes the support of the structure in 3D: as ".csv", or as the B-factors of its backbone in ".pdb"."""
         validation = self._workspace.validation
         assert validation is not None
-        structure, target = validation.structure, validation.target
-        positions = np.flatnonzero(structure.resolved)
-        model = Model(positions, structure.backbone[positions], validation.support.values[positions], 0)
-        self._write(
-            f"{safe_name(stem_of(Path(structure.structure.name)))}-support{suffix}",
-            lambda: format_support_table(validation, target) if suffix == ".csv" else format_backbone(model, target),
-        )
+        name = f"{safe_name(stem_of(Path(validation.structure.structure.name)))}-support{suffix}"
+        self._write(name, lambda path: write_support(validation, path, as_table=suffix == ".csv"))
 
     def summary(self, columns: Sequence[Column]) -> None:
         """Writes the table of all proteins as CSV."""
         rows = zip(*(column.values.tolist() for column in columns), strict=True)
-        self._write("summary.csv", lambda: format_csv([[column.title for column in columns], *rows]))
+        self._write("summary.csv", lambda path: write_table([[column.title for column in columns], *rows], path))
 
     def figure(self, figures: dict[str, Figure]) -> None:
         """Writes the one of these figures that the user picks."""

@@ -9,7 +9,7 @@ from PySide6.QtSvg import QSvgGenerator
 from contactscope.gui.views.figures.figure import Figure
 from contactscope.gui.views.figures.page import Page, page_image, paint_page
 from contactscope.runtime.errors import InputError
-from contactscope.runtime.files import replacing
+from contactscope.tasks.write import replacing
 
 
 def _write_svg(figure: Figure, page: Page, buffer: QBuffer) -> None:

@@ -1,4 +1,4 @@
-"""Reads what a user starts from into records, and tells whether a file belongs to the protein that is open."""
+"""Reads what a user starts from, after asking which of a structure's chains to open."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,21 +8,14 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QWidget
 
-from contactscope.evaluation.mapping import matching_chains
-from contactscope.formats.alignments.reading import blocks_at, used_matches
-from contactscope.formats.kinds import Kind, kind_of
-from contactscope.formats.structures.reading import read_structure
 from contactscope.gui.dialogs.chains import choose_chains
 from contactscope.gui.dialogs.waiting import wait_for
-from contactscope.gui.state.batch import Batch
-from contactscope.inputs.entries import read_inputs
-from contactscope.inputs.structures import Entry, chains_named
 from contactscope.model.homologs import AlignmentSource
 from contactscope.model.record import Record
-from contactscope.model.structure import Structure
-from contactscope.pipeline.request import Request
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
+from contactscope.tasks.read import Entry, Kind, kind_of, open_structure, starting_entries, structure_entries
+from contactscope.tasks.running import Batch, Request, load_engine
 
 _MOST_ALIGNED_AT_ONCE = 4  # proteins; a larger batch's alignments wait for Predict
 
@@ -38,42 +31,36 @@ def _with_alignment(entry: Entry, options: AlignmentSource, is_shown_now: bool, 
     """Returns the entry with the user's options on its own alignment, which is read if it is to be shown."""
     if not isinstance(entry, Record) or not entry.source:
         return entry
-    source = options.with_alignments(entry.source.alignments)
-    record = replace(entry, source=source)
-    with suppress(InputError):  # Predict will say what is wrong with it; the rest can be seen meanwhile
-        for step in Batch([]).run(record, Request(), job) if is_shown_now else ():
-            record = step.record
+    record = replace(entry, source=options.with_alignments(entry.source.alignments))
+    if is_shown_now:
+        load_engine(job.stage("starting"))
+        with suppress(InputError):  # Predict will say what is wrong with it; the rest can be seen meanwhile
+            for step in Batch().run(record, Request(), job):
+                record = step.record
     return record
+
+
+def _read_structure_file(window: QWidget, path: Path) -> Inputs | None:
+    notes: list[str] = []
+    structure = wait_for(window, "Reading", lambda job: open_structure(path, replace(job, on_note=notes.append)))
+    assert structure is not None
+    if not (chains := choose_chains(window, structure)):
+        return None
+    entries = wait_for(
+        window, "Reading", lambda _: structure_entries(path, structure, chains, Job(on_note=notes.append))
+    )
+    return None if entries is None else Inputs(entries, notes)
 
 
 def read_starting_files(window: QWidget, paths: Sequence[Path], options: AlignmentSource) -> Inputs | None:
     """Returns the proteins in these files and folders, or None if the user cancels."""
-    choose, notes = None, list[str]()
     if len(paths) == 1 and kind_of(paths[0]) == Kind.STRUCTURE:
-        structure = wait_for(window, "Reading", lambda _: read_structure(paths[0]))
-        assert structure is not None
-        if not (chains := choose_chains(window, structure)):
-            return None
-        choose = chains_named(chains)
+        return _read_structure_file(window, paths[0])
+    notes: list[str] = []
 
     def read(job: Job) -> list[Entry]:
-        entries = read_inputs(paths, replace(job, on_note=notes.append), choose)
+        entries = starting_entries(paths, replace(job, on_note=notes.append))
         return [_with_alignment(entry, options, len(entries) <= _MOST_ALIGNED_AT_ONCE, job) for entry in entries]
 
     entries = wait_for(window, "Reading", read, cancellable=True)
     return None if entries is None else Inputs(entries, notes)
-
-
-def belongs_to(record: Record, path: Path, kind: Kind) -> bool:
-    """Returns whether a structure or an alignment is of the record's protein, or of one of its chains."""
-    sequences = [chain.sequence for chain in record.target.chains]
-    if kind == Kind.STRUCTURE:
-        structure = read_structure(path)
-        return any(matching_chains(structure, sequence) for sequence in sequences)
-    blocks = blocks_at(path)
-    return any(used_matches(blocks, sequence) for sequence in sequences)
-
-
-def is_model_of(record: Record, structure: Structure) -> bool:
-    """Returns whether the structure has each of the record's chains."""
-    return all(matching_chains(structure, chain.sequence) for chain in record.target.chains)

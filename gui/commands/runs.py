@@ -6,19 +6,15 @@ from dataclasses import replace
 import numpy as np
 from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QPlainTextEdit, QWidget
 
-from contactscope.formats.sequences.reading import BadRecord, parse_sequences
-from contactscope.formats.sequences.secondary import read_secondary
 from contactscope.gui.dialogs import prompts
 from contactscope.gui.dialogs.waiting import wait_for
 from contactscope.gui.state.runner import Refusal, Runner
 from contactscope.gui.state.workspace import Workspace
+from contactscope.model.methods import METHODS
 from contactscope.model.residue_search import describe_residues, find_residues
-from contactscope.pipeline.freshness import list_results
-from contactscope.pipeline.methods import METHODS
-from contactscope.pipeline.plan import outlook
-from contactscope.pipeline.request import FoldRequest, Request
-from contactscope.predictors.fusion.download import ESM2_650M, downloaded_folder
-from contactscope.runtime.errors import InputError
+from contactscope.reports.status import list_results
+from contactscope.tasks.edit import with_sequence
+from contactscope.tasks.running import FoldRequest, Request, missing_download, outlook, read_secondary
 
 _MOST_NAMED = 6  # proteins in one question
 
@@ -46,10 +42,10 @@ class Runs:
 
     def _settle_download(self, requests: dict[int, Request]) -> dict[int, Request]:
         """Returns the requests to run once the user has chosen about the language model; none if they cancel."""
-        if wait_for(self._window, "Starting", lambda _: bool(downloaded_folder())):
+        if not (size := wait_for(self._window, "Starting", lambda _: missing_download())):
             return requests
         question = (
-            f"fusion needs the ESM-2 language model: one download of {ESM2_650M.weights.size / 1e9:.1f} GB from "
+            f"fusion needs the ESM-2 language model: one download of {size / 1e9:.1f} GB from "
             "huggingface.co. Your sequence is not sent."
         )
         if any(request.fold for request in requests.values()):
@@ -101,16 +97,7 @@ class Runs:
             text = editor.toPlainText()
         if not accepted:
             return
-        entry, *others = parse_sequences(text.splitlines(), "The new sequence", old.id)
-        if others:
-            raise InputError("The text holds several records. Give one sequence.")
-        if isinstance(entry, BadRecord):
-            raise InputError(entry.problem)
-        chains = entry.chains
-        if (len(entry), entry.chain_starts) == (len(old), old.chain_starts):  # the names and numbers still hold
-            chains = tuple(replace(own, sequence=new.sequence) for own, new in zip(old.chains, chains, strict=True))
-        target = replace(old, chains=chains)
-        self._submit({index: replace(self._request(index), target=target)})
+        self._submit({index: replace(self._request(index), target=with_sequence(old, text))})
 
     def fold(self, residues: np.ndarray | None = None, secondary: str | None = None) -> None:
         """Queues the folding of the shown prediction, from the first to the last of an (L,) mask, or of the domain."""

@@ -1,7 +1,5 @@
 """Choosing where each protein's alignment comes from."""
 
-from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,23 +9,10 @@ from PySide6.QtWidgets import QWidget
 from contactscope.gui.dialogs import prompts
 from contactscope.gui.dialogs.waiting import wait_for
 from contactscope.gui.state.workspace import Workspace
-from contactscope.inputs.alignment_folder import AlignmentFolder
-from contactscope.inputs.entries import absolute
 from contactscope.model.homologs import AlignmentSource
 from contactscope.model.pairing import first_copies
-from contactscope.model.target import Target
 from contactscope.runtime.errors import InputError
-from contactscope.runtime.job import Job
-
-
-def _match(targets: Sequence[Target], path: Path, job: Job) -> dict[int, list[Path]]:
-    """Returns, by index, the alignment in the folder for each target that has one."""
-    folder, found = AlignmentFolder(path), dict[int, list[Path]]()
-    for index, target in enumerate(targets):
-        job.progress(index / len(targets))
-        with suppress(InputError):
-            found[index] = folder.find(target)
-    return found
+from contactscope.tasks.sources import absolute, alignments_in_folder
 
 
 class Sources:
@@ -81,13 +66,16 @@ class Sources:
         workspace, targets = self._workspace, [record.target for record in self._workspace.records]
         with prompts.reporting(self._window):
             found = wait_for(
-                self._window, "Matching alignments", lambda job: _match(targets, path, job), cancellable=True
+                self._window,
+                "Matching alignments",
+                lambda job: alignments_in_folder(targets, path, job),
+                cancellable=True,
             )
             if found is None:
                 return
             records = {index: workspace.records[index] for index in found}
             for index, record in records.items():
-                source = workspace.source_of(record).with_alignments([*map(absolute, found[index])])
+                source = workspace.source_of(record).with_alignments(found[index])
                 records[index] = replace(record, source=source)
             workspace.put_many(records)
             if unmatched := [target.id for index, target in enumerate(targets) if index not in found]:

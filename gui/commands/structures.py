@@ -4,16 +4,15 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
-from contactscope.evaluation.chain_sequences import numbered_like
 from contactscope.gui.commands.additions import Additions
 from contactscope.gui.dialogs import prompts
 from contactscope.gui.state.workspace import MODEL, NATIVE, NO_RESIDUES, Workspace
 from contactscope.gui.widgets import allow, fill
-from contactscope.inputs.records import with_changed_structure
-from contactscope.inputs.to_validate import chains_to_check
+from contactscope.model.numbering import numbered_like
 from contactscope.model.structure import Role, Structure
 from contactscope.reports.analysis import key_of
 from contactscope.runtime.errors import InputError
+from contactscope.tasks.edit import chains_to_check, with_changed_structure
 
 _ROLES = {Role.EXPERIMENTAL.value: "Experimental", Role.PREDICTED.value: "Predicted: its B-factors are pLDDT"}
 

@@ -3,11 +3,11 @@
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QWidget
 
-from contactscope.evaluation.chain_sequences import sequence_of
 from contactscope.gui.dialogs import prompts
 from contactscope.gui.widgets import column, label
-from contactscope.inputs.structures import distinct_chains
+from contactscope.model.numbering import sequence_of
 from contactscope.model.structure import Chain, Structure
+from contactscope.tasks.read import distinct_chains
 
 
 def _describe(chain: Chain) -> str:

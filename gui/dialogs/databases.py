@@ -5,8 +5,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 from contactscope.gui.dialogs import prompts
 from contactscope.gui.dialogs.waiting import wait_for
 from contactscope.gui.widgets import TextTable, allow, button, choice, column, label, row
-from contactscope.search import databases
-from contactscope.search.downloads import current_release
+from contactscope.tasks import computer
 
 _OFFERED = {"swissprot": "Swiss-Prot (small)", "uniref50": "UniRef50 (large)", "uniref90": "UniRef90 (largest)"}
 
@@ -36,16 +35,16 @@ class DatabaseManager(QDialog):
         allow(self.remove, "" if self.table.selectedItems() else "Select a database first.")
 
     def _refresh_table(self) -> None:
-        self._entries = list(databases.databases().values())
+        self._entries = list(computer.databases().values())
         rows = [[entry.name, entry.kind, entry.size_text, entry.path] for entry in self._entries]
         self.table.show_rows(["Name", "Kind", "Size", "Path"], rows)
         self._update_remove_button()
 
     def _download(self) -> None:
         name = self.offered.currentData()
-        folder = databases.default_folder()
+        folder = computer.database_folder()
         with prompts.reporting(self):
-            release = wait_for(self, "Asking UniProt for the size", lambda _: current_release(name))
+            release = wait_for(self, "Asking UniProt for the size", lambda _: computer.current_release(name))
             assert release is not None
             answer = prompts.ask(
                 self,
@@ -54,13 +53,15 @@ class DatabaseManager(QDialog):
             )
             chosen = prompts.choose_folder(self, "Folder for the database") if answer == "Another folder…" else folder
             if answer != "Cancel" and chosen:
-                wait_for(self, "Downloading", lambda job: databases.install(release, chosen, job), cancellable=True)
+                wait_for(
+                    self, "Downloading", lambda job: computer.install_database(release, chosen, job), cancellable=True
+                )
         self._refresh_table()
 
     def _add(self) -> None:
         if path := prompts.choose_file(self, "FASTA file or HHblits database"):
             with prompts.reporting(self):
-                databases.add(path)
+                computer.add_database(path)
             self._refresh_table()
 
     def _remove(self) -> None:
@@ -68,5 +69,5 @@ class DatabaseManager(QDialog):
         consequence = "The downloaded file will be deleted." if entry.downloaded else "Your files stay where they are."
         if prompts.ask(self, f"Remove {entry.name}? {consequence}", ["Remove", "Cancel"]) == "Remove":
             with prompts.reporting(self):
-                databases.remove(entry.name)
+                computer.remove_database(entry.name)
             self._refresh_table()

@@ -8,8 +8,9 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLayout, QMessageBox, QWidget
 
 from contactscope.gui.state.preferences import store
+from contactscope.gui.state.wording import in_window_words
 from contactscope.gui.widgets import column
-from contactscope.runtime.errors import UserFacingError, explain
+from contactscope.runtime.errors import UserFacingError
 
 
 def ask(
@@ -39,7 +40,7 @@ def reporting(parent: QWidget) -> Iterator[None]:
     try:
         yield
     except (UserFacingError, OSError) as error:
-        tell(parent, explain(error))
+        tell(parent, in_window_words(error))
 
 
 @contextmanager

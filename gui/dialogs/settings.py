@@ -8,7 +8,7 @@ from contactscope.gui.state.preferences import store
 from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.widgets import fill, label
 from contactscope.model.homologs import COLABFOLD_SERVER
-from contactscope.search.databases import databases
+from contactscope.tasks.computer import databases
 
 
 def server_address() -> str:

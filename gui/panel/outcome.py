@@ -10,7 +10,7 @@ from contactscope.gui.theme import theme
 from contactscope.gui.widgets import button, column, label, row
 from contactscope.model.contact_map import INTERFACE, ContactMap
 from contactscope.model.domain_words import packing_warnings
-from contactscope.pipeline.freshness import describe_out_of_date
+from contactscope.reports.status import describe_out_of_date
 
 _ENDINGS = {"cancelled": "Cancelled.", "up to date": "Already up to date.", "not replaced": "Nothing was replaced."}
 

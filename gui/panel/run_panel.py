@@ -15,7 +15,7 @@ from contactscope.gui.state.runner import Runner
 from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.theme import LIGHT
 from contactscope.gui.widgets import Part, TickMenu, allow, as_tip, button, choice, column, fill, label
-from contactscope.pipeline.methods import METHODS
+from contactscope.model.methods import METHODS
 
 _PRIMARY = f"QPushButton:enabled {{ background: {LIGHT.blue}; color: white; border-radius: 4px; font-weight: bold }}"
 

@@ -12,7 +12,7 @@ from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.widgets import fill
 from contactscope.resources import EXAMPLE_DATABASE
 from contactscope.runtime.errors import InputError
-from contactscope.search.databases import databases
+from contactscope.tasks.computer import databases
 
 _ACTIONS = {
     "alignment": "Alignment file…",

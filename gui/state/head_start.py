@@ -1,8 +1,8 @@
 """Loads the engine while the user is still choosing, so that Predict starts at once."""
 
-from contactscope.gui.state.batch import load_engine
 from contactscope.gui.state.tasks import Task
 from contactscope.gui.state.workspace import Workspace
+from contactscope.tasks.running import load_engine
 
 
 class HeadStart(Task):

@@ -6,11 +6,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QSettings
 
-from contactscope.formats.result_schema import decode_source, encode_source
+from contactscope.model.methods import METHODS
 from contactscope.model.project import Settings
-from contactscope.pipeline.methods import METHODS
 from contactscope.resources import EXAMPLE_DATABASE
-from contactscope.runtime.folders import data_folder
+from contactscope.tasks.computer import data_folder, decode_source, encode_source
 
 _RECENT = 8
 _PLAIN_SETTINGS = ("time_limit", "device", "seed", "rounding")

@@ -11,8 +11,8 @@ from PySide6.QtCore import QLockFile, QObject, QTimer
 from contactscope.gui.state.tasks import Task
 from contactscope.gui.state.workspace import Workspace
 from contactscope.runtime.errors import explain
-from contactscope.runtime.folders import data_folder
-from contactscope.storage.project_file import PROJECT_SUFFIX, write_project
+from contactscope.tasks.computer import data_folder
+from contactscope.tasks.save import PROJECT_SUFFIX, write_project
 
 _PAUSE = 1000  # milliseconds
 

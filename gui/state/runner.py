@@ -7,16 +7,15 @@ from typing import NamedTuple
 
 from PySide6.QtCore import QObject, Signal
 
-from contactscope.gui.state.batch import Batch
 from contactscope.gui.state.tasks import Task
+from contactscope.gui.state.wording import in_window_words
 from contactscope.gui.state.workspace import Preview, Workspace
 from contactscope.model.record import Record
-from contactscope.pipeline.freshness import Reasons
-from contactscope.pipeline.plan import ReplacementRefused, outlook
-from contactscope.pipeline.request import Request
 from contactscope.reports.analysis import Analysis
-from contactscope.runtime.errors import Cancelled, UserFacingError, explain
+from contactscope.reports.status import Reasons
+from contactscope.runtime.errors import Cancelled, UserFacingError
 from contactscope.runtime.job import Job
+from contactscope.tasks.running import Batch, ReplacementRefused, Request, load_engine, outlook
 
 log = logging.getLogger(__name__)
 _USER_FIELDS = ("source", "structures", "native_name", "domain")
@@ -73,7 +72,7 @@ class Runner(QObject):
 
     def submit(self, requests: Mapping[int, Request]) -> None:
         """Queues a request for each record that has none in the queue yet."""
-        batch = Batch([])
+        batch = Batch()
         for index, request in requests.items():
             if not self.is_queued(index):
                 record = self._workspace.records[index]
@@ -117,6 +116,7 @@ class Runner(QObject):
         is_shown = index == self._workspace.index
 
         def work(job: Job) -> dict[str, Exception | None]:
+            load_engine(job.stage("starting"))
             if is_shown and (contacts := batch.preview(record, request, job)):
                 self._previewed.emit(job, Preview(index, contacts))
             before, errors = record, {}
@@ -159,9 +159,9 @@ class Runner(QObject):
         errors = [task.error] if task.error else list(filter(None, task.result.values()))
         for error in errors:
             trace = None if isinstance(error, UserFacingError) else error
-            log.error("%s: %s", self._workspace.records[index].target.id, explain(error), exc_info=trace)
+            log.error("%s: %s", self._workspace.records[index].target.id, in_window_words(error), exc_info=trace)
         if errors:
-            self.problems[index] = "\n\n".join(dict.fromkeys(map(explain, errors)))
+            self.problems[index] = "\n\n".join(dict.fromkeys(map(in_window_words, errors)))
             return "failed"
         return "done" if any(task.result) else "up to date"
 

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from contactscope.evaluation.contacts import Evaluator
-from contactscope.evaluation.models import ModelScores
 from contactscope.model.contact_map import INTERFACE, RANGES, ContactMap, in_range, separations
 from contactscope.model.domain_words import domains_of
 from contactscope.model.domains import Domain
@@ -17,10 +15,10 @@ from contactscope.model.homologs import AlignmentSource
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.project import Display, Project, Settings, View, Viewpoint
 from contactscope.model.record import Record
-from contactscope.pipeline.freshness import Reasons, out_of_date
-from contactscope.pipeline.oligomers import oligomer_candidates
 from contactscope.reports.analysis import Analysis
 from contactscope.reports.conformations import likely_pairs
+from contactscope.reports.measures import Evaluator, ModelScores, oligomer_candidates
+from contactscope.reports.status import Reasons, out_of_date
 from contactscope.reports.validation import Validation
 
 NATIVE, MODEL = "native structure", "model in the 3D view"

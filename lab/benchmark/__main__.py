@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 from pkgutil import resolve_name
 
-from contactscope.pipeline.methods import METHODS
+from contactscope.model.methods import METHODS
 from lab.benchmark import COMPLEX_SETS, SETS
 
 PARTS: tuple[str, ...] = ("accuracy", "validation", "papers", "folding", "atoms", "complexes", "checks", "domains")

@@ -4,7 +4,7 @@ from argparse import Namespace
 
 import numpy as np
 
-from contactscope.pipeline.methods import METHODS
+from contactscope.model.methods import METHODS
 from contactscope.predictors.fusion.predict import WEAK_PRECISION
 from lab.benchmark import SETS
 from lab.benchmark.targets import cases, print_row, table

@@ -9,9 +9,9 @@ import numpy as np
 from contactscope.model.alignment import Alignment
 from contactscope.model.contact_map import INTERFACE, ContactMap
 from contactscope.model.homologs import Homologs
+from contactscope.model.methods import METHODS, NETWORKS
 from contactscope.model.record import Record
 from contactscope.model.structure import Folding
-from contactscope.pipeline.methods import METHODS, NETWORKS
 from contactscope.pipeline.predict import Predictor
 from contactscope.reports.scores import score_own_models
 from contactscope.runtime.job import Job

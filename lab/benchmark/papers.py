@@ -7,7 +7,7 @@ import torch
 
 from contactscope.coevolution.weights import effective_rows
 from contactscope.model.contact_map import ContactMap
-from contactscope.pipeline.methods import METHODS
+from contactscope.model.methods import METHODS
 from contactscope.predictors.decoys import decoys
 from contactscope.predictors.epsilon import EPSILON
 from contactscope.predictors.pair_table import PairTable

@@ -7,7 +7,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from contactscope.formats.contacts.rr import format_rr
-from contactscope.pipeline.methods import METHODS
+from contactscope.model.methods import METHODS
 from contactscope.pipeline.warm_up import compile_kernels
 from lab.benchmark.folding import true_contacts
 from lab.benchmark.targets import case, print_row

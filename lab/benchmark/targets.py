@@ -7,13 +7,13 @@ from pathlib import Path
 
 from contactscope.evaluation.complexes import map_target
 from contactscope.evaluation.contacts import Evaluator
-from contactscope.formats.sequences.reading import read_one_sequence
 from contactscope.formats.structures.reading import read_structure
+from contactscope.inputs.entries import read_one_target
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.homologs import AlignmentSource, Homologs
+from contactscope.model.methods import METHODS
 from contactscope.model.target import Target, parse_residues
 from contactscope.pipeline.homologs import HomologFinder
-from contactscope.pipeline.methods import METHODS
 from contactscope.pipeline.predict import Predictor
 from contactscope.runtime.job import Job
 from lab.benchmark.cache import cache_file, cached_prediction
@@ -37,7 +37,7 @@ class Case:
     @cached_property
     def target(self) -> Target:
         """Its sequence."""
-        return read_one_sequence(self.folder / "target.fasta")
+        return read_one_target(self.folder / "target.fasta")
 
     @cached_property
     def evaluator(self) -> Evaluator:

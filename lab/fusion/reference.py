@@ -11,7 +11,7 @@ from unittest.mock import patch
 import numpy as np
 import torch
 
-from contactscope.formats.sequences.reading import read_one_sequence
+from contactscope.inputs.entries import read_one_target
 from contactscope.model.alignment import Alignment
 from contactscope.model.homologs import AlignmentSource
 from contactscope.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
@@ -58,7 +58,7 @@ def contact_probabilities(
 
 def _inputs() -> dict[str, np.ndarray]:
     """Returns the stretch's alignment rows, and its part of ESM-2's features for the whole protein, in float16."""
-    target = read_one_sequence(EXAMPLE_SEQUENCE)
+    target = read_one_target(EXAMPLE_SEQUENCE)
     (homologs,) = climb([target], AlignmentSource(database=str(EXAMPLE_DATABASE)), Job())
     letters = homologs.alignment.letters[:_ROWS, SPAN]
     encoder = load_encoder(language_model_folder(Job()), CPU, torch.float32, ESM2_650M.store, Job())

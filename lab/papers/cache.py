@@ -5,7 +5,7 @@ import argparse
 from contactscope.coevolution.weights import sequence_weights
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.homologs import Homologs
-from contactscope.pipeline.methods import METHODS
+from contactscope.model.methods import METHODS
 from contactscope.pipeline.predict import Predictor
 from contactscope.predictors.pair_table import PairTable
 from contactscope.runtime.job import Job

@@ -14,7 +14,7 @@ from contactscope.coevolution.statistics import Statistics, diagonal_blocks, pai
 from contactscope.coevolution.weights import effective_rows, sequence_weights
 from contactscope.model.alignment import Alignment
 from contactscope.model.contact_map import ContactMap
-from contactscope.pipeline.methods import COEVOLUTION, METHODS
+from contactscope.model.methods import COEVOLUTION, METHODS
 from contactscope.runtime.devices import CPU
 from contactscope.runtime.errors import Cancelled
 from contactscope.runtime.job import Job

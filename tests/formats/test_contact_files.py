@@ -16,7 +16,7 @@ from contactscope.model.contact_map import ContactMap
 from contactscope.model.distogram import BINS, CONTACT_BINS, Distogram
 from contactscope.model.record import Record
 from contactscope.model.target import Target, safe_name
-from contactscope.reports.contact_exports import EXPORTS
+from contactscope.reports.forms import CONTACT_FORMS
 from contactscope.runtime.errors import InputError
 from tests.support.samples import CHAIN, SMALL, STRUCTURE, TRYPSIN, damage, random_sequence, true_contacts
 
@@ -146,7 +146,9 @@ def test_a_header_stays_text_in_every_export(header):
     contacts = true_contacts(CHAIN.backbone)
     record = Record(replace(TRYPSIN, id=safe_name(header), header=header)).with_prediction(contacts)
     record = record.with_native(STRUCTURE)
-    texts = {form: EXPORTS[form].write(record, contacts, "up") for form in ("csv", "pymol", "chimerax", "html", "rr")}
+    texts = {
+        form: CONTACT_FORMS[form].format(record, contacts, "up") for form in ("csv", "pymol", "chimerax", "html", "rr")
+    }
     first = list(csv.reader(texts["csv"].splitlines()))[1]
     assert first[0] == ("'=1+1" if header == "=1+1" else header) and first[-1] == "contact"
     assert "<b>" not in texts["html"] and header.replace("<", "&lt;").replace(">", "&gt;") in texts["html"]

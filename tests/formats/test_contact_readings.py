@@ -8,14 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from contactscope.formats.contacts.choices import Ambiguous, Choices
 from contactscope.formats.contacts.reading import read_contacts
 from contactscope.formats.contacts.rr import format_rr
 from contactscope.formats.kinds import Kind, kind_of
+from contactscope.model.contact_choices import Ambiguous, Choices
 from contactscope.model.geometry import CB, distance_matrix
 from contactscope.model.record import Record
 from contactscope.model.target import Target
-from contactscope.reports.contact_exports import EXPORTS
+from contactscope.reports.forms import CONTACT_FORMS
 from contactscope.runtime.errors import InputError
 from tests.support.samples import CHAIN, SMALL, STRUCTURE, TRYPSIN, atom_lines, damage, true_contacts, write_lines
 
@@ -101,7 +101,7 @@ def test_every_list_gives_the_same_ranking(tmp_path, form):
 def test_our_own_table_reads_back(tmp_path, header):
     contacts = true_contacts(CHAIN.backbone)
     record = Record(Target.single("x", header, TRYPSIN.sequence)).with_prediction(contacts).with_native(STRUCTURE)
-    back = read(tmp_path, EXPORTS["csv"].write(record, contacts, "up").splitlines(), TRYPSIN)
+    back = read(tmp_path, CONTACT_FORMS["csv"].format(record, contacts, "up").splitlines(), TRYPSIN)
     assert back.pairs.tolist() == contacts.pairs[: 5 * 223].tolist()
 
 
@@ -125,7 +125,7 @@ def test_our_own_table_reads_back(tmp_path, header):
     ],
 )
 def test_a_list_with_two_readings_asks_and_takes_the_answer(tmp_path, lines, choice, answer):
-    with pytest.raises(Ambiguous, match=f"--{choice.replace('_', '-')} {answer}"):
+    with pytest.raises(Ambiguous, match=f"{choice}={answer!r}"):
         read(tmp_path, lines)
     assert read(tmp_path, lines, **{choice: answer}).pairs.tolist() == PAIRS.tolist()
 
@@ -159,7 +159,7 @@ def test_predicted_distances_need_not_be_quite_symmetric(tmp_path):
 
 def test_letters_that_fit_a_repeat_twice_ask_and_letters_that_fit_nowhere_are_refused(tmp_path):
     lines, repeat = rows("{i} {a} {j} {b} 0 {p}"), Target.single("x", "", "MH" + SMALL.sequence * 2)
-    with pytest.raises(Ambiguous, match=r"--offset 2 .*--offset 58"):
+    with pytest.raises(Ambiguous, match=r"offset=2 .*offset=58"):
         read(tmp_path, lines, repeat)
     assert read(tmp_path, lines, repeat, offset=58).pairs.tolist() == (PAIRS + 58).tolist()
     with pytest.raises(InputError, match="another sequence"):
@@ -272,17 +272,17 @@ def test_a_map_of_ones_and_zeros_lists_only_the_ones(tmp_path, save):
 
 def test_a_matrix_with_two_readings_asks_and_takes_the_answer(tmp_path):
     two_maps = table(np.tril(DISTANCES) + np.triu(np.random.default_rng(0).random((56, 56))))
-    with pytest.raises(Ambiguous, match="--triangle"):
+    with pytest.raises(Ambiguous, match="triangle="):
         read(tmp_path, two_maps)
     assert read(tmp_path, two_maps, triangle="lower").pairs[:40].tolist() == PAIRS.tolist()
     without_neighbours = table(np.triu(DISTANCES, 6))
-    with pytest.raises(Ambiguous, match="--values"):
+    with pytest.raises(Ambiguous, match="values="):
         read(tmp_path, without_neighbours)
     assert read(tmp_path, without_neighbours, values="distances").pairs[:40].tolist() == PAIRS.tolist()
 
 
 def test_a_matrix_of_a_part_needs_its_offset_and_one_cut_short_is_refused(tmp_path):
-    with pytest.raises(InputError, match=r"matrix of 56 residues.*--offset"):
+    with pytest.raises(InputError, match=r"matrix of 56 residues.*`offset`"):
         read(tmp_path, MATRICES["scores"], TRYPSIN)
     assert read(tmp_path, MATRICES["scores"], TRYPSIN, offset=10).pairs[:40].tolist() == (PAIRS + 10).tolist()
     with pytest.raises(InputError, match="cut short"):

@@ -112,7 +112,7 @@ def test_convert_writes_a_folders_model_in_each_form(run, tmp_path):
     assert chain.label(0) == "16"
     assert json.loads(converted("pae").read_text())[0]["predicted_aligned_error"][0][-1] == 20
     assert sum(map(len, gemmi.read_pdb_string(converted("mr").read_text())[0])) == 213
-    assert "holds 2 models" in converted("pdb", "--model", 3)
+    assert "2 models" in converted("pdb", "--model", 3)
     assert "--native" in converted("pdb", "--superpose")
     assert "Leave it out" in converted("pdb", "--method", "mfdca")
     assert "another format" in run("convert", project, "--to", "pdb", "--out", tmp_path / "x.cif")[2]

@@ -7,7 +7,8 @@ from Bio.SeqUtils import seq3
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from contactscope.formats.sequences.reading import BadRecord, parse_sequences, read_one_sequence, read_sequences
+from contactscope.formats.sequences.reading import BadRecord, parse_sequences, read_sequences
+from contactscope.inputs.entries import read_one_target
 from contactscope.model.target import format_residues, parse_residues, safe_name
 from contactscope.runtime.errors import InputError
 from tests.support.samples import SMALL, damage, random_sequence
@@ -26,7 +27,7 @@ NUMBERED = "\n".join(f"{at + 1:>6} {' '.join(textwrap.wrap(SEQUENCE[at : at + 30
 def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path_factory, body, header, ending, encoding, packed):
     content, path = (header + body).replace("\n", ending).encode(encoding), tmp_path_factory.mktemp("s") / "x.txt"
     path.write_bytes(gzip.compress(content) if packed else content)
-    target = read_one_sequence(path)
+    target = read_one_target(path)
     assert (target.id, target.sequence) == ("α-chain", SEQUENCE)
 
 
@@ -61,7 +62,7 @@ ENTRIES = {
 @pytest.mark.parametrize("form", ENTRIES)
 def test_every_form_gives_the_same_residues(tmp_path, form):
     (tmp_path / "ONE.txt").write_text(ENTRIES[form])
-    target = read_one_sequence(tmp_path / "ONE.txt")
+    target = read_one_target(tmp_path / "ONE.txt")
     assert (target.id, target.sequence) == ("ONE", SEQUENCE)
 
 
@@ -89,7 +90,7 @@ def test_every_form_gives_the_same_residues(tmp_path, form):
 def test_words_never_become_residues(tmp_path, text, cause):
     (tmp_path / "x.fa").write_text(text)
     with pytest.raises(InputError, match=cause):
-        read_one_sequence(tmp_path / "x.fa")
+        read_one_target(tmp_path / "x.fa")
 
 
 @pytest.mark.parametrize("lines", [["MHHHHHH", SEQUENCE], [SEQUENCE, "GCUG"], [SEQUENCE[:50], "lewkd"]])
@@ -104,7 +105,7 @@ def test_a_series_of_variants_is_no_alignment(variant):
 
 def test_a_bare_sequence_is_named_after_its_file_and_keeps_unusual_letters(tmp_path):
     (tmp_path / "mine.txt").write_text("MKBJOUXZLV\nWW")
-    target = read_one_sequence(tmp_path / "mine.txt")
+    target = read_one_target(tmp_path / "mine.txt")
     assert (target.id, target.sequence) == ("mine", "MKBJOUXZLVWW")
 
 
@@ -116,7 +117,6 @@ def test_a_bare_sequence_is_named_after_its_file_and_keeps_unusual_letters(tmp_p
         (">a\n", "0 residues"),
         (">a\nMKVLW*AAEEK", "stop"),
         (">a\n" + "MKVLW" * 7000, "limit of 2,500"),
-        (">a\nMKV-LWAAEE\n>b\nMK--LWAAEE", "alignment"),
         (">a\nMKVLWAAEE\n" * 10_001, "10,000 records"),
     ],
     ids=lambda value: value[:12],
@@ -124,7 +124,7 @@ def test_a_bare_sequence_is_named_after_its_file_and_keeps_unusual_letters(tmp_p
 def test_unusable_input_names_the_file_and_the_cause(tmp_path, text, cause):
     (tmp_path / "x.fa").write_text(text)
     with pytest.raises(InputError, match=f"x.fa.*{cause}"):
-        read_one_sequence(tmp_path / "x.fa")
+        read_one_target(tmp_path / "x.fa")
 
 
 def test_a_file_that_unpacks_past_the_limit_or_is_cut_short_is_refused(tmp_path):
@@ -182,3 +182,9 @@ def test_residue_ranges():
     for wrong in ("0-3", "5-2", "3-11", "a"):
         with pytest.raises(InputError, match="1-10"):
             parse_residues(wrong, 10)
+
+
+def test_an_alignment_is_not_read_as_sequences(tmp_path):
+    (tmp_path / "x.fa").write_text(">a\nMKV-LWAAEE\n>b\nMK--LWAAEE")
+    with pytest.raises(InputError, match=r"x\.fa.*alignment"):
+        read_sequences(tmp_path / "x.fa")

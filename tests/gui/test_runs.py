@@ -56,8 +56,7 @@ def test_a_preliminary_map_is_shown_during_the_search_and_never_kept(
 ):
     model, may_go_on, find = small_fusion_model(esm_folder), threading.Event(), HomologFinder.find
     monkeypatch.setattr(FusionModel, "load", lambda *_: model)
-    for module in ("contactscope.gui.commands.runs", "contactscope.pipeline.preview"):
-        monkeypatch.setattr(f"{module}.downloaded_folder", lambda: esm_folder)
+    monkeypatch.setattr("contactscope.predictors.fusion.download.downloaded_folder", lambda *_: esm_folder)
     monkeypatch.setattr(HomologFinder, "find", lambda *arguments: may_go_on.wait(60) and find(*arguments))
     window.documents.open(files.fasta)
     user.click(window.panel.predict)

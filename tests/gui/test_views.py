@@ -11,7 +11,7 @@ from contactscope.formats.structures.reading import read_structure
 from contactscope.gui.state.workspace import NATIVE
 from contactscope.gui.views.map.items import Heat
 from contactscope.model.structure import Structure
-from contactscope.reports.contact_exports import EXPORTS
+from contactscope.reports.forms import CONTACT_FORMS
 from tests.support.samples import CHAIN, SMALL
 
 LEFT = Qt.MouseButton.LeftButton
@@ -174,10 +174,10 @@ def test_import_and_consensus(finished, user, tmp_path):
 
 
 def test_every_text_export(finished, user, tmp_path):
-    for form, export in EXPORTS.items():
+    for form, export in CONTACT_FORMS.items():
         user.menu(finished, f"{export.title}…", tmp_path / form)
-        written = (tmp_path / (form + export.suffix)).read_text()
-        assert written == export.write(finished.workspace.record, finished.workspace.prediction, "up")
+        written = (tmp_path / (form + export.ending)).read_text()
+        assert written == export.format(finished.workspace.record, finished.workspace.prediction, "up")
     user.menu(finished, "Alignment…", tmp_path / "rows")
     assert (tmp_path / "rows.a3m").read_text().count(">") == 300
     for title, name in (("Model as PDB…", "m.pdb"), ("Model as mmCIF…", "m.cif")):

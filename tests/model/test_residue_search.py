@@ -5,9 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from contactscope.evaluation.chain_sequences import numbered_like
 from contactscope.evaluation.mapping import map_structure
 from contactscope.formats.structures.reading import read_structure
+from contactscope.model.numbering import numbered_like
 from contactscope.model.residue_search import describe_residues, find_residues
 from contactscope.model.target import Target, TargetChain
 from contactscope.runtime.errors import InputError

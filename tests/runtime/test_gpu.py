@@ -8,7 +8,7 @@ import torch
 
 from contactscope.coevolution import gpu_weights
 from contactscope.coevolution.statistics import Statistics
-from contactscope.pipeline.methods import COEVOLUTION, METHODS
+from contactscope.model.methods import COEVOLUTION, METHODS
 from contactscope.predictors.fusion import esm_weights
 from contactscope.predictors.fusion.predict import predict
 from contactscope.runtime.devices import CPU, available_devices, with_cpu_fallback

@@ -12,8 +12,8 @@ import pytest
 from hypothesis import strategies as st
 
 from contactscope.formats.alignments.reading import format_a3m
-from contactscope.formats.sequences.reading import read_one_sequence
 from contactscope.formats.structures.reading import read_structure
+from contactscope.inputs.entries import read_one_target
 from contactscope.model.alignment import Alignment
 from contactscope.model.alphabet import AMINO_ACIDS
 from contactscope.model.contact_map import ContactMap
@@ -27,7 +27,7 @@ SAVED = ROOT / "tests" / "saved"
 BENCH = ROOT.parent / "shared" / "data" / "bench"
 needs_benchmark = pytest.mark.skipif(not BENCH.exists(), reason="the benchmark data is not beside the checkout")
 
-TRYPSIN = read_one_sequence(EXAMPLE_SEQUENCE)
+TRYPSIN = read_one_target(EXAMPLE_SEQUENCE)
 STRUCTURE = read_structure(EXAMPLE_NATIVE)
 CHAIN = STRUCTURE.chains[0]
 PDB_LINES = [

@@ -15,6 +15,7 @@ from contactscope.formats.kinds import FileType, identify, wrong_kind
 from contactscope.model.alignment import MAX_ROWS
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.files import quoted, read_lines
+from contactscope.runtime.kept_files import KeptFiles, version_of
 
 _WANTED = "an alignment, such as A3M, aligned FASTA, Stockholm or Clustal"
 _INSERTIONS = (string.ascii_lowercase + ".").encode()
@@ -23,6 +24,8 @@ _CHAIN_BREAKS = b":/"
 _GAPS = b"-.~*"
 _UPPER = bytes.maketrans(string.ascii_lowercase.encode() + _GAPS, string.ascii_uppercase.encode() + b"-" * len(_GAPS))
 _CHARACTERS = string.ascii_letters.encode() + _GAPS
+KEPT_BLOCKS = KeptFiles[list["Block"]](most_bytes=256_000_000)
+"""An alignment is opened to learn its protein, and read later for its rows. It is kept here in between."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,7 +154,17 @@ def parse_blocks(lines: Iterable[str], found: FileType, source: str) -> list[Blo
     return blocks
 
 
-def read_blocks(path: Path) -> list[Block]:
-    """Returns the blocks of an alignment file."""
+def _parsed(path: Path) -> list[Block]:
     blocks = parse_blocks(read_lines(path, 1500, keep_nul=True), identify(path), str(path))
     return [replace(block, may_be_paired=True) for block in blocks] if is_pairing_search(path) else blocks
+
+
+def read_blocks(path: Path, keep: bool = False) -> list[Block]:
+    """Returns the blocks of an alignment file. With `keep`, they wait in `KEPT_BLOCKS` for the next reading."""
+    if (blocks := KEPT_BLOCKS.get(path)) is not None:
+        return blocks
+    version = version_of(path)  # taken first, so that a file which changes meanwhile shows as changed
+    blocks = _parsed(path)
+    if keep:
+        KEPT_BLOCKS.put(path, version, blocks, size=sum(len(row) for block in blocks for row in block.rows))
+    return blocks

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from contactscope.formats.alignments.blocks import Block, parse_blocks, read_blocks
+from contactscope.formats.alignments.blocks import KEPT_BLOCKS, Block, parse_blocks, read_blocks
 from contactscope.formats.alignments.search_folders import alignment_parts
 from contactscope.formats.kinds import identify_text
 from contactscope.model import pairwise
@@ -144,15 +144,24 @@ def parse_alignment(lines: Iterable[str], target: Target, source: str) -> Alignm
     return _alignment(parse_blocks(lines, identify_text(lines[:1000], is_whole=False), source), target, source)
 
 
-def blocks_at(path: Path, for_complex: bool = False) -> list[Block]:
-    """Returns the blocks in a file, or in AlphaFold's folder of searches. A complex also gets those for pairing."""
-    blocks = [block for file in alignment_parts(path, for_complex) for block in read_blocks(file)]
+def blocks_at(path: Path, for_complex: bool = False, keep: bool = False) -> list[Block]:
+    """Returns the blocks in a file, or in AlphaFold's folder of searches. A complex also gets those for pairing.
+
+    With `keep`, they are not parsed again until `forget_blocks`.
+    """
+    blocks = [block for file in alignment_parts(path, for_complex) for block in read_blocks(file, keep)]
     return [block for block in blocks if for_complex or not block.is_only_for_pairing]
 
 
 def read_alignment(path: Path, target: Target) -> Alignment:
     """Returns the alignment in a file, or in AlphaFold's folder of searches, in the target's columns."""
     return _alignment(blocks_at(path), target, str(path))
+
+
+def forget_blocks(path: Path) -> None:
+    """Frees the memory of what `blocks_at` has kept."""
+    for file in alignment_parts(path, for_complex=True):
+        KEPT_BLOCKS.drop(file)
 
 
 def _with_chain_breaks(sequence: str, lengths: Sequence[int]) -> str:
@@ -169,7 +178,8 @@ def read_queries(path: Path) -> list[Query]:
     ColabFold's header, such as "#93,87 2,1", gives the lengths of a complex's chains and how many there are of each.
     """
     queries = [
-        Query(each.names[0], _with_chain_breaks(each.residues(0), each.chain_lengths)) for each in blocks_at(path)
+        Query(each.names[0], _with_chain_breaks(each.residues(0), each.chain_lengths))
+        for each in blocks_at(path, keep=True)
     ]
     header = None if path.is_dir() else _COLABFOLD_HEADER.match(next(filter(None, read_lines(path, 1500))))
     lengths, copies = ([int(each) for each in listed.split(",")] for listed in header.groups()) if header else ([], [])

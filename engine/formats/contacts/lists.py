@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from contactscope.formats.contacts.choices import Ambiguous, Choices, ask_values
 from contactscope.formats.contacts.columns import LABEL_NAMES, Column, bad_row, chosen_column, read_columns
 from contactscope.formats.contacts.text import ContactText
+from contactscope.model.contact_choices import Ambiguous, Choices, ask_values
 from contactscope.model.geometry import CONTACT_DISTANCE, nearness
 from contactscope.runtime.errors import InputError
 

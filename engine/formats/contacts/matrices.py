@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from contactscope.formats.contacts.choices import Ambiguous, Choices, ask_values
 from contactscope.formats.contacts.text import ContactText
 from contactscope.model import distogram
+from contactscope.model.contact_choices import Ambiguous, Choices, ask_values
 from contactscope.model.contact_map import MIN_SEPARATION
 from contactscope.model.geometry import nearness
 from contactscope.model.target import MAX_LENGTH, MIN_LENGTH
@@ -72,7 +72,7 @@ def text_matrix(text: ContactText, length: int | None, source: str) -> np.ndarra
             raise InputError(f"{source}: row {index + 1} of the matrix has a value that is not a number.") from error
         matrix[index, slice(index, None) if is_upper else slice(len(row))] = values
     if not is_square and not length:
-        raise InputError(f"{source} is a triangle, which may be with or without its diagonal. Give --sequence.")
+        raise InputError(f"{source} is a triangle, which may be with or without its diagonal.", "Give {sequence}.")
     if is_square or count == length:
         return matrix
     return np.pad(matrix, ((0, 1), (1, 0)) if is_upper else ((1, 0), (0, 1)), constant_values=np.nan)

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from contactscope.formats.contacts.choices import Ambiguous
 from contactscope.formats.contacts.text import ContactText
 from contactscope.model import pairwise
+from contactscope.model.contact_choices import Ambiguous
 from contactscope.model.target import MAX_LENGTH
 from contactscope.runtime.errors import InputError
 

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from contactscope.formats.contacts import numbering
-from contactscope.formats.contacts.choices import Choices
 from contactscope.formats.contacts.lists import PairList, read_pair_list
 from contactscope.formats.contacts.matrices import matrix_scores, read_array, rosetta_distogram, text_matrix
 from contactscope.formats.contacts.rr import AUTHOR, CHAIN_REMARK, IMPORTED, UNFINISHED
 from contactscope.formats.contacts.text import ContactText, split_contact_text
 from contactscope.formats.kinds import Format, Kind, identify, wrong_kind
+from contactscope.model.contact_choices import Choices
 from contactscope.model.contact_map import ASSUMED_OFFSET, MIN_SEPARATION, ContactMap, claims_contact
 from contactscope.model.distogram import BINS, CONTACT_BINS, Distogram
 from contactscope.model.geometry import CONTACT_DISTANCE
@@ -57,6 +57,13 @@ def _finite(scores: np.ndarray) -> np.ndarray:
     return scores.clip(low - margin, high + margin)
 
 
+def _first_of_each_pair(pairs: np.ndarray) -> np.ndarray:
+    """Returns, in order, the index of the first time that each of (count, 2) pairs is listed."""
+    keys = pairs[:, 0] * MAX_LENGTH + pairs[:, 1]
+    _, first_indices = np.unique(keys, return_index=True)
+    return np.sort(first_indices)
+
+
 def _ranked(name: str, length: int | None, positions: np.ndarray, rows: PairList) -> ContactMap:
     """Returns the rows best first. A pair listed twice keeps its better row, and a contact before a range."""
     kept = np.flatnonzero((positions >= 0).all(1) & (positions[:, 0] != positions[:, 1]) & ~np.isnan(rows.scores))
@@ -65,7 +72,7 @@ def _ranked(name: str, length: int | None, positions: np.ndarray, rows: PairList
     is_distant = np.zeros(len(scores), bool) if rows.bounds is None else ~claims_contact(*rows.bounds.T)
     kept = kept[np.lexsort((nearest_first[kept], -scores[kept], is_distant[kept]))]
     pairs = np.sort(positions.astype(np.int32), 1)
-    kept = kept[np.sort(np.unique(pairs[kept] @ [MAX_LENGTH, 1], return_index=True)[1])]
+    kept = kept[_first_of_each_pair(pairs[kept])]
     kept = kept[np.argsort(-scores[kept], kind="stable")]
     prediction = ContactMap(name, length or int(pairs.max()) + 1, pairs[kept], scores[kept].astype(np.float32))
     if rows.bounds is None or (rows.bounds == [0, CONTACT_DISTANCE]).all():
@@ -87,8 +94,8 @@ def _place_by_numbers(
     if len(outside := np.flatnonzero(((positions < 0) | (positions >= (length or MAX_LENGTH))).any(1))):
         (i, j), line = positions[outside[0]] + 1, text.line_numbers[outside[0]]
         raise InputError(
-            f"{source}, line {line}: the pair {i}, {j} lies outside residues 1-{length or MAX_LENGTH}. Give the "
-            "sequence that it was made for, or an --offset to add to its numbers."
+            f"{source}, line {line}: the pair {i}, {j} lies outside residues 1-{length or MAX_LENGTH}.",
+            "Give the {sequence} that it was made for, or an {offset} to add to its numbers.",
         )
     if text.sequence and sequence:
         if not own_sequence:  # the offset says where this part lies, so it has only to be a part
@@ -142,13 +149,13 @@ def _matrix_positions(
         return numbering.place_by_sequence(own_sequence, sequence, source)
     if offset is None and sequence and len(sequence) != size:
         raise InputError(
-            f"{source} is a matrix of {size} residues, but the sequence has {len(sequence)}. Give the sequence that it "
-            "was made for; or for a part, the --offset to add to its row numbers."
+            f"{source} is a matrix of {size} residues, but the sequence has {len(sequence)}.",
+            "Give the {sequence} that it was made for; or for a part, the {offset} to add to its row numbers.",
         )
     positions, length = np.arange(size) + (offset or 0), len(sequence) or MAX_LENGTH
     positions[(positions < 0) | (positions >= length)] = -1
     if (positions >= 0).sum() <= MIN_SEPARATION or (not sequence and positions[-1] < 0):
-        raise InputError(f"{source} lies outside residues 1-{length}. Give another --offset.")
+        raise InputError(f"{source} lies outside residues 1-{length}.", "Give another {offset}.")
     return positions, ""
 
 
@@ -173,16 +180,20 @@ def _from_matrix(
     )
 
 
-def _from_text(path: Path, name: str, target: Target | None, choices: Choices) -> ContactFile:
-    sequence = target.sequence if target else ""
+def _parsed_text(path: Path, model: int | None) -> ContactText:
     try:
-        text, source = split_contact_text(path, choices.model or 1), str(path)
+        text = split_contact_text(path, model or 1)
     except csv.Error as error:
         raise InputError(f"{path} is no table: {error}. Look for a stray quotation mark.") from error
     if not text.model_count:
         raise InputError(f"{path} has no contacts. Give {_WANTED}.")
     if not text.rows:
-        raise InputError(f"{path} has no model {choices.model}. It has {text.model_count}.")
+        raise InputError(f"{path} has no model {model}. It has {text.model_count}.")
+    return text
+
+
+def _from_text(name: str, text: ContactText, target: Target | None, choices: Choices, source: str) -> ContactFile:
+    sequence = target.sequence if target else ""
     length = len(text.sequence or sequence) or None
     if (matrix := text_matrix(text, length, source)) is not None:
         file = ContactFile(_from_matrix(name, matrix, text.sequence, target, choices, source), text.sequence, "")
@@ -190,30 +201,49 @@ def _from_text(path: Path, name: str, target: Target | None, choices: Choices) -
         file = _from_list(name, text, sequence, choices, source)
     notes = file.prediction.notes
     if text.model_count > 1 and not choices.model:
-        notes += (f"It has {text.model_count} models. The first is used; --model chooses another.",)
+        notes += (f"It has {text.model_count} models. The first is used, as no other model was chosen.",)
     prediction = replace(file.prediction, complete=UNFINISHED not in text.header, notes=notes)
     target_id = next((line.split()[1] for line in text.header if re.match(r"TARGET\s+\S", line, re.IGNORECASE)), "")
     chains = tuple((match[1], int(match[2]) - 1) for line in text.header if (match := CHAIN_REMARK.fullmatch(line)))
     return file._replace(prediction=prediction, target_id=target_id, chains=chains)
 
 
-def read_contacts(path: Path, target: Target | None = None, choices: Choices | None = None) -> ContactFile:
-    """Returns the file's prediction, named after the file. Its notes say how it was read, where that is not plain.
+class ContactReader:
+    """A contact file, parsed once, that can be placed on any sequence."""
 
-    Raises `Ambiguous` if the file can be read in several ways, and the choices do not settle which.
-    """
-    found, name, choices = identify(path), safe_name(stem_of(path)), choices or Choices()
-    if found.format == Format.NUMPY:
-        file = ContactFile(_from_matrix(name, read_array(path), "", target, choices, str(path)), "", "")
-    elif found.kind == Kind.CONTACTS or found.format == Format.BARE:
-        file = _from_text(path, name, target, choices)
-    else:
-        raise wrong_kind(path, found, _WANTED)
-    notes = tuple(f"{name}: {note}" for note in file.prediction.notes if note)
-    if len(file.chains) > 1 and not (target or file.sequence):
-        raise InputError(
-            f"{path} predicts a complex, and names no sequence. Give --sequence, with “:” between the chains."
-        )
-    known = target or file.target()
-    chain_starts = known.chain_starts if known else (0,)
-    return file._replace(prediction=replace(file.prediction, notes=notes, chain_starts=chain_starts))
+    def __init__(self, path: Path, choices: Choices | None = None) -> None:
+        self.path = path
+        self.choices = choices or Choices()
+        found = identify(path)
+        self._content: np.ndarray | ContactText
+        if found.format == Format.NUMPY:
+            self._content = read_array(path)
+        elif found.kind == Kind.CONTACTS or found.format == Format.BARE:
+            self._content = _parsed_text(path, self.choices.model)
+        else:
+            raise wrong_kind(path, found, _WANTED)
+
+    def placed_on(self, target: Target | None) -> ContactFile:
+        """Returns the prediction, named after the file. Its notes say how it was read, where that is not plain.
+
+        Raises `Ambiguous` if the file can be read in several ways, and the choices do not settle which.
+        """
+        name = safe_name(stem_of(self.path))
+        source = str(self.path)
+        if isinstance(self._content, ContactText):
+            file = _from_text(name, self._content, target, self.choices, source)
+        else:
+            file = ContactFile(_from_matrix(name, self._content, "", target, self.choices, source), "", "")
+        if len(file.chains) > 1 and not (target or file.sequence):
+            raise InputError(
+                f"{source} predicts a complex, and names no sequence.", "Give {sequence}, with “:” between the chains."
+            )
+        notes = tuple(f"{name}: {note}" for note in file.prediction.notes if note)
+        known = target or file.target()
+        chain_starts = known.chain_starts if known else (0,)
+        return file._replace(prediction=replace(file.prediction, notes=notes, chain_starts=chain_starts))
+
+
+def read_contacts(path: Path, target: Target | None = None, choices: Choices | None = None) -> ContactFile:
+    """Returns the file's prediction, as `ContactReader.placed_on` does."""
+    return ContactReader(path, choices).placed_on(target)

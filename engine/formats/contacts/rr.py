@@ -31,9 +31,9 @@ def _listed(contacts: ContactMap) -> np.ndarray:
 def _distance_rows(contacts: ContactMap, pairs: np.ndarray) -> list[str]:
     """RMODE 2, rounded so that the printed bins sum to 1 exactly and p0 is the sum of the first three."""
     if contacts.distogram is None:
-        remedy = "Predict it again with --overwrite" if contacts.abridged else "Give a result folder or a project"
+        remedy = "Predict it again with {overwrite:True}" if contacts.abridged else "Give a result folder or a project"
         raise InputError(
-            f"RMODE 2 needs predicted distances, which {contacts.method} lacks. {remedy}: fusion stores them."
+            f"RMODE 2 needs predicted distances, which {contacts.method} lacks.", f"{remedy}: fusion stores them."
         )
     fine = contacts.distogram.probabilities[pairs[:, 0], pairs[:, 1]].astype(float)
     cumulative = (fine @ np.eye(10)[_RMODE_2_BINS]).cumsum(1)

@@ -3,7 +3,6 @@
 import io
 import re
 import warnings
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -12,6 +11,7 @@ from pathlib import Path
 from contactscope.formats.kinds import FileType, Format, Kind, identify, identify_text, wrong_kind
 from contactscope.formats.sequences.fasta import record_lines
 from contactscope.formats.sequences.residue_text import require_one_sequence, residues_of, split_title
+from contactscope.model.names import UniqueNames
 from contactscope.model.target import Target, TargetChain, numbering_from_name, safe_name
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.files import quoted, read_lines, stem_of
@@ -31,22 +31,6 @@ class BadRecord:
 
     id: str
     problem: str
-
-
-class UniqueIds:
-    """Hands out ids that are safe as folder names, and differ even where case is ignored."""
-
-    def __init__(self) -> None:
-        self._taken, self._copies = set[str](), Counter[str]()
-
-    def make(self, text: str) -> str:
-        """Returns the text as an id, with "_2", "_3" and so on if it has been used."""
-        name = stem = safe_name(text)
-        while name.casefold() in self._taken:
-            self._copies[stem.casefold()] += 1
-            name = f"{stem}_{self._copies[stem.casefold()] + 1}"
-        self._taken.add(name.casefold())
-        return name
 
 
 def _uniprot_entries(lines: Sequence[str], source: str) -> Iterator[tuple[str, list[str]]]:
@@ -120,10 +104,10 @@ def _entries(
     if len(records) > 1 and not records[0][0]:
         raise InputError(f"{source} has text before its first named “>” header. Remove it, or give it a header.")
     entries: list[Target | BadRecord] = []
-    ids = UniqueIds()
+    ids = UniqueNames(separator="_")
     for header, body in _proteins_among(records, source, on_note):
         first_word = header.split()[0] if header else default_id
-        name = ids.make(first_word)
+        name = ids.make(safe_name(first_word))
         try:
             title, residue_lines = split_title(body) if found.format == Format.BARE else ("", body)
             header = header or f"{name} {title}".strip()
@@ -152,13 +136,3 @@ def read_sequences(path: Path, on_note: OnNote = Job.on_note) -> list[Target | B
     found = identify(path)
     lines = list(read_lines(path, 64)) if found.kind == Kind.SEQUENCES else []
     return _entries(lines, found, str(path), stem_of(path) if is_pipe(path) else path.name.split(".")[0], on_note)
-
-
-def read_one_sequence(path: Path) -> Target:
-    """Returns the file's only sequence."""
-    first, *others = read_sequences(path)
-    if others:
-        raise InputError(f"{path} has {len(others) + 1} records. Give a file with the one sequence meant.")
-    if isinstance(first, BadRecord):
-        raise InputError(first.problem)
-    return first

@@ -1,7 +1,7 @@
 """Finds the language model in the Hugging Face cache, or downloads it there once."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import math
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,10 +9,10 @@ from huggingface_hub import constants as hub
 from safetensors import SafetensorError, safe_open
 
 from contactscope.runtime.errors import ResourceError
+from contactscope.runtime.folders import exclusive
 from contactscope.runtime.job import Job
 
-_REMEDY = "Try again when online, or use --method fusion-offline, which needs no download."
-_LOCK_POLL_SECONDS = 0.2
+_REMEDY = "Try again when online, or use {method:fusion-offline}, which needs no download."
 
 
 class HubFile(NamedTuple):
@@ -60,22 +60,6 @@ def downloaded_folder(model: LanguageModel = ESM2_650M) -> Path | None:
     return None
 
 
-@contextmanager
-def _turn_to_download(model: LanguageModel, job: Job) -> Iterator[None]:
-    """Waits until no other process is downloading the model, and keeps them out for the length of the block."""
-    from filelock import FileLock, Timeout  # slow to import
-
-    lock = FileLock(Path(hub.HF_HUB_CACHE, ".locks", model.folder.name, "contactscope.lock"))
-    while not lock.is_locked:
-        job.check()
-        with suppress(Timeout):
-            lock.acquire(timeout=_LOCK_POLL_SECONDS)
-    try:
-        yield
-    finally:
-        lock.release()
-
-
 def _download_file(model: LanguageModel, name: str, expected: HubFile, job: Job) -> Path:
     """Returns the checked file, in the folder of the model's revision. An earlier attempt is resumed."""
     from contactscope.runtime.web import Interrupted, file_digest, receive  # slow to import
@@ -90,11 +74,11 @@ def _download_file(model: LanguageModel, name: str, expected: HubFile, job: Job)
     except Interrupted as error:
         kept = " What has arrived is kept." * bool(partial.stat().st_size)
         raise ResourceError(
-            f"The language model {model.repository} could not be downloaded ({error}).{kept} {_REMEDY}"
+            f"The language model {model.repository} could not be downloaded ({error}).{kept}", _REMEDY
         ) from error
     if file_digest(partial, "sha256", job.part(0.97, 1)) != expected.sha256:
         partial.unlink()
-        raise ResourceError(f"The download of {model.repository} was damaged, and has been removed. {_REMEDY}")
+        raise ResourceError(f"The download of {model.repository} was damaged, and has been removed.", _REMEDY)
     return partial.replace(file)
 
 
@@ -103,9 +87,9 @@ def language_model_folder(job: Job, model: LanguageModel = ESM2_650M) -> Path:
     if folder := downloaded_folder(model):
         return folder
     if hub.HF_HUB_OFFLINE:
-        raise ResourceError(f"The language model {model.repository} is absent, and HF_HUB_OFFLINE is set. {_REMEDY}")
+        raise ResourceError(f"The language model {model.repository} is absent, and HF_HUB_OFFLINE is set.", _REMEDY)
     job = job.stage(f"downloading ESM-2 ({model.weights.size / 1e9:.1f} GB, once)")
-    with _turn_to_download(model, job):
+    with exclusive(Path(hub.HF_HUB_CACHE, ".locks", model.folder.name), math.inf, job):
         if folder := downloaded_folder(model):  # by the process that this one waited for
             return folder
         _download_file(model, "config.json", model.config, job.part(0, 0))

@@ -5,18 +5,18 @@ from typing import Any
 
 from contactscope.formats.archive import Archive, Document
 from contactscope.formats.result_schema import decode_source
-from contactscope.inputs.records import unused_name
 from contactscope.model.alignment import Alignment
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.distogram import Distogram, LocalStructure
 from contactscope.model.fingerprint import ALIGNMENT, FOLDING, Fingerprint
 from contactscope.model.homologs import AlignmentSource, Homologs, Rung
+from contactscope.model.methods import METHODS
+from contactscope.model.names import UniqueNames
 from contactscope.model.project import Project, Settings
 from contactscope.model.record import Record
 from contactscope.model.structure import Chain, Folding, Model, Structure
 from contactscope.model.target import Target, numbering_from_name
 from contactscope.pipeline.fingerprints import prediction_digest
-from contactscope.pipeline.methods import METHODS
 from contactscope.runtime.checksums import UNKNOWN, checksum
 from contactscope.storage.legacy import releases
 
@@ -63,7 +63,8 @@ def _prediction(name: str, old: Document) -> ContactMap:
 
 def _predictions(old: Document, aligned: dict[str, str]) -> dict[str, ContactMap]:
     """Returns a record's predictions, with fingerprints. `aligned` holds the alignment's digest, if there is one."""
-    names = {name: unused_name(name, [ALIGNMENT, FOLDING, *(old.keys() - {name})]) for name in old}
+    free_names = UniqueNames(old)
+    names = {name: free_names.make(name) if name in (ALIGNMENT, FOLDING) else name for name in old}
     predictions = {name: _prediction(names[name], entry) for name, entry in old.items()}
     digests = {name: prediction_digest(prediction) for name, prediction in predictions.items()}
     stamped = {}

@@ -2,8 +2,8 @@
 
 from contactscope.model.fingerprint import FOLDING, Fingerprint
 from contactscope.model.homologs import AlignmentSource
+from contactscope.model.methods import methods_behind
 from contactscope.pipeline.fingerprints import FILE_INPUTS, source_inputs
-from contactscope.pipeline.methods import methods_behind
 from contactscope.runtime.checksums import UNKNOWN
 
 _WEIGHTS = {

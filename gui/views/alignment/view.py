@@ -1,5 +1,7 @@
 """The alignment: its depth and diversity, the ladder's rungs, its coverage and its rows."""
 
+from functools import partial
+
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
@@ -17,8 +19,7 @@ from contactscope.model.alignment import DASH
 from contactscope.model.fingerprint import ALIGNMENT
 from contactscope.model.homologs import Homologs
 from contactscope.model.target import parse_residues
-from contactscope.pipeline.complexes import describe_depths
-from contactscope.runtime.job import Job
+from contactscope.reports.alignments import describe_depths, diversity
 
 _COVERAGE_ROWS = 1200
 
@@ -66,14 +67,11 @@ class AlignmentView(View):
         assert found is not None and record is not None
         residues = evaluator.scored if evaluator else parse_residues(record.domain, len(record.target))
 
-        def measure(job: Job) -> list[float]:
-            from contactscope.coevolution.weights import effective_rows  # loads numba
-
-            return [effective_rows(found.alignment.columns(residues), job, gaps_match) for gaps_match in (True, False)]
-
-        if values := wait_for(self, "Measuring M_eff", measure, cancellable=True):
+        measure = partial(diversity, found.alignment, residues)
+        if m_eff := wait_for(self, "Measuring M_eff", measure, cancellable=True):
             self.diversity.setText(
-                f"{residues.sum()} residues: M_eff {values[0]:,.0f} if gaps match gaps, {values[1]:,.0f} if not."
+                f"{residues.sum()} residues: M_eff {m_eff.gaps_match:,.0f} if gaps match gaps, "
+                f"{m_eff.gaps_differ:,.0f} if not."
             )
             self.diversity.show()
 

@@ -3,13 +3,13 @@
 import numpy as np
 import pyqtgraph as pg
 
-from contactscope.evaluation.support import ABSENT, CANNOT_TELL, SUSPECT, Support
 from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.theme import GREEN, PINK, RED, VIOLET, rgb, theme
 from contactscope.gui.views.chains import CHAIN_COLOURS
 from contactscope.gui.views.figures.figure import Key
 from contactscope.model.structure import Role
 from contactscope.model.target import chain_indices
+from contactscope.reports.measures import ABSENT, CANNOT_TELL, SUSPECT, Support
 
 BY_CONFIDENCE = pg.ColorMap([0.3, 0.5, 0.7, 0.9], ["#D55E00", "#F0E442", "#56B4E9", "#1f5fd0"])
 _BY_SUPPORT = pg.ColorMap([0.3, 0.7], ["#b5dcf3", "#1f5fd0"])

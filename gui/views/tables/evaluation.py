@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from contactscope.evaluation.contacts import TOPS, Evaluator
 from contactscope.gui.state.workspace import INTERFACE_UNIT, UNMET, Workspace
 from contactscope.gui.theme import theme
 from contactscope.gui.views.base import View
@@ -12,6 +11,7 @@ from contactscope.gui.views.figures.figure import Plots, line_pen
 from contactscope.gui.views.map.layers import RANGE_TITLES
 from contactscope.gui.widgets import TextTable, allow, choice, column, fill, label, row
 from contactscope.model.contact_map import INTERFACE, ContactMap
+from contactscope.reports.measures import TOPS, Evaluator
 
 _ROUNDINGS = {"up": "L/k rounded up", "nearest": "L/k to nearest", "down": "L/k rounded down"}
 _SHARES = {"L/10": 10, "L/5": 5, "L/2": 2, "L": 1}

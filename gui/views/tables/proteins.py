@@ -17,8 +17,8 @@ from contactscope.gui.views.figures.figure import Plots
 from contactscope.gui.views.tables.array_table import ArrayModel, Column, decimals
 from contactscope.gui.widgets import allow, button, column, label, row, style_table
 from contactscope.model.record import Record
-from contactscope.pipeline.freshness import out_of_date
 from contactscope.reports.scores import evaluator_of, score
+from contactscope.reports.status import out_of_date
 
 
 def _without_folders(message: str) -> str:

@@ -4,17 +4,17 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtWidgets import QComboBox, QSizePolicy
 
-from contactscope.evaluation.chain_sequences import numbered_like
-from contactscope.evaluation.support import SUSPECT
 from contactscope.gui.commands.structures import Structures
 from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.views.base import View
 from contactscope.gui.views.names import structure_titles, titles_by_key
 from contactscope.gui.widgets import TextTable, allow, as_tip, button, choice, column, fill, label, row
 from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.numbering import numbered_like
 from contactscope.reports.analysis import Analysis
 from contactscope.reports.conformations import are_among, likely_pairs, unique_contacts
 from contactscope.reports.findings import Finding, describe_validation, findings
+from contactscope.reports.measures import SUSPECT
 from contactscope.reports.validation import Validation, are_partial, ranks_of
 
 _MOST_FINDINGS = 300

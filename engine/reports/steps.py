@@ -1,4 +1,4 @@
-"""What a command says about each step of a run."""
+"""What to say about each step of a run."""
 
 from pathlib import Path
 
@@ -8,8 +8,8 @@ from contactscope.model.contact_map import ContactMap
 from contactscope.model.domain_words import describe_domains, domains_of, packing_warnings
 from contactscope.model.homologs import Homologs
 from contactscope.model.target import Target
-from contactscope.pipeline.complexes import describe_depths
-from contactscope.pipeline.run import Step
+from contactscope.pipeline.request import Step
+from contactscope.reports.alignments import describe_depths
 from contactscope.reports.model_exports import describe_confidence
 
 

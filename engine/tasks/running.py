@@ -1,0 +1,103 @@
+"""Runs requests. Every front end makes its results through `Batch.run`."""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from contactscope.formats.contacts.reading import ContactReader
+from contactscope.formats.sequences.secondary import read_secondary
+from contactscope.model.contact_choices import Choices
+from contactscope.model.contact_map import ContactMap
+from contactscope.model.homologs import AlignmentSource
+from contactscope.model.record import Record
+from contactscope.model.target import Target
+from contactscope.pipeline.imports import import_contacts, with_free_name
+from contactscope.pipeline.plan import ReplacementRefused, folded_span, outlook
+from contactscope.pipeline.request import FoldRequest, Request, Step
+from contactscope.runtime.errors import require_within
+from contactscope.runtime.job import Job
+from contactscope.runtime.libraries import load_torch_libraries
+
+if TYPE_CHECKING:
+    from contactscope.pipeline.homologs import HomologFinder
+
+__all__ = ["FoldRequest", "ReplacementRefused", "Request", "Step", "outlook", "read_secondary"]
+"""What a front end needs in order to put a request together."""
+
+_STAGES = ("pipeline.run", "pipeline.predict", "predictors.fusion.predict")
+_loading = threading.Lock()
+
+
+def load_engine(job: Job) -> None:
+    """Imports the stages, which takes seconds, while other threads go on. Two threads do not do so at once."""
+    with _loading:
+        load_torch_libraries()  # or its import would freeze the window
+        for module in _STAGES:
+            job.check()
+            import_module(f"contactscope.{module}")
+
+
+def missing_download() -> int:
+    """Returns how many bytes `fusion` has yet to download; 0 if it has its language model."""
+    from contactscope.predictors.fusion import download  # slow to import
+
+    return 0 if download.downloaded_folder() else download.ESM2_650M.weights.size
+
+
+def usable_device(name: str, job: Job) -> str:
+    """Returns the device's name; or "cpu", with a note, if torch cannot use it. Refuses an unknown name."""
+    if name == "auto":
+        return name
+    from contactscope.runtime.devices import choose_device  # loads torch
+
+    return str(choose_device(name, job.on_note))
+
+
+@dataclass(frozen=True)
+class FoldChoice:
+    """What a user has said about folding. It may serve several proteins."""
+
+    contacts: Path | None = None
+    """A file to fold in place of a method's prediction."""
+    reading: Choices = field(default_factory=Choices)
+    residues: str = ""
+    secondary: Path | None = None
+    seed: int = 0
+
+    def request(self, target: Target, method: str, job: Job) -> FoldRequest:
+        """Returns the request to fold the file's contacts, or else the named prediction."""
+        require_within("seed", self.seed, 0, 2**31)
+        folded_span(self.residues, len(target))
+        contacts: str | ContactMap = method
+        if self.contacts:
+            contacts = with_free_name(import_contacts(ContactReader(self.contacts, self.reading), target))
+            for note in contacts.notes:
+                job.on_note(note)
+        secondary = read_secondary(self.secondary, target) if self.secondary else None
+        return FoldRequest(contacts=contacts, residues=self.residues, secondary=secondary, seed=self.seed)
+
+
+@dataclass
+class Batch:
+    """Proteins that are run one after another, and share the scans of a database."""
+
+    searches: list[tuple[Target, AlignmentSource]] = field(default_factory=list)
+    """The alignments that will be asked for, in order."""
+    _finder: "HomologFinder | None" = None
+
+    def preview(self, record: Record, request: Request, job: Job) -> ContactMap | None:
+        """Returns a map to show until the protein's run has made one, if there is a quick way to it."""
+        from contactscope.pipeline.preview import preliminary_map  # slow to import, like all the stages
+
+        return preliminary_map(record, request, job)
+
+    def run(self, record: Record, request: Request, job: Job) -> Iterator[Step]:
+        """Yields the steps of one protein's run, as `pipeline.run.run` does."""
+        from contactscope.pipeline.homologs import HomologFinder
+        from contactscope.pipeline.run import run
+
+        self._finder = self._finder or HomologFinder(self.searches)
+        return run(record, request, job, self._finder)
