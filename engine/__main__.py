@@ -21,7 +21,7 @@ def main() -> int:
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     arguments = sys.argv[1:]
     is_command = bool(arguments) and arguments[0] in COMMANDS  # even if a folder has that name
-    if not is_command and all(os.path.exists(each) or each == "-" for each in arguments):
+    if not is_command and all(os.path.exists(argument) or argument == "-" for argument in arguments):
         if sys.platform == "linux" and not any(map(os.environ.get, _DISPLAYS)):
             print(
                 f"contactscope: there is no display for the window. Give a command: {', '.join(COMMANDS)}.",

@@ -12,7 +12,8 @@ class FileEvents(QObject):
 
     def __init__(self, application: QCoreApplication, open_all: Callable[[list[Path]], None]) -> None:
         super().__init__(application)
-        self._open_all, self._paths = open_all, list[Path]()
+        self._open_all = open_all
+        self._paths = list[Path]()
         application.installEventFilter(self)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
@@ -24,5 +25,6 @@ class FileEvents(QObject):
         return True
 
     def _open(self) -> None:
-        paths, self._paths = self._paths, []
+        paths = self._paths
+        self._paths = []
         self._open_all(paths)

@@ -65,7 +65,8 @@ class MainWindow(QMainWindow):
         self.table = ContactTable(workspace)
         self.proteins = ProteinsView(workspace, self.runner, self.runs.predict, self.additions.natives_from_folder)
         self.structure_list = StructureList(workspace, self.structures)
-        self.search, pairs = ResidueSearch(workspace), QWidget()
+        self.search = ResidueSearch(workspace)
+        pairs = QWidget()
         pairs.setLayout(column(self.search, self.table))
         self.tabs = QTabWidget(documentMode=True)
         tabs = {"Contact map": self.map, "Evaluation": self.evaluation, "Alignment": self.alignment}
@@ -77,12 +78,14 @@ class MainWindow(QMainWindow):
         main = _splitter(Qt.Orientation.Horizontal, {self.panel: 290, self.tabs: 660, side: 390})
         for place, stretch in enumerate((0, 3, 2)):
             main.setStretchFactor(place, stretch)
-        self._splitters, self._pages = {"side": side, "main": main}, QStackedWidget()
+        self._splitters = {"side": side, "main": main}
+        self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(main)
         self.setCentralWidget(self._pages)
 
-        self.log, self.log_dock = LogPanel(), QDockWidget("Log", objectName="log")
+        self.log = LogPanel()
+        self.log_dock = QDockWidget("Log", objectName="log")
         self.log_dock.setWidget(self.log)
         self.addDockWidget(Qt.DockWidgetArea.BottomDockWidgetArea, self.log_dock)
         self.log_dock.hide()
@@ -134,7 +137,9 @@ class MainWindow(QMainWindow):
         store = preferences.store()
         self.resize(self.screen().availableSize().boundedTo(QSize(1360, 820)))
         restorers = {"geometry": self.restoreGeometry, "docks": self.restoreState}
-        for key, restore in (restorers | {name: each.restoreState for name, each in self._splitters.items()}).items():
+        for key, restore in (
+            restorers | {name: splitter.restoreState for name, splitter in self._splitters.items()}
+        ).items():
             if isinstance(state := store.value(key), QByteArray):
                 restore(state)
 

@@ -61,8 +61,11 @@ class Menus:
     def __init__(
         self, window: QMainWindow, workspace: Workspace, runner: Runner, commands: Commands, views: Views
     ) -> None:
-        self._window, self._workspace, self._runner = window, workspace, runner
-        self._commands, self._views = commands, views
+        self._window = window
+        self._workspace = workspace
+        self._runner = runner
+        self._commands = commands
+        self._views = views
         self._needs: dict[QAction, Need] = {}
         self.actions: dict[str, QAction] = {}
         self._protein = self._need(lambda: workspace.record, "Open a protein first.")
@@ -103,7 +106,9 @@ class Menus:
             allow(action, need())
 
     def _file_menu(self) -> None:
-        documents, additions, menu = self._commands.documents, self._commands.additions, self._menu("&File")
+        documents = self._commands.documents
+        additions = self._commands.additions
+        menu = self._menu("&File")
         self._add(menu, "Open…", documents.open, "Ctrl+O")
         self._add(menu, "Open a folder…", documents.open_folder, "Ctrl+Shift+O")
         self.recent = menu.addMenu("Open recent")
@@ -135,7 +140,9 @@ class Menus:
             self.recent.addAction("No files yet").setEnabled(False)
 
     def _export_menu(self) -> None:
-        views, workspace, exports = self._views, self._workspace, self._commands.exports
+        views = self._views
+        workspace = self._workspace
+        exports = self._commands.exports
         menu = self._menu("&Export")
         shown = self._need(views.visible_figures, "Open a tab that shows a figure.")
         self._add(menu, "Figure…", lambda: exports.figure(views.visible_figures()), "Ctrl+Shift+E", shown)
@@ -184,7 +191,10 @@ class Menus:
         )
 
     def _run_menu(self) -> None:
-        commands, panel, workspace, menu = self._commands, self._views.panel, self._workspace, self._menu("&Run")
+        commands = self._commands
+        panel = self._views.panel
+        workspace = self._workspace
+        menu = self._menu("&Run")
         ready = self._need(
             lambda: workspace.record and panel.predict.isEnabled(),
             "Needs a sequence, a method and no run in progress.",
@@ -212,7 +222,8 @@ class Menus:
         self._add(menu, "Settings…", lambda: edit_settings(self._window, workspace, commands.sources), "Ctrl+,")
 
     def _view_menu(self) -> None:
-        views, menu = self._views, self._menu("&View")
+        views = self._views
+        menu = self._menu("&View")
         for index in range(views.tabs.count()):
             self._add(
                 menu,

@@ -11,7 +11,8 @@ from contactscope.tasks import computer
 def databases(options: Namespace, console: Console) -> int:
     """Lists the databases, after any change asked for."""
     if options.action == "download":
-        release, folder = computer.current_release(options.name), options.folder or computer.database_folder()
+        release = computer.current_release(options.name)
+        folder = options.folder or computer.database_folder()
         console.say(f"{release.name} is {release.size_text}, and goes to {folder}.")
         if not options.yes and not (sys.stdin.isatty() and input("Download it? [y/N] ").lower().startswith("y")):
             raise InputError("Nothing was downloaded. Add --yes to start without being asked.")
@@ -21,6 +22,9 @@ def databases(options: Namespace, console: Console) -> int:
     elif options.action == "remove":
         computer.remove_database(options.name)
     console.clear()
-    listed = [f"{each.name}\t{each.kind}\t{each.size_text}\t{each.path}" for each in computer.databases().values()]
+    listed = [
+        f"{database.name}\t{database.kind}\t{database.size_text}\t{database.path}"
+        for database in computer.databases().values()
+    ]
     print("\n".join(listed) or "No databases. “contactscope databases download swissprot” gets a small one.")
     return 0

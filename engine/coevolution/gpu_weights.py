@@ -27,7 +27,8 @@ def weights_on(device: torch.device, codes: np.ndarray, limits: Sequence[int], j
     cluster_sizes = []
     for number, block in enumerate(blocks):
         job.progress(number / len(blocks))
-        rows, sizes = _one_hot(block), torch.zeros(len(limits), len(block), device=device)
+        rows = _one_hot(block)
+        sizes = torch.zeros(len(limits), len(block), device=device)
         for partners in blocks:
             mismatches = length - rows @ _one_hot(partners).T
             sizes += torch.stack([(mismatches < limit).sum(1) for limit in limits])

@@ -22,9 +22,18 @@ def _predict(covariance: np.ndarray, beta: np.ndarray, fitted: np.ndarray) -> No
     used = np.flatnonzero(beta)
     in_fours = len(used) // 4 * 4
     for first in range(0, in_fours, 4):  # four rows at a time, so that memory is read in parallel
-        a, b, c, d = used[first], used[first + 1], used[first + 2], used[first + 3]
-        row_a, row_b, row_c, row_d = covariance[a], covariance[b], covariance[c], covariance[d]
-        beta_a, beta_b, beta_c, beta_d = beta[a], beta[b], beta[c], beta[d]
+        a = used[first]
+        b = used[first + 1]
+        c = used[first + 2]
+        d = used[first + 3]
+        row_a = covariance[a]
+        row_b = covariance[b]
+        row_c = covariance[c]
+        row_d = covariance[d]
+        beta_a = beta[a]
+        beta_b = beta[b]
+        beta_c = beta[c]
+        beta_d = beta[d]
         for other in range(len(fitted)):
             fitted[other] += (
                 beta_a * row_a[other] + beta_b * row_b[other] + beta_c * row_c[other] + beta_d * row_d[other]
@@ -44,7 +53,9 @@ def _descend(
     gram = np.empty((count, count), np.float32)
     residual, values = observed[active], beta[active]
     for i in range(count):
-        covariances, row, value = covariance[active[i]], gram[i], values[i]
+        covariances = covariance[active[i]]
+        row = gram[i]
+        value = values[i]
         for j in range(count):
             row[j] = covariances[active[j]]
         for j in range(count):
@@ -94,7 +105,9 @@ def _solve_columns(
     fitted = np.empty(linked, np.float32)
     change = 0.0
     for column in range(start, stop):
-        beta, observed, is_allowed = coefficients[column], sample[column][:linked], groups != groups[column]
+        beta = coefficients[column]
+        observed = sample[column][:linked]
+        is_allowed = groups != groups[column]
         fitted[:] = covariance[column]
         if is_first_sweep:  # the estimate was made for another penalty
             _predict(covariance, beta, fitted)
@@ -167,7 +180,8 @@ class GraphicalLasso:
         """
         self._restart(penalty)
         self.has_converged = False
-        linked, entries = len(self._covariance), self._sample.size
+        linked = len(self._covariance)
+        entries = self._sample.size
         arrays = (self._sample, self._covariance, self._coefficients, self._groups[:linked])
         batch_columns = max(1, _BATCH_ENTRIES // len(self._sample))
         for sweep in range(_MAX_SWEEPS):

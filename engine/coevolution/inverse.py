@@ -29,7 +29,8 @@ def negative_inverse_(matrix: Tensor, job: Job) -> Tensor:
     blocks = row_blocks(size)
     for number, pivot in enumerate(blocks):
         job.progress(number / len(blocks))
-        before, onwards = slice(0, pivot.start), slice(pivot.start, size)
+        before = slice(0, pivot.start)
+        onwards = slice(pivot.start, size)
         pivot_columns = torch.cat([matrix[pivot, before].T, matrix[onwards, pivot]])
         pivot_inverse = torch.linalg.inv(pivot_columns[pivot].cpu().double()).to(matrix)
         swept_columns = pivot_columns @ pivot_inverse

@@ -66,7 +66,8 @@ def objective(
     def add_tile(tile: tuple[slice, slice]) -> tuple[Tensor, Tensor]:
         """Writes the gradient for a few columns' logits. Returns their loss, and their fields' gradient."""
         job.check()
-        (columns, states), loss = tile, couplings.new_zeros(())
+        (columns, states) = tile
+        loss = couplings.new_zeros(())
         # What each state adds to this tile's logits, where it replaces its column's consensus.
         table = couplings[:, states].view(length, STATES, -1) - couplings[one_hot.consensus_states, states][:, None]
         table = table.flatten(0, 1).half()

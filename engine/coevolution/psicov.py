@@ -131,7 +131,8 @@ def psicov(statistics: Statistics, device: torch.device, job: Job) -> Scores:
         return Scores(apc((norms + norms.T) / 2, statistics.chain_starts), parameters, complete)
 
     trials: list[_Trial] = []
-    fallback, penalty = None, _FIRST_PENALTY
+    fallback = None
+    penalty = _FIRST_PENALTY
     for number in range(_MAX_TRIALS):
         trial_job = job.part(1 - 0.9 * 0.75**number, 1 - 0.9 * 0.75 ** (number + 1))
         if not lasso.solve(penalty, trial_job, _MAX_DENSITY):

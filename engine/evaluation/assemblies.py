@@ -52,12 +52,15 @@ def copies_in(
 
     The assembly is moved so that the anchor, which it must have, stays where it is in the file.
     """
-    anchor_placement = next(each for each in assembly if each.file_id == anchor.chain.file_id)
+    anchor_placement = next(placement for placement in assembly if placement.file_id == anchor.chain.file_id)
     back = np.linalg.inv(_matrix(anchor_placement))
-    planned, moved_copies = [], Counter[str]()
+    planned = []
+    moved_copies = Counter[str]()
     for molecule in molecules:
         own_id = molecule.chain.id
-        for matrix in (back @ _matrix(each) for each in assembly if each.file_id == molecule.chain.file_id):
+        for matrix in (
+            back @ _matrix(placement) for placement in assembly if placement.file_id == molecule.chain.file_id
+        ):
             stays = np.allclose(matrix, np.eye(4), atol=1e-3)
             moved_copies[own_id] += not stays
             name = own_id if stays else f"{own_id}*{moved_copies[own_id] + 1}"
@@ -77,8 +80,8 @@ def with_its_copies(molecule: MappedChain, sequence: str) -> tuple[MappedChain, 
     They are those of the first assembly that has the molecule. If the file states none, they are the file's own.
     """
     molecules = matching_chains(molecule.structure, sequence)
-    by_id = {each.chain.id: each for each in molecules}
+    by_id = {molecule.chain.id: molecule for molecule in molecules}
     anchor = by_id.get(molecule.chain.id) or by_id.get(molecule.chain.original_id, molecule)
-    assembly = next((each for each in molecule.structure.assemblies if has_molecule(each, anchor)), None)
+    assembly = next((assembly for assembly in molecule.structure.assemblies if has_molecule(assembly, anchor)), None)
     copies = copies_in(assembly, molecules, anchor) if assembly else molecules
     return anchor, [copy for copy in copies if copy.chain.id != anchor.chain.id]

@@ -56,9 +56,13 @@ def _free(candidates: Sequence[Candidate], assignment: Assignment) -> tuple[list
     """Returns the candidates that can still be chosen, and how many of them can be chosen together."""
     used_ids = {candidate.molecule.chain.id for candidate in assignment.chosen.values()}
     used = Counter(candidate.group for candidate in assignment.chosen.values())
-    free = [each for each in candidates if each.molecule.chain.id not in used_ids and used[each.group] < each.quota]
+    free = [
+        candidate
+        for candidate in candidates
+        if candidate.molecule.chain.id not in used_ids and used[candidate.group] < candidate.quota
+    ]
     sizes = Counter(candidate.group for candidate in free)
-    room = {each.group: min(sizes[each.group], each.quota - used[each.group]) for each in free}
+    room = {candidate.group: min(sizes[candidate.group], candidate.quota - used[candidate.group]) for candidate in free}
     return free, sum(room.values())
 
 
@@ -84,7 +88,9 @@ def best_assignment(pool: Pool, pair_score: PairScore, neighbours: np.ndarray | 
         rivals = sum(bool(ids[chain] & ids[later]) for later in order[step + 1 :])
         grown = []
         for assignment in beam:
-            partners = [(other, each.molecule) for other, each in assignment.chosen.items() if neighbours[chain, other]]
+            partners = [
+                (other, partner.molecule) for other, partner in assignment.chosen.items() if neighbours[chain, other]
+            ]
             free, room = _free(pool[chain], assignment)
             for candidate in free:
                 gain = sum(score(chain, candidate.molecule, *partner) for partner in partners)

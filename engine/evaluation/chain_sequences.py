@@ -44,7 +44,10 @@ def covering_sequence(chain: Chain, native_sequences: Sequence[str]) -> str:
         extended = _extended(extended, native_sequence, keeps_numbers=False)
 
     def residues_placed(sequence: str) -> int:
-        return sum(int((pairwise.align(sequence, each)[encode(each) != GAP] >= 0).sum()) for each in native_sequences)
+        return sum(
+            int((pairwise.align(sequence, native_sequence)[encode(native_sequence) != GAP] >= 0).sum())
+            for native_sequence in native_sequences
+        )
 
     longest = max(native_sequences, key=len)
     return longest if len(native_sequences) == 1 else max(longest, extended, key=residues_placed)

@@ -52,7 +52,8 @@ class _Molecules:
     """A structure's molecules of each of a complex's proteins."""
 
     def __init__(self, structure: Structure, sequences: Sequence[str], names: Sequence[str]) -> None:
-        self._sequences, self._times_named = sequences, Counter(names)
+        self._sequences = sequences
+        self._times_named = Counter(names)
         structure = taken_apart(structure, sequences)
         self._found = {
             (sequence, name): matching_chains(structure, sequence, name and split_copy_name(name)[0])
@@ -152,7 +153,9 @@ def with_own_pool(placed: MappedChain, target: Target) -> tuple[MappedChain, lis
         return placed, []
     candidates = [Candidate(part, part.chain.id) for part in placed.parts]
     sequences = [chain.sequence for chain in target.chains]
-    pool = [[each for each, other in zip(candidates, sequences, strict=True) if other == own] for own in sequences]
+    pool = [
+        [candidate for candidate, other in zip(candidates, sequences, strict=True) if other == own] for own in sequences
+    ]
     return placed, [pool]
 
 
@@ -167,5 +170,5 @@ def _by_chains(placed: MappedChain, target: Target) -> MappedChain:
     if not all(molecule.sequence for molecule in molecules):  # only a range of it was folded
         return placed
     divided = replace(placed.structure, chains=tuple(molecules))
-    parts = [MappedChain(divided, *each, placed.mapped_by) for each in zip(molecules, residues, strict=True)]
+    parts = [MappedChain(divided, *placement, placed.mapped_by) for placement in zip(molecules, residues, strict=True)]
     return joined_mapping(parts, placed.structure)

@@ -96,7 +96,9 @@ class Evaluator:
     def _known(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
         """For each range its native contacts, (count, 2), and how many of all its pairs fall in each 4 Å bin."""
         i, j = np.nonzero(np.triu(np.outer(self.scored, self.scored), 1))
-        distance, separation, known = self.native.distances[i, j], separations(i, j, self.native.chain_starts), {}
+        distance = self.native.distances[i, j]
+        separation = separations(i, j, self.native.chain_starts)
+        known = {}
         for name in (*RANGES, INTERFACE):
             inside = in_range(separation, name)
             close = inside & (distance < CONTACT_DISTANCE)
@@ -144,7 +146,8 @@ class Evaluator:
         best = distance[: self.count(top)]
         shift = _histogram(best) / len(best) - everywhere / everywhere.sum()
         called = distance[prediction.confidence[ranks] >= 0.5] < CONTACT_DISTANCE
-        pairs, positives = int(everywhere.sum()), len(contacts)
+        pairs = int(everywhere.sum())
+        positives = len(contacts)
         spread = math.sqrt(len(called) * positives * (pairs - positives) * (pairs - len(called)))
         return {
             "selected": len(best),

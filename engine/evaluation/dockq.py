@@ -157,7 +157,8 @@ class DockingJudge:
 
     def __init__(self, model: MappedChain, chain_starts: Sequence[int], domain: np.ndarray | None = None) -> None:
         """`model` is placed on the whole complex. `domain` is the (L,) mask of the residues to score, if not all."""
-        self._model, self._spans = model, spans_of(chain_starts, len(model.residues))
+        self._model = model
+        self._spans = spans_of(chain_starts, len(model.residues))
         self._domain = None if domain is None or domain.all() else domain
         self._has_side_chains = _has_side_chains(model.atoms)
         self._side = cache(self._side_of)
@@ -165,7 +166,8 @@ class DockingJudge:
 
     def _side_of(self, chain: int, molecule: MappedChain) -> _Side:
         """As in the DockQ program, the model lacks any residue that it has as another amino acid."""
-        span, native = self._spans[chain], molecule.chain.atoms.astype(float)
+        span = self._spans[chain]
+        native = molecule.chain.atoms.astype(float)
         is_compared = molecule.resolved & ~differ(self._model.codes[span], molecule.codes)
         model = np.full_like(native, np.nan)
         model[molecule.residues[is_compared]] = self._model.atoms[span][is_compared]

@@ -17,7 +17,8 @@ def _protein_spans(chain: Chain, sequences: Collection[str], start: int, stop: i
     """Returns the (start, stop) of each protein within these residues, in order. The best match is taken first."""
     if stop - start < MIN_LENGTH:
         return []
-    stretch, is_whole = chain.part(start, stop), stop - start == len(chain.sequence)
+    stretch = chain.part(start, stop)
+    is_whole = stop - start == len(chain.sequence)
     fits = [
         fit
         for sequence in sequences
@@ -27,7 +28,8 @@ def _protein_spans(chain: Chain, sequences: Collection[str], start: int, stop: i
     if not fits:
         return []
     placed = start + np.flatnonzero(max(fits, key=lambda fit: fit.identical).positions >= 0)
-    first, end = int(placed[0]), int(placed[-1]) + 1
+    first = int(placed[0])
+    end = int(placed[-1]) + 1
     return [*_protein_spans(chain, sequences, start, first), (first, end), *_protein_spans(chain, sequences, end, stop)]
 
 

@@ -53,9 +53,11 @@ def _unbroken_pieces(chain: Chain) -> list[tuple[int, int]]:
 
 def _by_alignment(sequence: str, chain: Chain) -> np.ndarray:
     """Letters alone can put a gap one residue off, so each unbroken piece is then placed whole where it fits."""
-    positions, free_from = pairwise.align(sequence, chain.sequence), 0
+    positions = pairwise.align(sequence, chain.sequence)
+    free_from = 0
     for start, stop in _unbroken_pieces(chain):
-        piece, placed = chain.sequence[start:stop], np.flatnonzero(positions[start:stop] >= 0)
+        piece = chain.sequence[start:stop]
+        placed = np.flatnonzero(positions[start:stop] >= 0)
         voted, votes = np.unique(positions[start:stop][placed] - placed, return_counts=True)
         nearby = [sequence.find(piece, free_from)] if len(piece) >= _FEWEST_TO_PLACE else []
         following = positions[stop:][positions[stop:] >= 0]
@@ -74,13 +76,16 @@ def _earliest_fit(sequence: str, chain: Chain) -> np.ndarray:
 
     An alignment closes a gap that spans whole repeats, which this keeps open.
     """
-    positions, steps, free_from = np.full(len(chain.sequence), -1), chain.ca_steps, 0
+    positions = np.full(len(chain.sequence), -1)
+    steps = chain.ca_steps
+    free_from = 0
     for start, stop in _unbroken_pieces(chain):
         first = sequence.find(
             chain.sequence[start:stop], free_from + (fewest_missing(steps[start - 1]) if start else 0)
         )
         if first >= 0:
-            positions[start:stop], free_from = first + np.arange(stop - start), first + stop - start
+            positions[start:stop] = first + np.arange(stop - start)
+            free_from = first + stop - start
     return positions
 
 
@@ -140,7 +145,8 @@ def _are_one_molecule(first: Chain, second: Chain, sequence: str) -> bool:
     """Returns whether the sequence shows two pieces of a file to be one molecule, with a gap that can be bridged."""
     if first.file_id != second.file_id or len(first.sequence + second.sequence) > len(sequence) / _JOINED_SHARE:
         return False
-    joined, start = joined_chains(first, second), len(first.sequence)
+    joined = joined_chains(first, second)
+    start = len(first.sequence)
     positions = _without_strangers(sequence, joined, _by_alignment(sequence, joined))
     for chain, placed in ((first, positions[:start]), (second, positions[start:])):
         if pairwise.agreement(sequence, chain.sequence, placed)[0] < _JOINED_SHARE * len(placed):
@@ -186,7 +192,7 @@ def matching_chains(structure: Structure, sequence: str, chain_id: str | None = 
     named = named_chains(structure, chain_id)
     file_ids = {chain.file_id for chain in named}
     molecules: list[tuple[Chain, bool]] = []  # each with whether it was named
-    for chain in (each for each in structure.chains if each.file_id in file_ids):
+    for chain in (chain for chain in structure.chains if chain.file_id in file_ids):
         if molecules and _are_one_molecule(molecules[-1][0], chain, sequence):
             molecules[-1] = joined_chains(molecules[-1][0], chain), molecules[-1][1] or chain in named
         else:
@@ -213,17 +219,18 @@ def map_structure(structure: Structure, sequence: str, chain_id: str | None = No
 def unscored_parts(native: MappedChain, sequence: str) -> list[str]:
     """Returns a sentence for each notable part of a structure that is left out of the scores."""
     if native.parts:
-        return [f"Chain {part.chain.id}: {each}" for part in native.parts for each in unscored_parts(part, "")]
-    warnings, chain = [], native.chain
+        return [f"Chain {part.chain.id}: {warning}" for part in native.parts for warning in unscored_parts(part, "")]
+    warnings = []
+    chain = native.chain
     outside = len(chain.sequence) - int(native.resolved.sum())
     if outside > _NOTABLE_SHARE * len(chain.sequence):
         warnings.append(f"{outside} residues of the native chain lie outside the sequence, and are not scored.")
     may_have_parts = sequence and len(native.structure.chains) > 1 and (~native.resolved).sum() >= _SMALLEST_PART
     pieces = matching_chains(native.structure, sequence) if may_have_parts else []
-    if apart := [each.chain for each in pieces if not (each.resolved & native.resolved).any()]:
-        names = ", ".join(f"“{each.id}”" for each in apart[:10])
+    if apart := [piece.chain for piece in pieces if not (piece.resolved & native.resolved).any()]:
+        names = ", ".join(f"“{piece.id}”" for piece in apart[:10])
         warnings.append(f"Other parts of the sequence are in other molecules, {names}, and are not scored.")
-        if any(each.file_id == chain.file_id for each in apart):
+        if any(piece.file_id == chain.file_id for piece in apart):
             warnings.append("If a periodic box has cut one molecule, make it whole first.")
     return warnings
 

@@ -48,8 +48,8 @@ def _model_molecules(model: Structure, native_sequences: Sequence[str]) -> list[
         mutations = {sequence: molecule.mutations(sequence) for sequence, molecule in by_sequence.items()}
         closest = [sequence for sequence, count in mutations.items() if count == min(mutations.values())]
         sequence = covering_sequence(by_sequence[closest[0]].chain, closest)
-        placed = [each for each in matching_chains(model, sequence, chain_id) if each.chain.id == chain_id]
-        molecules += [(sequence, each) for each in placed[:1]]
+        placed = [molecule for molecule in matching_chains(model, sequence, chain_id) if molecule.chain.id == chain_id]
+        molecules += [(sequence, molecule) for molecule in placed[:1]]
     return molecules
 
 
@@ -57,7 +57,7 @@ def _as_assembled(model: Structure, molecules: list[tuple[str, MappedChain]]) ->
     """Returns the model's molecules as they are written, unless it states an assembly that puts them otherwise."""
     sequences, written = zip(*molecules, strict=True)
     pools = pools_of(model, sequences, (), len(sequences)) if model.assemblies else []
-    ids_by_pool = [{each.molecule.chain.id for candidates in pool for each in candidates} for pool in pools]
+    ids_by_pool = [{candidate.molecule.chain.id for candidates in pool for candidate in candidates} for pool in pools]
     is_in_assembly = any({molecule.chain.id for molecule in written} <= ids for ids in ids_by_pool)
     if not pools or (is_in_assembly and any(len(contacts_between(*pair)) for pair in combinations(written, 2))):
         return list(written)
@@ -102,7 +102,8 @@ def _match_complex(model: Structure, native: Structure, names: Sequence[str]) ->
     whole = joined_mapping(model_parts, model)
     judge = DockingJudge(whole, whole.chain_starts)
     chosen = best_of_pools(pools, judge.pair_dockq, _neighbours(model_parts)).molecules
-    model_parts, native_parts = [model_parts[chain] for chain in chosen], list(chosen.values())
+    model_parts = [model_parts[chain] for chain in chosen]
+    native_parts = list(chosen.values())
 
     native_labels = {(part.chain.file_id, split_copy_name(part.chain.id)[1]) for part in native_parts}
     is_one_broken_chain = len(model.chains) == 1 and len(native_labels) == 1

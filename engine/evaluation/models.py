@@ -37,7 +37,8 @@ class ModelScores:
 
 def _seeds(count: int) -> np.ndarray:
     """Returns (seeds, count) masks: runs of the whole length, a half, a quarter and so on."""
-    index, sizes = np.arange(count), sorted({max(min(4, count), count >> level) for level in range(7)})
+    index = np.arange(count)
+    sizes = sorted({max(min(4, count), count >> level) for level in range(7)})
     seeds_a_size = min(_SEEDS_A_SIZE, _SEEDS_A_SIZE * MAX_LENGTH // count)
     starts = [(size, np.unique(np.linspace(0, count - size, seeds_a_size).astype(int))[:, None]) for size in sizes]
     return np.concatenate([(index >= start) & (index < start + size) for size, start in starts])
@@ -52,10 +53,14 @@ def score_model(model: np.ndarray, native: np.ndarray) -> ModelScores:
     both = in_native & np.isfinite(model[:, CA, 0])
     if both.sum() < FEWEST_COMMON_RESIDUES:
         raise InputError("The model and the native structure have fewer than four residues in common.")
-    moving, fixed, length = model[both, CA].astype(float), native[both, CA], int(in_native.sum())
+    moving = model[both, CA].astype(float)
+    fixed = native[both, CA]
+    length = int(in_native.sum())
     scale = tm_scale(length)
 
-    best, within, weights = (-1.0, np.eye(3), np.zeros(3)), np.zeros(4), _seeds(len(moving)).astype(float)
+    best = (-1.0, np.eye(3), np.zeros(3))
+    within = np.zeros(4)
+    weights = _seeds(len(moving)).astype(float)
     for step in range(10):
         rotation, shift = superpose(moving, fixed, weights)
         distance = np.linalg.norm(moving @ rotation + shift - fixed, axis=-1)

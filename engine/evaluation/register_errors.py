@@ -36,9 +36,12 @@ class _Threading:
     """One chain's backbone, and the odds of its near pairs under other residues' predictions."""
 
     def __init__(self, distogram: Distogram, local: LocalStructure, sequence: str, backbone: np.ndarray) -> None:
-        self._distogram, self._local, self._length = distogram, local, len(sequence)
+        self._distogram = distogram
+        self._local = local
+        self._length = len(sequence)
         self._is_glycine = np.array(list(sequence)) == "G"
-        self._ca, self._cb = backbone[:, CA], side_chain_points(backbone)
+        self._ca = backbone[:, CA]
+        self._cb = side_chain_points(backbone)
         self._angles = torsions(backbone)
         near = np.argwhere(distance_matrix(self._cb) < _NEAR)
         self.pairs = near[np.abs(near[:, 0] - near[:, 1]) > 1]
@@ -67,7 +70,8 @@ class _Threading:
     def stretch_gains(self, shift: int, counted: np.ndarray) -> np.ndarray:
         """Returns (L + 1, L + 1) the gain from shifting each stretch, by start and stop. `counted` is an (L,) mask."""
         i, j = self.pairs.T
-        as_built, weight = self.log_odds(0, 0), counted[i] & counted[j]
+        as_built = self.log_odds(0, 0)
+        weight = counted[i] & counted[j]
         # Across the stretch's ends, a shifted residue may land on or beside one that stays.
         one_end = (self.log_odds(shift, 0) - as_built) * weight * (np.abs(i - j) > abs(shift) + 2)
         both_ends = (self.log_odds(shift, shift) - as_built) * weight
@@ -84,7 +88,8 @@ def _best_stretch(
     threading: _Threading, counted: np.ndarray, end_costs: np.ndarray, errors: list[RegisterError]
 ) -> RegisterError:
     """Returns the stretch and the shift that gain the most, net of the cost of its ends."""
-    length, before = len(counted), np.append(0, counted.cumsum())
+    length = len(counted)
+    before = np.append(0, counted.cumsum())
     taken = np.zeros(length + 1, int)
     for error in errors:
         taken[error.start + 1 :] += 1
@@ -108,7 +113,8 @@ def find_register_errors(
 
     Each error that is found is then left out, since its neighbours in space would seem to be shifted the other way.
     """
-    threading, counted = _Threading(distogram, local, sequence, backbone), np.isfinite(backbone[:, CA, 0])
+    threading = _Threading(distogram, local, sequence, backbone)
+    counted = np.isfinite(backbone[:, CA, 0])
     is_bonded = np.linalg.norm(np.diff(backbone[:, CA], axis=0), axis=1) < BONDED_CA_DISTANCE
     end_costs = np.pad(_COST_OF_AN_END * is_bonded, 1).astype(np.float32)
     errors: list[RegisterError] = []

@@ -72,13 +72,14 @@ class NearPairs:
         Judgements rest on the non-local pairs alone, since any helix meets the local ones.
         """
         first, second = backbone[self._pairs.T, CB]
-        distances, resolved = np.linalg.norm(first - second, axis=1), np.isfinite(backbone[:, CB, 0])
+        distances = np.linalg.norm(first - second, axis=1)
+        resolved = np.isfinite(backbone[:, CB, 0])
         is_known = np.isfinite(distances)
         met = (self._probabilities * lddt_by_bin(distances)).sum(1)
         values = 100 * self._by_residue(met) / np.maximum(self._by_residue(self._near * is_known), 1e-9)
 
         partners, attainable, attained = (
-            self._pooled(each * is_known, resolved) for each in (self._near, self._attainable, met)
+            self._pooled(values * is_known, resolved) for values in (self._near, self._attainable, met)
         )
         is_weak = (partners < _LEAST_PARTNERS) | (attainable < _LEAST_ATTAINABLE * partners)
         cases = [~resolved, is_weak, attained < _SUSPECT_SHARE * attainable]

@@ -50,7 +50,8 @@ def _place_sites(chain: np.ndarray, cb_coefficients: np.ndarray, joins_next: np.
 
         in_plane = plus(times(n_to_ca, CB_COEFFICIENTS[1]), times(ca_to_c, CB_COEFFICIENTS[2]))
         side = plus(times(normal, CB_COEFFICIENTS[0]), in_plane)
-        along, across = unit(side), unit(cross(n_to_ca, side))
+        along = unit(side)
+        across = unit(cross(n_to_ca, side))
         put(sites, i, ALONG, along)
         put(sites, i, UP, cross(across, along))
         put(sites, i, ACROSS, across)

@@ -48,8 +48,8 @@ def _docking_order(links: Links, count: int) -> list[tuple[int, Links]]:
     while len(order) < count:
         placed = {chain for chain, _ in order}
         reaching = [chain for pair in links for chain in pair if chain not in placed and placed & set(pair)]
-        chain = next(each for each in (*reaching, *range(count)) if each not in placed)
-        order.append((chain, {pair: each for pair, each in links.items() if chain in pair and placed & set(pair)}))
+        chain = next(chain for chain in (*reaching, *range(count)) if chain not in placed)
+        order.append((chain, {pair: link for pair, link in links.items() if chain in pair and placed & set(pair)}))
     return order
 
 
@@ -67,7 +67,8 @@ def _assemble(
     placed = np.zeros(models.shape[1], bool)
     placed[spans[first]] = True
     for done, (chain, own_links) in enumerate(others):
-        span, terms = spans[chain], terms_for(own_links) if own_links else []
+        span = spans[chain]
+        terms = terms_for(own_links) if own_links else []
         for rank, model in enumerate(models):
             job.progress((done + rank / len(models)) / len(others))
             if own_links:
@@ -83,7 +84,8 @@ def _assemble(
 
 def _each_chain(annealer: Annealer, fold_chain: Callable[[slice, Annealer, Job], np.ndarray], job: Job) -> np.ndarray:
     """Returns (models, L, 5, 3): the chains folded alone. Copies of a chain are folded once."""
-    length, folded = len(annealer.sequence), dict[str, np.ndarray]()
+    length = len(annealer.sequence)
+    folded = dict[str, np.ndarray]()
     spans = spans_of(annealer.chain_starts, length)
     for span in spans:
         if (sequence := annealer.sequence[span]) not in folded:
@@ -95,7 +97,8 @@ def _each_chain(annealer: Annealer, fold_chain: Callable[[slice, Annealer, Job],
 
 def _linked_pairs(links: Links, chain_starts: Sequence[int], length: int) -> np.ndarray:
     """Returns the (L, L) mask of the pairs between linked chains."""
-    chains, is_linked = chain_indices(chain_starts, np.arange(length)), np.zeros((len(chain_starts),) * 2, bool)
+    chains = chain_indices(chain_starts, np.arange(length))
+    is_linked = np.zeros((len(chain_starts),) * 2, bool)
     for first, second in links:
         is_linked[first, second] = is_linked[second, first] = True
     return is_linked[np.ix_(chains, chains)]
@@ -105,7 +108,8 @@ def fold_complex_distances(
     contacts: ContactMap, distogram: Distogram, annealer: Annealer, models: int, job: Job
 ) -> FoldedComplex:
     """Returns `models` backbones of all the chains, from predicted distances and directions."""
-    length, links = contacts.length, _links(contacts)
+    length = contacts.length
+    links = _links(contacts)
 
     def fold_chain(span: slice, own: Annealer, step: Job) -> np.ndarray:
         terms = distance_terms(distogram.part(span), within_chains((0,), len(own.sequence)))
@@ -140,7 +144,7 @@ def fold_complex_contacts(
 
     def fold_chain(span: slice, own: Annealer, step: Job) -> np.ndarray:
         spans = spans_of(contacts.chain_starts, contacts.length)
-        copies = [each.start for each in spans if annealer.sequence[each] == own.sequence]
+        copies = [span.start for span in spans if annealer.sequence[span] == own.sequence]
         starts = np.array(contacts.chain_starts)[chain_indices(contacts.chain_starts, pairs[:, 0])]
         in_copies = np.flatnonzero(np.isin(starts, copies))
         pooled = (pairs - starts[:, None])[in_copies]

@@ -52,7 +52,8 @@ class Fit(NamedTuple):
 
 def distance_fit(distogram: Distogram, backbone: np.ndarray) -> Fit:
     """Returns a model's fit to a distogram: each residue's expected CB lDDT, if the true distances follow it."""
-    scores, springs = np.zeros(len(backbone)), np.zeros((len(backbone),) * 2, np.float32)
+    scores = np.zeros(len(backbone))
+    springs = np.zeros((len(backbone),) * 2, np.float32)
     for residue, distances in enumerate(distance_matrix(backbone[:, CB])):
         probabilities = distogram.probabilities[residue][:, NEAR_BINS].astype(np.float32)
         probabilities[residue] = 0
@@ -72,9 +73,10 @@ def contact_fit(pairs: np.ndarray, bounds: np.ndarray, backbone: np.ndarray) -> 
     length = len(backbone)
     pairs, bounds = pairs[: 2 * length], bounds[: 2 * length]
     listed, springs = np.zeros((2, length, length), np.float32)
-    listed[*pairs.T], springs[*pairs.T] = 1, is_satisfied(backbone, pairs, bounds)
+    listed[*pairs.T] = 1
+    springs[*pairs.T] = is_satisfied(backbone, pairs, bounds)
     either = np.maximum(listed, np.triu(distance_matrix(backbone[:, CB]) < CONTACT_DISTANCE, MIN_SEPARATION))
-    met, all_contacts = (uniform_filter1d(each.sum(0) + each.sum(1), 5) for each in (springs, either))
+    met, all_contacts = (uniform_filter1d(pairs.sum(0) + pairs.sum(1), 5) for pairs in (springs, either))
     return Fit(met / (all_contacts + 0.5), springs + springs.T)
 
 
@@ -89,7 +91,9 @@ class Measures:
     def __init__(
         self, backbone: np.ndarray, others: Sequence[np.ndarray], fit: Fit, chain_starts: Sequence[int]
     ) -> None:
-        self._backbone, self._others, self._fit = backbone, others, fit
+        self._backbone = backbone
+        self._others = others
+        self._fit = fit
         self._distances = distance_matrix(backbone[:, CA])
         positions = spaced_positions(chain_starts, len(backbone))
         self._separations = np.abs(positions[:, None] - positions)
@@ -120,7 +124,8 @@ class Measures:
 
     def of_pairs(self, confidence: np.ndarray) -> Iterator[np.ndarray | float]:
         """Yields measures that broadcast to (n, n), given each residue's expected lDDT from 0 to 1."""
-        sureness, reach = _log_odds(confidence), np.log(self._distances + 2)
+        sureness = _log_odds(confidence)
+        reach = np.log(self._distances + 2)
         spread = sum(aligned_errors(self._backbone, other) for other in self._others) / len(self._others)
         resistance = np.log(self._resistances() + 0.05)
         yield from (1.0, sureness[:, None], sureness, float(sureness.mean()), reach, reach * sureness[:, None])
@@ -145,7 +150,8 @@ class Confidence(NamedTuple):
 
     def unplaced(self, chain_starts: Sequence[int]) -> np.ndarray:
         """Returns (n,) the unsure stretches that are not expected near their place, seen from any distant residue."""
-        positions, unplaced = spaced_positions(chain_starts, len(self.lddt)), np.zeros(len(self.lddt), bool)
+        positions = spaced_positions(chain_starts, len(self.lddt))
+        unplaced = np.zeros(len(self.lddt), bool)
         is_distant = np.abs(positions[:, None] - positions) >= min(_DISTANT, len(positions) // 3)
         is_lost = np.where(is_distant, self.aligned_error, np.inf).min(0) > _UNPLACED_ERROR
         for span in spans_of(chain_starts, len(positions)):
@@ -159,7 +165,7 @@ class Confidence(NamedTuple):
 
 def logistic(measures: Iterator[np.ndarray | float], coefficients: np.ndarray) -> np.ndarray:
     """Returns the expected share, from 0 to 1, in the shape that the measures broadcast to."""
-    return expit(sum(float(weight) * each for weight, each in zip(coefficients, measures, strict=True)))
+    return expit(sum(float(weight) * measure for weight, measure in zip(coefficients, measures, strict=True)))
 
 
 def expected_errors(measures: Measures, confidence: np.ndarray, coefficients: np.ndarray) -> np.ndarray:

@@ -44,7 +44,8 @@ class _Overlap:
     """How deep the moving residues' CA and CB lie inside a body, in ångströms, read from a grid."""
 
     def __init__(self, points: np.ndarray, moving: slice) -> None:
-        self.weight, self._moving = 1.0, moving
+        self.weight = 1.0
+        self._moving = moving
         self._corner = points.min(0) - _MARGIN
         is_empty = np.ones(np.ceil((points.max(0) + _MARGIN - self._corner) / _VOXEL).astype(int) + 1, bool)
         is_empty[*np.rint((points - self._corner) / _VOXEL).astype(int).T] = False
@@ -109,7 +110,8 @@ def dock(
             mean += max(0.3, 1 / step) * (gradient - mean)
             mean_square += max(0.1, 1 / step) * (gradient**2 - mean_square)
             moves = -step_size * mean / (np.sqrt(mean_square) + 1e-6)
-            rotations, shifts = Rotation.from_rotvec(moves[:, 0] / radius).as_matrix() @ rotations, shifts + moves[:, 1]
+            rotations = Rotation.from_rotvec(moves[:, 0] / radius).as_matrix() @ rotations
+            shifts = shifts + moves[:, 1]
         overlap.weight = _OVERLAP_WEIGHTS[1]
         best = np.argsort([evaluate(*pose)[0] for pose in zip(rotations, shifts, strict=True)])[:kept]
         rotations, shifts = rotations[best], shifts[best]
@@ -119,7 +121,8 @@ def dock(
 
 def set_aside(backbone: np.ndarray, placed: np.ndarray, moving: slice) -> np.ndarray:
     """Returns the (n, 5, 3) atoms of the `moving` chain, beside the `placed` residues and clear of them."""
-    chain, others = backbone[moving] - backbone[moving, CA].mean(0), backbone[placed].reshape(-1, 3)
+    chain = backbone[moving] - backbone[moving, CA].mean(0)
+    others = backbone[placed].reshape(-1, 3)
     shift = others.mean(0)
     shift[0] = others[:, 0].max() + _SPACING - chain[..., 0].min()
     return chain + shift

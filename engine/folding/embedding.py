@@ -39,7 +39,8 @@ def _trace(pairs: np.ndarray, distances: np.ndarray, local_points: np.ndarray) -
     # chain from any pair count for little, or a loose tail would take up an axis and leave the rest flat.
     weights = _LOOSE_WEIGHT + (separation[:, np.unique(pairs)].min(1, initial=len(index)) <= _LOCAL_SEPARATION)
     weights /= weights.sum()
-    means, roots = squared @ weights, np.sqrt(weights)[:, None]
+    means = squared @ weights
+    roots = np.sqrt(weights)[:, None]
     gram = (means + means[:, None] - squared - means @ weights) / 2
     values, vectors = eigh(roots * gram * roots.T, subset_by_index=[len(gram) - 3, len(gram) - 1])
     return vectors / roots * np.sqrt(values.clip(1e-3))
@@ -76,8 +77,10 @@ def with_part_mirrored(
     The part is a stretch of the chain or a ball. It is reflected in the plane that best keeps its ties to the rest,
     which are the chain and the (count, 2) pairs.
     """
-    trace, index = _trace_points(backbone), np.arange(len(backbone))
-    centre, size = rng.integers(len(trace)), int(rng.uniform(*_MIRRORED_SHARE) * len(trace)) + 1
+    trace = _trace_points(backbone)
+    index = np.arange(len(backbone))
+    centre = rng.integers(len(trace))
+    size = int(rng.uniform(*_MIRRORED_SHARE) * len(trace)) + 1
     away = np.abs(index - centre) if rng.random() < 0.5 else np.linalg.norm(trace - trace[centre], axis=1)
     is_inside = np.isin(index, np.argsort(away)[:size])
     ties = np.concatenate([pairs, np.column_stack([index[:-1], index[1:]])])

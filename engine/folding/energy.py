@@ -70,7 +70,8 @@ class OrientationRestraints:
 
     def __init__(self, pairs: np.ndarray, directions: np.ndarray) -> None:
         """`pairs` is (count, 2). `directions` is (count, 3) in the first residue's frame; a length is a weight."""
-        self._pairs, self._directions = np.array(pairs, np.uint32, order="C"), np.array(directions, float, order="C")
+        self._pairs = np.array(pairs, np.uint32, order="C")
+        self._directions = np.array(directions, float, order="C")
 
     def __call__(self, model: Conformation) -> float:
         return _orientations(model.sites, model.gradient, self._pairs, self._directions)
@@ -92,7 +93,10 @@ class Restraint(NamedTuple):
 def _distances(points: np.ndarray, gradient: np.ndarray, pairs: np.ndarray, values: np.ndarray) -> float:
     energy = 0.0
     for index in range(len(pairs)):
-        i, a, j, b = pairs[index, 0], pairs[index, 1], pairs[index, 2], pairs[index, 3]
+        i = pairs[index, 0]
+        a = pairs[index, 1]
+        j = pairs[index, 2]
+        b = pairs[index, 3]
         target, tolerance, weight = values[index, 0], values[index, 1], values[index, 2]
         between = minus(at(points, j, b), at(points, i, a))
         distance = norm(between)
@@ -109,13 +113,17 @@ class DistanceRestraints:
 
     def __init__(self, pairs: np.ndarray, values: np.ndarray) -> None:
         """`pairs` is (count, 4) and `values` (count, 3), with the fields of a `Restraint` in each row."""
-        self._pairs, self._values = np.array(pairs, np.uint32, order="C"), np.array(values, float, order="C")
+        self._pairs = np.array(pairs, np.uint32, order="C")
+        self._values = np.array(values, float, order="C")
 
     @classmethod
     def of(cls, restraints: Sequence[Restraint], scale: float = 1) -> "DistanceRestraints":
         """Returns the term for these restraints, with their weights scaled."""
-        values = [(each.distance, each.tolerance, scale * each.weight) for each in restraints]
-        return cls(np.reshape([each.first + each.second for each in restraints], (-1, 4)), np.reshape(values, (-1, 3)))
+        values = [(restraint.distance, restraint.tolerance, scale * restraint.weight) for restraint in restraints]
+        return cls(
+            np.reshape([restraint.first + restraint.second for restraint in restraints], (-1, 4)),
+            np.reshape(values, (-1, 3)),
+        )
 
     def between(self, points: np.ndarray, gradient: np.ndarray) -> float:
         """Returns the energy of (L, atoms, 3) points, and adds to their gradient."""

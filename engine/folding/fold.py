@@ -72,7 +72,8 @@ class Restraints(NamedTuple):
 
     def measures(self, backbones: Sequence[np.ndarray], index: int) -> Measures:
         """Returns the measures of one of the (n, 5, 3) backbones that were folded from these restraints."""
-        own, others = backbones[index], [*backbones[:index], *backbones[index + 1 :]]
+        own = backbones[index]
+        others = [*backbones[:index], *backbones[index + 1 :]]
         fit = distance_fit(self.distogram, own) if self.distogram else contact_fit(self.pairs, self.bounds, own)
         return Measures(own, others, fit, self.chain_starts)
 
@@ -86,8 +87,10 @@ def _finished_models(
         atoms = add_side_chains(backbone, sequence, restraints.chain_starts, job)
         return atoms - atoms[:, CA].mean(0)
 
-    built, models = parallel_map(with_side_chains, backbones, MOST_THREADS), []
-    relaxed, top = [atoms[:, :BACKBONE_ATOMS] for atoms in built], slice(len(positions))
+    built = parallel_map(with_side_chains, backbones, MOST_THREADS)
+    models = []
+    relaxed = [atoms[:, :BACKBONE_ATOMS] for atoms in built]
+    top = slice(len(positions))
     for index, (backbone, atoms) in enumerate(zip(relaxed, built, strict=True)):
         job.progress((len(built) + index) / (2 * len(built)))
         expected = confidence_of(restraints.measures(relaxed, index), restraints.protocol, job)
@@ -125,7 +128,8 @@ def fold(
     E and C, to use in place of the one in `local`. The same `seed` gives the same models.
     """
     positions = np.arange(len(sequence))[residues]
-    length, folded = len(positions), format_residues(np.isin(np.arange(len(sequence)), positions))
+    length = len(positions)
+    folded = format_residues(np.isin(np.arange(len(sequence)), positions))
     if length < MIN_LENGTH:
         raise InputError(f"{length} residues are too few to fold. Choose at least {MIN_LENGTH}.")
     require_memory("Folding", length, _peak_bytes)
@@ -139,7 +143,9 @@ def fold(
             "apart within one chain. Give other contacts."
         )
 
-    torsions, search, is_whole = predicted_torsions(local)[residues], job.part(0, 0.8), True
+    torsions = predicted_torsions(local)[residues]
+    search = job.part(0, 0.8)
+    is_whole = True
     annealer = Annealer(sequence[residues], torsions, np.random.default_rng(seed), chain_starts)
     from_contacts = pairs, bounds, (states or local.states)[residues], annealer, MODELS, search
     if distogram and is_complex:

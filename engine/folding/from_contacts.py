@@ -75,10 +75,12 @@ def _ranking_energies(backbones: np.ndarray, pairs: np.ndarray, bounds: np.ndarr
 
     The annealer's own energies cannot be compared, since each model has its own contacts.
     """
-    model, strains = Conformation(annealer.sequence, annealer.chain_starts), []
+    model = Conformation(annealer.sequence, annealer.chain_starts)
+    strains = []
     geometry = BackboneGeometry(annealer.sequence, annealer.torsions)
     nonbonded = Nonbonded(annealer.sequence, annealer.chain_starts)
-    geometry.stiffness, geometry.ramachandran_weight = 0.0, 0.5
+    geometry.stiffness = 0.0
+    geometry.ramachandran_weight = 0.5
     nonbonded.stiffness, nonbonded.hydrogen_bond_weight = 3.0, 1.5
     for backbone in backbones:
         model.place(main_chain(backbone))
@@ -134,7 +136,8 @@ class _Protocol(NamedTuple):
     def search(self, annealer: Annealer, job: Job) -> tuple[Batch, np.ndarray]:
         """Returns the first stage's models, from every contact set, and the (models, pairs) mask of their contacts."""
         set_sizes = np.repeat([math.ceil(share * len(self.states)) for share in CONTACT_SETS], _STARTS_PER_SET)
-        starts, torsions = [], state_torsions(self.states, annealer.torsions)
+        starts = []
+        torsions = state_torsions(self.states, annealer.torsions)
         for size in set_sizes:
             job.check()
             starts.append(embed(self.pairs[:size], self.bounds[:size] - _START_MARGIN, torsions, annealer.rng))
@@ -145,10 +148,11 @@ class _Protocol(NamedTuple):
         """Frees the best models, in place, from parts that are trapped in the wrong hand."""
         idle = 0
         for done in range(_MOST_ROUNDS):
-            parents, before = np.resize(np.argsort(rough.energies)[:_PARENTS], _TRIALS), rough.energies.min()
+            parents = np.resize(np.argsort(rough.energies)[:_PARENTS], _TRIALS)
+            before = rough.energies.min()
             starts = [
-                with_part_mirrored(rough.backbones[each], self.pairs[used[each]], annealer.torsions, annealer.rng)
-                for each in parents
+                with_part_mirrored(rough.backbones[parent], self.pairs[used[parent]], annealer.torsions, annealer.rng)
+                for parent in parents
             ]
             step = job.part(done / _MOST_ROUNDS, (done + 1) / _MOST_ROUNDS)
             _keep_better(rough, self.anneal(0, np.stack(starts), used[parents], _JOIN, annealer, step), parents)
@@ -180,10 +184,12 @@ def fold_contacts(
     residue. They are held firmly if the user has given them, and loosely if they are predicted.
     """
     most = math.ceil(max(CONTACT_SETS) * len(states))
-    protocol, domains = _Protocol(pairs[:most], bounds[:most], states, is_given), _domains(pairs, len(states))
+    protocol = _Protocol(pairs[:most], bounds[:most], states, is_given)
+    domains = _domains(pairs, len(states))
     rough, used = protocol.search(annealer, job.part(0, 0.3))
     if len(domains) > 1:
-        best, step = np.argsort(rough.energies)[: 2 * models], job.part(0.3, 0.5)
+        best = np.argsort(rough.energies)[: 2 * models]
+        step = job.part(0.3, 0.5)
         assembled = with_domains_folded_alone(rough.backbones[best], domains, protocol.fold_domain, annealer, step)
         _keep_better(rough, protocol.anneal(0, assembled, used[best], _JOIN, annealer, job.part(0.5, 0.55)), best)
     protocol.escape(rough, used, annealer, job.part(0.55, 0.75))

@@ -55,7 +55,8 @@ def _distance_term(distogram: Distogram, counted: np.ndarray, between_chains: bo
     pairs = _top_pairs(candidates, _MIN_IN_RANGE_PROBABILITY, _DISTANCES_PER_RESIDUE * len(in_range))
     i, j = pairs.T
 
-    centres, exponent = CENTRES[_CLOSED_BINS], _INTERFACE_EXPONENT if between_chains else _REFERENCE_EXPONENT
+    centres = CENTRES[_CLOSED_BINS]
+    exponent = _INTERFACE_EXPONENT if between_chains else _REFERENCE_EXPONENT
     density = distogram.probabilities[i, j, _CLOSED_BINS] / _BIN_WIDTHS
     energy = -np.log((density + 5e-4) / centres**exponent)
     energy = energy - energy[:, -1:]  # zero at the end of the range

@@ -73,7 +73,8 @@ class AtomAdam:
 
     def __init__(self, chain: np.ndarray) -> None:
         self._chain = chain
-        self._mean, self._mean_square = np.zeros_like(chain), np.zeros(chain.shape[:2])
+        self._mean = np.zeros_like(chain)
+        self._mean_square = np.zeros(chain.shape[:2])
         self._steps = 0
 
     def step(self, gradient: np.ndarray, size: float) -> None:
@@ -103,7 +104,8 @@ class Annealer:
 
         The time limit stops only a schedule with noise. The others finish, so that the geometry is sound.
         """
-        generators, finished = self.rng.spawn(len(starts)), list[int]()
+        generators = self.rng.spawn(len(starts))
+        finished = list[int]()
 
         def anneal(index: int) -> tuple[np.ndarray, float]:
             result = self._anneal(main_chain(starts[index]), terms[index], schedule, generators[index], job)
@@ -117,7 +119,8 @@ class Annealer:
     def _anneal(
         self, chain: np.ndarray, terms: Sequence[Term], schedule: Schedule, rng: np.random.Generator, job: Job
     ) -> tuple[np.ndarray, float]:
-        model, adam = Conformation(self.sequence, self.chain_starts), AtomAdam(chain)
+        model = Conformation(self.sequence, self.chain_starts)
+        adam = AtomAdam(chain)
         geometry, nonbonded = (
             BackboneGeometry(self.sequence, self.torsions),
             Nonbonded(self.sequence, self.chain_starts),
@@ -125,9 +128,12 @@ class Annealer:
         geometry.ramachandran_weight = schedule.ramachandran_weight
         nonbonded.hydrogen_bond_weight = schedule.hydrogen_bond_weight
         noise = schedule.noise * rng.standard_normal(chain.size + _NOISE_CHOICES)
-        offsets, coordinates = rng.integers(_NOISE_CHOICES, size=schedule.steps).tolist(), chain.reshape(-1)
+        offsets = rng.integers(_NOISE_CHOICES, size=schedule.steps).tolist()
+        coordinates = chain.reshape(-1)
         all_terms: list[Term] = [geometry, nonbonded, *terms]
-        for step, (step_size, geometry.stiffness, nonbonded.stiffness) in enumerate(schedule.values()):
+        for step, (step_size, bond_stiffness, clash_stiffness) in enumerate(schedule.values()):
+            geometry.stiffness = bond_stiffness
+            nonbonded.stiffness = clash_stiffness
             model.place(chain)
             if step % NEIGHBOUR_LIST_STEPS == 0:
                 job.check()

@@ -125,7 +125,8 @@ def _disulfide_energies(atoms: np.ndarray, codes: np.ndarray, residues: np.ndarr
     Two cysteines that are close, with no third near, are drawn together from further off.
     """
     own = np.flatnonzero(can_bond)
-    separations, between_cb = np.abs(residues[own, None] - residues[own]), distance_matrix(atoms[own, CB])
+    separations = np.abs(residues[own, None] - residues[own])
+    between_cb = distance_matrix(atoms[own, CB])
     is_first_rotamer = np.diff(residues[own], prepend=-1) > 0
     has_one_neighbour = ((between_cb < _CYSTEINE_NEIGHBOUR) & (separations > 0)) @ is_first_rotamer.astype(int) == 1
     is_lone_pair = (between_cb < _LONE_PAIR) & has_one_neighbour & has_one_neighbour[:, None]
@@ -148,7 +149,8 @@ def _best_rotamers(own_energies: np.ndarray, pair_energies: csr_array, residues:
 
 def _matched(bonds: csr_array) -> np.ndarray:
     """Returns (count, 2) the residues with a disulfide, strongest first, so that no cysteine has two."""
-    entries, taken = bonds.tocoo(), list[int]()
+    entries = bonds.tocoo()
+    taken = list[int]()
     for energy, first, second in sorted(zip(entries.data, *entries.coords, strict=True)):
         if energy < 0 and first not in taken and second not in taken:
             taken += [first, second]
@@ -160,7 +162,7 @@ def pack(backbone: np.ndarray, codes: np.ndarray) -> Packing:
     with torch.inference_mode():
         rotamers = _weights()[0](Graph.of(backbone, codes))
     is_tried = (rotamers.log_probabilities > math.log(_RAREST)).numpy() | (codes[rotamers.residues] == CYSTEINE)
-    residues, _, log_probabilities, chis = (each.numpy()[is_tried] for each in rotamers)
+    residues, _, log_probabilities, chis = (rotamer.numpy()[is_tried] for rotamer in rotamers)
     can_bond = (codes == CYSTEINE) & ~metal_cysteines(backbone, codes)
     candidates = build_atoms(backbone[residues], codes[residues], chis), codes[residues], residues, can_bond[residues]
     bonds = _disulfide_energies(*candidates)

@@ -63,7 +63,8 @@ class AllAtoms:
         self.chis, self.chi_gradient = np.zeros((2, *packing.chis.shape, 3))
         """(L, 4, 3) of which only [..., 0] is used, so that `AtomAdam` can move them."""
         self.chis[..., 0] = packing.chis
-        self._codes, self._packing = encode(sequence), packing
+        self._codes = encode(sequence)
+        self._packing = packing
         self._positions = spaced_positions(chain_starts, len(sequence))
         self._partners = np.full(len(sequence), -1)
         self._partners[packing.disulfides] = packing.disulfides[:, ::-1]
@@ -89,7 +90,8 @@ class AllAtoms:
         """Renews the list of atom pairs that may meet soon, leaving out those that bonds hold together."""
         pairs = atom_pairs(self.atoms(model), ELEMENTS[self._codes] != " ", WIDEST_CONTACT + _LIST_MARGIN)
         i, a, j, b = pairs.T
-        separation, depths = self._positions[j] - self._positions[i], DEPTHS[self._codes[i], a]
+        separation = self._positions[j] - self._positions[i]
+        depths = DEPTHS[self._codes[i], a]
         is_free_side_chain = (DEPTHS[self._codes[j], b] > 0) & (self._codes[j] != _PROLINE)
         is_counted = (separation > 1) | ((separation == 1) & ((depths > 0) | is_free_side_chain))
         is_counted |= (separation == 0) & (a < CB) & (DEPTHS[self._codes[j], b] > 2)
@@ -98,7 +100,8 @@ class AllAtoms:
         self._limits = closest_approach(self._codes, self._pairs) * np.where(separation[is_counted] > 1, 1, 0.88)
 
     def __call__(self, model: Conformation) -> float:
-        atoms, turns = self.atoms(model), self.chis[..., 0] - self._packing.chis
+        atoms = self.atoms(model)
+        turns = self.chis[..., 0] - self._packing.chis
         gradient = np.zeros_like(atoms)
         energy = repulsion(atoms, gradient, self._pairs, self._limits, self.stiffness)
         energy += self._bonds.between(atoms, gradient) + _CHI_STIFFNESS * (1 - np.cos(turns)).sum()
@@ -109,16 +112,19 @@ class AllAtoms:
 
 def add_side_chains(backbone: np.ndarray, sequence: str, chain_starts: Sequence[int], job: Job) -> np.ndarray:
     """Returns (L, 14, 3) all the heavy atoms of an (L, 5, 3) backbone, packed and relaxed."""
-    chain, model = main_chain(backbone), Conformation(sequence, chain_starts)
+    chain = main_chain(backbone)
+    model = Conformation(sequence, chain_starts)
     all_atoms = AllAtoms(sequence, chain_starts, pack(backbone, encode(sequence)))
-    geometry, hydrogen_bonds = (
-        BackboneGeometry(sequence, np.zeros((len(chain), 2, 2))),
-        Nonbonded(sequence, chain_starts),
-    )
+    geometry = BackboneGeometry(sequence, np.zeros((len(chain), 2, 2)))
+    hydrogen_bonds = Nonbonded(sequence, chain_starts)
     geometry.ramachandran_weight = _RELAX.ramachandran_weight
-    hydrogen_bonds.stiffness, hydrogen_bonds.hydrogen_bond_weight = 0.0, _RELAX.hydrogen_bond_weight
-    chain_adam, chi_adam = AtomAdam(chain), AtomAdam(all_atoms.chis)
-    for step, (step_size, geometry.stiffness, all_atoms.stiffness) in enumerate(_RELAX.values()):
+    hydrogen_bonds.stiffness = 0.0
+    hydrogen_bonds.hydrogen_bond_weight = _RELAX.hydrogen_bond_weight
+    chain_adam = AtomAdam(chain)
+    chi_adam = AtomAdam(all_atoms.chis)
+    for step, (step_size, bond_stiffness, clash_stiffness) in enumerate(_RELAX.values()):
+        geometry.stiffness = bond_stiffness
+        all_atoms.stiffness = clash_stiffness
         model.place(chain)
         if step % NEIGHBOUR_LIST_STEPS == 0:
             job.check()

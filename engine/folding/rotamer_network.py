@@ -43,13 +43,16 @@ class Graph(NamedTuple):
     @classmethod
     def of(cls, backbone: np.ndarray, codes: np.ndarray) -> "Graph":
         """Returns the graph of an (L, 5, 3) backbone, whose CB is not read. No atom may be missing."""
-        axes, cb = frames(backbone), ideal_cb(backbone)[:, None]
+        axes = frames(backbone)
+        cb = ideal_cb(backbone)[:, None]
         points = np.concatenate([backbone[:, :CB], cb, cb + _GAMMAS @ axes], 1).astype(np.float32)
         centres = 2 * cb[:, 0] - backbone[:, CA]
         _, nearest = KDTree(centres).query(centres, min(_NEIGHBOURS + 1, len(codes)))
-        neighbours, own = torch.from_numpy(nearest[:, 1:]), torch.from_numpy(points)
+        neighbours = torch.from_numpy(nearest[:, 1:])
+        own = torch.from_numpy(points)
 
-        origin, rotation = own[:, CB, None], torch.from_numpy(axes).float().mT
+        origin = own[:, CB, None]
+        rotation = torch.from_numpy(axes).float().mT
         others = (own[neighbours].flatten(1, 2) - origin) @ rotation
         squared = torch.cdist(others, (own[:, _REACHING] - origin) @ rotation).square()
         features = [others / 8, *(torch.exp(squared / -(reach**2)) * 18 / reach for reach in _RANGES)]

@@ -60,7 +60,8 @@ def _sheets(sites: np.ndarray, gradient: np.ndarray, strands: np.ndarray) -> flo
             bonds[donor, acceptor] = 1 / (1 + (dot(between, between) / _HALF_BOND_DISTANCE**2) ** 2)
     donated, accepted = np.tanh(bonds.sum(1)), np.tanh(bonds.sum(0))
     for donor, acceptor in np.ndindex(bonds.shape):
-        between, bond = minus(at(sites, strands[acceptor], O), at(sites, strands[donor], N)), bonds[donor, acceptor]
+        between = minus(at(sites, strands[acceptor], O), at(sites, strands[donor], N))
+        bond = bonds[donor, acceptor]
         d_bond = _SHEET_WEIGHT * (donated[donor] ** 2 + accepted[acceptor] ** 2 - 2)
         slope = -4 * d_bond * bond * (1 - bond) / (dot(between, between) + 1e-6)
         push(gradient, strands[acceptor], O, between, slope)

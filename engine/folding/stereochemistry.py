@@ -67,11 +67,15 @@ def _dihedrals(sites: np.ndarray, joins_next: np.ndarray, directions: np.ndarray
         i, kind = divmod(middle, MAIN_CHAIN_ATOMS)
         if not joins_next[i - 1 if kind == PHI else i]:
             continue
-        before, after, last = divmod(middle - 1, 3), divmod(middle + 1, 3), divmod(middle + 2, 3)
+        before = divmod(middle - 1, 3)
+        after = divmod(middle + 1, 3)
+        last = divmod(middle + 2, 3)
         incoming = minus(at(sites, i, kind), at(sites, before[0], before[1]))
         axis = minus(at(sites, after[0], after[1]), at(sites, i, kind))
         outgoing = minus(at(sites, last[0], last[1]), at(sites, after[0], after[1]))
-        first, second, length = cross(incoming, axis), cross(axis, outgoing), norm(axis)
+        first = cross(incoming, axis)
+        second = cross(axis, outgoing)
+        length = norm(axis)
         scale = 1 / (norm(first) * norm(second))
         directions[i, kind, 0] = dot(first, second) * scale
         directions[i, kind, 1] = dot(incoming, second) * length * scale
@@ -89,7 +93,10 @@ def _ramachandran(table: np.ndarray, phi: float, psi: float) -> tuple[float, flo
     cells = len(table)
     per_radian = cells / (2 * math.pi)
     x, y = (phi + 2 * math.pi) * per_radian, (psi + 2 * math.pi) * per_radian
-    row, column, down, right = int(x) % cells, int(y) % cells, x - int(x), y - int(y)
+    row = int(x) % cells
+    column = int(y) % cells
+    down = x - int(x)
+    right = y - int(y)
     next_row, next_column = (row + 1) % cells, (column + 1) % cells
     upper_slope = table[row, next_column] - table[row, column]
     lower_slope = table[next_row, next_column] - table[next_row, column]
@@ -110,9 +117,11 @@ def _torsions(
     table_weight: float,
     stiffness: float,
 ) -> float:
-    directions, derivatives = np.zeros((len(sites), 3, 2)), np.zeros((3 * len(sites), 4, 3))
+    directions = np.zeros((len(sites), 3, 2))
+    derivatives = np.zeros((3 * len(sites), 4, 3))
     _dihedrals(sites, joins_next, directions, derivatives)
-    energy, slopes = 0.0, np.zeros(3)
+    energy = 0.0
+    slopes = np.zeros(3)
     for i in range(len(sites)):
         for kind in (PHI, PSI):
             cos, sin = directions[i, kind, 0], directions[i, kind, 1]
@@ -163,7 +172,8 @@ class BackboneGeometry:
         self.stiffness, self.ramachandran_weight = 1.0, 0.0
         self._targets = np.array(torsions, float, order="C")
         self._may_be_cis = np.array(list(sequence[1:] + " ")) == "P"
-        self._tables, self._classes = ramachandran_energies(), ramachandran_classes(sequence)
+        self._tables = ramachandran_energies()
+        self._classes = ramachandran_classes(sequence)
 
     def __call__(self, model: Conformation) -> float:
         arrays = model.sites, model.gradient, model.joins_next
@@ -177,7 +187,8 @@ def _close_atoms(
     sites: np.ndarray, neighbours: np.ndarray, positions: np.ndarray, radii: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """Returns pairs of atoms as `repulsion` takes them, and how near each pair may come."""
-    pairs, limits = np.empty((len(neighbours) * AMIDE**2, 4), np.int32), np.empty(len(neighbours) * AMIDE**2)
+    pairs = np.empty((len(neighbours) * AMIDE**2, 4), np.int32)
+    limits = np.empty(len(neighbours) * AMIDE**2)
     count = 0
     for index in range(len(neighbours)):
         i, j = neighbours[index, 0], neighbours[index, 1]
@@ -189,7 +200,10 @@ def _close_atoms(
                     can_bond = (a == N and b == O) or (a == O and b == N)
                     limit = _CLOSEST_HYDROGEN_BOND if can_bond else radii[i, a] + radii[j, b]
                     limits[count] = limit * _TURN_SCALE if separation <= _TURN_SEPARATION else limit
-                    pairs[count, 0], pairs[count, 1], pairs[count, 2], pairs[count, 3] = i, a, j, b
+                    pairs[count, 0] = i
+                    pairs[count, 1] = a
+                    pairs[count, 2] = j
+                    pairs[count, 3] = b
                     count += 1
     return pairs[:count], limits[:count]
 
@@ -201,7 +215,10 @@ def repulsion(
     """Returns `stiffness` times the squared overlaps of (count, 4) pairs, each as residue, atom, residue and atom."""
     energy = 0.0
     for index in range(len(pairs)):
-        i, a, j, b = pairs[index, 0], pairs[index, 1], pairs[index, 2], pairs[index, 3]
+        i = pairs[index, 0]
+        a = pairs[index, 1]
+        j = pairs[index, 2]
+        b = pairs[index, 3]
         between = minus(at(points, j, b), at(points, i, a))
         if dot(between, between) < limits[index] ** 2:
             distance = norm(between)
@@ -219,7 +236,10 @@ def _hydrogen_bonds(
     """Returns a reward for each O that lies where an N-H points, with its C=O pointing back."""
     energy = 0.0
     for index in range(len(pairs)):
-        i, a, j, b = pairs[index, 0], pairs[index, 1], pairs[index, 2], pairs[index, 3]
+        i = pairs[index, 0]
+        a = pairs[index, 1]
+        j = pairs[index, 2]
+        b = pairs[index, 3]
         if min(a, b) != N or max(a, b) != O or j - i < _HYDROGEN_BOND_SEPARATION:
             continue
         donor, acceptor = (i, j) if a == N else (j, i)

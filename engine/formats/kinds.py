@@ -163,9 +163,11 @@ def identify_text(lines: Sequence[str], name: str = "", is_whole: bool = True) -
     if _is_table(lines):
         return FileType(Kind.CONTACTS, Format.TABLE)
     if _PIR_HEADER.search(text):
-        form, rows = Format.PIR, [row for _, row in records(lines, has_titles=True)]
+        form = Format.PIR
+        rows = [row for _, row in records(lines, has_titles=True)]
     elif re.search(r"(?m)^\s*>", text):
-        form, rows = Format.FASTA, [row for _, row in records(lines)]
+        form = Format.FASTA
+        rows = [row for _, row in records(lines)]
     elif _is_prose(text):
         return _other("ordinary text, with no sequence in it")
     else:

@@ -127,7 +127,8 @@ def decode_homologs(stored: Stored) -> Homologs:
         Rung(rung["name"], rung["rows"], rung["m_eff"], tuple(rung["depth"]), rung["skipped"])
         for rung in entry["rungs"]
     ]
-    names, chain_starts = json.loads(arrays["names"].tobytes()), entry.get("chain_starts", [0])
+    names = json.loads(arrays["names"].tobytes())
+    chain_starts = entry.get("chain_starts", [0])
     return Homologs(
         alignment=Alignment(arrays["letters"], tuple(names), tuple(chain_starts)),
         chain_m_effs=tuple(entry.get("chain_m_effs", ())),

@@ -36,8 +36,8 @@ class AlignmentFolder:
             inside = [file for name in ("alignment", folder.name) if (file := folder / f"{name}.a3m").is_file()]
             named += [(folder.name, file) for file in inside]
         jobs = find_jobs(path)
-        self._alignments = [file for _, file in named] + [each for job in jobs for each in job.alignments]
-        self._pairing_searches = [each for job in jobs for each in job.pairing_searches]
+        self._alignments = [file for _, file in named] + [alignment for job in jobs for alignment in job.alignments]
+        self._pairing_searches = [search for job in jobs for search in job.pairing_searches]
         self._pairing_searches += filter(is_pairing_search, files)
         if not self._alignments:
             raise InputError(f"{path} has no alignments in it. Choose another folder.")
@@ -59,7 +59,9 @@ class AlignmentFolder:
         named = self._by_name.get(target.id.casefold())
         if not target.is_complex or named or target.sequence in self._by_query:
             return [self._find_one(target)]
-        chains, found, refusals = first_copies(target).values(), [], []
+        chains = first_copies(target).values()
+        found = []
+        refusals = []
         for chain in chains:
             try:
                 found.append(self._find_one(chain))
@@ -73,7 +75,8 @@ class AlignmentFolder:
 
     def _find_one(self, target: Target) -> Path:
         """Returns the alignment that has the protein's id as its name, or else its sequence as the query."""
-        named, sequence = self._by_name.get(target.id.casefold()), target.sequence
+        named = self._by_name.get(target.id.casefold())
+        sequence = target.sequence
         if named and any(are_one_protein(sequence, query) for query in _queries(named)):
             return named
         if found := self._by_query.get(sequence) or named:

@@ -44,7 +44,8 @@ def _query_target(query: Query, name: str, header: str, job: Job) -> Target:
     """Returns a query's protein or complex. The error's message lacks its subject."""
     word = next(iter(query.name.split()), "")
     chains = [
-        TargetChain("A", checked(each), numbering_from_name(word, len(each))) for each in query.sequence.split(":")
+        TargetChain("A", checked(sequence), numbering_from_name(word, len(sequence)))
+        for sequence in query.sequence.split(":")
     ]
     distinct = Target.joined(name, header, chains)
     if max(query.copies, default=1) == 1:
@@ -58,7 +59,8 @@ def _query_target(query: Query, name: str, header: str, job: Job) -> Target:
 
 
 def _alignment_entries(path: Path, prefers_file_name: bool, job: Job) -> list[Entry]:
-    queries, entries = read_queries(path), list[Entry]()
+    queries = read_queries(path)
+    entries = list[Entry]()
     stem = stem_of(path.absolute().parent if path.name == "msas" else path)
     for number, query in enumerate(queries, 1):
         header = query.name
@@ -152,7 +154,8 @@ def _file_entries(path: Path, choose: ChooseChains | None, job: Job, is_one_of_m
 
 def with_unique_ids(entries: Sequence[Entry]) -> list[Entry]:
     """Returns the entries under ids that can be the names of folders side by side."""
-    ids, unique = UniqueNames(separator="_"), list[Entry]()
+    ids = UniqueNames(separator="_")
+    unique = list[Entry]()
     for entry in entries:
         if isinstance(entry, BadRecord):
             unique.append(replace(entry, id=ids.make(safe_name(entry.id))))

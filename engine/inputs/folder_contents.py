@@ -28,7 +28,7 @@ def _kind_in_folder(file: Path) -> Kind:
 
 def files_by_kind(folder: Path) -> dict[Kind, list[Path]]:
     """Returns the files directly in a folder, by what they hold. Of one name in two forms, A3M or mmCIF is taken."""
-    files = [each for each in folder.iterdir() if each.is_file() and not each.name.startswith(".")]
+    files = [child for child in folder.iterdir() if child.is_file() and not child.name.startswith(".")]
     found: dict[Kind, dict[str, Path]] = {}
     for file in sorted(files, key=lambda each: (stem_of(each), not {".a3m", ".cif"} & set(each.suffixes), each.name)):
         found.setdefault(_kind_in_folder(file), {}).setdefault(stem_of(file), file)

@@ -45,7 +45,7 @@ def with_structures(record: Record, structures: Sequence[Structure]) -> Record:
 
 def with_latest_structures(record: Record, structures: Sequence[Structure]) -> Record:
     """Returns the record with these structures, each in the place of an earlier version of its name."""
-    named = {each.name: each for each in record.structures}
+    named = {structure.name: structure for structure in record.structures}
     for structure in structures:
         if not any(has_same_atoms(other, structure) for other in named.values()):
             named[structure.name] = structure
@@ -57,7 +57,7 @@ def with_changed_structure(record: Record, old: Structure, new: Structure | None
 
     A native that turns out to be predicted is the native no longer.
     """
-    structures = tuple(filter(None, (new if each is old else each for each in record.structures)))
+    structures = tuple(filter(None, (new if structure is old else structure for structure in record.structures)))
     if record.native is not old:
         return replace(record, structures=structures)
     stays_native = new and (new.role == old.role or new.role == Role.EXPERIMENTAL)
@@ -66,10 +66,12 @@ def with_changed_structure(record: Record, old: Structure, new: Structure | None
 
 def _shared_structure(members: Sequence[Record], structure: Structure, target: Target) -> Structure | None:
     """Returns the structure as the complex's, if every member has it. It keeps their chains only if those touch."""
-    own = [next((each for each in member.structures if has_same_atoms(each, structure)), None) for member in members]
+    own = [next((other for other in member.structures if has_same_atoms(other, structure)), None) for member in members]
     if not all(own):
         return None
-    chosen = replace(structure, mapped_chains=tuple(name for each in own if each for name in each.mapped_chains))
+    chosen = replace(
+        structure, mapped_chains=tuple(name for version in own if version for name in version.mapped_chains)
+    )
     with suppress(OtherStructure):
         if len(set(chosen.mapped_chains)) == len(target.chains):
             first, *others = map_target(chosen, target).parts
@@ -86,7 +88,7 @@ def _joined_source(members: Sequence[Record]) -> AlignmentSource | None:
     """
     sources = [member.source.with_filter_of(None) for member in members if member.source]
     if len(sources) == len(members) and all(source.alignment for source in sources):
-        return sources[0].with_alignments(list(dict.fromkeys(path for each in sources for path in each.alignments)))
+        return sources[0].with_alignments(list(dict.fromkeys(path for source in sources for path in source.alignments)))
     return next((source for source in sources if source.searches), None)
 
 
@@ -96,8 +98,8 @@ def joined_record(members: Sequence[Record], name: str) -> Record:
         target = Target.joined(safe_name(name), name, [chain for member in members for chain in member.target.chains])
     except InputError as error:
         raise InputError(f"The complex {name} {error}") from error
-    shared = tuple(filter(None, (_shared_structure(members, each, target) for each in members[0].structures)))
-    native_name = next((each.name for each in shared if each.name == members[0].native_name), None)
+    shared = tuple(filter(None, (_shared_structure(members, structure, target) for structure in members[0].structures)))
+    native_name = next((structure.name for structure in shared if structure.name == members[0].native_name), None)
     return Record(target, _joined_source(members), structures=shared, native_name=native_name)
 
 

@@ -53,7 +53,7 @@ def distinct_chains(structure: Structure) -> list[Chain]:
     """Returns the most complete copy of each protein in the structure. Peptides too short to predict are left out."""
     groups: list[list[Chain]] = []
     for chain in structure.chains:
-        group = next((each for each in groups if _are_copies(each[0], chain)), None)
+        group = next((group for group in groups if _are_copies(group[0], chain)), None)
         if group is None:
             groups.append([chain])
         else:
@@ -95,10 +95,12 @@ def chains_named(names: Sequence[str]) -> ChooseChains:
     def choose(structure: Structure) -> Groups:
         groups: Groups = []
         for name in names:
-            members = [_file_molecules(structure, each) for each in name.split(":")]
+            members = [_file_molecules(structure, part) for part in name.split(":")]
             is_complex = len(members) > 1
             groups += (
-                [tuple(each for named in members for each in named)] if is_complex else [(each,) for each in members[0]]
+                [tuple(chain for named in members for chain in named)]
+                if is_complex
+                else [(chain,) for chain in members[0]]
             )
         return list(dict.fromkeys(groups))
 
@@ -136,7 +138,8 @@ def _chain_record(name: str, structures: Sequence[Structure], chain: Chain, job:
 
 def chain_entries(name: str, structures: Sequence[Structure], choose: ChooseChains, job: Job) -> list[Entry]:
     """Returns a record for each chosen group of the first structure's chains. The others are further models."""
-    first, entries = structures[0], list[Entry]()
+    first = structures[0]
+    entries = list[Entry]()
     groups = choose(first)
     if divided := [chain for group in groups for chain in group if chain.id != chain.file_id and len(groups) > 1]:
         job.on_note(

@@ -31,7 +31,7 @@ def _files(path: Path) -> list[Path]:
         return [path]
     if kind_of(path) == Kind.MODEL_FOLDER:
         return [model.structure for job in find_jobs(path) for model in job.models]
-    files = [each for each in sorted(path.iterdir()) if each.is_file() and kind_of(each) == Kind.STRUCTURE]
+    files = [file for file in sorted(path.iterdir()) if file.is_file() and kind_of(file) == Kind.STRUCTURE]
     if not files:
         raise InputError(f"{path} holds no structure. Give a PDB or mmCIF file.")
     return files
@@ -42,7 +42,7 @@ def read_structures(paths: Sequence[Path], job: Job) -> dict[Structure, Sequence
     structures: dict[Structure, Sequence[Parsed]] = {}
     for file in dict.fromkeys(file for path in paths for file in _files(path)):
         for structure, models, _ in open_members(file, job):
-            taken = [each.name for each in structures]
+            taken = [structure.name for structure in structures]
             name = f"{file.parent.name}/{structure.name}" if structure.name in taken else structure.name
             structures[replace(structure, name=UniqueNames(taken).make(name))] = models
     return structures
@@ -54,7 +54,7 @@ def chains_to_check(structure: Structure, target: Target, chain_ids: str | None)
     if target.is_complex or chain_ids:
         return [first]
     copies = matching_chains(replace(structure, role=Role.PREDICTED), target.sequence)
-    return [first, *(replace(each, structure=structure) for each in copies if each.chain.id != first.chain.id)]
+    return [first, *(replace(copy, structure=structure) for copy in copies if copy.chain.id != first.chain.id)]
 
 
 def _query_of(alignment: Path, structure: Structure, name: str, chain_ids: str | None) -> Target | None:

@@ -169,7 +169,8 @@ class ContactMap:
 
     def expected_precision_of(self, residues: np.ndarray) -> dict[str, float]:
         """Returns `expected_precision` within an (L,) mask, whose size is then L."""
-        scores, length = self.scores[self.ranks("long", residues)], int(residues.sum())
+        scores = self.scores[self.ranks("long", residues)]
+        length = int(residues.sum())
         if not self.calibrated or not len(scores):
             return {}
         counts = {"L/5": math.ceil(length / 5), "L": length}

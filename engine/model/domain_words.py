@@ -21,10 +21,10 @@ def unpacked_parts(domains: tuple[Domain, ...], target: Target, residues: np.nda
     """Returns a phrase such as "1-97 and 98-195" for each chain whose domains among these residues are not packed."""
     phrases = []
     for span in target.chain_spans:
-        own = [each for each in domains if each.residues[span].any()]
-        own = [each for each in own if residues is None or residues[each.residues].mean() > 0.5]
-        groups = dict.fromkeys(each.group for each in own)
-        masks = [np.any([each.residues for each in own if each.group == group], axis=0) for group in groups]
+        own = [domain for domain in domains if domain.residues[span].any()]
+        own = [domain for domain in own if residues is None or residues[domain.residues].mean() > 0.5]
+        groups = dict.fromkeys(domain.group for domain in own)
+        masks = [np.any([domain.residues for domain in own if domain.group == group], axis=0) for group in groups]
         if len(masks) > 1:
             *others, last = (describe_residues(mask, target) for mask in masks)
             phrases.append(f"{'; '.join(others)} and {last}")
@@ -42,7 +42,8 @@ def packing_warnings(domains: tuple[Domain, ...], target: Target, residues: np.n
 
 def describe_domains(prediction: ContactMap, target: Target) -> list[str]:
     """Returns a line for each domain, and the warnings on their packing. None if each chain is one domain."""
-    domains, lines = find_domains(prediction), []
+    domains = find_domains(prediction)
+    lines = []
     for number, domain in enumerate(domains, 1) if len(domains) > len(target.chains) else ():
         expected = f", {domain.expected_precision['L']:.0f}% expected at top L" if domain.expected_precision else ""
         lines.append(f"domain {number}: residues {describe_residues(domain.residues, target)}{expected}")

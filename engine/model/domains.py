@@ -55,7 +55,7 @@ def cut_costs(weights: np.ndarray) -> np.ndarray:
     inside, _, outside = _stretch_sums(np.triu(weights, _TERTIARY) + np.tril(weights, -_TERTIARY))
     is_domain = (size >= _SMALLEST) & (inside >= _FEWEST_CONTACTS * size)
     is_domain &= (other_size >= _SMALLEST) & (outside >= _FEWEST_CONTACTS * other_size)
-    inside, cut, outside = (each[is_domain] for each in _stretch_sums(weights))
+    inside, cut, outside = (sums[is_domain] for sums in _stretch_sums(weights))
     costs = np.full(is_domain.shape, np.inf)
     costs[is_domain] = cut / (cut + inside) + cut / (cut + outside)
     return costs
@@ -63,7 +63,7 @@ def cut_costs(weights: np.ndarray) -> np.ndarray:
 
 def _likely_share(probabilities: np.ndarray) -> np.ndarray:
     """Returns (n + 1, n + 1) the normalised cut of each stretch, in the likely contacts alone."""
-    inside, cut, outside = (each.clip(0) for each in _stretch_sums(probabilities > _LIKELY))
+    inside, cut, outside = (sums.clip(0) for sums in _stretch_sums(probabilities > _LIKELY))
     return cut / (cut + inside + _FEW_CONTACTS) + cut / (cut + outside + _FEW_CONTACTS)
 
 
@@ -71,7 +71,8 @@ def _best_part(probabilities: np.ndarray) -> slice | None:
     """Returns the residues to part from the others, or None if they are one domain."""
     costs = cut_costs(probabilities**_POWER) + _LIKELY_WEIGHT * _likely_share(probabilities)
     inserted = costs[_SHORTEST_PIECE:, :-_SHORTEST_PIECE]
-    single, double = costs[0].min() / _LOOSEST_CUT, inserted.min(initial=np.inf) / _LOOSEST_INSERTION
+    single = costs[0].min() / _LOOSEST_CUT
+    double = inserted.min(initial=np.inf) / _LOOSEST_INSERTION
     if min(single, double) >= 1:
         return None
     if single <= double:
@@ -84,7 +85,8 @@ def _best_part(probabilities: np.ndarray) -> slice | None:
 
 def split_into_domains(probabilities: np.ndarray) -> list[np.ndarray]:
     """Returns each domain's positions, in order, given one chain's (L, L) contact probabilities."""
-    domains, waiting = [], [np.arange(len(probabilities))]
+    domains = []
+    waiting = [np.arange(len(probabilities))]
     while waiting:
         positions = waiting.pop()
         if part := _best_part(probabilities[np.ix_(positions, positions)]):
@@ -110,9 +112,10 @@ def find_domains(prediction: ContactMap) -> tuple[Domain, ...]:
     if not prediction.calibrated:
         return ()
     if prediction not in _found:
-        probabilities, domains = prediction.matrix(), list[Domain]()
+        probabilities = prediction.matrix()
+        domains = list[Domain]()
         for span in spans_of(prediction.chain_starts, prediction.length):
-            own = [span.start + each for each in split_into_domains(probabilities[span, span])]
+            own = [span.start + positions for positions in split_into_domains(probabilities[span, span])]
             first = len(domains)
             for positions, group in zip(own, _packed_groups(probabilities, own), strict=True):
                 residues = np.isin(np.arange(prediction.length), positions)

@@ -109,7 +109,7 @@ def principal_axes(points: np.ndarray) -> np.ndarray:
 
 def aligned_errors(backbone: np.ndarray, reference: np.ndarray) -> np.ndarray:
     """Returns (L, L) how far each column's CA is from the reference's, with the two superposed on the row's residue."""
-    own, other = ((each[None, :, CA] - each[:, None, CA]) @ frames(each).mT for each in (backbone, reference))
+    own, other = ((points[None, :, CA] - points[:, None, CA]) @ frames(points).mT for points in (backbone, reference))
     return np.linalg.norm(own - other, axis=-1)
 
 

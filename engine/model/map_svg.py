@@ -27,7 +27,9 @@ def _axis_labels(length: int, font_size: float) -> str:
 def map_svg(length: int, chain_starts: Sequence[int], layers: Sequence[tuple[np.ndarray, str]]) -> str:
     """Returns the map of L residues. Each layer is (count, 2) rows and columns, and their colour. Later ones cover."""
     font_size = length / 32
-    left, top, size = -3.5 * font_size, -font_size, length + 5 * font_size
+    left = -3.5 * font_size
+    top = -font_size
+    size = length + 5 * font_size
     boundaries = "".join(f"M{start} 0V{length}M0 {start}H{length}" for start in chain_starts[1:])
     lines = f"M0 0H{length}V{length}H0zL{length} {length}{boundaries}"
     return (

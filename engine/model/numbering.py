@@ -27,7 +27,8 @@ def numbering_of(mapped: MappedChain) -> tuple[str, ...]:
 
     Where the structure's numbers leave no room for that, the unresolved residues get insertion codes.
     """
-    resolved, labels = np.flatnonzero(mapped.resolved), []
+    resolved = np.flatnonzero(mapped.resolved)
+    labels = []
     for position in range(len(mapped.residues)):
         anchor = resolved[max(0, int(np.searchsorted(resolved, position, "right")) - 1)]
         residue = mapped.residues[anchor]

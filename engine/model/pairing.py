@@ -87,7 +87,8 @@ def pair_by_origin(alignments: dict[int, Alignment]) -> list[Rows]:
     for label in Origin._fields:
         groups = _joined_by(label, groups)
     pairs = [group for group in groups if len(group) > 1]
-    letters, others = {}, []
+    letters = {}
+    others = []
     for chain, alignment in alignments.items():
         rows = np.array([pair[chain].row if chain in pair else -1 for pair in pairs], int)
         letters[chain] = np.where(rows[:, None] >= 0, alignment.letters[rows], np.uint8(DASH))
@@ -110,7 +111,8 @@ def side_by_side(target: Target, groups: Sequence[Rows]) -> Alignment:
         raise InputError(
             f"The chains of {target.id} have over {MAX_ROWS:,} rows in all, which is the limit. Thin them."
         )
-    letters, start = np.full((len(names), len(target)), DASH, np.uint8), 1
+    letters = np.full((len(names), len(target)), DASH, np.uint8)
+    start = 1
     letters[0] = np.frombuffer(target.sequence.encode(), np.uint8)
     for group in groups:
         for first_copy, span in zip(firsts, target.chain_spans, strict=True):

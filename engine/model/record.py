@@ -70,7 +70,7 @@ class Record:
 
     def with_native(self, structure: Structure) -> "Record":
         """Returns the record judged against this structure, which takes the place of any of the same name."""
-        structures = {each.name: each for each in (*self.structures, structure)}
+        structures = {loaded.name: loaded for loaded in (*self.structures, structure)}
         return replace(self, structures=tuple(structures.values()), native_name=structure.name)
 
     def without(self, names: Collection[str]) -> "Record":

@@ -87,7 +87,8 @@ def _family(codes: np.ndarray, seed: int) -> np.ndarray:
     """Returns (rows,) the rows that a profile gathers, as it grows from one of them."""
     members = np.arange(len(codes)) == seed
     for _ in range(_MOST_ROUNDS):
-        profile, others = _profile(codes[members]), np.flatnonzero(~members)
+        profile = _profile(codes[members])
+        others = np.flatnonzero(~members)
         fitting = others[_fits(codes[others], profile) > _SURE_FIT]
         joining = fitting[_in_register(codes[fitting], profile)]
         if not len(joining):
@@ -112,7 +113,8 @@ def _estrangement(group: np.ndarray, family: np.ndarray) -> int | None:
     """
     overlaps = (family != GAP) @ (group != GAP).mean(0)
     overlapping = family[overlaps >= overlaps.max() / 2]  # the others may be homologs of another domain
-    profile, family = _profile(group), overlapping[:: len(overlapping) // _JUDGES + 1]
+    profile = _profile(group)
+    family = overlapping[:: len(overlapping) // _JUDGES + 1]
 
     def fit(shift: int) -> float:
         judges = _fits(_shifted(family, -shift), profile)
@@ -127,7 +129,8 @@ def _estrangement(group: np.ndarray, family: np.ndarray) -> int | None:
 
 def _stranger_groups(sample: np.ndarray, is_trusted: np.ndarray) -> list[Strangers]:
     """Returns all the other rows, if they are strangers as a whole; or else each family of strangers among them."""
-    fewest, groups = max(_FEWEST_STRANGERS, _LEAST_SHARE * len(sample)), []
+    fewest = max(_FEWEST_STRANGERS, _LEAST_SHARE * len(sample))
+    groups = []
     doubtful = np.flatnonzero(~is_trusted)
     if len(doubtful) >= fewest and (shift := _estrangement(sample[doubtful], sample[is_trusted])) is not None:
         return [Strangers(~is_trusted, shift)]
@@ -144,17 +147,20 @@ def _stranger_groups(sample: np.ndarray, is_trusted: np.ndarray) -> list[Strange
 
 def _slipped_columns(query: np.ndarray, homologs: np.ndarray) -> np.ndarray:
     """Returns (L,) the stretch, if any, in which the query is out of register with all its homologs."""
-    slipped, best_gain = np.zeros(len(query), bool), float(_SLIPPED_BITS)
+    slipped = np.zeros(len(query), bool)
+    best_gain = float(_SLIPPED_BITS)
     if len(homologs) < _FEWEST_TO_SLIP:
         return slipped
-    profile, columns = _profile(homologs), np.arange(len(query))
+    profile = _profile(homologs)
+    columns = np.arange(len(query))
     for shift in _SHIFTS:
         gains = profile[columns, _shifted(query[None], shift)[0]] - profile[columns, query]
         totals = np.append(0, gains.cumsum())
         rises = totals - np.minimum.accumulate(totals)
         if rises.max() > best_gain:
             stop = int(rises.argmax())
-            slipped, best_gain = (columns >= totals[:stop].argmin()) & (columns < stop), rises.max()
+            slipped = (columns >= totals[:stop].argmin()) & (columns < stop)
+            best_gain = rises.max()
     return slipped
 
 
@@ -171,7 +177,8 @@ def find_misfits(codes: np.ndarray) -> Misfits:
     step = len(codes) // _SAMPLE + 1
     sample = codes[::step]
     is_trusted = _family(sample, seed=0)
-    groups, strangers = _stranger_groups(sample, is_trusted), []
+    groups = _stranger_groups(sample, is_trusted)
+    strangers = []
     own_fits = _fits(codes, _profile(sample[is_trusted])) if groups else np.zeros(0)
     is_kept = np.ones(len(codes), bool)
     for group in groups:

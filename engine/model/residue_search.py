@@ -22,9 +22,12 @@ def _whole_numbers(target: Target) -> np.ndarray:
 
 def _positions(target: Target, span: slice, name: str | None, number: str, suffix: str | None) -> list[int]:
     """Returns where a chain has this number. A suffix is an insertion code, or else a mutation's new residue."""
-    labels, numbered = target.numbering, list[int]()
+    labels = target.numbering
+    numbered = list[int]()
     for label in (f"{int(number)}{suffix or ''}", *([str(int(number))] if name else [])):
-        numbered = numbered or [each for each in range(span.start, span.stop) if labels[each].upper() == label.upper()]
+        numbered = numbered or [
+            position for position in range(span.start, span.stop) if labels[position].upper() == label.upper()
+        ]
     letter = name and protein_letters_3to1.get(name.title(), name.upper())
     matching = [each for each in numbered if letter in (None, target.sequence[each])]
     if numbered and not matching:
@@ -38,7 +41,8 @@ def _in_chain(target: Target, span: slice, match: re.Match[str], clips: bool) ->
     first = _positions(target, span, match[2], match[3], match[4])
     if not match[6]:
         return first
-    last, numbers = _positions(target, span, match[5], match[6], match[7]), _whole_numbers(target)[span]
+    last = _positions(target, span, match[5], match[6], match[7])
+    numbers = _whole_numbers(target)[span]
     if not clips and (int(match[3]) < numbers.min() or int(match[6]) > numbers.max()):
         return []
     inside = (span.start + np.flatnonzero((numbers >= int(match[3])) & (numbers <= int(match[6])))).tolist()
@@ -60,7 +64,8 @@ def _in_range(target: Target, match: re.Match[str], clips: bool) -> list[int]:
 
 
 def _in_motif(target: Target, chain_name: str | None, motif: str) -> list[int]:
-    pattern, positions = re.compile(f"(?=({motif.upper().replace('X', '.')}))"), list[int]()
+    pattern = re.compile(f"(?=({motif.upper().replace('X', '.')}))")
+    positions = list[int]()
     for chain, span in zip(target.chains, target.chain_spans, strict=True):
         for match in (
             pattern.finditer(target.sequence, span.start, span.stop) if chain_name in (None, chain.name) else ()
@@ -91,9 +96,10 @@ def find_residues(text: str, target: Target, *, clips: bool = False) -> np.ndarr
 
 def describe_residues(mask: np.ndarray, target: Target) -> str:
     """Returns an (L,) mask as ranges in the user's numbering, such as "21-44,172-216", or "B:5-40" in a complex."""
-    chains, parts = chain_indices(target.chain_starts, np.arange(len(target))), []
+    chains = chain_indices(target.chain_starts, np.arange(len(target)))
+    parts = []
     for index, chain in enumerate(target.chains):
         for start, stop in runs(mask & (chains == index)):
-            ends = [target.numbering[start], *[target.numbering[stop - 1]] * (stop - start > 1)]
-            parts.append(f"{chain.name}:" * target.is_complex + "-".join(ends))
+            ends = [target.numbering[start], *([target.numbering[stop - 1]] if stop - start > 1 else [])]
+            parts.append((f"{chain.name}:" if target.is_complex else "") + "-".join(ends))
     return ",".join(parts)

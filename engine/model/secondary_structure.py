@@ -34,7 +34,9 @@ def hydrogen_bonds(backbone: np.ndarray, sequence: str) -> set[tuple[int, int]]:
         sign * _COUPLING / np.linalg.norm(first[acceptors] - second[donors], axis=1)
         for first, second, sign in ((o, n, 1), (c, h, 1), (o, h, -1), (c, n, -1))
     )
-    return set(zip(*(each[np.less(energies, _WEAKEST_BOND)].tolist() for each in (acceptors, donors)), strict=True))
+    return set(
+        zip(*(residues[np.less(energies, _WEAKEST_BOND)].tolist() for residues in (acceptors, donors)), strict=True)
+    )
 
 
 def helices(bonds: set[tuple[int, int]], length: int) -> list[range]:
@@ -56,9 +58,11 @@ def strand_pairs(bonds: set[tuple[int, int]]) -> list[StrandPair]:
             bridges.add((min(i + 1, j - 1), max(i + 1, j - 1), False))
         if (j, i + 2) in bonds:
             bridges.add((min(i + 1, j), max(i + 1, j), True))
-    bridges, ladders = {each for each in bridges if each[1] - each[0] > 2}, []
+    bridges = {bridge for bridge in bridges if bridge[1] - bridge[0] > 2}
+    ladders = []
     for i, j, is_parallel in sorted(bridges):
-        step, rungs = 1 if is_parallel else -1, 1
+        step = 1 if is_parallel else -1
+        rungs = 1
         while (i + rungs, j + step * rungs, is_parallel) in bridges:
             rungs += 1
         if rungs > 1 and (i - 1, j - step, is_parallel) not in bridges:

@@ -79,7 +79,8 @@ def all_atoms(backbone: np.ndarray, side_chains: np.ndarray | None) -> np.ndarra
 
 def ancestors(atoms: np.ndarray, codes: np.ndarray) -> list[np.ndarray]:
     """Returns three (L, 14, 3) arrays for (L, 14, 3) atoms: their parents, and the two atoms before those."""
-    rows, line = np.arange(len(codes))[:, None], [atoms]
+    rows = np.arange(len(codes))[:, None]
+    line = [atoms]
     for _ in range(3):
         line.append(line[-1][rows, PARENTS[codes]])
     return line[1:]

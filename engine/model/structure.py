@@ -81,7 +81,8 @@ class Chain:
 
     def may_touch(self, other: "Chain") -> bool:
         """Returns False if the boxes around two molecules are too far apart for them to touch."""
-        (low, high), (other_low, other_high) = self._box, other._box
+        (low, high) = self._box
+        (other_low, other_high) = other._box
         return bool(np.maximum(low - other_high, other_low - high).max() < _REACH)
 
     def part(self, start: int, stop: int) -> "Chain":
@@ -115,7 +116,8 @@ class Chain:
 def with_unique_ids(molecules: Sequence[Chain]) -> tuple[Chain, ...]:
     """Returns the molecules, with those that share a chain id named as in `Chain.id`."""
     labels = [(molecule.file_id, split_copy_name(molecule.id)[1]) for molecule in molecules]
-    counts, seen = Counter(labels), Counter[tuple[str, str]]()
+    counts = Counter(labels)
+    seen = Counter[tuple[str, str]]()
     named = []
     for molecule, label in zip(molecules, labels, strict=True):
         seen[label] += 1

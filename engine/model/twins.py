@@ -50,7 +50,8 @@ def _false_pairs(pairs: Alignment) -> np.ndarray:
     is_false = np.array([are_one_stretch(row[first], row[second]) for row in pairs.letters])
     own, twin = _twin_columns(pairs.query[first], pairs.query[second])
     if len(own):
-        left, right = pairs.codes[:, own], pairs.codes[:, second.start + twin]
+        left = pairs.codes[:, own]
+        right = pairs.codes[:, second.start + twin]
         by_chance = _identity(left, right[np.random.default_rng(0).permutation(pairs.rows)])
         usual_identity = np.median(by_chance[by_chance > 0]) if by_chance.any() else 0
         are_too_alike = _identity(left, right) > usual_identity + _MARGIN

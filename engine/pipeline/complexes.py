@@ -27,7 +27,8 @@ def with_copies(prediction: ContactMap, alignment: Alignment) -> ContactMap:
     """
     if prediction.length == alignment.length:
         return prediction
-    firsts, spans = alignment.first_copies, alignment.chain_spans
+    firsts = alignment.first_copies
+    spans = alignment.chain_spans
     starts = dict(zip(sorted(set(firsts)), prediction.chain_starts, strict=True))
     own = np.concatenate(
         [starts[first] + np.arange(span.stop - span.start) for first, span in zip(firsts, spans, strict=True)]
@@ -35,13 +36,15 @@ def with_copies(prediction: ContactMap, alignment: Alignment) -> ContactMap:
     copy = np.repeat(
         [firsts[:index].count(first) for index, first in enumerate(firsts)], [span.stop - span.start for span in spans]
     )
-    pairs, apart = np.ix_(own, own), copy[:, None] != copy
+    pairs = np.ix_(own, own)
+    apart = copy[:, None] != copy
 
     is_listed = prediction.matrix(np.ones(len(prediction.pairs)))[pairs].astype(bool) & ~apart
     expanded = ContactMap.from_matrix(
         prediction.method, np.where(is_listed, prediction.matrix()[pairs], np.nan), alignment.chain_starts
     )
-    distogram, local = prediction.distogram, prediction.local
+    distogram = prediction.distogram
+    local = prediction.local
     if distogram:
         distogram = Distogram(distogram.probabilities[pairs], distogram.orientations[pairs])
         distogram.probabilities[apart], distogram.orientations[apart] = 0, 0
@@ -61,7 +64,8 @@ def with_copies(prediction: ContactMap, alignment: Alignment) -> ContactMap:
 
 def pairing_notes(alignment: Alignment, target: Target) -> tuple[str, ...]:
     """Returns the warnings about chains that have no homologs, and about homologs of which none is paired."""
-    proteins, rows = sorted(set(alignment.first_copies)), alignment.has_chain.sum(0)
+    proteins = sorted(set(alignment.first_copies))
+    rows = alignment.has_chain.sum(0)
     notes = [f"Chain {target.chains[chain].name} has no homologs here." for chain in proteins if rows[chain] == 1]
     if len(proteins) - len(notes) > 1 and len(alignment.paired_rows) == 1:
         notes.append(
@@ -73,7 +77,9 @@ def pairing_notes(alignment: Alignment, target: Target) -> tuple[str, ...]:
 
 def interface_notes(prediction: ContactMap, target: Target, alignment: Alignment) -> tuple[str, ...]:
     """Returns the warnings about chains whose contact is not predicted, or has no evidence."""
-    notes, firsts, lacking = [], alignment.first_copies, []
+    notes = []
+    firsts = alignment.first_copies
+    lacking = []
     if len(set(firsts)) < len(firsts):
         notes.append(
             "Contacts between copies of one chain are not predicted: an alignment cannot tell them from those within "

@@ -35,7 +35,8 @@ def list_results(names: Collection[str]) -> str:
 
 def _source_change(homologs: Homologs, source: AlignmentSource) -> str:
     """Returns what has changed, or nothing. A file that has gone, as on another computer, has not changed."""
-    then, now = homologs.fingerprint.inputs, source_inputs(source)
+    then = homologs.fingerprint.inputs
+    now = source_inputs(source)
     if then.keys() != now.keys():
         return "another alignment source was chosen"
     is_same_choice = replace(source, hhblits="") == replace(homologs.source, hhblits="")
@@ -52,7 +53,8 @@ def needs_aligning(record: Record) -> bool:
     if homologs is None or not homologs.complete or homologs.fingerprint.digest == UNKNOWN:
         return True
     source = record.source or homologs.source
-    then, now = homologs.fingerprint.inputs, source_inputs(source)
+    then = homologs.fingerprint.inputs
+    now = source_inputs(source)
     unchecked = any(then.get(name) == UNKNOWN != value for name, value in now.items())
     is_readable = now.get(ALIGNMENT_FILE, UNKNOWN) != UNKNOWN
     was_read_otherwise = is_readable and homologs.fingerprint.revisions.get(ALIGNMENT) != ALIGNMENT_REVISION
@@ -81,7 +83,8 @@ def with_dependents(record: Record, reasons: Reasons) -> Reasons:
 
 def superseded(record: Record) -> Reasons:
     """Returns the results that were made from another result which has since been replaced."""
-    results, reasons = record.results, dict[str, str]()
+    results = record.results
+    reasons = dict[str, str]()
     for name, result in results.items():
         for upstream, digest in result.fingerprint.upstream.items():
             if upstream in results and results[upstream].fingerprint.digest != digest:

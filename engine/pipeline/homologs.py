@@ -52,7 +52,8 @@ def _with_chain_depths(homologs: Homologs, target: Target, job: Job) -> Homologs
 
     Over all the rows it would mean little, since one chain's unpaired rows all agree in the other chain's gaps.
     """
-    alignment, notes = homologs.alignment, list(homologs.notes)
+    alignment = homologs.alignment
+    notes = list(homologs.notes)
     chains = [alignment.of_chains([index]) for index in range(len(target.chains))]
     for index in first_copies(target):
         notes += [f"Chain {target.chains[index].name}: {note}" for note in coverage_warnings(chains[index])]
@@ -105,10 +106,11 @@ class HomologFinder:
     def _search_chains(self, target: Target, source: AlignmentSource, job: Job) -> Homologs:
         """Searches for each of a complex's proteins, and pairs what is found."""
         chains = first_copies(target)
-        finder, found = HomologFinder([(chain, source) for chain in chains.values()]), dict[int, Homologs]()
+        finder = HomologFinder([(chain, source) for chain in chains.values()])
+        found = dict[int, Homologs]()
         for done, (index, chain) in enumerate(chains.items()):
             found[index] = finder._search(chain, source, job.part(done / len(chains), (done + 1) / len(chains)))
-        alignments = {index: each.alignment for index, each in found.items()}
+        alignments = {index: homologs.alignment for index, homologs in found.items()}
         groups = [unpaired(*each) for each in alignments.items()]
         if len(chains) > 1 and source.server:
             groups.insert(0, pair_on_server(chains, source.server, job))
@@ -118,8 +120,10 @@ class HomologFinder:
             alignment=side_by_side(target, groups),
             m_eff=0,
             origin=source.server or "each chain's search",
-            notes=tuple(f"Chain {target.chains[i].name}: {note}" for i, each in found.items() for note in each.notes),
-            complete=all(each.complete for each in found.values()),
+            notes=tuple(
+                f"Chain {target.chains[i].name}: {note}" for i, homologs in found.items() for note in homologs.notes
+            ),
+            complete=all(homologs.complete for homologs in found.values()),
         )
 
     def _unfiltered(self, target: Target, source: AlignmentSource, job: Job) -> Homologs:

@@ -100,7 +100,8 @@ def _fold_change(record: Record, request: Request) -> str:
     contacts = request.fold.contacts
     if isinstance(contacts, str):
         contacts = record.predictions.get(contacts, contacts)
-    wanted, used = fold_inputs(request.fold, contacts, len(record.target)), record.folding.fingerprint.inputs
+    wanted = fold_inputs(request.fold, contacts, len(record.target))
+    used = record.folding.fingerprint.inputs
     return next((f"the {name} has changed" for name, value in wanted.items() if used.get(name) != value), "")
 
 
@@ -115,7 +116,8 @@ def needs_folding(record: Record, request: Request) -> bool:
 
 def _alignment_loss(before: Record, after: Record) -> str:
     """Returns why the new alignment is no mere repeat or completion of the old one, or nothing."""
-    old, new = before.homologs, after.homologs
+    old = before.homologs
+    new = after.homologs
     if not old or not new or old.fingerprint.digest == new.fingerprint.digest:
         return ""
     if not old.complete and old.fingerprint.inputs == new.fingerprint.inputs:
@@ -130,7 +132,8 @@ def results_to_lose(before: Record, after: Record, request: Request) -> Reasons:
     """
     if not after.target.has_same_residues(before.target):
         return dict.fromkeys(before.results, "the sequence has changed")
-    stale, results = out_of_date(after, check_source=False), after.results
+    stale = out_of_date(after, check_source=False)
+    results = after.results
     reasons = {ALIGNMENT: _alignment_loss(before, after)}
     reasons |= {name: stale[name] for name in request.results if name in stale and results[name].complete}
     reasons[FOLDING] = _fold_change(after, request) or reasons.get(FOLDING, "")

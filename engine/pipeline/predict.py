@@ -38,7 +38,9 @@ class Predictor:
         time_limit: float = DEFAULT_TIME_LIMIT,
     ) -> None:
         """`known` holds results on this alignment that need not be computed again."""
-        self._homologs, self._job, self._time_limit = homologs, job, time_limit
+        self._homologs = homologs
+        self._job = job
+        self._time_limit = time_limit
         self._results = dict(known or {})
         self._exact_statistics: Statistics | None = None
         self.device = choose_device(device, job.on_note)
@@ -73,8 +75,9 @@ class Predictor:
         rows, length = self._coevolving.letters.shape
         chain_starts = self._coevolving.chain_starts
         if rows < _FEWEST_ROWS:
+            needed = "paired homologs" if len(chain_starts) > 1 else "homologs"
             raise InputError(
-                f"{method.name} needs {'paired ' * (len(chain_starts) > 1)}homologs, and the alignment has too few "
+                f"{method.name} needs {needed}, and the alignment has too few "
                 f"rows to mean anything ({rows}). Give a deeper alignment or a database, or use fusion."
             )
         require_memory(method.name, length, lambda size: 4 * method.matrices * (STATES * size) ** 2 + 16 * rows * size)
@@ -102,7 +105,8 @@ class Predictor:
         unfinished = [name for name, part in parts.items() if not part.complete]
         for name in unfinished:
             job.on_note(f"{method.name} used the result that {name} had at the time limit.")
-        job, alignment = job.stage(method.name, self._time_limit), self._distinct
+        job = job.stage(method.name, self._time_limit)
+        alignment = self._distinct
         result = with_cpu_fallback(lambda device: method.load()(alignment, parts, device, job), self.device, job)
         return replace(result, complete=result.complete and not unfinished)
 
@@ -157,8 +161,10 @@ class Predictor:
         """Returns five models of these residues. `secondary` gives H, E or C for each residue of the sequence."""
         from contactscope.folding.fold import fold  # scipy's graph code is slow to import
 
-        sequence, (_, local) = self._homologs.alignment.query, self.local_structure(contacts)
-        began, job = time.perf_counter(), self._job.stage(FOLDING, self._time_limit)
+        sequence = self._homologs.alignment.query
+        (_, local) = self.local_structure(contacts)
+        began = time.perf_counter()
+        job = self._job.stage(FOLDING, self._time_limit)
         folding = fold(sequence, contacts, local, job, residues=residues, states=secondary, seed=seed)
         self.seconds[FOLDING] = time.perf_counter() - began
         return folding

@@ -13,7 +13,8 @@ from contactscope.model.twins import without_twin_pairs
 
 def _stranger_note(strangers: Strangers, homologs: int) -> str:
     size = abs(strangers.shift)
-    cause = f"lie {size} column{'s' * (size > 1)} out of register with the query" if size else "are of another family"
+    columns = "1 column" if size == 1 else f"{size} columns"
+    cause = f"lie {columns} out of register with the query" if size else "are of another family"
     return (
         f"{strangers.rows.sum():,} of the {homologs:,} rows under the query {cause}, and were dropped. Check that the "
         "alignment was made for this sequence."
@@ -22,10 +23,12 @@ def _stranger_note(strangers: Strangers, homologs: int) -> str:
 
 def without_misfits(homologs: Homologs, target: Target) -> Homologs:
     """Returns the homologs without the rows and stretches that do not belong to their chain's query."""
-    alignment, notes = homologs.alignment, []
+    alignment = homologs.alignment
+    notes = []
     letters = alignment.letters
     for chain in sorted(set(alignment.first_copies)):
-        span, rows = alignment.chain_spans[chain], np.flatnonzero(alignment.has_chain[:, chain])
+        span = alignment.chain_spans[chain]
+        rows = np.flatnonzero(alignment.has_chain[:, chain])
         strangers, slipped = find_misfits(alignment.codes[rows, span])
         found = [_stranger_note(group, len(rows) - 1) for group in strangers]
         if slipped.any():
@@ -35,7 +38,8 @@ def without_misfits(homologs: Homologs, target: Target) -> Homologs:
             )
         notes += [f"Chain {target.chains[chain].name}: {note}" if target.is_complex else note for note in found]
         if found:
-            letters, columns = letters.copy(), np.flatnonzero(alignment.columns_of_protein(chain))
+            letters = letters.copy()
+            columns = np.flatnonzero(alignment.columns_of_protein(chain))
             letters[1:, columns[np.resize(slipped, len(columns))]] = DASH
             for group in strangers:
                 letters[np.ix_(rows[group.rows], columns)] = DASH

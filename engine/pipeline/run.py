@@ -60,7 +60,9 @@ def _with_fitting_native(record: Record) -> Record:
 
 class _Run:
     def __init__(self, record: Record, request: Request, job: Job, finder: HomologFinder) -> None:
-        self._request, self._job, self._finder = request, job, finder
+        self._request = request
+        self._job = job
+        self._finder = finder
         self._original = record
         self._record = plan.with_choices(record, request)
         self._keeps_old_results = False
@@ -113,7 +115,8 @@ class _Run:
 
     def _align(self) -> bool:
         """Brings the alignment up to date. Returns whether its source had to be read or searched."""
-        record, began = self._record, time.perf_counter()
+        record = self._record
+        began = time.perf_counter()
         assert record.source is not None
         if not needs_aligning(record):
             assert record.homologs is not None
@@ -148,9 +151,11 @@ class _Run:
 
     def _predict(self, name: str) -> Exception | None:
         """Puts the method's result, or its failure, into the record. Returns the error, if any."""
-        record, homologs = self._record, self._record.homologs
+        record = self._record
+        homologs = self._record.homologs
         assert homologs is not None
-        prediction, error = self._predictor.result(name), self._predictor.errors.get(name)
+        prediction = self._predictor.result(name)
+        error = self._predictor.errors.get(name)
         failures = {stage: text for stage, text in record.failures.items() if stage != name}
         if prediction:
             fingerprint = self._with_conditions(prediction_fingerprint(prediction, homologs))
@@ -168,7 +173,9 @@ class _Run:
     def _seconds(self, made: str) -> dict[str, float]:
         """Returns the record's times with the new ones. A result that is kept keeps its own time."""
         kept = self._record.results.keys() - {made}
-        return self._record.seconds | {name: each for name, each in self._predictor.seconds.items() if name not in kept}
+        return self._record.seconds | {
+            name: seconds for name, seconds in self._predictor.seconds.items() if name not in kept
+        }
 
     def _with_distances(self, contacts: ContactMap) -> ContactMap:
         """Returns the contacts to fold. A network's result that has lost its distances is computed again for this."""
@@ -180,7 +187,8 @@ class _Run:
     def _fold(self, request: FoldRequest) -> None:
         """Puts new models into the record."""
         self._results_to_lose()  # a prediction that was missing at the start may have come out differently
-        record, length = self._record, len(self._record.target)
+        record = self._record
+        length = len(self._record.target)
         if isinstance(request.contacts, ContactMap):
             record = record.with_prediction(contacts := request.contacts)
         else:

@@ -16,7 +16,8 @@ from contactscope.search.prefilter import best_diagonals, circular_scores
 
 def _compile_folding() -> None:
     """Folds two tiny chains by both protocols, and their decoys' potential."""
-    sequence, length = "ACDEFGHIKLMNPQRSTVWY" * 2, 40
+    sequence = "ACDEFGHIKLMNPQRSTVWY" * 2
+    length = 40
     local = LocalStructure(np.full((length, 3), 1 / 3), np.zeros(length), np.zeros((length, 2, 2)))
     distogram = Distogram(
         np.full((length, length, BINS), 1 / BINS, np.float16), np.zeros((length, length, 3), np.float16)

@@ -34,7 +34,8 @@ _GUIDE_SOFTNESS = 2.0  # ångströms further, at which its pull is halved; many 
 
 def _physical_terms(sequence: str, local: LocalStructure) -> list[Term]:
     """Returns the statistical potential, and the hydrogen bonds of the predicted secondary structure."""
-    potentials, codes = load_weights("potentials"), encode(sequence)
+    potentials = load_weights("potentials")
+    codes = encode(sequence)
     log_odds = np.pad(potentials["contact"].numpy(), (0, 1))  # zeros for an unknown residue
     expected_neighbours = np.polyval(potentials["burial"].numpy(), local.accessibility)
     return [
@@ -47,7 +48,8 @@ def _guided_starts(guide: ContactMap, annealer: Annealer, job: Job) -> tuple[np.
     """Returns (decoys, L, 3, 3) main chains, each with the term that draws its sample of the guide's pairs together."""
     weights = _GUIDE_WEIGHT * guide.scores.clip(0) / max(guide.scores[: guide.length].mean(), 1e-6)
     penalty = _GUIDE_SOFTNESS * np.log1p((GRID - _GUIDE_DISTANCE).clip(0) / _GUIDE_SOFTNESS)
-    starts, terms = [], list[Term]()
+    starts = []
+    terms = list[Term]()
     for share in np.linspace(*_TOP_SHARES, _DECOYS // 2):
         job.check()
         top = min(int(share * guide.length), len(guide.pairs))

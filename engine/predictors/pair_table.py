@@ -144,7 +144,8 @@ class PairTable:
 
     def _map_patches(self, i: Tensor, j: Tensor, layout: Layout) -> list[Tensor]:
         """Returns a (count, features) block for each map: its square around (i, j), with zeros off the edge."""
-        margin, blocks = layout.patch // 2, []
+        margin = layout.patch // 2
+        blocks = []
         for name in layout.maps:
             padded = F.pad(self.maps[name], (0, 0, margin, margin, margin, margin)) if margin else self.maps[name]
             squares = padded.unfold(0, layout.patch, 1).unfold(1, layout.patch, 1).permute(0, 1, 3, 4, 2)

@@ -55,7 +55,8 @@ class Analysis:
     @cached_property
     def structures(self) -> dict[str, MappedChain]:
         """By key: the record's own models, best first; the loaded predicted structures; and the experimental ones."""
-        record, length = self.record, len(self.record.target)
+        record = self.record
+        length = len(self.record.target)
         found = {f"model:{rank}": map_own_model(model, length) for rank, model in enumerate(record.models, 1)}
         for structure in sorted(record.structures, key=lambda each: each.role == Role.EXPERIMENTAL):
             if self.evaluator and structure is record.native and record.target.is_complex:
@@ -103,7 +104,7 @@ class Analysis:
 
     def validation(self, structure: MappedChain, preferred: str) -> Validation | None:
         """Returns a structure's check against the named prediction, or against another if that has no distances."""
-        able = [name for name, each in self.record.predictions.items() if can_validate(each)]
+        able = [name for name, prediction in self.record.predictions.items() if can_validate(prediction)]
         if not able:
             return None
         name = min(able, key=lambda each: (each != preferred, each != "fusion"))
@@ -120,28 +121,35 @@ class Analysis:
         """A warning for each imported list that fits the native clearly better with other numbers."""
         if self.evaluator is None:
             return {}
-        native, predictions = self.evaluator.native, self.record.predictions
-        doubts = {name: doubt_about_numbering(each, native, name) for name, each in predictions.items()}
-        return {name: f"{each.message.cause} Import it again to choose." for name, each in doubts.items() if each}
+        native = self.evaluator.native
+        predictions = self.record.predictions
+        doubts = {name: doubt_about_numbering(prediction, native, name) for name, prediction in predictions.items()}
+        return {name: f"{doubt.message.cause} Import it again to choose." for name, doubt in doubts.items() if doubt}
 
     @cached_property
     def precision(self) -> dict[str, dict[str, float]]:
         """Long-range, in percent, by method and top."""
         if self.evaluator is None:
             return {}
-        return {name: score(self.evaluator, each).long_range for name, each in self.record.predictions.items()}
+        return {
+            name: score(self.evaluator, prediction).long_range for name, prediction in self.record.predictions.items()
+        }
 
     @cached_property
     def interface_precision(self) -> dict[str, dict[str, float]]:
         """Between a complex's chains, in percent, by method and top."""
         if self.evaluator is None:
             return {}
-        return {name: score(self.evaluator, each).interface for name, each in self.record.predictions.items()}
+        return {
+            name: score(self.evaluator, prediction).interface for name, prediction in self.record.predictions.items()
+        }
 
     @property
     def local(self) -> LocalStructure | None:
         """The predicted secondary structure and accessibility: `fusion`'s if there is one."""
-        return next((each.local for _, each in sorted(self.record.predictions.items()) if each.local), None)
+        return next(
+            (prediction.local for _, prediction in sorted(self.record.predictions.items()) if prediction.local), None
+        )
 
     def prepared(self) -> "Analysis":
         """Returns itself, with the slow work done on the caller's thread. Raises if the native does not fit."""

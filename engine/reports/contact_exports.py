@@ -20,7 +20,8 @@ def _best_ranks(contacts: ContactMap, within: int, between: int, residues: np.nd
 
 def as_table(record: Record, contacts: ContactMap, rounding: str) -> str:
     """Returns the top 5L as CSV. A complex's begins with its top 500 between chains."""
-    ranks, target = _best_ranks(contacts, 5 * contacts.length, 500), record.target
+    ranks = _best_ranks(contacts, 5 * contacts.length, 500)
+    target = record.target
     pairs = contacts.pairs[ranks]
 
     def residue(position: int) -> list[object]:
@@ -39,10 +40,8 @@ def as_table(record: Record, contacts: ContactMap, rounding: str) -> str:
     ]
     if evaluator := evaluator_of(record, rounding):
         header += ["structure_i", "structure_j", "native_distance", "verdict"]
-        native, alignment = (
-            evaluator.assigned_for(contacts).native,
-            record.homologs.alignment if record.homologs else None,
-        )
+        native = evaluator.assigned_for(contacts).native
+        alignment = record.homologs.alignment if record.homologs else None
         verdicts = VerdictClassifier(native, target.sequence, alignment).verdicts(pairs)
         for row, (i, j), verdict in zip(rows, pairs, verdicts, strict=True):
             row += [native.label(i), native.label(j), round(float(native.distances[i, j]), 2), VERDICTS[verdict]]
@@ -51,14 +50,16 @@ def as_table(record: Record, contacts: ContactMap, rounding: str) -> str:
 
 def _links(record: Record, contacts: ContactMap, rounding: str) -> tuple[list[Link], str]:
     """Returns the top L and the top 50 between chains, numbered like the native, or else like the models."""
-    evaluator, sequence = evaluator_of(record, rounding), record.target.sequence
+    evaluator = evaluator_of(record, rounding)
+    sequence = record.target.sequence
     evaluator = evaluator and evaluator.assigned_for(contacts)
 
     def atom(position: int) -> Atom:
         if evaluator is None:
             return Atom(*model_label(record.target, position), "CA" if sequence[position] == "G" else "CB")
         part, own = evaluator.native.part_at(position)
-        chain, residue = part.chain, part.residues[own]
+        chain = part.chain
+        residue = part.residues[own]
         return Atom(
             chain.file_id, chain.label(residue), "CA" if chain.sequence[residue] == "G" else "CB", chain.segment
         )

@@ -34,7 +34,8 @@ class Finding(NamedTuple):
 
 def findings(validation: Validation) -> list[Finding]:
     """Returns the register errors, the suspect stretches, those that cannot be judged, and the broken predictions."""
-    found, prediction = [], validation.prediction
+    found = []
+    prediction = validation.prediction
     for start, stop, shift, _ in validation.register_errors:
         detail = f"shift by {shift:+}: the backbone at n belongs to residue n {'+' if shift > 0 else '-'} {abs(shift)}"
         found.append(Finding("register error", np.arange(start, stop), detail))
@@ -82,7 +83,9 @@ def format_support_table(validation: Validation, numbered: Target) -> str:
 
 def validation_report(validation: Validation) -> dict[str, Any]:
     """Returns all that was found, for JSON, in the structure's own numbers."""
-    structure, support, prediction = validation.structure, validation.support, validation.prediction
+    structure = validation.structure
+    support = validation.support
+    prediction = validation.prediction
     numbers = list(map(as_number, numbered_like(validation.target, structure).numbering))
 
     def chain(position: int) -> str:
@@ -97,9 +100,9 @@ def validation_report(validation: Validation) -> dict[str, Any]:
         "chain": structure.chain.id,
         "verdict": validation.verdict,
         "support": round(support.mean, 1),
-        "shifts": [stretch(each.start, each.stop) | {"shift": each.shift} for each in validation.register_errors],
-        "suspect": [stretch(*each) for each in validation.stretches(SUSPECT)],
-        "cannot_tell": [stretch(*each) for each in validation.stretches(CANNOT_TELL)],
+        "shifts": [stretch(error.start, error.stop) | {"shift": error.shift} for error in validation.register_errors],
+        "suspect": [stretch(*span) for span in validation.stretches(SUSPECT)],
+        "cannot_tell": [stretch(*span) for span in validation.stretches(CANNOT_TELL)],
         "broken": [
             {"pair": list(map(structure.label, pair)), "probability": round(score, 2), "distance": round(distance, 1)}
             for pair, score, distance in zip(pairs, scores.tolist(), validation.distances(pairs).tolist(), strict=True)

@@ -36,7 +36,8 @@ def _domain_masks(record: Record, model: Model) -> list[np.ndarray]:
     """Returns (L,) masks of the predicted domains; or, for a list without probabilities, of the model's own."""
     if found := domains_of(record):
         return [domain.residues for domain in found]
-    length, masks = len(record.target), []
+    length = len(record.target)
+    masks = []
     contacts = np.triu(distance_matrix(model.on_sequence(length)[:, CB]) < CONTACT_DISTANCE, MIN_SEPARATION)
     for span in record.target.chain_spans:
         own = split_into_domains((contacts | contacts.T)[span, span].astype(float))

@@ -77,7 +77,8 @@ class Scores:
         return report if is_too_large else report | self._contact_report()
 
     def _contact_report(self) -> dict[str, Any]:
-        evaluator, contacts = self.evaluator, self.contacts
+        evaluator = self.evaluator
+        contacts = self.contacts
         between = [INTERFACE] if evaluator.has_interface else []
         ranges = [*RANGES, *between]
         return {

@@ -27,7 +27,9 @@ def _prediction_line(prediction: ContactMap, folder: Path) -> str:
     expected = " and ".join(f"{value:.0f}% at top {top}" for top, value in prediction.expected_precision.items())
     outlook = f"; expected long-range precision {expected}" if expected else ""
     if between := prediction.expected_interface_precision:
-        outlook += "; between the chains " + " and ".join(f"{each:.0f}% at top {top}" for top, each in between.items())
+        outlook += "; between the chains " + " and ".join(
+            f"{precision:.0f}% at top {top}" for top, precision in between.items()
+        )
     return f"wrote {folder / prediction.method}.rr{outlook}"
 
 

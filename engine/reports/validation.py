@@ -87,8 +87,11 @@ class Validation:
     @cached_property
     def register_errors(self) -> list[RegisterError]:
         """Those of each chain in turn. There are none unless the prediction can judge the structure."""
-        distogram, local, errors = self.prediction.distogram, self.prediction.local, []
-        assert distogram is not None and local is not None
+        distogram = self.prediction.distogram
+        local = self.prediction.local
+        errors = []
+        assert distogram is not None
+        assert local is not None
         for span in self.target.chain_spans if self.can_tell else ():
             own = LocalStructure(local.secondary[span], local.accessibility[span], local.torsions[span])
             sequence, backbone = self.target.sequence[span], self.structure.backbone[span]
@@ -130,9 +133,11 @@ class Validation:
 
 def are_partial(validations: Sequence[Validation]) -> list[bool]:
     """Returns which structures lack over a tenth of the residues that the most complete loaded one has."""
-    sizes = [int(each.structure.resolved.sum()) for each in validations]
+    sizes = [int(validation.structure.resolved.sum()) for validation in validations]
     loaded = [
-        size for size, each in zip(sizes, validations, strict=True) if not each.structure.structure.is_folded_here
+        size
+        for size, validation in zip(sizes, validations, strict=True)
+        if not validation.structure.structure.is_folded_here
     ]
     return [size < _WHOLE_SHARE * max(loaded or sizes) for size in sizes]
 
@@ -144,8 +149,8 @@ def ranks_of(validations: Sequence[Validation]) -> list[int]:
     here come last, since they were made to fit a prediction.
     """
     keys = [
-        (each.structure.structure.is_folded_here, is_partial, -each.support.mean)
-        for each, is_partial in zip(validations, are_partial(validations), strict=True)
+        (validation.structure.structure.is_folded_here, is_partial, -validation.support.mean)
+        for validation, is_partial in zip(validations, are_partial(validations), strict=True)
     ]
     best_first = sorted(range(len(keys)), key=keys.__getitem__)
     return [best_first.index(index) + 1 for index in range(len(keys))]

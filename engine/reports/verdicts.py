@@ -36,7 +36,8 @@ class VerdictClassifier:
     def verdicts(self, pairs: np.ndarray) -> np.ndarray:
         """Returns indices into `VERDICTS`, (count,), for pairs (count, 2)."""
         i, j = pairs.T
-        distance, key = self._native.distances[i, j], [len(self._gappy), 1]
+        distance = self._native.distances[i, j]
+        key = [len(self._gappy), 1]
         between = np.isin(np.sort(pairs, 1) @ key, self.between_copies @ key)
         cases = [
             np.isnan(distance),

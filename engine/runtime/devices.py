@@ -44,12 +44,13 @@ def choose_device(name: str, on_note: Callable[[str], None] = lambda text: None)
 
     A GPU that is present but does not work gives the CPU, and a note.
     """
-    name, present = "cuda:0" if name == "cuda" else name, _present_gpus()
+    name = "cuda:0" if name == "cuda" else name
+    present = _present_gpus()
     if name not in ("auto", "cpu", *present):
         choices = ", ".join(available_devices())
         raise InputError(f"There is no device “{name}” on this computer. Choose auto or one of: {choices}.")
-    wanted = [each for each in present if name in ("auto", each)]
-    if working := next((each for each in wanted if not _fault(each)), ""):
+    wanted = [gpu for gpu in present if name in ("auto", gpu)]
+    if working := next((gpu for gpu in wanted if not _fault(gpu)), ""):
         return torch.device(working)
     if wanted:
         on_note(f"The GPU ({wanted[0]}) cannot be used: {_fault(wanted[0])}. The CPU is used instead.")

@@ -44,11 +44,13 @@ def open_unpacked(path: Path) -> Iterator[tuple[BinaryIO, BinaryIO]]:
 def decode_lines(blocks: Iterable[bytes]) -> Iterator[str]:
     """Yields the lines of a text, without trailing space. It is UTF-8, unless its byte-order mark says UTF-16."""
     texts, _ = webencodings.iter_decode(blocks, "utf-8")
-    newlines, unfinished = io.IncrementalNewlineDecoder(None, translate=True), list[str]()
+    newlines = io.IncrementalNewlineDecoder(None, translate=True)
+    unfinished = list[str]()
     for text in texts:
         *lines, rest = newlines.decode(text).replace("\xa0", " ").replace("\ufeff", "").split("\n")
         if lines:
-            lines[0], unfinished = "".join(unfinished) + lines[0], []
+            lines[0] = "".join(unfinished) + lines[0]
+            unfinished = []
             yield from map(str.rstrip, lines)
         unfinished.append(rest)
     if any(unfinished):
@@ -72,8 +74,10 @@ def read_lines(path: Path, megabytes: int, keep_nul: bool = False) -> Iterator[s
 
 def quoted(text: str, limit: int = 40) -> str:
     """Returns the start of a user's text for a message, in quotes, with nothing that cannot be printed."""
-    printable = "".join(each if each.isprintable() and each != "\ufffd" else "?" for each in " ".join(text.split()))
-    return f"“{printable[:limit]}{'…' * (len(printable) > limit)}”"
+    printable = "".join(
+        character if character.isprintable() and character != "\ufffd" else "?" for character in " ".join(text.split())
+    )
+    return f"“{printable[:limit]}…”" if len(printable) > limit else f"“{printable}”"
 
 
 def _create_like(temporary: Path, original: Path) -> None:

@@ -81,7 +81,8 @@ def receive(url: str, partial: Path, size: int, job: Job) -> None:
 
 def file_digest(file: Path, algorithm: str, job: Job) -> str:
     """Returns a file's checksum in hexadecimal, reporting progress as it is read."""
-    digest, size = hashlib.new(algorithm, usedforsecurity=False), file.stat().st_size
+    digest = hashlib.new(algorithm, usedforsecurity=False)
+    size = file.stat().st_size
     with open(file, "rb") as content:
         while block := content.read(_DISK_READ_BYTES):
             digest.update(block)

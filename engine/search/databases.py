@@ -69,9 +69,11 @@ def add(path: Path, name: str = "") -> Database:
     """Lists the user's own FASTA or HHblits database, without copying it, and returns its entry."""
     prefix = hhblits.database_prefix(str(path.absolute()))
     if all(file.exists() for file in hhblits.database_files(prefix)):
-        location, kind = prefix, "hhblits"
+        location = prefix
+        kind = "hhblits"
     else:
-        location, kind = str(path.absolute()), "fasta"
+        location = str(path.absolute())
+        kind = "fasta"
         if identify(path).format != Format.FASTA or location.endswith(".ffdata"):
             raise InputError(
                 f"{path} is neither FASTA nor a whole HHblits database (_cs219 files, with _a3m or _ca3m ones)."

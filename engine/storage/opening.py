@@ -49,7 +49,9 @@ def _protein_folders(path: Path, protein: str | None) -> list[Path]:
 
 
 def _read_folders(path: Path, job: Job, protein: str | None) -> Opened:
-    folders, records, notes = _protein_folders(path, protein), list[Record](), list[str]()
+    folders = _protein_folders(path, protein)
+    records = list[Record]()
+    notes = list[str]()
     for done, location in enumerate(folders):
         job.progress(done / len(folders))
         try:

@@ -35,7 +35,8 @@ def _decode_settings(entry: Document) -> Settings:
 
 
 def _encode_view(view: View) -> Document:
-    display, viewpoint = view.display, view.viewpoint
+    display = view.display
+    viewpoint = view.viewpoint
     return {
         "protein": view.protein,
         "tab": viewpoint.tab,

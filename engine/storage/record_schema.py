@@ -69,9 +69,11 @@ def _decode_structure(stored: Stored) -> Structure:
     ]
     role, mapped_chains = Role(entry["role"]), tuple(entry["mapped_chains"])
     assemblies = tuple(
-        tuple(Placement(file_id, tuple(operator)) for file_id, operator in each) for each in entry.get("assemblies", ())
+        tuple(Placement(file_id, tuple(operator)) for file_id, operator in assembly)
+        for assembly in entry.get("assemblies", ())
     )
-    aligned_error, is_folded_here = arrays.get("aligned_error"), entry.get("folded_here", False)
+    aligned_error = arrays.get("aligned_error")
+    is_folded_here = entry.get("folded_here", False)
     return Structure(entry["name"], tuple(chains), role, mapped_chains, aligned_error, assemblies, is_folded_here)
 
 
@@ -85,7 +87,8 @@ def encode_target(target: Target) -> Document:
 
 def decode_target(document: Document) -> Target:
     """Returns the target of a record's document."""
-    chains, start = [], 0
+    chains = []
+    start = 0
     for chain in document["chains"]:
         sequence = document["sequence"][start : start + chain["length"]]
         chains.append(TargetChain(chain["name"], sequence, tuple(chain["numbering"])))

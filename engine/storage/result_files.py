@@ -84,7 +84,9 @@ def _read_models(files: Sequence[Path], target: Target) -> Arrays:
             chain = structure.chains[0]
             if chain.b_factors is None or chain.numbers.min() < 1 or chain.numbers.max() > len(target):
                 raise InputError(f"{file} is no longer numbered like the sequence.")
-            positions, atoms, confidence = chain.numbers - 1, chain.atoms, chain.b_factors
+            positions = chain.numbers - 1
+            atoms = chain.atoms
+            confidence = chain.b_factors
         backbone, side_chains = np.split(atoms.astype(np.float32), [BACKBONE_ATOMS], 1)
         models.append(
             Model(positions, backbone, confidence, 0, side_chains if np.isfinite(side_chains).any() else None)

@@ -38,7 +38,8 @@ class ResultFolder:
 
     def __init__(self, path: Path, overwrite: bool = False) -> None:
         """`overwrite` is the user's word that files which ContactScope did not write may be replaced."""
-        self.path, self._overwrite = path, overwrite
+        self.path = path
+        self._overwrite = overwrite
         self._document: Document = {}
         self._model_files: list[str] = []
         self._data_files: dict[Result | Structure, str | None] = {}
@@ -51,7 +52,8 @@ class ResultFolder:
         except DamagedFolder:
             if not overwrite:
                 raise
-            self._document, self._model_files = {}, []
+            self._document = {}
+            self._model_files = []
 
     @property
     def parameters(self) -> Document:
@@ -102,7 +104,7 @@ class ResultFolder:
         """Returns a result from its text files, for a folder that is older than `data/` or has lost it."""
         names = self._file_names(name)
         arrays = result_files.read_back(
-            name, [self.path / each for each in names], decode_target(self._document), entry
+            name, [self.path / name for name in names], decode_target(self._document), entry
         )
         if arrays is None:
             return None
@@ -176,7 +178,8 @@ class ResultFolder:
     def _versions(self, record: Record) -> dict[str, str]:
         """Returns the folder's versions: those that it began with, for as long as it holds an earlier result."""
         keeps_earlier = any(result in self._data_files for result in record.results.values())
-        old, new = self.record and self.record.homologs, record.homologs
+        old = self.record and self.record.homologs
+        new = record.homologs
         keeps_alignment = old and new and old.fingerprint.versions == new.fingerprint.versions != current_versions()
         return self._document["versions"] if keeps_earlier or keeps_alignment else current_versions()
 
@@ -188,7 +191,8 @@ class ResultFolder:
         The files of the `requested` results are also written again if they are missing or not as they were written.
         """
         model_files = self._next_model_files(record, model_format, FOLDING in requested)
-        texts, dropped = self._changed_texts(record, model_files, requested), self._dropped_files(record, model_files)
+        texts = self._changed_texts(record, model_files, requested)
+        dropped = self._dropped_files(record, model_files)
         if record is self.record and not texts and not dropped:
             return
         checksums = {name: checksum(text) for name, text in texts.items()}
@@ -198,13 +202,15 @@ class ResultFolder:
         data_files: dict[Result | Structure, str | None] = {}
         document = encode_record(record, lambda owner, arrays: self._store(owner, arrays, data_files))
         add_summary(document, record, model_files)
-        files = {name: each for name, each in self._document.get("files", {}).items() if name not in dropped}
+        files = {name: digest for name, digest in self._document.get("files", {}).items() if name not in dropped}
         document |= {"versions": self._versions(record), "parameters": parameters, "files": files | checksums}
-        users_own = {key: each for key, each in self._document.items() if key not in (ALIGNMENT, FOLDING, "writing")}
+        users_own = {key: value for key, value in self._document.items() if key not in (ALIGNMENT, FOLDING, "writing")}
 
         self._write_texts(differing, checksums, record)
         write_run_json(self.path, users_own | document)
-        self._document, self._model_files, self._data_files = users_own | document, model_files, data_files
+        self._document = users_own | document
+        self._model_files = model_files
+        self._data_files = data_files
         self.record = record
         self._remove(dropped)
 

@@ -38,7 +38,9 @@ def _merged(stored: Record, record: Record) -> tuple[Record, list[str]]:
     displaced = [name for name, result in stored.results.items() if name in own and not _is_same(result, own[name])]
     kept = stored.without(displaced)
     structures = with_latest_structures(stored, record.structures).structures
-    native_name = next((each.name for each in structures if each.name == record.native_name), stored.native_name)
+    native_name = next(
+        (structure.name for structure in structures if structure.name == record.native_name), stored.native_name
+    )
     merged = replace(
         record,
         source=record.source or stored.source,

@@ -44,11 +44,13 @@ class Additions:
     """Each command changes the shown protein, unless it says otherwise."""
 
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
-        self._window, self._workspace = window, workspace
+        self._window = window
+        self._workspace = workspace
 
     def change(self, changed: Callable[[Record], Record]) -> None:
         """Applies a change of the structures or the domain, if the protein can still be judged afterwards."""
-        workspace, index = self._workspace, self._workspace.index
+        workspace = self._workspace
+        index = self._workspace.index
         record = workspace.records[index]
         analysis = Analysis(changed(record), workspace.settings.rounding)
         with prompts.reporting(self._window):
@@ -82,7 +84,9 @@ class Additions:
 
     def models(self, structures: Sequence[Structure]) -> None:
         """Adds predicted structures, to be shown as models."""
-        self.change(lambda record: with_structures(record, [replace(each, mapped_chains=()) for each in structures]))
+        self.change(
+            lambda record: with_structures(record, [replace(structure, mapped_chains=()) for structure in structures])
+        )
 
     def read_members(self, path: Path) -> list[Member]:
         """Returns the structures in a file, up to the most that a protein is given."""
@@ -117,7 +121,8 @@ class Additions:
         """Gives every protein the structure of its name in a folder that the user picks."""
         if not (folder := prompts.choose_folder(self._window, "Folder of native structures")):
             return
-        workspace, records = self._workspace, list(self._workspace.records)
+        workspace = self._workspace
+        records = list(self._workspace.records)
         with prompts.reporting(self._window):
             found = wait_for(
                 self._window,
@@ -128,7 +133,7 @@ class Additions:
             if found is None:
                 return
             workspace.put_many(
-                {index: with_new_native(workspace.records[index], each) for index, each in found.items()}
+                {index: with_new_native(workspace.records[index], native) for index, native in found.items()}
             )
             if unmatched := [record.target.id for index, record in enumerate(records) if index not in found]:
                 names = ", ".join(unmatched[:10])
@@ -137,7 +142,8 @@ class Additions:
                 )
 
     def _add(self, prediction: ContactMap) -> None:
-        workspace, record = self._workspace, self._workspace.records[self._workspace.index]
+        workspace = self._workspace
+        record = self._workspace.records[self._workspace.index]
         prediction = with_free_name(prediction, record.predictions)
         workspace.put_many({workspace.index: record.with_prediction(prediction)})
         workspace.show(upper=prediction.method)
@@ -185,7 +191,8 @@ class Additions:
 
     def rename(self) -> None:
         """Gives the protein the name that the user types."""
-        workspace, record = self._workspace, self._workspace.records[self._workspace.index]
+        workspace = self._workspace
+        record = self._workspace.records[self._workspace.index]
         name = QLineEdit(record.target.header)
         name.selectAll()
         with prompts.form(self._window, "Rename the protein", name, "Rename") as accepted:

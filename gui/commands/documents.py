@@ -37,8 +37,11 @@ class Documents:
     def __init__(
         self, window: QWidget, workspace: Workspace, runner: Runner, additions: Additions, sources: Sources
     ) -> None:
-        self._window, self._workspace, self._runner = window, workspace, runner
-        self._additions, self._sources = additions, sources
+        self._window = window
+        self._workspace = workspace
+        self._runner = runner
+        self._additions = additions
+        self._sources = sources
         self._file_checksum = UNKNOWN
         """Of the project's file, when this window last read or wrote it."""
         self.recovery = Recovery(workspace)
@@ -105,19 +108,21 @@ class Documents:
 
     def _open_models(self, path: Path) -> None:
         """Opens another program's results. Those for the shown protein can be added to it instead."""
-        inputs, record = (
-            read_starting_files(self._window, [path], self._workspace.own_settings.source),
-            self._workspace.record,
-        )
+        inputs = read_starting_files(self._window, [path], self._workspace.own_settings.source)
+        record = self._workspace.record
         if inputs is None:
             return
         proteins = [entry for entry in inputs.entries if isinstance(entry, Record)]
-        own = [each for each in proteins if record and each.structures and is_model_of(record, each.structures[0])]
+        own = [
+            protein
+            for protein in proteins
+            if record and protein.structures and is_model_of(record, protein.structures[0])
+        ]
         if record and own:
             answers = ["Add them to it", "Open them as a new project", "Cancel"]
             answer = prompts.ask(self._window, f"{path.name} has models of {record.target.id}.", answers)
             if answer == answers[0]:
-                self._additions.models([model for each in own for model in each.structures])
+                self._additions.models([model for protein in own for model in protein.structures])
             if answer != answers[1]:
                 return
         if self._start(*inputs):
@@ -130,10 +135,12 @@ class Documents:
         return project
 
     def _open_project(self, path: Path) -> None:
-        checksum, project = input_checksum(path), self._load(path)
+        checksum = input_checksum(path)
+        project = self._load(path)
         if self.release():
             if input_checksum(path) != checksum:  # the open project has just been saved over this very file
-                checksum, project = input_checksum(path), self._load(path)
+                checksum = input_checksum(path)
+                project = self._load(path)
             self._workspace.open(project, path)
             self._file_checksum = checksum
             preferences.remember_file(path)
@@ -152,7 +159,8 @@ class Documents:
         if not (path := path or prompts.choose_file(self._window, "Open sequences, a structure or any other file")):
             return
         with prompts.reporting(self._window):
-            kind, record = kind_of(path), self._workspace.record
+            kind = kind_of(path)
+            record = self._workspace.record
             if kind == Kind.PROJECT:
                 self._open_project(path)
             elif kind == Kind.RESULT_FOLDER:

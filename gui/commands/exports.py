@@ -26,7 +26,8 @@ class Exports:
     """Each command asks for a file name, and writes something of the shown protein there."""
 
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
-        self._window, self._workspace = window, workspace
+        self._window = window
+        self._workspace = workspace
         self._last_page = Page()
 
     def _write(self, name: str, write: Callable[[Path], None]) -> None:

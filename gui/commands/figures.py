@@ -13,7 +13,8 @@ from contactscope.tasks.write import replacing
 
 
 def _write_svg(figure: Figure, page: Page, buffer: QBuffer) -> None:
-    svg, size = QSvgGenerator(), page.inches * figure.logicalDpiX()
+    svg = QSvgGenerator()
+    size = page.inches * figure.logicalDpiX()
     svg.setOutputDevice(buffer)
     svg.setResolution(figure.logicalDpiX())
     svg.setSize(size.toSize())

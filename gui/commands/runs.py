@@ -27,7 +27,9 @@ class Runs:
     """What Predict and Fold do."""
 
     def __init__(self, window: QWidget, workspace: Workspace, runner: Runner) -> None:
-        self._window, self._workspace, self._runner = window, workspace, runner
+        self._window = window
+        self._workspace = workspace
+        self._runner = runner
         runner.refused.connect(self._ask_to_replace)
 
     def _agreed(self, question: str, answer: str) -> bool:
@@ -59,14 +61,17 @@ class Runs:
 
     def _submit(self, requests: dict[int, Request]) -> None:
         outlooks = [outlook(self._workspace.records[index], request) for index, request in requests.items()]
-        if not self._may_send([each.source.server for each in outlooks if each.source and each.source.server]):
+        if not self._may_send(
+            [outlook.source.server for outlook in outlooks if outlook.source and outlook.source.server]
+        ):
             return
-        if any("fusion" in each.methods for each in outlooks):
+        if any("fusion" in outlook.methods for outlook in outlooks):
             requests = self._settle_download(requests)
         self._runner.submit(requests)
 
     def _ask_to_replace(self, refusals: dict[int, Refusal]) -> None:
-        records, lines = self._workspace.records, []
+        records = self._workspace.records
+        lines = []
         for index, (_, reasons) in list(refusals.items())[:_MOST_NAMED]:
             sentence = f"{next(iter(reasons.values()))}, so {list_results(reasons)} will be replaced."
             lines.append(
@@ -76,11 +81,14 @@ class Runs:
             lines.append(f"The same goes for {len(refusals) - _MOST_NAMED:,} more proteins.")
         lines.append("They stay until new results exist. Those that this run does not make again are then removed.")
         if self._agreed("\n\n".join(lines), "Replace"):
-            self._runner.submit({index: replace(each.request, overwrite=True) for index, each in refusals.items()})
+            self._runner.submit(
+                {index: replace(refusal.request, overwrite=True) for index, refusal in refusals.items()}
+            )
 
     def _request(self, index: int) -> Request:
         """Returns what Predict asks for one protein."""
-        settings, source = self._workspace.settings, self._workspace.source_of(self._workspace.records[index])
+        settings = self._workspace.settings
+        source = self._workspace.source_of(self._workspace.records[index])
         return Request(methods=settings.methods, source=source, time_limit=settings.time_limit, device=settings.device)
 
     def predict(self, indices: Iterable[int] | None = None) -> None:
@@ -101,7 +109,8 @@ class Runs:
 
     def fold(self, residues: np.ndarray | None = None, secondary: str | None = None) -> None:
         """Queues the folding of the shown prediction, from the first to the last of an (L,) mask, or of the domain."""
-        workspace, name = self._workspace, self._workspace.display.upper
+        workspace = self._workspace
+        name = self._workspace.display.upper
         assert workspace.analysis is not None
         mask = workspace.analysis.domain if residues is None else residues
         first, last = np.flatnonzero(mask)[[0, -1]] + 1

@@ -19,7 +19,8 @@ class Sources:
     """A source belongs to one protein. The last one chosen that is no file also serves those that have none."""
 
     def __init__(self, window: QWidget, workspace: Workspace) -> None:
-        self._window, self._workspace = window, workspace
+        self._window = window
+        self._workspace = workspace
 
     @property
     def current(self) -> AlignmentSource:
@@ -52,7 +53,8 @@ class Sources:
 
     def choose_chain_alignments(self) -> None:
         """Gives the shown complex an alignment file for each of its proteins, which the user picks in turn."""
-        target, paths = self._workspace.records[self._workspace.index].target, []
+        target = self._workspace.records[self._workspace.index].target
+        paths = []
         for index in first_copies(target):
             if not (path := prompts.choose_file(self._window, f"Alignment of chain {target.chains[index].name}")):
                 return
@@ -63,7 +65,8 @@ class Sources:
         """Gives each protein its own alignment, from a folder that the user picks."""
         if not (path := prompts.choose_folder(self._window, "Folder of alignments")):
             return
-        workspace, targets = self._workspace, [record.target for record in self._workspace.records]
+        workspace = self._workspace
+        targets = [record.target for record in self._workspace.records]
         with prompts.reporting(self._window):
             found = wait_for(
                 self._window,
@@ -86,7 +89,8 @@ class Sources:
 
     def use_for_all(self) -> None:
         """Gives every protein the shown one's source. Each keeps its own row filter."""
-        records, source = enumerate(self._workspace.records), self.current
+        records = enumerate(self._workspace.records)
+        source = self.current
         self._workspace.put_many(
             {index: replace(record, source=source.with_filter_of(record.source)) for index, record in records}
         )

@@ -21,12 +21,15 @@ class Structures:
     """Each command acts on the structure in the 3D view, unless it says otherwise."""
 
     def __init__(self, window: QWidget, workspace: Workspace, additions: Additions) -> None:
-        self._window, self._workspace, self._additions = window, workspace, additions
+        self._window = window
+        self._workspace = workspace
+        self._additions = additions
 
     @property
     def loaded(self) -> Structure | None:
         """The structure in 3D, unless it is one of the protein's own models."""
-        record, shown = self._workspace.record, self._workspace.structure
+        record = self._workspace.record
+        shown = self._workspace.structure
         return shown.structure if record and shown and shown.structure in record.structures else None
 
     def add(self) -> None:
@@ -37,17 +40,19 @@ class Structures:
 
     def edit(self) -> None:
         """Asks for its name, its chain, and whether it is experimental or predicted."""
-        old, record, shown = self.loaded, self._workspace.record, self._workspace.structure
-        assert old is not None and record is not None and shown is not None
-        name, role, chain, layout = (
-            QLineEdit(old.name),
-            QComboBox(objectName="kind"),
-            QComboBox(objectName="chain"),
-            QFormLayout(),
-        )
+        old = self.loaded
+        record = self._workspace.record
+        shown = self._workspace.structure
+        assert old is not None
+        assert record is not None
+        assert shown is not None
+        name = QLineEdit(old.name)
+        role = QComboBox(objectName="kind")
+        chain = QComboBox(objectName="chain")
+        layout = QFormLayout()
         fill(role, _ROLES, old.role.value)
-        copies = [each.chain.id for each in chains_to_check(old, record.target, None)]
-        fill(chain, {each: each for each in (shown.chain.id, *copies)}, shown.chain.id)
+        copies = [copy.chain.id for copy in chains_to_check(old, record.target, None)]
+        fill(chain, {chain_id: chain_id for chain_id in (shown.chain.id, *copies)}, shown.chain.id)
         for title, field in (("Name", name), ("Kind", role), ("Chain", chain)):
             layout.addRow(title, field)
         with prompts.form(self._window, "Edit the structure", layout) as accepted, prompts.reporting(self._window):
@@ -77,7 +82,8 @@ class Structures:
 
     def compare(self, key: str) -> None:
         """Puts it above the map's diagonal and another structure below, and superposes them; with no key, ends that."""
-        workspace, analysis = self._workspace, self._workspace.analysis
+        workspace = self._workspace
+        analysis = self._workspace.analysis
         assert analysis is not None
         if key:
             own = workspace.display.upper_structure or list(analysis.structures)[workspace.display.model]
@@ -91,13 +97,21 @@ class Structures:
 
     def renumber(self) -> None:
         """Asks how the protein's residues are to be numbered: from some number on, or as in a structure."""
-        workspace, analysis = self._workspace, self._workspace.analysis
+        workspace = self._workspace
+        analysis = self._workspace.analysis
         assert analysis is not None
-        record, target = analysis.record, analysis.record.target
-        loaded = {key: each for key, each in analysis.structures.items() if each.structure in record.structures}
-        source, first, layout = QComboBox(), QSpinBox(minimum=-999, maximum=99_999, value=1), QFormLayout()
-        fill(source, {"": "Counting on"} | {key: f"As in {each.structure.name}" for key, each in loaded.items()}, "")
-        source.currentIndexChanged.connect(lambda index: allow(first, "The structure has its own." * bool(index)))
+        record = analysis.record
+        target = analysis.record.target
+        loaded = {
+            key: structure for key, structure in analysis.structures.items() if structure.structure in record.structures
+        }
+        source = QComboBox()
+        first = QSpinBox(minimum=-999, maximum=99_999, value=1)
+        layout = QFormLayout()
+        fill(
+            source, {"": "Counting on"} | {key: f"As in {mapped.structure.name}" for key, mapped in loaded.items()}, ""
+        )
+        source.currentIndexChanged.connect(lambda index: allow(first, "The structure has its own." if index else ""))
         layout.addRow("Number the residues", source)
         layout.addRow("From", first)
         with prompts.form(self._window, "Numbering", layout) as accepted:

@@ -49,23 +49,25 @@ class FigureChoices(QWidget):
         self.family = QFontComboBox(fontFilters=QFontComboBox.FontFilter.ScalableFonts, editable=False)
         self.family.setCurrentFont(last.family or self.fontInfo().family())
         self.points = QDoubleSpinBox(minimum=5, maximum=24, decimals=1, value=last.points, suffix=" pt")
-        self.title, self.caption = QLineEdit(placeholderText="None"), QPlainTextEdit(tabChangesFocus=True)
+        self.title = QLineEdit(placeholderText="None")
+        self.caption = QPlainTextEdit(tabChangesFocus=True)
         self.caption.setFixedHeight(5 * self.fontMetrics().height() + 12)
         self.region = QLineEdit(placeholderText="As on screen, or such as 30-120")
-        names = next((list(each.tracks) for each in figures.values() if isinstance(each, MapFigure)), [])
+        names = next((list(figure.tracks) for figure in figures.values() if isinstance(figure, MapFigure)), [])
         self.tracks = {name: QCheckBox(name, checked=True) for name in names}
-        self.problem, self.preview = label(muted=True), QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
+        self.problem = label(muted=True)
+        self.preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
         self.preview.setFixedSize(_PREVIEW_SIZE, _PREVIEW_SIZE)
         self.setLayout(row(self._form(), self.preview))
 
         pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         pause.timeout.connect(self._show_preview)
-        changes = [each.valueChanged for each in (self.page_width, self.page_height, self.points)]
+        changes = [box.valueChanged for box in (self.page_width, self.page_height, self.points)]
         changes += [self.title.textChanged, self.caption.textChanged, self.region.textChanged]
-        for signal in (*changes, self.family.currentFontChanged, *(each.toggled for each in self.tracks.values())):
+        for signal in (*changes, self.family.currentFontChanged, *(track.toggled for track in self.tracks.values())):
             signal.connect(lambda *_: pause.start())
         self.which.currentIndexChanged.connect(self._choose_figure)
-        self.format.currentIndexChanged.connect(lambda index: allow(self.dpi, "It has no resolution." * bool(index)))
+        self.format.currentIndexChanged.connect(lambda index: allow(self.dpi, "It has no resolution." if index else ""))
         self._choose_figure()
 
     def _form(self) -> QFormLayout:
@@ -97,7 +99,8 @@ class FigureChoices(QWidget):
     @property
     def page(self) -> Page:
         """Raises `InputError` if the residues cannot be read, or the text would leave the figure no room."""
-        figure, region = self.figure, None
+        figure = self.figure
+        region = None
         least = _LEAST_MM_PER_POINT * self.points.value()
         if min(self.page_width.value(), self.page_height.value()) < least:
             raise InputError(

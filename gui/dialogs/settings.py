@@ -27,10 +27,11 @@ def edit_settings(parent: QWidget, workspace: Workspace, sources: Sources) -> No
 
     The row filter is the shown protein's alone.
     """
-    settings, search = workspace.settings, sources.current
+    settings = workspace.settings
+    search = sources.current
     ladder, hhblits_database, device = QComboBox(), QComboBox(), QComboBox()
     fill(ladder, {"short": "Short (section 3.5 of the MULTICOM paper)", "full": "Full, as published"}, search.ladder)
-    listed = {each.path: each.name for each in databases().values() if each.kind == "hhblits"}
+    listed = {database.path: database.name for database in databases().values() if database.kind == "hhblits"}
     fill(
         hhblits_database,
         {search.hhblits_database: search.hhblits_database, "": "None"} | listed,
@@ -38,10 +39,11 @@ def edit_settings(parent: QWidget, workspace: Workspace, sources: Sources) -> No
     )
     fill(device, {"auto": "The best there is", "cpu": "CPU", "cuda": "NVIDIA GPU", "mps": "Apple GPU"}, settings.device)
     weak = QCheckBox("Last rung adds hits with E-values up to 1", checked=search.include_weak_hits)
-    hhblits, server = QLineEdit(search.hhblits), QLineEdit(server_address())
+    hhblits = QLineEdit(search.hhblits)
+    server = QLineEdit(server_address())
     coverage, identity = (
-        QSpinBox(maximum=100, suffix=" %", value=round(100 * each))
-        for each in (search.min_coverage, search.min_identity)
+        QSpinBox(maximum=100, suffix=" %", value=round(100 * bound))
+        for bound in (search.min_coverage, search.min_identity)
     )
     limit = QDoubleSpinBox(minimum=0.1, maximum=1e5, decimals=1, suffix=" minutes", value=settings.time_limit / 60)
     seed = QSpinBox(maximum=2**31 - 1, value=settings.seed)

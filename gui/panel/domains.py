@@ -19,7 +19,8 @@ class DomainControls(QWidget):
 
     def __init__(self, workspace: Workspace, additions: Additions) -> None:
         super().__init__()
-        self._workspace, self._additions = workspace, additions
+        self._workspace = workspace
+        self._additions = additions
         self.list = QListWidget(toolTip="With the long-range precision to expect at top L. Click one to focus on it")
         self.list.itemClicked.connect(self._choose_listed)
         self.list.itemActivated.connect(self._choose_listed)
@@ -50,10 +51,12 @@ class DomainControls(QWidget):
             self._refresh()
 
     def _refresh(self) -> None:
-        analysis, domains = self._workspace.analysis, self._workspace.domains
+        analysis = self._workspace.analysis
+        domains = self._workspace.domains
         if analysis is None or self._shown == (analysis, id(domains)):
             return
-        self._shown, target = (analysis, id(domains)), analysis.record.target
+        self._shown = (analysis, id(domains))
+        target = analysis.record.target
         self.list.clear()
         self.list.addItem("All residues")
         self.list.setCurrentRow(0 if analysis.domain.all() else -1)

@@ -14,8 +14,10 @@ class NativeControls(QWidget):
 
     def __init__(self, workspace: Workspace, additions: Additions) -> None:
         super().__init__()
-        self._workspace, self._additions = workspace, additions
-        self.summary, self.load = label(muted=True), button("Load…", additions.native, "A PDB or mmCIF file")
+        self._workspace = workspace
+        self._additions = additions
+        self.summary = label(muted=True)
+        self.load = button("Load…", additions.native, "A PDB or mmCIF file")
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.structure = choice({}, self._choose_structure, "The structure to judge by")
         self.structure.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
@@ -33,11 +35,13 @@ class NativeControls(QWidget):
         self._refresh()
 
     def _show_mapping(self) -> None:
-        assert self._workspace.evaluator is not None and self._workspace.record is not None
+        assert self._workspace.evaluator is not None
+        assert self._workspace.record is not None
         show_mapping(self, self._workspace.evaluator.native, self._workspace.record.target)
 
     def _refresh(self) -> None:
-        record, evaluator = self._workspace.record, self._workspace.evaluator
+        record = self._workspace.record
+        evaluator = self._workspace.evaluator
         if record is None:
             return
         if evaluator:

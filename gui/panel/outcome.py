@@ -20,9 +20,13 @@ class Outcome(QWidget):
 
     def __init__(self, workspace: Workspace, runner: Runner) -> None:
         super().__init__()
-        self._workspace, self._runner = workspace, runner
-        self.cancel, self.bar = button("Cancel", runner.cancel), QProgressBar(textVisible=False)
-        self.stage, self.outlook, self.notes = label(muted=True), label(), label()
+        self._workspace = workspace
+        self._runner = runner
+        self.cancel = button("Cancel", runner.cancel)
+        self.bar = QProgressBar(textVisible=False)
+        self.stage = label(muted=True)
+        self.outlook = label()
+        self.notes = label()
         self.notes.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.setLayout(column(row(self.bar, self.cancel), self.stage, self.outlook, self.notes))
@@ -45,7 +49,8 @@ class Outcome(QWidget):
         return contacts.expected_precision if analysis.domain.all() else contacts.expected_precision_of(analysis.domain)
 
     def _interface_lines(self) -> list[str]:
-        contacts, analysis = self._workspace.prediction, self._workspace.analysis
+        contacts = self._workspace.prediction
+        analysis = self._workspace.analysis
         if not contacts or not analysis or INTERFACE not in self._workspace.ranges:
             return []
         found = {
@@ -53,13 +58,17 @@ class Outcome(QWidget):
             "Measured": analysis.interface_precision.get(contacts.method),
         }
         lines = [
-            f"{name}: {each['10']:.0f}% at top 10, {each['50']:.0f}% at top 50" for name, each in found.items() if each
+            f"{name}: {precision['10']:.0f}% at top 10, {precision['50']:.0f}% at top 50"
+            for name, precision in found.items()
+            if precision
         ]
         return ["", "Between the chains", *lines] if lines else []
 
     def _refresh(self) -> None:
-        workspace, runner = self._workspace, self._runner
-        record, contacts = workspace.record, workspace.prediction
+        workspace = self._workspace
+        runner = self._runner
+        record = workspace.record
+        contacts = workspace.prediction
         if record is None:
             return
         for control in (self.bar, self.cancel):
@@ -73,13 +82,13 @@ class Outcome(QWidget):
                     workspace.analysis.precision[contacts.method]
                 )
             )
-        scope = ", in the domain" * bool(record.domain)
+        scope = ", in the domain" if record.domain else ""
         lines = [f"Long-range precision of {contacts.method}{scope}", *lines] if contacts and lines else []
         self.outlook.setText("\n".join([*lines, *self._interface_lines()]))
         notes = describe_out_of_date(workspace.out_of_date)
         notes += [workspace.analysis.doubts.get(contacts.method, "")] if contacts and workspace.analysis else []
         notes += [*runner.problems.get(workspace.index, "").split("\n\n"), *record.failures.values()]
-        notes += [note for each in (contacts, record.homologs, record.folding) if each for note in each.notes]
+        notes += [note for result in (contacts, record.homologs, record.folding) if result for note in result.notes]
         notes += packing_warnings(workspace.domains, record.target)
         self.notes.setText("\n\n".join(dict.fromkeys(filter(None, notes))))
         palette = QPalette()
@@ -87,6 +96,6 @@ class Outcome(QWidget):
         self.notes.setPalette(palette)
         if not runner.busy:
             self.stage.setText(_ENDINGS.get(runner.status.get(workspace.index, ""), ""))
-        for each in (self.outlook, self.notes):
-            each.setVisible(bool(each.text()))
+        for line in (self.outlook, self.notes):
+            line.setVisible(bool(line.text()))
         self.stage.setVisible(runner.busy or bool(self.stage.text()))

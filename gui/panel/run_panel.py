@@ -33,13 +33,16 @@ class RunPanel(QScrollArea):
         self, workspace: Workspace, runner: Runner, sources: Sources, additions: Additions, runs: Runs
     ) -> None:
         super().__init__(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
-        self._workspace, self._runner = workspace, runner
+        self._workspace = workspace
+        self._runner = runner
         self.protein = choice({}, lambda _: workspace.show_record(self.protein.currentIndex()), "The protein to show")
         self.protein.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.name, self.details = label(bold=True, scale=1.2), label(muted=True)
+        self.name = label(bold=True, scale=1.2)
+        self.details = label(muted=True)
         self.source, self.outcome = SourceChoice(workspace, sources), Outcome(workspace, runner)
         self.native, self.domains = NativeControls(workspace, additions), DomainControls(workspace, additions)
-        self.methods, self.method_actions = QPushButton(toolTip="Tick any number of methods"), dict[str, QAction]()
+        self.methods = QPushButton(toolTip="Tick any number of methods")
+        self.method_actions = dict[str, QAction]()
         self.methods.setMenu(self._method_menu())
         self.predict = button("Predict", runs.predict, "Align, then predict contacts")
         self.fold = button("Fold", runs.fold, "Folds the prediction that is above the map's diagonal")
@@ -69,7 +72,8 @@ class RunPanel(QScrollArea):
             signal.connect(self._refresh)
 
     def _method_menu(self) -> QMenu:
-        menu, group = TickMenu(self), ""
+        menu = TickMenu(self)
+        group = ""
         for method in METHODS.values():
             if method.group != group:
                 menu.addSection(group := method.group)
@@ -98,10 +102,13 @@ class RunPanel(QScrollArea):
             action.setChecked(name in methods)
 
     def _refresh(self) -> None:
-        workspace, record, busy = self._workspace, self._workspace.record, self._runner.busy
+        workspace = self._workspace
+        record = self._workspace.record
+        busy = self._runner.busy
         if record is None:
             return
-        target, found = record.target, record.homologs
+        target = record.target
+        found = record.homologs
         if self.protein.count() != len(workspace.records):
             self._list_proteins()
         self.protein.setCurrentIndex(workspace.index)

@@ -31,7 +31,7 @@ def _listed_databases() -> dict[str, str]:
     except InputError:  # the manager explains
         return {}
     kinds = {"fasta": "database", "hhblits": "hhblits_database"}
-    return {f"{kinds[each.kind]}:{each.path}": f"Search {each.name}" for each in listed}
+    return {f"{kinds[database.kind]}:{database.path}": f"Search {database.name}" for database in listed}
 
 
 class SourceChoice(QComboBox):
@@ -40,7 +40,8 @@ class SourceChoice(QComboBox):
     def __init__(self, workspace: Workspace, sources: Sources) -> None:
         super().__init__(toolTip="Where this protein's homologs come from")
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self._workspace, self._sources = workspace, sources
+        self._workspace = workspace
+        self._sources = sources
         self.activated.connect(lambda: self._choose(self.currentData()))
         for signal in (workspace.settings_changed, workspace.record_changed):
             signal.connect(self._show_source)
@@ -81,8 +82,9 @@ class SourceChoice(QComboBox):
         current = kind if kind in ("none", "server") else f"{kind}:{path}"
         if current not in options | _ACTIONS:
             name = "the example's database" if path == str(EXAMPLE_DATABASE) else Path(path).name
-            name = ", ".join(Path(each).name for each in source.alignments) or name
-            options["current"], current = name if kind == "alignment" else f"Search {name}", "current"
+            name = ", ".join(Path(alignment).name for alignment in source.alignments) or name
+            options["current"] = name if kind == "alignment" else f"Search {name}"
+            current = "current"
         for_all = {"all": "Use this for all proteins"} if len(self._workspace.records) > 1 else {}
         is_complex = self._workspace.record and self._workspace.record.target.is_complex
         for_chains = {"chains": "Alignment for each chain…"} if is_complex else {}

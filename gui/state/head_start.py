@@ -10,7 +10,8 @@ class HeadStart(Task):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(load_engine)
-        self._workspace, self._has_begun = workspace, False
+        self._workspace = workspace
+        self._has_begun = False
         workspace.record_changed.connect(self._begin_if_wanted)
         self.finished.connect(self.join)
 

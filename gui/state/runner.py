@@ -31,7 +31,7 @@ class Refusal(NamedTuple):
 def _with_user_changes(after: Record, before: Record, now: Record) -> Record:
     """Returns a run's next record, with what the user has changed since the run's last one."""
     changes = {name: getattr(now, name) for name in _USER_FIELDS if getattr(now, name) != getattr(before, name)}
-    added = {name: each for name, each in now.predictions.items() if name not in before.predictions}
+    added = {name: prediction for name, prediction in now.predictions.items() if name not in before.predictions}
     if not after.target.has_same_residues(now.target):  # the rest was chosen for the old sequence
         return replace(after, structures=now.structures)
     return replace(after, predictions=after.predictions | added, **changes) if changes or added else after
@@ -78,7 +78,8 @@ class Runner(QObject):
                 record = self._workspace.records[index]
                 if source := outlook(record, request).source:
                     batch.searches.append((request.target or record.target, source))
-                self._waiting[index], self.status[index] = (request, batch), "waiting"
+                self._waiting[index] = (request, batch)
+                self.status[index] = "waiting"
                 self.problems.pop(index, None)
                 self._refusals.pop(index, None)
         self._start_next()
@@ -96,7 +97,11 @@ class Runner(QObject):
     def reset(self) -> None:
         """Ends the thread, and drops whatever it has yet to deliver."""
         self.cancel()
-        task, self._task, self.running, self.status, self.problems = self._task, None, None, {}, {}
+        task = self._task
+        self._task = None
+        self.running = None
+        self.status = {}
+        self.problems = {}
         if task:
             task.join()
         self._workspace.show_preview(None)
@@ -107,26 +112,33 @@ class Runner(QObject):
             self._start(next(iter(self._waiting)))
         self.changed.emit()
         if self._task is None and self._refusals:
-            refusals, self._refusals = self._refusals, {}
+            refusals = self._refusals
+            self._refusals = {}
             self.refused.emit(refusals)
 
     def _start(self, index: int) -> None:
         request, batch = self._waiting.pop(index)
-        record, rounding = self._workspace.records[index], self._workspace.settings.rounding
+        record = self._workspace.records[index]
+        rounding = self._workspace.settings.rounding
         is_shown = index == self._workspace.index
 
         def work(job: Job) -> dict[str, Exception | None]:
             load_engine(job.stage("starting"))
             if is_shown and (contacts := batch.preview(record, request, job)):
                 self._previewed.emit(job, Preview(index, contacts))
-            before, errors = record, {}
+            before = record
+            errors = {}
             for step in batch.run(record, request, job):
                 if step.record is not before:
                     self._arrived.emit(job, before, Analysis(step.record, rounding).prepared())
-                before, errors[step.stage] = step.record, step.error
+                before = step.record
+                errors[step.stage] = step.error
             return errors
 
-        self._task, self._request, self.running, self.status[index] = Task(work), request, index, "running"
+        self._task = Task(work)
+        self._request = request
+        self.running = index
+        self.status[index] = "running"
         self._task.progressed.connect(self.progressed)
         self._task.noted.connect(self._note)
         self._task.finished.connect(self._finished)
@@ -142,7 +154,8 @@ class Runner(QObject):
     def _merge(self, job: Job, before: Record, analysis: Analysis) -> None:
         if self._task is None or job is not self._task.job or self.running is None:
             return
-        after, rounding = analysis.record, self._workspace.settings.rounding
+        after = analysis.record
+        rounding = self._workspace.settings.rounding
         merged = _with_user_changes(after, before, self._workspace.records[self.running])
         is_prepared = merged is after and analysis.rounding == rounding
         self._workspace.put(self.running, analysis if is_prepared else Analysis(merged, rounding))
@@ -166,7 +179,8 @@ class Runner(QObject):
         return "done" if any(task.result) else "up to date"
 
     def _finished(self) -> None:
-        task, index = self._task, self.running
+        task = self._task
+        index = self.running
         if task is None or index is None or self.sender() is not task:
             return
         task.join()

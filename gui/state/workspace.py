@@ -56,16 +56,20 @@ class Workspace(QObject):
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
-        self.settings, self.display, self.viewpoint = settings, Display(), Viewpoint()
+        self.settings = settings
+        self.display = Display()
+        self.viewpoint = Viewpoint()
         self.own_settings = settings
         """What the user has chosen on this computer. Opening a project changes `settings`, but never these."""
         self.records: list[Record] = []
-        self.index, self.unsaved = 0, False
+        self.index = 0
+        self.unsaved = False
         self.path: Path | None = None
         self.analysis: Analysis | None = None
         self.out_of_date: Reasons = {}
         """Of the current record."""
-        self.selected_pairs, self.selected_residues = NO_PAIRS, NO_RESIDUES
+        self.selected_pairs = NO_PAIRS
+        self.selected_residues = NO_RESIDUES
         self.found = NO_RESIDUES
         """The positions that the user has searched for."""
         self._ranks: dict[tuple[str, str], np.ndarray] = {}
@@ -130,7 +134,9 @@ class Workspace(QObject):
     @property
     def superposed(self) -> list[tuple[MappedChain, ModelScores]]:
         """The structures that are drawn on the one in 3D, the native first, each with how that one lies on it."""
-        analysis, shown, found = self.analysis, self.structure, list[tuple[MappedChain, ModelScores]]()
+        analysis = self.analysis
+        shown = self.structure
+        found = list[tuple[MappedChain, ModelScores]]()
         if analysis is None or shown is None:
             return found
         for key, mapped in analysis.structures.items():
@@ -173,8 +179,13 @@ class Workspace(QObject):
     def open(self, project: Project, path: Path | None = None, unsaved: bool = False) -> None:
         """Shows another project, as it looked when it was saved."""
         view = project.view
-        self.records, self.settings, self.path, self.unsaved = list(project.records), project.settings, path, unsaved
-        self.index, self.display, self.viewpoint = view.protein, view.display, view.viewpoint
+        self.records = list(project.records)
+        self.settings = project.settings
+        self.path = path
+        self.unsaved = unsaved
+        self.index = view.protein
+        self.display = view.display
+        self.viewpoint = view.viewpoint
         self.selected_pairs = np.array(view.selected_pairs, int).reshape(-1, 2)
         self.selected_residues = np.array(view.selected_residues, int)
         self.found = NO_RESIDUES
@@ -186,7 +197,9 @@ class Workspace(QObject):
         """Shows a protein whole, with nothing selected."""
         if index != self.index:
             self.display = replace(self.display, model=0, upper_structure="", superposed=(), shows_native=True)
-        self.index, self.selected_pairs, self.selected_residues = index, NO_PAIRS, NO_RESIDUES
+        self.index = index
+        self.selected_pairs = NO_PAIRS
+        self.selected_residues = NO_RESIDUES
         self.found = NO_RESIDUES
         self.look_at(map_region=())
         self._refresh(analysis)
@@ -201,7 +214,8 @@ class Workspace(QObject):
         self.out_of_date = out_of_date(record) if record else {}
         self._ranks.clear()
         names = list(record.predictions) if record else []
-        upper, lower = self.display.upper, self.display.lower
+        upper = self.display.upper
+        lower = self.display.lower
         upper = upper if upper in names else next(iter(names), "")
         structures = self.analysis.structures if self.analysis else {}
         is_offered = lower in names or lower in structures or (lower == MODEL and bool(structures))
@@ -209,7 +223,7 @@ class Workspace(QObject):
             lower = NATIVE
         elif not is_offered:
             lower = MODEL if record and len(structures) > len(record.models) else upper
-        has_errors = any(each.structure.aligned_error is not None for each in structures.values())
+        has_errors = any(structure.structure.aligned_error is not None for structure in structures.values())
         self.display = replace(
             self.display,
             upper=upper,
@@ -236,7 +250,8 @@ class Workspace(QObject):
     def put_many(self, records: dict[int, Record]) -> None:
         """Puts changed records, of the same sequences, in the place of those with these indices."""
         for index, record in records.items():
-            self.records[index], self.unsaved = record, True
+            self.records[index] = record
+            self.unsaved = True
         if self.index in records:
             self._refresh()
         self.edited.emit()
@@ -253,7 +268,8 @@ class Workspace(QObject):
         is_same_sequence = analysis.record.target.has_same_residues(self.records[index].target)
         if index == self.index and analysis.record.folding and not self.records[index].folding:
             self.display = replace(self.display, model=0)  # the new models come before any loaded ones
-        self.records[index], self.unsaved = analysis.record, True
+        self.records[index] = analysis.record
+        self.unsaved = True
         if index == self.index and is_same_sequence:
             self._refresh(analysis)
         elif index == self.index:
@@ -267,7 +283,8 @@ class Workspace(QObject):
 
     def configure(self, **changes: Any) -> None:
         """Changes fields of the settings, for this project and for those to come."""
-        before, self.settings = self.settings, replace(self.settings, **changes)
+        before = self.settings
+        self.settings = replace(self.settings, **changes)
         self.own_settings = replace(self.own_settings, **changes)
         if self.settings.rounding != before.rounding:
             self._refresh()
@@ -306,9 +323,12 @@ class Workspace(QObject):
 
     def _passing(self, contacts: ContactMap, range_name: str) -> np.ndarray:
         assert self.analysis is not None
-        key, display, domain = (contacts.method, range_name), self.display, self.analysis.domain
+        key = (contacts.method, range_name)
+        display = self.display
+        domain = self.analysis.domain
         if range_name == UNMET:
-            assert self.record is not None and self.record.folding is not None
+            assert self.record is not None
+            assert self.record.folding is not None
             return oligomer_candidates(self.record.folding, contacts)
         if key not in self._ranks:
             self._ranks[key] = contacts.ranks(range_name, domain)[:_MOST_SHOWN]
@@ -334,7 +354,8 @@ class Workspace(QObject):
     def is_in_range(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         """Returns which of these pairs of positions lie in the display's range."""
         assert self.record is not None
-        separation, name = separations(i, j, self.record.target.chain_starts), self.display.range
+        separation = separations(i, j, self.record.target.chain_starts)
+        name = self.display.range
         return (
             in_range(separation, "all") | in_range(separation, INTERFACE)
             if name in ("all", UNMET)
@@ -358,7 +379,8 @@ class Workspace(QObject):
 
     def select_pairs(self, pairs: np.ndarray) -> None:
         """Selects these pairs, (count, 2), and their residues."""
-        self.selected_pairs, self.selected_residues = np.unique(np.sort(pairs, 1), axis=0), np.unique(pairs)
+        self.selected_pairs = np.unique(np.sort(pairs, 1), axis=0)
+        self.selected_residues = np.unique(pairs)
         self.selection_changed.emit()
 
     def select_residues(self, residues: np.ndarray, with_contacts: bool = True) -> None:
@@ -385,13 +407,15 @@ class Workspace(QObject):
     def structures_on_view(self) -> list[MappedChain]:
         """Returns the structures that are on view: the native, those on the map, and the one in 3D."""
         shown = filter(None, map(self.structure_at, (NATIVE, *self.triangles, MODEL)))
-        return list({id(each.structure): each for each in shown}.values())
+        return list({id(structure.structure): structure for structure in shown}.values())
 
     def found_pairs(self) -> np.ndarray:
         """Returns (count, 2) each found residue with its partners: those likely, and those in a loaded structure."""
         assert self.record is not None
         predicted = [likely_pairs(self.prediction), self.shown_pairs()] if self.prediction else []
-        observed = [each.contacts for each in self.structures_on_view() if not each.structure.is_folded_here]
+        observed = [
+            structure.contacts for structure in self.structures_on_view() if not structure.structure.is_folded_here
+        ]
         pairs = np.concatenate([NO_PAIRS, *predicted, *observed])
         pairs = np.unique(pairs[np.isin(pairs, self.found).any(1)], axis=0)
         separation = separations(pairs[:, 0], pairs[:, 1], self.record.target.chain_starts)

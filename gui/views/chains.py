@@ -12,10 +12,12 @@ def residue_ticks(target: Target, span: float, most: float) -> list[tuple[int, s
 
     Each chain is numbered in its own way. In a complex, its first tick has its name.
     """
-    step = next((each for each in _STEPS if span / each <= most), _STEPS[-1])
+    step = next((step for step in _STEPS if span / step <= most), _STEPS[-1])
     ticks = []
     for chain, positions in zip(target.chains, target.chain_spans, strict=True):
-        ticks.append((positions.start, f"{chain.name}:" * target.is_complex + target.numbering[positions.start]))
+        ticks.append(
+            (positions.start, (f"{chain.name}:" if target.is_complex else "") + target.numbering[positions.start])
+        )
         margin = int(0.7 * step)  # keeps the labels clear of each chain's first
         for position in range(
             positions.start + max(1, margin), positions.stop - margin * (positions.stop < len(target))

@@ -10,7 +10,7 @@ _LONGEST = 22  # characters
 
 def structure_titles(analysis: Analysis) -> dict[Structure, str]:
     """Returns a title for each structure. Long names lose the beginning that they share."""
-    names = {each.structure: each.structure.name for each in analysis.structures.values()}
+    names = {structure.structure: structure.structure.name for structure in analysis.structures.values()}
     long_names = [name for name in names.values() if len(name) > _LONGEST]
     agreeing = takewhile(lambda letters: len(set(letters)) == 1, zip(*long_names, strict=False))
     shared = "".join(letters[0] for letters in agreeing) if len(long_names) > 1 else ""
@@ -19,7 +19,7 @@ def structure_titles(analysis: Analysis) -> dict[Structure, str]:
     def title(name: str) -> str:
         if len(name) <= _LONGEST:
             return name
-        return name[start : start + _LONGEST - 1] + "…" * (len(name) - start >= _LONGEST)
+        return name[start : start + _LONGEST - 1] + ("…" if len(name) - start >= _LONGEST else "")
 
     return {structure: title(name) for structure, name in names.items()}
 
@@ -27,4 +27,4 @@ def structure_titles(analysis: Analysis) -> dict[Structure, str]:
 def titles_by_key(analysis: Analysis) -> dict[str, str]:
     """Returns `structure_titles` by the keys that the display uses."""
     titles = structure_titles(analysis)
-    return {key: titles[each.structure] for key, each in analysis.structures.items()}
+    return {key: titles[structure.structure] for key, structure in analysis.structures.items()}

@@ -24,11 +24,12 @@ class Welcome(QWidget):
         self.example = button(
             "Open example", documents.open_example, "Bovine trypsin, with a small database and its crystal structure"
         )
-        icon, title = QLabel(pixmap=QIcon(str(ICON)).pixmap(112)), label("ContactScope", bold=True, scale=2.2)
+        icon = QLabel(pixmap=QIcon(str(ICON)).pixmap(112))
+        title = label("ContactScope", bold=True, scale=2.2)
         pitch = label("From a protein's sequence to its contacts and a 3D model, on this computer.", scale=1.15)
         hint = label("Or drop a sequence, a structure, an alignment or a folder of results on this window.", muted=True)
-        for each in (icon, title, pitch, hint):
-            each.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        for widget in (icon, title, pitch, hint):
+            widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
         starts = self.open, self.folder, self.paste, self.example
         for start in starts:
             start.setMinimumSize(180, 40)

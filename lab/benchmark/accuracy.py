@@ -16,7 +16,8 @@ def run(options: Namespace) -> None:
     """Prints a table for each set, and then how well the weak predictions knew it."""
     weak = dict[str, list[tuple[float, float]]]()
     for set_name in options.sets or SETS:
-        members, scores = cases(set_name, options.every), dict[str, list[list[float]]]()
+        members = cases(set_name, options.every)
+        scores = dict[str, list[list[float]]]()
         for method in options.methods or METHODS:
             for case in members:
                 if result := case.prediction(method, not options.cached):

@@ -24,7 +24,8 @@ _TIMED_RESIDUES = 5 * 150
 
 def _right_chis(case: Case, atoms: np.ndarray) -> np.ndarray:
     """Returns for each native side chain whether (L, 14, 3) atoms have its χ1."""
-    native, codes = case.evaluator.native, encode(case.target.sequence)
+    native = case.evaluator.native
+    codes = encode(case.target.sequence)
     is_same = native.resolved & (encode(native.chain.sequence)[native.residues] == codes)
     errors = (chi_angles(atoms, codes) - chi_angles(native.atoms, codes))[is_same, 0]
     return np.cos(errors[np.isfinite(errors)]) > np.cos(_TOLERANCE)
@@ -32,7 +33,8 @@ def _right_chis(case: Case, atoms: np.ndarray) -> np.ndarray:
 
 def _on_native_backbone(case: Case) -> np.ndarray:
     """Returns (L, 14, 3) the native's backbone with side chains built here."""
-    backbone, atoms = case.evaluator.native.backbone, np.full_like(case.evaluator.native.atoms, np.nan)
+    backbone = case.evaluator.native.backbone
+    atoms = np.full_like(case.evaluator.native.atoms, np.nan)
     is_whole = np.isfinite(backbone).all((1, 2))
     starts = np.cumsum([0, *(stop - start for start, stop in runs(is_whole))])[:-1].tolist()
     sequence = "".join(np.array(list(case.target.sequence))[is_whole])
@@ -62,7 +64,12 @@ def allowed_torsions(backbone: np.ndarray, sequence: str) -> np.ndarray:
 def run(options: Namespace) -> None:
     """Prints each set's figures, over all its residues. The models are the first from `fusion`."""
     for set_name in options.sets or ("deep",):
-        on_natives, on_models, allowed, clashes, residues, seconds = [], [], [], 0, 0, 0.0
+        on_natives = []
+        on_models = []
+        allowed = []
+        clashes = 0
+        residues = 0
+        seconds = 0.0
         for case in cases(set_name, options.every):
             model = first_model(case, "fusion")
             sequence = "".join(case.target.sequence[position] for position in model.positions)
@@ -71,7 +78,8 @@ def run(options: Namespace) -> None:
             on_natives.append(_right_chis(case, _on_native_backbone(case)))
             on_models.append(_right_chis(case, atoms))
             allowed.append(allowed_torsions(model.backbone, sequence))
-            clashes, residues = clashes + overlaps(model.atoms, sequence), residues + len(sequence)
+            clashes = clashes + overlaps(model.atoms, sequence)
+            residues = residues + len(sequence)
             began = time.perf_counter()
             add_side_chains(model.backbone, sequence, (0,), Job())
             seconds += time.perf_counter() - began

@@ -25,7 +25,8 @@ class _Checker:
     def __init__(self, protein: Protein) -> None:
         prediction = protein.prediction("fusion")
         assert prediction is not None
-        self._target, self._prediction = Target.single(protein.name, "", protein.sequence), prediction
+        self._target = Target.single(protein.name, "", protein.sequence)
+        self._prediction = prediction
 
     def __call__(self, backbone: np.ndarray) -> Validation:
         positions = np.flatnonzero(np.isfinite(backbone[:, CA, 0]))
@@ -45,7 +46,8 @@ class _Checker:
 def _print_register(set_name: str, members: list[Protein]) -> None:
     outcomes: dict[str, list[bool]] = {}
     for protein in members:
-        check, rng = _Checker(protein), np.random.default_rng(0)
+        check = _Checker(protein)
+        rng = np.random.default_rng(0)
         outcomes.setdefault("natives with a shift", []).append(bool(check(protein.native).register_errors))
         for shift in _SHIFTS:
             for name, loop in (("found between loops", LOOP), ("found with no loops", 0)):
@@ -59,9 +61,14 @@ def _print_register(set_name: str, members: list[Protein]) -> None:
 
 
 def _print_support(set_name: str, members: list[Protein]) -> None:
-    supports, truths, judgements, of_natives, correlations = [], [], [], [], []
+    supports = []
+    truths = []
+    judgements = []
+    of_natives = []
+    correlations = []
     for protein in members:
-        check, resolved = _Checker(protein), np.isfinite(protein.native[:, CA, 0])
+        check = _Checker(protein)
+        resolved = np.isfinite(protein.native[:, CA, 0])
         of_natives.append(check(protein.native).support.judgements[resolved])
         models = [model for method in _MODEL_SOURCES if (model := protein.model(method)) is not None]
         checked = [check(model).support for model in models]

@@ -46,7 +46,8 @@ def dockq(case: Case, contacts: ContactMap, compute: bool) -> float:
 def shuffled(case: Case, _: Case) -> Alignment:
     """Returns the complex's alignment with the second chain's homologs in random order."""
     alignment = case.homologs.alignment
-    letters, second = alignment.letters.copy(), alignment.chain_spans[1]
+    letters = alignment.letters.copy()
+    second = alignment.chain_spans[1]
     letters[1:, second] = np.random.default_rng(0).permutation(letters[1:, second])
     return replace(alignment, letters=letters)
 
@@ -76,7 +77,8 @@ def partner(case: Case, members: list[Case]) -> Case:
 
 
 def _print_method(members: list[Case], method: str, compute: bool) -> None:
-    is_network, rows = METHODS[method].group == NETWORKS, []
+    is_network = METHODS[method].group == NETWORKS
+    rows = []
     print()
     print_row(f"{method}: between the chains, %", "L", "top 10", "top 50", "expected", "expected", "100 DockQ")
     for case in members:

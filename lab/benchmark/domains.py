@@ -24,7 +24,7 @@ def is_single_domain(protein: Protein) -> bool:
 def constructs(set_name: str, every: int = 1) -> list[list[Protein]]:
     """Returns a set's single domains alone, and then fused two by two."""
     singles = list(filter(is_single_domain, proteins(set_name, every)))
-    return [[each] for each in singles] + [list(pair) for pair in zip(singles[::2], singles[1::2], strict=False)]
+    return [[single] for single in singles] + [list(pair) for pair in zip(singles[::2], singles[1::2], strict=False)]
 
 
 def is_right(domains: list[np.ndarray], members: list[Protein]) -> bool:
@@ -41,6 +41,8 @@ def run(options: Namespace) -> None:
             domains = [each.residues for each in find_domains(unaligned_prediction(members))]
             outcomes[len(members)].append(is_right(domains, members))
             if not outcomes[len(members)][-1]:
-                names = " + ".join(f"{each.name} ({len(each.sequence)})" for each in members)
+                names = " + ".join(f"{member.name} ({len(member.sequence)})" for member in members)
                 print(f"{names}: {'; '.join(map(format_residues, domains))}")
-        print_row(f"{set_name}: right, alone and fused", *(f"{sum(each)}/{len(each)}" for each in outcomes.values()))
+        print_row(
+            f"{set_name}: right, alone and fused", *(f"{sum(outcome)}/{len(outcome)}" for outcome in outcomes.values())
+        )

@@ -44,8 +44,10 @@ def first_model(case: Case, source: str) -> Model:
     """
     contacts = true_contacts(case) if source == "true" else case.prediction(source)
     assert contacts is not None
-    scored, method = np.flatnonzero(case.evaluator.domain), "fusion-offline" if source == "true" else source
-    predictor, span = Predictor(case.homologs, Job()), slice(scored[0], scored[-1] + 1)
+    scored = np.flatnonzero(case.evaluator.domain)
+    method = "fusion-offline" if source == "true" else source
+    predictor = Predictor(case.homologs, Job())
+    span = slice(scored[0], scored[-1] + 1)
     folding = cached_folding(case.set, f"{case.name}.{source}", method, lambda: predictor.fold(contacts, residues=span))
     assert folding is not None
     return folding.models[0]
@@ -68,6 +70,7 @@ def run(options: Namespace) -> None:
             for case in cases(set_name, options.every):
                 scores.append(_scores(case, first_model(case, source)))
                 print_row(case.name, *(f"{score:.3f}" for score in scores[-1]))
-            true, expected = np.array(scores)[:, ::2], np.array(scores)[:, 1::2]
+            true = np.array(scores)[:, ::2]
+            expected = np.array(scores)[:, 1::2]
             print_row("mean", *(f"{score:.3f}" for score in np.mean(scores, 0)))
             print_row("mean error", *(cell for each in np.abs(true - expected).mean(0) for cell in ("", f"{each:.3f}")))

@@ -65,7 +65,8 @@ def _first_map_and_whole(files: list[Path], home: str, pause: int) -> tuple[floa
 def _print_times() -> None:
     target = case("deep", "4bmwA")
     with tempfile.TemporaryDirectory() as folder:
-        rows, sequence = Path(folder, "rows.aln"), target.folder / "target.fasta"
+        rows = Path(folder, "rows.aln")
+        sequence = target.folder / "target.fasta"
         rows.write_bytes(gzip.decompress((target.folder / "alignment.aln.gz").read_bytes()))
         inputs = [sequence, "--alignment", rows]
         ccmpred = _median_seconds("predict", *inputs, "--method", "ccmpred")

@@ -27,7 +27,8 @@ def planted_error(native: np.ndarray, rng: np.random.Generator, shift: int, loop
     ]
     if not starts:
         return None
-    start, backbone = int(rng.choice(starts)), native.copy()
+    start = int(rng.choice(starts))
+    backbone = native.copy()
     backbone[start - loop : start + STRETCH + loop] = np.nan
     backbone[start : start + STRETCH] = native[start + shift : start + shift + STRETCH]
     return Planted(backbone, start, shift)

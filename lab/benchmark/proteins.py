@@ -43,7 +43,8 @@ class Protein:
 
         def compute() -> Folding:
             network = contacts if contacts.local else self.prediction("fusion-offline")
-            assert network is not None and network.local is not None
+            assert network is not None
+            assert network.local is not None
             return fold(self.sequence, contacts, network.local, Job())
 
         folding = cached_folding(self.set, name, method, compute)
@@ -72,8 +73,8 @@ def proteins(set_name: str, every: int = 1) -> list[Protein]:
 
 def unaligned_prediction(members: list[Protein], method: str = "fusion") -> ContactMap:
     """Returns the prediction, with no alignment, for these proteins fused end to end."""
-    name = "+".join(each.name for each in members)
-    homologs = Homologs.none_for(Target.single(name, "", "".join(each.sequence for each in members)))
+    name = "+".join(member.name for member in members)
+    homologs = Homologs.none_for(Target.single(name, "", "".join(member.sequence for member in members)))
     file = cache_file(members[0].set, f"{name}.False", method)
     result = cached_prediction(file, method, lambda: Predictor(homologs, Job()).required(method))
     assert result is not None

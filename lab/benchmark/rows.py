@@ -64,4 +64,7 @@ def run(options: Namespace) -> None:
             _print_set(name, [chain.alignment.codes for chain in chains("valid")])
         else:
             proteins = {case.target.sequence: case for case in cases(name, options.every)}.values()
-            _print_set(name, [read_alignment(each.folder / "alignment.aln.gz", each.target).codes for each in proteins])
+            _print_set(
+                name,
+                [read_alignment(protein.folder / "alignment.aln.gz", protein.target).codes for protein in proteins],
+            )

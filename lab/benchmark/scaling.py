@@ -27,14 +27,15 @@ _JOBS = (
 
 def stitched(length: int, rows: int) -> Alignment:
     """Deep alignments side by side. Each row mixes two real ones, so that there can be any number."""
-    rng, blocks = np.random.default_rng(0), list[np.ndarray]()
+    rng = np.random.default_rng(0)
+    blocks = list[np.ndarray]()
     for case in cycle(cases("deep")[7:]):
         letters = case.homologs.alignment.letters
         first, second = letters[rng.integers(len(letters), size=(2, rows))]
         block = np.array(np.where(rng.random(first.shape) < 0.2, second, first))
         block[0] = letters[0]
         blocks.append(block)
-        if sum(each.shape[1] for each in blocks) >= length:
+        if sum(block.shape[1] for block in blocks) >= length:
             break
     return Alignment(np.ascontiguousarray(np.hstack(blocks)[:, :length]), tuple(map(str, range(rows))))
 
@@ -42,7 +43,8 @@ def stitched(length: int, rows: int) -> Alignment:
 def _batch(count: int) -> Cost:
     """What each record costs beyond its methods: reading, naming, locking and writing."""
     with tempfile.TemporaryDirectory() as name:
-        folder, alignment = Path(name), stitched(146, 20)
+        folder = Path(name)
+        alignment = stitched(146, 20)
         (folder / "many.fasta").write_text(f">protein\n{alignment.query}\n" * count)
         (folder / "rows.a3m").write_text(format_a3m(alignment))
         return contactscope("align", folder / "many.fasta", "--alignment", folder / "rows.a3m")
@@ -54,7 +56,8 @@ def run(options: Namespace) -> None:
     for method, length, rows in _JOBS:
         if method in (options.methods or [method]):
             with tempfile.TemporaryDirectory() as name:
-                folder, alignment = Path(name), stitched(length, rows)
+                folder = Path(name)
+                alignment = stitched(length, rows)
                 (folder / "long.fasta").write_text(alignment.query)
                 (folder / "long.a3m").write_text(format_a3m(alignment))
                 cost = contactscope(

@@ -16,7 +16,8 @@ from lab.benchmark.timing import contactscope, timed
 
 
 def _original(case: Case, database: Path, folder: Path) -> tuple[float, set[str]]:
-    seconds, result = 0.0, folder / "rung.sto"
+    seconds = 0.0
+    result = folder / "rung.sto"
     for e_value in LADDERS["full"][1]:
         limits = ["-E", e_value, "--incE", min(e_value, INCLUSION), "--incdomE", min(e_value, INCLUSION)]
         seconds += timed(
@@ -40,7 +41,8 @@ def _tenfold(database: Path, larger: Path) -> None:
 
 def run(options: Namespace) -> None:
     """Prints the comparison with jackhmmer, and the scaling."""
-    members, totals = cases("psicov", options.every), []
+    members = cases("psicov", options.every)
+    totals = []
     print_row("psicov, full ladder", "seconds", "jackhmmer", "its rows", "found")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)

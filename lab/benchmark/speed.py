@@ -30,8 +30,9 @@ def run(options: Namespace) -> None:
         inputs = [target.folder / "target.fasta", "--alignment", rows]
         print()
         print_row("deep/4bmwA, 146 x 5,394", "seconds", "GB", "original", "times")
-        for method in options.methods or [name for name, each in METHODS.items() if not each.uses]:
-            own, original = contactscope("predict", *inputs, "--method", method), originals.get(method)
+        for method in options.methods or [name for name, method in METHODS.items() if not method.uses]:
+            own = contactscope("predict", *inputs, "--method", method)
+            original = originals.get(method)
             theirs = [timed(*original).seconds] if original and shutil.which(str(original[0])) else []
             print_row(method, *own, *theirs, *(seconds / own.seconds for seconds in theirs))
         if not options.methods:

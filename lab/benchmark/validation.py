@@ -40,7 +40,8 @@ def run(options: Namespace) -> None:
             for chain in valid:
                 result = prediction(chain, method, aligned)
                 assert result.local is not None
-                true, expected = top_precision(result.matrix(), chain)[0], result.expected_precision["L"]
+                true = top_precision(result.matrix(), chain)[0]
+                expected = result.expected_precision["L"]
                 scores.append([top_precision(result.matrix(), chain, 0.2)[0], true, expected, abs(true - expected)])
                 correct += [
                     own == real for own, real in zip(result.local.states, chain.secondary, strict=True) if real != "-"

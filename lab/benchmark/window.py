@@ -34,7 +34,9 @@ main.main()
 
 def _large_record(length: int = 2000, rows: int = 50_000) -> Record:
     """Copies of trypsin in a row, with a noisy prediction and a random alignment."""
-    rng, trypsin, index = np.random.default_rng(0), read_structure(EXAMPLE_NATIVE).chains[0], np.arange(length)
+    rng = np.random.default_rng(0)
+    trypsin = read_structure(EXAMPLE_NATIVE).chains[0]
+    index = np.arange(length)
     copy, residue = np.divmod(index, len(trypsin.sequence))
     backbone = trypsin.backbone[residue] + 30 * np.column_stack([*np.divmod(copy, 3), 0 * copy])[:, None]
     alignment = Alignment(rng.choice(np.frombuffer(AMINO_ACIDS.encode(), np.uint8), (rows, length)), ("row",) * rows)
@@ -60,7 +62,9 @@ def _slowest(name: str, step: Callable[[int], object]) -> None:
 
 
 def _longest_stall(window: MainWindow, start: Callable[[], object]) -> float:
-    ticks, loop, timer = [time.perf_counter()], QEventLoop(), QTimer(interval=5)
+    ticks = [time.perf_counter()]
+    loop = QEventLoop()
+    timer = QTimer(interval=5)
 
     def tick() -> None:
         ticks.append(time.perf_counter())
@@ -83,7 +87,8 @@ def run(options: Namespace) -> None:
             began = time.perf_counter()
             subprocess.run([sys.executable, "-c", _QUIT_WHEN_IDLE], check=True)
             print(f"launch: {time.perf_counter() - began:.2f} s", flush=True)
-        application, window = QApplication([]), MainWindow()
+        application = QApplication([])
+        window = MainWindow()
         application.setStyle("Fusion")
         window.resize(1366, 768)
         window.show()

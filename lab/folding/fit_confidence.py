@@ -57,7 +57,8 @@ class _Example(NamedTuple):
     @property
     def true_lddt(self) -> np.ndarray:
         """(L,) NaN where the native is unresolved."""
-        resolved, values = np.isfinite(self.native[:, CA, 0]), np.full(len(self.native), np.nan)
+        resolved = np.isfinite(self.native[:, CA, 0])
+        values = np.full(len(self.native), np.nan)
         values[resolved] = lddt(self.backbone[resolved, CA], self.native[resolved, CA])
         return values
 
@@ -68,7 +69,7 @@ def _examples() -> dict[str, list[_Example]]:
         for name, method, contacts in predictions(index, protein):
             if contacts and len(contacts.ranks("all")):
                 backbones = [
-                    each.backbone for each in protein.folding(contacts, f"{protein.name}.{name}", method).models
+                    model.backbone for model in protein.folding(contacts, f"{protein.name}.{name}", method).models
                 ]
                 restraints = Restraints.of(contacts, slice(None), True)
                 for rank in _RANKS:
@@ -86,8 +87,10 @@ def _table(measures: Iterator[np.ndarray | float], truth: np.ndarray, most: int 
 def _regression(tables: list[np.ndarray], title: str) -> np.ndarray:
     """Returns the coefficients of a logistic regression, by Newton's method. Every table has the same weight."""
     weights = np.concatenate([np.full(len(table), 1 / len(table) / len(tables)) for table in tables])
-    measures, truth = np.concatenate(tables)[:, :-1], np.concatenate(tables)[:, -1]
-    coefficients, ridge = np.zeros(measures.shape[1]), _RIDGE * np.eye(measures.shape[1])
+    measures = np.concatenate(tables)[:, :-1]
+    truth = np.concatenate(tables)[:, -1]
+    coefficients = np.zeros(measures.shape[1])
+    ridge = _RIDGE * np.eye(measures.shape[1])
     for _ in range(20):
         fitted = expit(measures @ coefficients)
         gradient = measures.T @ (weights * (fitted - truth)) + ridge @ coefficients
@@ -97,13 +100,14 @@ def _regression(tables: list[np.ndarray], title: str) -> np.ndarray:
 
 
 def _calibration(examples: list[_Example], protocol: str) -> dict[str, np.ndarray]:
-    residues = _regression([_table(each.measures.of_residues(), each.true_lddt) for each in examples], "lDDT")
-    confidences = [logistic(each.measures.of_residues(), residues) for each in examples]
+    residues = _regression([_table(example.measures.of_residues(), example.true_lddt) for example in examples], "lDDT")
+    confidences = [logistic(example.measures.of_residues(), residues) for example in examples]
     tables = []
     for (measures, backbone, native), confidence in zip(examples, confidences, strict=True):
         errors = np.minimum(aligned_errors(backbone, native) / LARGEST_ERROR, 1)
         tables.append(_table(measures.of_pairs(confidence), errors, _PAIRS_PER_MODEL))
-    pairs, tables = _regression(tables, "aligned error"), []
+    pairs = _regression(tables, "aligned error")
+    tables = []
     for (measures, backbone, native), confidence in zip(examples, confidences, strict=True):
         errors = expected_errors(measures, confidence, pairs)
         tables.append(_table(measures.of_model(confidence, errors), np.array(score_model(backbone, native).tm_score)))

@@ -73,7 +73,9 @@ def full_chains(split: str) -> list[FullChain]:
 
 def joined(members: list[FullChain]) -> FullChain:
     """Returns the chains' residues end to end."""
-    return FullChain("".join(each.sequence for each in members), np.concatenate([each.atoms for each in members]))
+    return FullChain(
+        "".join(member.sequence for member in members), np.concatenate([member.atoms for member in members])
+    )
 
 
 def circular_mean(angles: np.ndarray) -> np.ndarray:
@@ -83,12 +85,17 @@ def circular_mean(angles: np.ndarray) -> np.ndarray:
 
 def ideal_geometry(residues: FullChain) -> np.ndarray:
     """Returns (21, 14, 3) each side-chain atom's median bond, angle and torsion. A torsion that χ turns is less χ."""
-    atoms, codes, chis = residues.atoms, residues.codes, residues.chis
+    atoms = residues.atoms
+    codes = residues.codes
+    chis = residues.chis
     parents, grandparents, third = ancestors(atoms, codes)
-    bonds, angles = np.linalg.norm(atoms - parents, axis=-1), angle(atoms, parents, grandparents)
-    torsions, geometry = dihedral(atoms, parents, grandparents, third), np.zeros((STATES, HEAVY_ATOMS, 3))
+    bonds = np.linalg.norm(atoms - parents, axis=-1)
+    angles = angle(atoms, parents, grandparents)
+    torsions = dihedral(atoms, parents, grandparents, third)
+    geometry = np.zeros((STATES, HEAVY_ATOMS, 3))
     for code, atom in np.argwhere(DEPTHS):
-        own, depth = codes == code, DEPTHS[code, atom]
+        own = codes == code
+        depth = DEPTHS[code, atom]
         offsets = torsions[own, atom] - (chis[own, depth - 1] if depth <= CHI_COUNTS[code] else 0)
         middle = circular_mean(offsets)
         middle += np.nanmedian(np.angle(np.exp(1j * (offsets - middle))))
@@ -101,7 +108,8 @@ def wells_of(codes: np.ndarray, chis: np.ndarray) -> np.ndarray:
     wells = np.zeros(chis.shape, int)
     for code, letter in enumerate(AMINO_ACIDS):
         for chi in range(CHI_COUNTS[code]):
-            own, centres = chis[codes == code, chi], np.radians(_WELLS.get((letter, chi + 1), _STAGGERED))
+            own = chis[codes == code, chi]
+            centres = np.radians(_WELLS.get((letter, chi + 1), _STAGGERED))
             nearest = np.cos(SYMMETRIES[code, chi] * (own[:, None] - centres)).argmax(1)
             wells[codes == code, chi] = np.where(np.isnan(own), -1, nearest)
     return wells
@@ -118,8 +126,10 @@ class Library(NamedTuple):
 
 def rotamer_library(residues: FullChain) -> Library:
     """Returns the rotamers seen in these residues, with their mean χ angles, and one for an unknown residue."""
-    codes, chis = residues.codes, residues.chis
-    wells, rows = wells_of(codes, chis), []
+    codes = residues.codes
+    chis = residues.chis
+    wells = wells_of(codes, chis)
+    rows = []
     for code in range(len(AMINO_ACIDS)):
         own = (codes == code) & (wells >= 0).all(1)
         for kind in np.unique(wells[own], axis=0):

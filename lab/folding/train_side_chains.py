@@ -36,10 +36,12 @@ def _shaken(backbone: np.ndarray, rng: np.random.Generator) -> np.ndarray:
 
 def _loss(network: RotamerNetwork, chain: FullChain, backbone: np.ndarray) -> tuple[Tensor, Tensor]:
     """Returns the summed loss, and for each residue with a known χ1 whether its likeliest well is the right one."""
-    codes, chis = chain.codes, chain.chis
+    codes = chain.codes
+    chis = chain.chis
     rotamers = network(Graph.of(backbone, codes))
     wells = torch.from_numpy(wells_of(codes, chis))
-    own, true = network.library_wells[rotamers.kinds], wells[rotamers.residues]
+    own = network.library_wells[rotamers.kinds]
+    true = wells[rotamers.residues]
     probabilities = rotamers.log_probabilities.exp()
 
     by_first_well = torch.zeros(len(codes), 3).index_put((rotamers.residues, own[:, 0]), probabilities, accumulate=True)
@@ -73,7 +75,8 @@ def main() -> None:
     epochs = parser.parse_args().epochs
     torch.manual_seed(0)
     train, valid = full_chains("train"), full_chains("valid")
-    network, steps = _new_network(joined(train)), len(train) // _CHAINS_PER_STEP
+    network = _new_network(joined(train))
+    steps = len(train) // _CHAINS_PER_STEP
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, _LEARNING_RATE, epochs * steps, pct_start=0.08)
     parts: list = [network, optimiser, schedule]

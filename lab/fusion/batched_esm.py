@@ -33,7 +33,7 @@ class BatchedLayer(nn.Module):
         super().__init__()
         self.heads = heads
         self.attention_in, self.attention_out, self.feed_forward_in, self.feed_forward_out = (
-            _frozen_linear(*each) for each in weights
+            _frozen_linear(*weight) for weight in weights
         )
 
     def forward(self, state: Tensor, own: Tensor, opposite: Tensor, chains: Tensor) -> tuple[Tensor, Tensor]:
@@ -61,7 +61,8 @@ class BatchedEncoder(nn.Module):
         super().__init__()
         encoder = load_encoder(folder, CPU, torch.float32, folder, Job())
         dtype = torch.float32 if device.type == "cpu" else torch.float16
-        self.heads, self.width = encoder.heads, encoder.width
+        self.heads = encoder.heads
+        self.width = encoder.width
         self.embedding = (encoder.embedding * UNMASKED_SCALE).to(device)
         self.gain, self.shift = (each.to(device) for each in encoder.final_norm)
         self.rotation = rotation(_MOST_TOKENS, encoder.width // encoder.heads, device)

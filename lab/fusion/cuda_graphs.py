@@ -18,8 +18,10 @@ class Replayed(Generic[Tensors]):
     """A step that is recorded once for each shape of its input. It may write only to tensors that outlive it."""
 
     def __init__(self, step: Callable[[Tensors], None], device: torch.device) -> None:
-        self._step, self._device = step, device
-        self._stream, self._pool = torch.cuda.Stream(device), torch.cuda.graph_pool_handle()
+        self._step = step
+        self._device = device
+        self._stream = torch.cuda.Stream(device)
+        self._pool = torch.cuda.graph_pool_handle()
         self._graphs: dict[tuple[torch.Size, ...], tuple[torch.cuda.CUDAGraph, Tensors]] = {}
 
     def __call__(self, tensors: Tensors) -> None:

@@ -70,9 +70,11 @@ def _rows_without_coevolution(draw: Draw, query: np.ndarray, rng: np.random.Gene
 
 
 def _crop_of(draw: Draw, query: Query, alignment: CachedAlignment | None, rng: np.random.Generator) -> Crops:
-    crop, length = torch.from_numpy(draw.crop), len(draw.crop)
+    crop = torch.from_numpy(draw.crop)
+    length = len(draw.crop)
     if alignment:
-        single, packed_pair = alignment.single[crop], alignment.packed_pair.index_select(0, crop).index_select(1, crop)
+        single = alignment.single[crop]
+        packed_pair = alignment.packed_pair.index_select(0, crop).index_select(1, crop)
     else:
         codes = _rows_without_coevolution(draw, query.codes, rng)
         single = single_features(WeightedRows(codes, np.ones(len(codes))))
@@ -83,7 +85,8 @@ def _crop_of(draw: Draw, query: Query, alignment: CachedAlignment | None, rng: n
 
 @np.errstate(invalid="ignore", divide="ignore")
 def _truth_of(draw: Draw) -> Truth:
-    chain, positions = draw.example.chain, draw.crop + draw.example.span.start
+    chain = draw.example.chain
+    positions = draw.crop + draw.example.span.start
     backbone = chain.backbone
     angles = geometry.torsions(backbone)
     measures = (

@@ -29,7 +29,9 @@ class Learner:
 
     def __init__(self, encoder: BatchedEncoder, pairs: int) -> None:
         """`pairs` is about the pairs of residues in a batch."""
-        self.device, self._encoder, self._pairs = encoder.embedding.device, encoder, pairs
+        self.device = encoder.embedding.device
+        self._encoder = encoder
+        self._pairs = pairs
         self.network = Network(encoder.width)
         self.projection = LearnedProjection(len(encoder.layers), encoder.heads)
         self._family_mean, self._pair_loss, self._probe_loss = FamilyMean(), PairLoss(), ProbeLoss()
@@ -42,7 +44,8 @@ class Learner:
                 hidden.append(parameter)
             else:
                 others.append(parameter)
-        rate, is_cuda = torch.zeros((), device=self.device), self.device.type == "cuda"
+        rate = torch.zeros((), device=self.device)
+        is_cuda = self.device.type == "cuda"
         self._muon = Muon(hidden, rate, _MUON_DECAY)
         self._adamw = torch.optim.AdamW(
             others, rate.clone(), (0.9, 0.98), weight_decay=_ADAMW_DECAY, fused=True, capturable=is_cuda
@@ -81,12 +84,15 @@ class Learner:
 
     def step(self, batch: Batch) -> None:
         """Updates the weights from a batch on the device. It never waits for the device, so it can be recorded."""
-        losses, parameters = self.losses(batch), list(self._model.parameters())
+        losses = self.losses(batch)
+        parameters = list(self._model.parameters())
         gradients = torch.autograd.grad(losses.sum(), parameters)
         self.loss_sums += losses.detach()
         joined = torch.cat([gradient.flatten() for gradient in gradients]).nan_to_num_(0, 0, 0)
         joined *= (_MAX_GRADIENT_NORM / joined.norm()).clamp_max(1)
-        for parameter, gradient in zip(parameters, joined.split([each.numel() for each in parameters]), strict=True):
+        for parameter, gradient in zip(
+            parameters, joined.split([parameter.numel() for parameter in parameters]), strict=True
+        ):
             parameter.grad = gradient.view_as(parameter)
         with quickest_precision(self.device):
             self._muon.step()

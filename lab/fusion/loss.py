@@ -89,8 +89,11 @@ class ProbeLoss(nn.Module):
     def forward(self, network: Network, attention: Tensor, readings: Readings, cb: Tensor) -> Tensor:
         """`attention` is (sequences, L, L, channels), and `cb` is the crops', (batch, L, 3)."""
         length = attention.shape[1]
-        distance, logits = _distances(cb[readings.owners]), network.probe(attention.asinh()).float()
-        positions, chains, is_read = readings.positions[:, :length], readings.chains[:, :length], readings.weights > 0
+        distance = _distances(cb[readings.owners])
+        logits = network.probe(attention.asinh()).float()
+        positions = readings.positions[:, :length]
+        chains = readings.chains[:, :length]
+        is_read = readings.weights > 0
         is_scored = distance.isfinite() & (positions[:, None] - positions[:, :, None] >= _MEDIUM_SEPARATION)
         is_scored &= (chains[:, None] == chains[:, :, None]) & is_read[:, None] & is_read[:, :, None]
         return (F.softplus(torch.where(distance < CONTACT_DISTANCE, -logits, logits)) * is_scored).sum()

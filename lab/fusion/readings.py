@@ -51,7 +51,8 @@ class Query(NamedTuple):
 
 def mutated(codes: np.ndarray, share: float, rng: np.random.Generator) -> np.ndarray:
     """Returns (L,) codes with about this share changed to residues of like chemistry. Glycines are kept."""
-    changed, is_free = codes.copy(), rng.random(len(codes)) < share
+    changed = codes.copy()
+    is_free = rng.random(len(codes)) < share
     for group in map(encode, _ALIKE):
         for member in group:
             chosen = is_free & (codes == member)
@@ -68,7 +69,8 @@ def drawn_from(profile: np.ndarray, rows: int, rng: np.random.Generator) -> np.n
 
 def query_of(draw: Draw, rng: np.random.Generator) -> Query:
     """Returns the crop's own residues, or at times a mutated copy."""
-    example, choice = draw.example, rng.random()
+    example = draw.example
+    choice = rng.random()
     codes = encode(example.sequence)[draw.crop]
     if draw.uses_esm and choice < _DEGRADED_SHARE:
         return Query(mutated(codes, rng.uniform(*_DEGRADED_RESIDUES), rng), is_degraded=True)
@@ -92,12 +94,14 @@ def readings_of(
     draws: list[Draw], queries: list[Query], alignments: list[CachedAlignment | None], rng: np.random.Generator
 ) -> Readings:
     """Returns the queries of the crops that use ESM-2, then homologs for as many of them as there is room for."""
-    room, length = len(draws) + len(draws) // 4 + 1, len(draws[0].crop)
+    room = len(draws) + len(draws) // 4 + 1
+    length = len(draws[0].crop)
     owners = [index for index, draw in enumerate(draws) if draw.uses_esm]
     members = [(owner, queries[owner].codes, np.ones(length)) for owner in owners]
     for owner in owners:
         if (alignment := alignments[owner]) and not queries[owner].is_degraded:
-            crop, homologs = draws[owner].crop, rng.permutation(np.arange(1, len(alignment.family)))
+            crop = draws[owner].crop
+            homologs = rng.permutation(np.arange(1, len(alignment.family)))
             for homolog in homologs[: rng.choice(_HOMOLOG_COUNTS)]:
                 weights = alignment.present[homolog].numpy()[crop] * rng.uniform(*_HOMOLOG_WEIGHTS)
                 members.append((owner, encode(alignment.family[homolog])[crop], weights))

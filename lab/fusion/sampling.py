@@ -86,7 +86,7 @@ def cut_in_two(length: int, size: int, rng: np.random.Generator) -> tuple[np.nda
 def _odds(examples: list[Example]) -> np.ndarray:
     """Returns each example's weight, from the size of its cluster."""
     sizes = Counter(example.cluster for example in examples)
-    return np.array([sizes[each.cluster] ** (_CLUSTER_POWER - 1) for each in examples])
+    return np.array([sizes[example.cluster] ** (_CLUSTER_POWER - 1) for example in examples])
 
 
 def _candidates(
@@ -113,7 +113,8 @@ def _variant(candidate: _Candidate, rng: np.random.Generator) -> Variant:
 
 
 def _draw(candidate: _Candidate, length: int, rng: np.random.Generator) -> Draw:
-    example, variant = candidate.example, _variant(candidate, rng)
+    example = candidate.example
+    variant = _variant(candidate, rng)
     file = candidate.file if variant in (Variant.WHOLE, Variant.SUBSAMPLE) else None
     uses_esm = rng.random() < _ESM_SHARES[variant]
     if candidate.is_cut:

@@ -67,7 +67,9 @@ class Batches(IterableDataset[Batch]):
     """Endless batches, from the sampler of the phase that the schedule has reached."""
 
     def __init__(self, samplers: list[Sampler], schedule: Schedule, seed: int) -> None:
-        self._samplers, self._schedule, self._seed = samplers, schedule, seed
+        self._samplers = samplers
+        self._schedule = schedule
+        self._seed = seed
 
     def __iter__(self) -> Iterator[Batch]:
         worker = get_worker_info()
@@ -106,10 +108,12 @@ def train(learner: Learner, samplers: list[Sampler], seconds: float, checkpoint:
     take_step(first[0])  # so that compiling is not counted as training
     learner.loss_sums.zero_()
 
-    schedule, is_cuda = Schedule(seconds, done_before), learner.device.type == "cuda"
+    schedule = Schedule(seconds, done_before)
+    is_cuda = learner.device.type == "cuda"
     loaders = min(thread_count() // 2, _MOST_LOADERS) if is_cuda else 0
     batches = DataLoader(Batches(samplers, schedule, saved_step), None, num_workers=loaders, pin_memory=is_cuda)
-    saved_at, crops = time.time(), 0
+    saved_at = time.time()
+    crops = 0
     for step, batch in zip(count(saved_step + 1), batches):
         learner.set_rate(schedule.rate(step))
         take_step(batch)
@@ -118,7 +122,8 @@ def train(learner: Learner, samplers: list[Sampler], seconds: float, checkpoint:
         if is_done or time.time() - saved_at > _CHECKPOINT_SECONDS:
             print(f"{schedule.progress:.0%}, step {step}, {crops} crops: {_report(learner, step - saved_step)}")
             save((schedule.progress, step, learner.state()), checkpoint)
-            saved_at, saved_step = time.time(), step
+            saved_at = time.time()
+            saved_step = step
         if is_done:
             return
 

@@ -61,7 +61,8 @@ def _chain_sample(example: _Example, layout: Layout, non_contact_share: float, r
 
 def profile_batches(layout: Layout, non_contact_share: float, batch_size: int, seed: int) -> Iterator[Sample]:
     """Yields batches without end. A non-contact is `non_contact_share` times as likely to be drawn as a contact."""
-    rng, examples = np.random.default_rng(seed), _examples()
+    rng = np.random.default_rng(seed)
+    examples = _examples()
     while True:
         for group in np.array_split(rng.permutation(len(examples)), len(examples) // _CHAINS_PER_SHUFFLE):
             samples = [_chain_sample(examples[index], layout, non_contact_share, rng) for index in group]

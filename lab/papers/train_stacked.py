@@ -101,7 +101,8 @@ def main() -> None:
     elif options.name == "epsilon":
         _train_stages(EPSILON, _EPSILON_CP)
     else:
-        tables, recipe = load_tables("train"), _EPSILON_CP._replace(epochs=0.75)
+        tables = load_tables("train")
+        recipe = _EPSILON_CP._replace(epochs=0.75)
         networks = {name: recipe.fit(tables, layout, seed=0) for name, layout in ABLATIONS.items()}
         torch.save({name: network.state_dict() for name, network in networks.items()}, ABLATION_WEIGHTS)
 

@@ -35,7 +35,8 @@ def best_pairs(scores):
 @pytest.mark.parametrize("name", NAMES)
 def test_planted_couplings_are_recovered(statistics, name):
     scores = METHODS[name].load()(statistics, CPU, Job())
-    assert scores.complete and best_pairs(scores) == PLANTED
+    assert scores.complete
+    assert best_pairs(scores) == PLANTED
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -65,7 +66,8 @@ def test_weights_equal_a_direct_count(rows, length, gaps_match):
 
 def test_weights_out_of_time_are_estimated_and_said_to_be(monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "2")
-    letters, notes = np.arange(4, dtype=np.uint8).repeat(1000)[:, None], []
+    letters = np.arange(4, dtype=np.uint8).repeat(1000)[:, None]
+    notes = []
     assert sequence_weights(letters, [1], Job(on_note=notes.append, deadline=0)).sum() == pytest.approx(4, rel=0.05)
     assert "estimated" in notes[0]
 
@@ -74,7 +76,8 @@ def test_weights_out_of_time_are_estimated_and_said_to_be(monkeypatch):
 def small_alignment():
     """Returns 60 rows of 8 columns as a OneHotAlignment, as a dense (60, 8, 21) array, and their weights."""
     rng = np.random.default_rng(0)
-    codes, weights = rng.choice([0, 1, 2, 7, 20], (60, 8)).astype(np.uint8), rng.random(60).astype(np.float32)
+    codes = rng.choice([0, 1, 2, 7, 20], (60, 8)).astype(np.uint8)
+    weights = rng.random(60).astype(np.float32)
     dense = torch.eye(21).double()[codes.astype(int)]
     return OneHotAlignment(codes, weights, CPU), dense, torch.tensor(weights).double()
 
@@ -113,8 +116,10 @@ def test_the_gradient_matches_finite_differences(small_alignment):
 
 
 def test_the_first_step_has_the_objective_in_closed_form(small_alignment):
-    sparse, penalty = small_alignment[0], potts.Penalty(0.01, torch.full((8, 8), 1.4))
-    fields, gradient = torch.randn(8, 21, generator=torch.Generator().manual_seed(0)), torch.empty(168, 168)
+    sparse = small_alignment[0]
+    penalty = potts.Penalty(0.01, torch.full((8, 8), 1.4))
+    fields = torch.randn(8, 21, generator=torch.Generator().manual_seed(0))
+    gradient = torch.empty(168, 168)
     expected = (*potts.objective(sparse, penalty, fields, torch.zeros(168, 168), gradient, Job()), gradient)
     covariance = pair_frequencies(sparse, Job()) - torch.outer(*[sparse.frequencies.flatten()] * 2)
     for found, value in zip(potts._uncoupled_objective(sparse, penalty, fields, covariance), expected, strict=True):
@@ -129,7 +134,8 @@ def test_the_blocked_inverse():
 
 def admm(sample, penalties):
     """An independent solver of the graphical lasso (Boyd et al. 2011, section 6.5)."""
-    sparse, dual = np.eye(len(sample)), np.zeros_like(sample)
+    sparse = np.eye(len(sample))
+    dual = np.zeros_like(sample)
     for _ in range(1500):
         values, vectors = np.linalg.eigh(sparse - dual - sample)
         shifted = vectors * (values + np.sqrt(values**2 + 4)) / 2 @ vectors.T + dual
@@ -139,7 +145,8 @@ def admm(sample, penalties):
 
 
 def test_the_graphical_lasso_matches_an_independent_solver_along_a_path():
-    rng, groups = np.random.default_rng(0), np.arange(20) // 2
+    rng = np.random.default_rng(0)
+    groups = np.arange(20) // 2
     sample = np.corrcoef((rng.normal(size=(200, 20)) @ (np.eye(20) + 0.25 * rng.normal(size=(20, 20)))).T)
     lasso = GraphicalLasso(sample.astype(np.float32), groups, tolerance=1e-3)
     forbidden = (groups[:, None] == groups) & ~np.eye(20, dtype=bool)
@@ -169,7 +176,8 @@ def test_each_psicov_fallback_is_reached(statistics, monkeypatch, least_penalty,
 
 @pytest.mark.parametrize("mutated_share", [0, 0.1])
 def test_psicov_on_rows_that_are_alike_solves_only_a_small_problem(monkeypatch, mutated_share):
-    solve, edges = GraphicalLasso.solve, []
+    solve = GraphicalLasso.solve
+    edges = []
 
     def recording(lasso, *arguments):
         is_solved = solve(lasso, *arguments)
@@ -192,7 +200,8 @@ def test_rows_that_gaussdca_drops_change_nothing(statistics):
 
 def test_pseudolikelihood_out_of_time_gives_its_best_so_far(statistics):
     scores = METHODS["ccmpred"].load()(statistics, CPU, Job(deadline=0))
-    assert not scores.complete and best_pairs(scores) == PLANTED
+    assert not scores.complete
+    assert best_pairs(scores) == PLANTED
 
 
 @pytest.mark.parametrize("gaps_match", [True, False])

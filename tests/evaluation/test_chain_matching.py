@@ -35,7 +35,8 @@ STILL = np.eye(3, 4)
 
 def full_lines(stretch, chain="A", first=1, operator=STILL, mutated=()):
     """PDB lines with every heavy atom of a stretch of trypsin. The `mutated` positions become alanine."""
-    lines, atoms = [], CHAIN.atoms @ operator[:, :3].T + operator[:, 3]
+    lines = []
+    atoms = CHAIN.atoms @ operator[:, :3].T + operator[:, 3]
     for number, position in enumerate(stretch, first):
         letter = "A" if position in mutated else CHAIN.sequence[position]
         residue = gemmi.expand_one_letter(letter, gemmi.ResidueKind.AA)
@@ -51,7 +52,8 @@ def shift(x=0.0, y=0.0, z=0.0):
 
 def ring(copies, wobble=0.0, seed=0):
     """The operators of a ring of `FIRST`, whose neighbours touch. `wobble` moves each copy by so many ångströms."""
-    centre, rng = CHAIN.backbone[FIRST, CA].mean(0), np.random.default_rng(seed)
+    centre = CHAIN.backbone[FIRST, CA].mean(0)
+    rng = np.random.default_rng(seed)
     radius = 11.5 / np.sin(np.pi / copies)
     turns = Rotation.from_euler("z", np.arange(copies)[:, None] * 2 * np.pi / copies).as_matrix()
     return [np.column_stack([turn, turn @ ([radius, 0, 0] - centre) + rng.normal(0, wobble, 3)]) for turn in turns]
@@ -75,7 +77,8 @@ def test_dockq_is_the_published_one_by_a_count_over_heavy_atoms(judge):
     )
 
     def least(offset):
-        one, other = CHAIN.atoms[FIRST], CHAIN.atoms[SECOND] + offset
+        one = CHAIN.atoms[FIRST]
+        other = CHAIN.atoms[SECOND] + offset
         return np.nanmin(np.linalg.norm(one[:, None, :, None] - other[None, :, None], axis=-1), (2, 3))
 
     fnat = (least(moved[:, 3])[least(0) < 5] < 5).mean()
@@ -141,7 +144,8 @@ NATIVE_TRIMERS = {
 
 @pytest.mark.parametrize("form", NATIVE_TRIMERS)
 def test_the_native_s_assembly_is_used_however_it_is_stated(judge, tmp_path, form):
-    model, native = ring_lines([TRIMER[0], TRIMER[2], TRIMER[1]], "XYZ"), NATIVE_TRIMERS[form]
+    model = ring_lines([TRIMER[0], TRIMER[2], TRIMER[1]], "XYZ")
+    native = NATIVE_TRIMERS[form]
     fasta = write_lines(tmp_path / "trimer.fasta", [">trimer", ":".join([SEQUENCES[0]] * 3)])
     for options in ((), ("--sequence", fasta)):
         report = judge(model, native, *options)
@@ -202,10 +206,8 @@ def test_molecules_under_one_id_are_all_scored_and_dock_as_one(judge):
     def least(one, other):
         return np.nanmin(np.linalg.norm(one[:, None, :, None] - other[None, :, None], axis=-1), (2, 3))
 
-    native, moved = (
-        CHAIN.atoms[[*FIRST, *SECOND]],
-        np.concatenate([CHAIN.atoms[FIRST], CHAIN.atoms[SECOND] + [15, 0, 0]]),
-    )
+    native = CHAIN.atoms[[*FIRST, *SECOND]]
+    moved = np.concatenate([CHAIN.atoms[FIRST], CHAIN.atoms[SECOND] + [15, 0, 0]])
     fnat = (least(moved, CHAIN.atoms[THIRD])[least(native, CHAIN.atoms[THIRD]) < 5] < 5).mean()
     for model, options in product((antibody(shift(15)), antibody(shift(15), "H")), ((), ("--chain", "A:B"))):
         report = judge(model, antibody(STILL), *options)

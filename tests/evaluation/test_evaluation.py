@@ -41,14 +41,16 @@ def evaluator(residues="", sequence=TRYPSIN.sequence, rounding="up"):
 def test_a_perfect_prediction_reaches_the_ceiling_on_a_discontinuous_domain():
     domain = evaluator("1-40,100-160")
     found = domain.precision(true_contacts(CHAIN.backbone), "long")
-    assert domain.length == 101 and found["2L"] < 100
+    assert domain.length == 101
+    assert found["2L"] < 100
     assert found == pytest.approx({top: domain.ceiling("long", top) for top in found})
     assert [evaluator("1-103", rounding=rule).count("L/10") for rule in ("up", "nearest", "down")] == [11, 10, 10]
     assert evaluator("1-105", rounding="nearest").count("L/10") == 11
 
 
 def test_what_a_short_list_lacks_is_missed_unless_the_range_has_no_more_pairs():
-    whole, contacts = evaluator(), true_contacts(CHAIN.backbone)
+    whole = evaluator()
+    contacts = true_contacts(CHAIN.backbone)
     best = contacts.ranks("long")[:3]
     found = whole.precision(ContactMap("x", 223, contacts.pairs[best], contacts.scores[best]), "long")
     assert (found["5"], found["L"]) == pytest.approx((60, 300 / 223))
@@ -64,7 +66,8 @@ def test_unresolved_pairs_are_dropped_before_the_list_is_cut():
 
 
 def test_coneva_s_measures_against_a_count_by_loops():
-    domain, rng = evaluator("1-100"), np.random.default_rng(0)
+    domain = evaluator("1-100")
+    rng = np.random.default_rng(0)
     prediction = ContactMap.from_matrix(
         "x", true_contacts(CHAIN.backbone).matrix() * 0.5 + rng.random((223, 223)) * 0.52
     )

@@ -35,7 +35,8 @@ def geometry(rng, _):
 def nonbonded(stiffness, hydrogen_bond_weight):
     def make(_, model):
         term = Nonbonded(SEQUENCE, CHAIN_STARTS)
-        term.stiffness, term.hydrogen_bond_weight = stiffness, hydrogen_bond_weight
+        term.stiffness = stiffness
+        term.hydrogen_bond_weight = hydrogen_bond_weight
         term.find_neighbours(model)
         return term
 
@@ -59,13 +60,15 @@ TERMS = {
 @pytest.mark.parametrize("name", TERMS)
 @pytest.mark.parametrize("seed", range(3))
 def test_gradient(name, seed):
-    rng, model = np.random.default_rng(seed), Conformation(SEQUENCE, CHAIN_STARTS)
+    rng = np.random.default_rng(seed)
+    model = Conformation(SEQUENCE, CHAIN_STARTS)
     chain = shaken_helix(rng)
     model.place(chain)
     model.find_neighbours()
     term = TERMS[name](rng, model)
     term(model)
-    gradient, numerical = model.chain_gradient().copy(), np.zeros(chain.size)
+    gradient = model.chain_gradient().copy()
+    numerical = np.zeros(chain.size)
     for index, step in enumerate(1e-6 * np.eye(chain.size).reshape(-1, *chain.shape)):
         for sign in (1, -1):
             model.place(chain + sign * step)

@@ -73,9 +73,12 @@ def test_a_known_fold_is_recovered_in_the_right_hand_with_sound_geometry(protoco
     )
     for model in folding.models:
         assert_sound(model.backbone, SEQUENCE)
-        assert overlaps(model.atoms, SEQUENCE) == 0 and allowed_torsions(model.backbone, SEQUENCE).mean() > 0.95
+        assert overlaps(model.atoms, SEQUENCE) == 0
+        assert allowed_torsions(model.backbone, SEQUENCE).mean() > 0.95
     first = folding.models[0]
-    assert first.expected_tm_score > 0.75 and first.confidence.mean() > 70 and not first.unplaced[:90].any()
+    assert first.expected_tm_score > 0.75
+    assert first.confidence.mean() > 70
+    assert not first.unplaced[:90].any()
     native_bonds = disulfides(CHAIN.atoms[112:], SEQUENCE).tolist()
     assert any(bond in native_bonds for bond in disulfides(first.atoms, SEQUENCE).tolist())
 
@@ -91,13 +94,15 @@ def test_a_tail_without_restraints_is_marked_as_unplaced_and_does_not_spoil_the_
     )
     model = fold(SEQUENCE + "GSEKQ" * 12, contacts, longer, Job()).models[0]
     assert score_model(model.backbone[:-60], NATIVE).tm_score > 0.8
-    assert model.unplaced[-45:].all() and not model.unplaced[:90].any()
+    assert model.unplaced[-45:].all()
+    assert not model.unplaced[:90].any()
     assert model.confidence[-45:].mean() < model.confidence[:-60].mean() - 20
 
 
 @pytest.mark.parametrize("inserted_at", [None, 55])
 def test_two_domains_each_get_the_right_hand_and_are_not_placed_against_each_other(inserted_at):
-    native, at = two_domains(slice(112, 223), inserted_at), inserted_at or 111
+    native = two_domains(slice(112, 223), inserted_at)
+    at = inserted_at or 111
     angles = np.nan_to_num(geometry.torsions(native))
     local = LocalStructure(np.eye(3)[[2] * 222], np.zeros(222), 0.7 * np.stack([np.cos(angles), np.sin(angles)], -1))
     model = fold(SEQUENCE[:at] + SEQUENCE + SEQUENCE[at:], prediction_of(native), local, Job()).models[0]
@@ -122,7 +127,8 @@ def test_a_seed_repeats_a_run_and_a_time_limit_still_leaves_sound_models():
         for seed in (1, 1, 2)
     ]
     first, again, other = (each.models[0].backbone for each in runs)
-    assert np.array_equal(first, again) and not np.array_equal(first, other)
+    assert np.array_equal(first, again)
+    assert not np.array_equal(first, other)
     assert "time limit" in runs[0].notes[0]
     assert np.abs(np.linalg.norm(first[:-1, C] - first[1:, N], axis=1) - 1.329).max() < 0.1
 
@@ -135,7 +141,8 @@ def test_chains_are_built_with_the_torsions_asked_for():
 def test_strands_are_paired_as_they_are_in_a_real_sheet():
     marked, bonds = pair_strands("".join(observed_states(CHAIN.backbone)), CHAIN.backbone)
     atoms = CHAIN.backbone
-    assert "A" in marked and len(bonds) >= 12
+    assert "A" in marked
+    assert len(bonds) >= 12
     assert {(bond.first[1], bond.second[1]) for bond in bonds} == {(N, O)}
     assert np.median([np.linalg.norm(atoms[bond.first] - atoms[bond.second]) for bond in bonds]) < 3.2
 
@@ -168,7 +175,8 @@ def test_the_fold_command_writes_numbered_models_that_evaluate_reads(run, files)
     report = json.loads(run("evaluate", files.result / "model_1.cif", files.result / "model_1.cif", "--json")[1])
     assert (report["L"], report["tm_score"], report["rmsd"]) == (30, 1, 0)
     status, _, said = run(*command, "--seed", 4)
-    assert status == 2 and "--overwrite" in said
+    assert status == 2
+    assert "--overwrite" in said
 
 
 @pytest.mark.parametrize(
@@ -177,7 +185,9 @@ def test_the_fold_command_writes_numbered_models_that_evaluate_reads(run, files)
 def test_contacts_that_cannot_be_folded_get_a_message(run, files, rows, cause):
     (files.folder / "x.rr").write_text(rows)
     status, _, said = run("fold", files.fasta, "--contacts", files.folder / "x.rr", "--out", files.out)
-    assert status == 2 and cause in said and not list(files.out.glob("*/model*"))
+    assert status == 2
+    assert cause in said
+    assert not list(files.out.glob("*/model*"))
 
 
 def test_contradictory_contacts_give_finite_models_marked_as_poor(run, files):
@@ -186,7 +196,8 @@ def test_contradictory_contacts_give_finite_models_marked_as_poor(run, files):
     (files.folder / "x.ss").write_text("H" * 56)
     inputs = ["--contacts", files.folder / "x.rr", "--secondary", files.folder / "x.ss"]
     status, _, said = run("fold", files.fasta, *inputs, "--out", files.out)
-    assert status == 0 and "The models are poor" in said
+    assert status == 0
+    assert "The models are poor" in said
     assert np.isfinite(read_structure(files.result / "model_1.pdb").chains[0].backbone).all()
 
 
@@ -194,11 +205,13 @@ def test_wide_bounds_restrain_within_and_between_chains_and_copies_share_contact
     (tmp_path / "x.fasta").write_text(f">x\n{SEQUENCE[:40]}:{SEQUENCE[:40]}\n")
     (tmp_path / "x.rr").write_text("41 80 0 27 1\n45 60 0 8 0.9\n20 70 0 30 0.8\n")
     status, _, said = run("fold", tmp_path / "x.fasta", "--contacts", tmp_path / "x.rr", "--out", tmp_path)
-    assert status == 0 and "side by side" not in said
+    assert status == 0
+    assert "side by side" not in said
     for rank in range(1, 6):
         first, second = (each.backbone[:, CB] for each in read_structure(tmp_path / "x" / f"model_{rank}.pdb").chains)
         for chain in (first, second):
-            assert np.linalg.norm(chain[0] - chain[39]) < 28 and np.linalg.norm(chain[4] - chain[19]) < 9
+            assert np.linalg.norm(chain[0] - chain[39]) < 28
+            assert np.linalg.norm(chain[4] - chain[19]) < 9
         assert np.linalg.norm(first[19] - second[29]) < 31
 
 

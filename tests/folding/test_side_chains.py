@@ -23,11 +23,10 @@ def placed(sequence, chain):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_side_chains_have_the_angles_asked_for_and_every_named_atom(seed):
-    rng, sequence = np.random.default_rng(seed), AMINO_ACIDS + "X"
-    chis, backbone = (
-        rng.uniform(-3, 3, (21, 4)),
-        placed(sequence, build_chains(rng.uniform(-3, 3, (1, 21, 2)))[0]).sites,
-    )
+    rng = np.random.default_rng(seed)
+    sequence = AMINO_ACIDS + "X"
+    chis = rng.uniform(-3, 3, (21, 4))
+    backbone = placed(sequence, build_chains(rng.uniform(-3, 3, (1, 21, 2)))[0]).sites
     atoms = build_atoms(backbone, encode(sequence), chis)
     measured = chi_angles(atoms, encode(sequence))
     assert np.isfinite(measured).sum() == 39
@@ -38,7 +37,8 @@ def test_side_chains_have_the_angles_asked_for_and_every_named_atom(seed):
 def test_a_crystals_side_chains_are_rebuilt_from_their_angles():
     rebuilt = build_atoms(CHAIN.backbone, CODES, chi_angles(CHAIN.atoms, CODES))
     errors = np.linalg.norm(rebuilt - CHAIN.atoms, axis=-1)[:, SG:]
-    assert np.isfinite(errors).sum() > 500 and np.nanmean(errors) < 0.12
+    assert np.isfinite(errors).sum() > 500
+    assert np.nanmean(errors) < 0.12
 
 
 def test_trypsins_side_chains_and_disulfides_are_found_from_its_backbone():
@@ -47,7 +47,8 @@ def test_trypsins_side_chains_and_disulfides_are_found_from_its_backbone():
     assert (np.cos(errors[np.isfinite(errors)]) > np.cos(np.radians(40))).mean() > 0.8
     assert np.linalg.norm(atoms[:, CA] - CHAIN.backbone[:, CA], axis=1).mean() < 0.3
     bonds = disulfides(atoms, CHAIN.sequence)
-    assert len(bonds) == 6 and bonds.tolist() == disulfides(CHAIN.atoms, CHAIN.sequence).tolist()
+    assert len(bonds) == 6
+    assert bonds.tolist() == disulfides(CHAIN.atoms, CHAIN.sequence).tolist()
     first, second = atoms[bonds.T]
     np.testing.assert_allclose(np.linalg.norm(first[:, SG] - second[:, SG], axis=1), 2.04, atol=0.08)
     np.testing.assert_allclose(np.degrees(angle(first[:, CB], first[:, SG], second[:, SG])), 104, atol=10)
@@ -68,7 +69,8 @@ def test_the_checks_of_overlaps_and_torsions_can_fail():
 def test_only_a_proline_may_follow_a_cis_peptide(sequence, stays_cis):
     (chain,) = build_chains(np.radians([[[-80, 150]] * 6]))
     axis = (chain[3, N] - chain[2, C]) / np.linalg.norm(chain[3, N] - chain[2, C])
-    arms, turn = chain[3:] - chain[3, N], np.radians(130)
+    arms = chain[3:] - chain[3, N]
+    turn = np.radians(130)
     along = (arms @ axis)[..., None] * axis
     chain[3:] = chain[3, N] + along + np.cos(turn) * (arms - along) + np.sin(turn) * np.cross(axis, arms)
     backbone = placed(sequence, chain).backbone
@@ -79,12 +81,11 @@ def test_only_a_proline_may_follow_a_cis_peptide(sequence, stays_cis):
 
 
 def test_the_gradient_of_all_atoms_agrees_with_finite_differences():
-    rng, sequence = np.random.default_rng(0), "WCRYLKFCME"
+    rng = np.random.default_rng(0)
+    sequence = "WCRYLKFCME"
     chain = main_chain(build_chains(np.radians([[[-60, -45]] * 10]))[0])
-    model, term = (
-        placed(sequence, chain),
-        AllAtoms(sequence, (0,), Packing(rng.uniform(-3, 3, (10, 4)), np.array([[1, 7]]))),
-    )
+    model = placed(sequence, chain)
+    term = AllAtoms(sequence, (0,), Packing(rng.uniform(-3, 3, (10, 4)), np.array([[1, 7]])))
     term.stiffness = 5.0
     term.chis[..., 0] += 0.1
     term.find_neighbours(model)
@@ -92,7 +93,8 @@ def test_the_gradient_of_all_atoms_agrees_with_finite_differences():
     gradients = model.chain_gradient().copy(), term.chi_gradient.copy()
     for variables, gradient in zip((chain, term.chis), gradients, strict=True):
         for _ in range(10):
-            step, energies = 1e-6 * rng.normal(size=variables.shape), []
+            step = 1e-6 * rng.normal(size=variables.shape)
+            energies = []
             for move in (step, -2 * step, step):
                 variables += move
                 model.place(chain)
@@ -127,7 +129,8 @@ def test_a_metal_s_cysteines_are_told_from_disulfides(ligands, radius, holds_met
 
 
 def test_cysteines_that_hold_a_metal_are_not_bonded(monkeypatch):
-    codes, (first, *others) = encode(CHAIN.sequence), disulfides(CHAIN.atoms, CHAIN.sequence).tolist()
+    codes = encode(CHAIN.sequence)
+    (first, *others) = disulfides(CHAIN.atoms, CHAIN.sequence).tolist()
     monkeypatch.setattr(
         "contactscope.folding.packing.metal_cysteines", lambda *_: np.isin(np.arange(len(codes)), first)
     )

@@ -158,7 +158,8 @@ def test_a_damaged_alignment_gives_the_target_or_a_message():
             assert str(error).startswith("x")
         else:
             outcomes["read"] += 1
-            assert alignment.query == SMALL.sequence and set(alignment.letters.tobytes()) <= set(b"-" + LETTERS)
+            assert alignment.query == SMALL.sequence
+            assert set(alignment.letters.tobytes()) <= set(b"-" + LETTERS)
 
     check()
     assert min(outcomes["read"], outcomes["refused"]) >= 30

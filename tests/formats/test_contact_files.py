@@ -43,9 +43,10 @@ def test_each_rr_form_follows_the_format_and_reads_back(tmp_path_factory, seed, 
     rows = np.loadtxt(lines[start + (0 if mode else 2) : -1])
     chances = rows[:, 2 if mode else 4]
     assert rows.shape[1] == {None: 5, 1: 3, 2: 13}[mode]
-    assert (
-        (rows[:, 1] - rows[:, 0] >= 6).all() and (np.diff(chances) <= 0).all() and chances[0] <= 1 and rows.min() >= 0
-    )
+    assert (rows[:, 1] - rows[:, 0] >= 6).all()
+    assert (np.diff(chances) <= 0).all()
+    assert chances[0] <= 1
+    assert rows.min() >= 0
     if mode == 2:
         np.testing.assert_allclose(rows[:, 3:].sum(1), 1, atol=1e-9)
         np.testing.assert_allclose(rows[:, 3:6].sum(1), chances, atol=1e-9)
@@ -62,10 +63,12 @@ def test_raw_scores_keep_their_order_in_rr_and_in_a_matrix(tmp_path):
 
 
 def test_a_long_protein_s_file_keeps_2l_long_range_pairs(tmp_path):
-    index, target = np.arange(2500), Target.single("long", "", random_sequence(2500, 0))
+    index = np.arange(2500)
+    target = Target.single("long", "", random_sequence(2500, 0))
     contacts = ContactMap.from_matrix("x", 1 / (1 + np.abs(index[:, None] - index)))
     back = read(tmp_path, format_rr(contacts, target), target)
-    assert len(back.pairs) == MAX_RR_ROWS and len(back.ranks("long")) >= 5000
+    assert len(back.pairs) == MAX_RR_ROWS
+    assert len(back.ranks("long")) >= 5000
 
 
 @pytest.mark.parametrize(
@@ -114,8 +117,11 @@ def test_a_damaged_file_gives_its_undamaged_rows_or_a_message(tmp_path):
             assert "x.rr" in str(error)
         else:
             outcomes["read"] += 1
-            assert (contacts.separation > 0).all() and contacts.pairs.min() >= 0 and contacts.pairs.max() < 56
-            assert np.isfinite(contacts.scores).all() and (np.diff(contacts.scores) <= 0).all()
+            assert (contacts.separation > 0).all()
+            assert contacts.pairs.min() >= 0
+            assert contacts.pairs.max() < 56
+            assert np.isfinite(contacts.scores).all()
+            assert (np.diff(contacts.scores) <= 0).all()
             is_moved = any("variant of the sequence" in note for note in contacts.notes)
             assert is_moved or len({*map(tuple, clean.pairs.tolist())} - {*map(tuple, contacts.pairs.tolist())}) <= 2
 
@@ -150,8 +156,10 @@ def test_a_header_stays_text_in_every_export(header):
         form: CONTACT_FORMS[form].format(record, contacts, "up") for form in ("csv", "pymol", "chimerax", "html", "rr")
     }
     first = list(csv.reader(texts["csv"].splitlines()))[1]
-    assert first[0] == ("'=1+1" if header == "=1+1" else header) and first[-1] == "contact"
-    assert "<b>" not in texts["html"] and header.replace("<", "&lt;").replace(">", "&gt;") in texts["html"]
+    assert first[0] == ("'=1+1" if header == "=1+1" else header)
+    assert first[-1] == "contact"
+    assert "<b>" not in texts["html"]
+    assert header.replace("<", "&lt;").replace(">", "&gt;") in texts["html"]
     assert not any(header in texts[form] for form in ("pymol", "chimerax", "rr"))
     i, j = (CHAIN.label(each) for each in contacts.pairs[0])
     assert re.search(rf"pbond #1/A:{i}@C. #1/A:{j}@C. name correct", texts["chimerax"])

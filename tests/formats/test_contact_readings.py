@@ -158,7 +158,8 @@ def test_predicted_distances_need_not_be_quite_symmetric(tmp_path):
 
 
 def test_letters_that_fit_a_repeat_twice_ask_and_letters_that_fit_nowhere_are_refused(tmp_path):
-    lines, repeat = rows("{i} {a} {j} {b} 0 {p}"), Target.single("x", "", "MH" + SMALL.sequence * 2)
+    lines = rows("{i} {a} {j} {b} 0 {p}")
+    repeat = Target.single("x", "", "MH" + SMALL.sequence * 2)
     with pytest.raises(Ambiguous, match=r"offset=2 .*offset=58"):
         read(tmp_path, lines, repeat)
     assert read(tmp_path, lines, repeat, offset=58).pairs.tolist() == (PAIRS + 58).tolist()
@@ -189,7 +190,8 @@ def test_a_list_that_is_not_one_chain_s_scored_pairs_is_refused(tmp_path, lines,
 
 def test_a_row_with_residue_0_shows_that_a_list_counts_from_0(tmp_path):
     contacts = read(tmp_path, ["0 30 0.99", *rows("{i} {j} {p}", 0)])
-    assert contacts.pairs.tolist() == [[0, 30], *PAIRS.tolist()] and "from 0" in contacts.notes[0]
+    assert contacts.pairs.tolist() == [[0, 30], *PAIRS.tolist()]
+    assert "from 0" in contacts.notes[0]
     with pytest.raises(InputError, match="outside residues 1-56"):
         read(tmp_path, ["0 30 0.99", "3 56 0.5"])
 
@@ -199,20 +201,23 @@ def test_rows_that_place_a_pair_apart_are_no_contacts_even_after_a_conversion(tm
     for _ in range(2):
         contacts = read(tmp_path, lines)
         assert contacts.pairs[contacts.ranks("all")].tolist() == [[3, 41], [2, 40], [4, 42]]
-        assert len(contacts.ranks("all", with_distant=True)) == 5 and contacts.matrix()[0, 29] == 0
+        assert len(contacts.ranks("all", with_distant=True)) == 5
+        assert contacts.matrix()[0, 29] == 0
         lines = format_rr(contacts, SMALL).splitlines()
     assert len(read(tmp_path, format_rr(contacts, SMALL, 1).splitlines()).pairs) == 3
 
 
 def test_infinite_scores_rank_at_the_ends_and_nan_is_no_score(tmp_path):
     contacts = read(tmp_path, ["1 20 -inf", "2 21 0.5", "3 22 nan", "4 23 Inf", "5 24 1.5"])
-    assert contacts.pairs[:, 0].tolist() == [3, 4, 1, 0] and np.isfinite(contacts.confidence).all()
+    assert contacts.pairs[:, 0].tolist() == [3, 4, 1, 0]
+    assert np.isfinite(contacts.confidence).all()
 
 
 def test_of_several_models_the_first_is_read_unless_another_is_chosen(tmp_path):
     lines = ["PFRMAT RR", "MODEL 1", "1 20 0 8 0.5", "MODEL 2", "2 30 0 8 0.9", "END"]
     first = read(tmp_path, lines)
-    assert first.pairs.tolist() == [[0, 19]] and "2 models" in first.notes[0]
+    assert first.pairs.tolist() == [[0, 19]]
+    assert "2 models" in first.notes[0]
     assert read(tmp_path, lines, model=2).pairs.tolist() == [[1, 29]]
     with pytest.raises(InputError, match="no model 3"):
         read(tmp_path, lines, model=3)
@@ -225,7 +230,8 @@ def test_a_sequence_may_end_in_a_keyword(tmp_path, tail):
     target = Target.single("x", "", SMALL.sequence[:50] + tail)
     contacts = true_contacts(CHAIN.backbone[: len(target)])
     file = read_contacts(write_lines(tmp_path / "x.rr", [format_rr(contacts, target)]))
-    assert file.sequence == target.sequence and len(file.prediction.pairs) == len(contacts.pairs)
+    assert file.sequence == target.sequence
+    assert len(file.prediction.pairs) == len(contacts.pairs)
 
 
 def table(matrix, separator=" ", form="{:.5f}"):
@@ -261,7 +267,8 @@ def test_every_matrix_gives_the_same_ranking(tmp_path, form):
 
 @pytest.mark.parametrize("save", ["text", "npy", "npz"])
 def test_a_map_of_ones_and_zeros_lists_only_the_ones(tmp_path, save):
-    path, contact = tmp_path / f"x.{save}", DISTANCES < 8
+    path = tmp_path / f"x.{save}"
+    contact = DISTANCES < 8
     {
         "text": lambda: np.savetxt(path, contact, "%d"),
         "npy": lambda: np.save(path, contact[..., None]),
@@ -338,7 +345,9 @@ def test_a_shifted_list_is_questioned_with_or_without_its_sequence_and_never_mov
     command = ["evaluate", listed, native, "--json"]
     assert run(*command)[0] == 2
     status, _, message = run(*command, "--sequence", files.fasta)
-    assert status == 2 and "--offset -1" in message and "--offset 0" in message
+    assert status == 2
+    assert "--offset -1" in message
+    assert "--offset 0" in message
     assert run("convert", listed, "--to", "rr", "--sequence", files.fasta, "--out", files.folder / "x.rr")[0] == 0
     assert "--offset -1" in run("evaluate", files.folder / "x.rr", native)[2]
     moved, kept = (json.loads(run(*command, "--sequence", files.fasta, "--offset", n)[1]) for n in (-1, 0))

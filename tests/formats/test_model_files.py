@@ -41,13 +41,17 @@ MODEL = Model(
 def test_a_model_is_written_whole_in_the_users_numbering(tmp_path, suffix):
     file = tmp_path / f"model{suffix}"
     file.write_text(format_model(MODEL, TARGET, suffix == ".cif"))
-    own, other = read_structure(file), gemmi.read_structure(str(file))
+    own = read_structure(file)
+    other = gemmi.read_structure(str(file))
     (chain,) = own.chains
-    assert own.is_folded_here and tuple(map(chain.label, range(223))) == NUMBERING
+    assert own.is_folded_here
+    assert tuple(map(chain.label, range(223))) == NUMBERING
     assert chain.full_sequence == TRYPSIN.sequence
     np.testing.assert_allclose(chain.atoms, MODEL.atoms, atol=2e-3)
     np.testing.assert_allclose(chain.b_factors, MODEL.confidence)
-    assert len(other.connections) == 6 and len(other.helices) >= 1 and len(other.sheets) >= 8
+    assert len(other.connections) == 6
+    assert len(other.helices) >= 1
+    assert len(other.sheets) >= 8
     assert [residue[0].occ == 0 for residue in other[0][0]] == LOOSE.tolist()
     assert all(helix.end.res_id.seqid.num < CHAIN.numbers[214] for helix in other.helices)
     last = other[0][0][-1]
@@ -58,8 +62,12 @@ def test_a_model_is_written_whole_in_the_users_numbering(tmp_path, suffix):
 def test_the_pdb_file_says_what_it_is():
     text = format_model(MODEL, TARGET)
     remarks = " ".join(line[11:].strip() for line in text.splitlines() if line.startswith("REMARK"))
-    assert text.startswith("HEADER") and "CRYST1" not in text and max(map(len, text.splitlines())) <= 80
-    assert "expected lDDT" in remarks and "TM-score: 0.88" in remarks and f"{NUMBERING[213]}-{NUMBERING[-1]}" in remarks
+    assert text.startswith("HEADER")
+    assert "CRYST1" not in text
+    assert max(map(len, text.splitlines())) <= 80
+    assert "expected lDDT" in remarks
+    assert "TM-score: 0.88" in remarks
+    assert f"{NUMBERING[213]}-{NUMBERING[-1]}" in remarks
     assert len(list(PDBParser(PERMISSIVE=False).get_structure("", io.StringIO(text)).get_residues())) == 223
 
 
@@ -71,7 +79,8 @@ def test_an_earlier_releases_confidence_is_not_passed_off_as_lddt():
 def test_modelcif_has_the_confidence_of_each_chains_residues_and_no_cell():
     chains = TargetChain("H", TRYPSIN.sequence[:100]), TargetChain("L", TRYPSIN.sequence[100:])
     values = MMCIF2Dict(io.StringIO(format_model(MODEL, Target("two", "two", chains), True)))
-    assert "_cell.length_a" not in values and set(values["_atom_site.label_asym_id"]) == {"H", "L"}
+    assert "_cell.length_a" not in values
+    assert set(values["_atom_site.label_asym_id"]) == {"H", "L"}
     assert values["_ma_qa_metric_local.label_seq_id"][99:101] == ["100", "1"]
     np.testing.assert_allclose(np.array(values["_ma_qa_metric_local.metric_value"], float), MODEL.confidence)
     assert values["_ma_qa_metric_global.metric_value"][1] == "0.875"
@@ -91,7 +100,8 @@ def test_a_search_model_is_trimmed_and_split_and_has_real_b_factors():
     domains = [np.arange(223) < 100, np.arange(223) >= 100]
     first, second = gemmi.read_pdb_string(format_search_model(MODEL, TARGET, domains))[0]
     assert (first.name, len(first), second.name, len(second)) == ("A", 100, "B", 113)
-    assert first[0][0].b_iso == pytest.approx(8 * np.pi**2 * 1.5**2 / 3, abs=0.01) and 5 < second[0][0].b_iso < 15
+    assert first[0][0].b_iso == pytest.approx(8 * np.pi**2 * 1.5**2 / 3, abs=0.01)
+    assert 5 < second[0][0].b_iso < 15
     with pytest.raises(InputError, match="would not serve"):
         format_search_model(replace(MODEL, confidence=np.full(223, 40.0)), TARGET, domains)
 
@@ -118,5 +128,6 @@ def test_convert_writes_a_folders_model_in_each_form(run, tmp_path):
     assert "another format" in run("convert", project, "--to", "pdb", "--out", tmp_path / "x.cif")[2]
     far = Target("far", "far", (TargetChain("A", TRYPSIN.sequence, tuple(map(str, range(9900, 10123)))),))
     write_project(project, Project((Record(far, folding=Folding((MODEL,))),)))
-    assert "9999" in converted("pdb") and read_structure(converted("cif")).chains[0].numbers[-1] == 10122
+    assert "9999" in converted("pdb")
+    assert read_structure(converted("cif")).chains[0].numbers[-1] == 10122
     assert "is for models" in converted("rr", "--superpose")

@@ -88,7 +88,8 @@ FOLDERS = {
 
 @pytest.mark.parametrize("program", FOLDERS)
 def test_a_folder_is_one_protein_with_its_best_model_first(run, tmp_path, program):
-    (write, has_errors), notes = FOLDERS[program], []
+    (write, has_errors) = FOLDERS[program]
+    notes = []
     write(tmp_path / "job")
     (record,) = read_inputs([tmp_path / "job"], Job(on_note=notes.append))
     best, _ = record.structures
@@ -108,7 +109,8 @@ def test_ranked_designs_of_different_sequences_are_different_proteins(tmp_path):
 def test_alphafold_db_s_first_layout_of_the_pae_is_read_and_an_unknown_one_is_named(tmp_path):
     write_lines(tmp_path / "AF-P1-F1-model_v2.pdb", GOOD)
     rows, columns = (each.ravel().tolist() for each in np.indices((56, 56)) + 1)
-    file, notes = tmp_path / "AF-P1-F1-predicted_aligned_error_v2.json", []
+    file = tmp_path / "AF-P1-F1-predicted_aligned_error_v2.json"
+    notes = []
     write_json(file, [{"residue1": rows, "residue2": columns, "distance": ERRORS.ravel().tolist()}])
     np.testing.assert_allclose(read_inputs([tmp_path], Job())[0].structures[0].aligned_error, ERRORS, atol=0.01)
     write_json(file, {"errors": []})

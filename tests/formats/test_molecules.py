@@ -40,7 +40,8 @@ TWO["mmCIF"] = [line.replace(" Q 1", " P 1") if line.startswith("ATOM") else lin
 def test_molecules_with_one_chain_id_are_told_apart(tmp_path, form):
     structure = read_structure(write_lines(tmp_path / "x", TWO[form]))
     native = map_structure(structure, SMALL.sequence)
-    assert len(structure.chains) == 2 and native.chain.id.endswith("#2")
+    assert len(structure.chains) == 2
+    assert native.chain.id.endswith("#2")
     np.testing.assert_allclose(native.backbone, CHAIN.backbone[OWN], atol=1e-3)
 
 
@@ -61,7 +62,8 @@ def test_a_gap_does_not_divide_a_molecule(tmp_path, between, start, segment):
 def test_parts_of_two_copies_are_not_stitched_and_the_loss_is_told(tmp_path):
     lines = [*atom_lines(range(10, 45), first=1), "TER", *atom_lines(range(47, 66), first=38, moved=70)]
     native = map_structure(read_structure(write_lines(tmp_path / "x", lines)), SMALL.sequence)
-    assert native.resolved.sum() == 35 and "A#2" in unscored_parts(native, SMALL.sequence)[0]
+    assert native.resolved.sum() == 35
+    assert "A#2" in unscored_parts(native, SMALL.sequence)[0]
 
 
 @pytest.mark.parametrize("numbers", [np.r_[201:231, 287:313], np.arange(1, 57)], ids=["shifted", "counted"])
@@ -114,20 +116,23 @@ def test_a_domain_is_in_the_model_s_numbers_and_is_named(judge):
 
 def test_with_a_shorter_sequence_what_is_not_scored_is_told(judge, files):
     report = judge(atom_lines(OWN), atom_lines(range(100)), "--sequence", files.fasta)
-    assert report["L"] == 56 and "44 residues of the native chain lie outside" in report["message"]
+    assert report["L"] == 56
+    assert "44 residues of the native chain lie outside" in report["message"]
 
 
 @pytest.mark.parametrize("between", [[], ["TER"]])
 def test_a_torn_model_is_scored_whole(judge, between):
     report = judge([*atom_lines(range(60)), *between, *atom_lines(range(60, 100), moved=40)], atom_lines(range(100)))
-    assert report["rmsd"] > 10 and 0.6 <= report["tm_score"] < 0.7
+    assert report["rmsd"] > 10
+    assert 0.6 <= report["tm_score"] < 0.7
 
 
 def test_residues_out_of_order_under_other_names_or_without_coordinates(judge):
     lines = [*atom_lines([*range(30), *range(50, 100)]), "TER", *atom_lines(range(30, 50))]
     lines = [line.replace(" HIS ", " HISE").replace(" CYS ", " CYS2").replace(" ILE ", " NILE") for line in lines]
     lines.append(atom_lines([100])[1][:30] + f"{'nan':>8}" * 3)
-    assert judge(lines, atom_lines(range(100)))["tm_score"] == 1 and judge(atom_lines(range(100)), lines)["L"] == 100
+    assert judge(lines, atom_lines(range(100)))["tm_score"] == 1
+    assert judge(atom_lines(range(100)), lines)["L"] == 100
 
 
 def test_every_chain_of_a_model_is_tried(judge):

@@ -25,7 +25,8 @@ NUMBERED = "\n".join(f"{at + 1:>6} {' '.join(textwrap.wrap(SEQUENCE[at : at + 30
     packed=st.booleans(),
 )
 def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path_factory, body, header, ending, encoding, packed):
-    content, path = (header + body).replace("\n", ending).encode(encoding), tmp_path_factory.mktemp("s") / "x.txt"
+    content = (header + body).replace("\n", ending).encode(encoding)
+    path = tmp_path_factory.mktemp("s") / "x.txt"
     path.write_bytes(gzip.compress(content) if packed else content)
     target = read_one_target(path)
     assert (target.id, target.sequence) == ("α-chain", SEQUENCE)
@@ -146,7 +147,9 @@ def test_ids_are_safe_and_unique_and_a_bad_record_stands_alone():
 @given(st.text())
 def test_any_text_makes_one_harmless_file_name(text):
     name = safe_name(text)
-    assert name[0] not in ".-" and not set(name) & set('/\\:*?"<>| \n\0') and len(name.encode()) < 255
+    assert name[0] not in ".-"
+    assert not set(name) & set('/\\:*?"<>| \n\0')
+    assert len(name.encode()) < 255
 
 
 def test_a_damaged_file_gives_its_undamaged_records_or_a_message():

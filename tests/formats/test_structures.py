@@ -100,7 +100,8 @@ def test_a_missing_chain_and_a_file_without_atoms(tmp_path):
 
 
 def test_without_a_sequence_only_plain_numbering_is_trusted():
-    kept, prediction = np.arange(5, 100), true_contacts(CHAIN.backbone[:100])
+    kept = np.arange(5, 100)
+    prediction = true_contacts(CHAIN.backbone[:100])
     assert map_by_numbers(part_of_chain(kept, kept + 1), prediction).resolved.sum() == 95
     for structure in (STRUCTURE, *(part_of_chain(kept, kept + shift) for shift in (0, 2, 9, 400))):
         with pytest.raises(InputError, match="`sequence`"):

@@ -20,7 +20,10 @@ class User:
     """Answers each dialog with the next of `answers`: a button's text, a path, or a function of the dialog."""
 
     def __init__(self, qtbot):
-        self.qtbot, self.answers, self.read, self.surprises = qtbot, deque(), [], []
+        self.qtbot = qtbot
+        self.answers = deque()
+        self.read = []
+        self.surprises = []
         self.timer = QTimer(interval=10)
         self.timer.timeout.connect(lambda: QTimer.singleShot(0, self._answer))
         self.timer.start()
@@ -55,11 +58,13 @@ class User:
         next(each for each in dialog.findChildren(QAbstractButton) if each.text().replace("&", "") == text).click()
 
     def click(self, widget, **where):
-        assert widget.isEnabled() and widget.isVisible()
+        assert widget.isEnabled()
+        assert widget.isVisible()
         self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, **where)
 
     def move(self, widget, point, buttons=Qt.MouseButton.NoButton, keys=Qt.KeyboardModifier.NoModifier):
-        kind, point = QEvent.Type.MouseMove, point.toPointF()
+        kind = QEvent.Type.MouseMove
+        point = point.toPointF()
         QApplication.sendEvent(
             widget, QMouseEvent(kind, point, widget.mapToGlobal(point), Qt.MouseButton.NoButton, buttons, keys)
         )
@@ -84,7 +89,8 @@ def user(qtbot):
     person = User(qtbot)
     yield person
     person.timer.stop()
-    assert not person.surprises and not person.answers
+    assert not person.surprises
+    assert not person.answers
 
 
 @pytest.fixture

@@ -18,7 +18,8 @@ EVERYTHING = {"alignment", *METHODS}
 
 class CommandLine:
     def __init__(self, run, files):
-        self.run, self.files = run, files
+        self.run = run
+        self.files = files
 
     def predict(self, choices, agree):
         """Returns whether the user's word was needed."""
@@ -38,11 +39,14 @@ class CommandLine:
 
 class Window:
     def __init__(self, window, user, files):
-        self.window, self.user = window, user
+        self.window = window
+        self.user = user
         window.documents.open(files.fasta)
 
     def predict(self, choices, agree):
-        window, user, asked = self.window, self.user, len(self.user.read)
+        window = self.window
+        user = self.user
+        asked = len(self.user.read)
         window.sources.choose(**{choices.kind: str(choices.file)})
         window.sources.filter_rows(min_identity=choices.min_identity / 100)
         window.workspace.configure(methods=METHODS, time_limit=choices.time_limit)
@@ -90,13 +94,15 @@ def rewrite(file, text):
 def test_a_change_has_the_same_outcome_in_both(window, user, run, files, change_weights, change, asks, remade):
     choices = SimpleNamespace(sequence=SMALL.sequence, kind="alignment", file=files.a3m, min_identity=0, time_limit=600)
     if change == "database":
-        choices.kind, choices.file = "database", family_database(files.folder / "db", SMALL.sequence, [0.2] * 9)
+        choices.kind = "database"
+        choices.file = family_database(files.folder / "db", SMALL.sequence, [0.2] * 9)
     elif change == "time limit":
         choices.time_limit = 1e-6
     fronts = Window(window, user, files), CommandLine(run, files)
     assert not any(front.predict(choices, agree=False) for front in fronts)
     before = fronts[0].digests()
-    assert fronts[1].digests() == before and set(before) == EVERYTHING
+    assert fronts[1].digests() == before
+    assert set(before) == EVERYTHING
 
     choices.time_limit = 1e-6 if change == "time limit, once finished" else 600
     if change == "file moved":
@@ -115,11 +121,14 @@ def test_a_change_has_the_same_outcome_in_both(window, user, run, files, change_
         change_weights()
 
     for front in fronts if asks else ():
-        assert front.predict(choices, agree=False) and front.digests() == before
+        assert front.predict(choices, agree=False)
+        assert front.digests() == before
     assert [front.predict(choices, agree=True) for front in fronts] == [asks, asks]
     after = fronts[0].digests()
-    assert fronts[1].digests() == after and {name for name in EVERYTHING if after[name] != before[name]} == remade
-    assert not window.workspace.out_of_date and "out_of_date" not in (files.result / "run.json").read_text()
+    assert fronts[1].digests() == after
+    assert {name for name in EVERYTHING if after[name] != before[name]} == remade
+    assert not window.workspace.out_of_date
+    assert "out_of_date" not in (files.result / "run.json").read_text()
 
 
 def test_an_edited_alignment_shows_at_once_and_costs_nothing_unasked(window, user, files):
@@ -139,18 +148,21 @@ def test_an_edited_alignment_shows_at_once_and_costs_nothing_unasked(window, use
     QApplication.processEvents()
     assert set(window.workspace.out_of_date) == {"alignment", "mfdca", "mi", "consensus", "folding"}
     assert "the alignment file has changed" in window.panel.outcome.notes.text()
-    assert window.map.above.itemText(0) == "mfdca (out of date)" and "out of date" in window.structure.scores.text()
+    assert window.map.above.itemText(0) == "mfdca (out of date)"
+    assert "out of date" in window.structure.scores.text()
     user.choose(window.map.above, "mi")
     user.menu(window, "Fold", "Cancel")
     assert "mi is out of date" in user.read[-1]
     user.menu(window, "Predict", "Cancel")
     user.wait(window)
-    assert "consensus and the models will be replaced" in user.read[-1] and window.workspace.record.results == before
+    assert "consensus and the models will be replaced" in user.read[-1]
+    assert window.workspace.record.results == before
 
     user.menu(window, "Predict", "Replace")
     user.wait(window)
     record = window.workspace.record
-    assert list(record.results) == ["alignment", "mfdca", "mi", "theirs"] and record.homologs.alignment.rows == 200
+    assert list(record.results) == ["alignment", "mfdca", "mi", "theirs"]
+    assert record.homologs.alignment.rows == 200
 
 
 def test_each_protein_keeps_its_own_alignment(window, user, files):

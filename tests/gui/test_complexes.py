@@ -25,7 +25,8 @@ def test_two_proteins_are_joined_predicted_folded_judged_and_saved(window, user,
     workspace = window.workspace
     window.documents.open(pair.folder / "own")
     user.menu(window, "Join proteins…", "Join")
-    assert workspace.record.target.has_same_residues(PAIR) and window.panel.protein.currentText() == "first-second"
+    assert workspace.record.target.has_same_residues(PAIR)
+    assert window.panel.protein.currentText() == "first-second"
     assert window.panel.source.currentText() == "first.a3m, second.a3m"
     workspace.configure(methods=("fusion-offline",))
     window.runs.predict([2])
@@ -33,11 +34,14 @@ def test_two_proteins_are_joined_predicted_folded_judged_and_saved(window, user,
     assert "Paired rows: 500" in window.panel.details.text()
     assert "Between the chains\nExpected" in window.panel.outcome.outlook.text()
     window.tabs.setCurrentWidget(window.map)
-    assert window.map.marks.chain_starts == (0, START) and "chain" in window.map.plots.tracks
+    assert window.map.marks.chain_starts == (0, START)
+    assert "chain" in window.map.plots.tracks
 
     user.choose(window.map.range, INTERFACE)
     shown = workspace.shown_pairs()
-    assert len(shown) == 75 and (shown[:, 0] < START).all() and (shown[:, 1] >= START).all()
+    assert len(shown) == 75
+    assert (shown[:, 0] < START).all()
+    assert (shown[:, 1] >= START).all()
     assert window.map.box.targetRange()[0][0] > START - 5
     user.qtbot.waitUntil(lambda: window.table.model.rowCount() == 75)
     assert cell(window.table, 0, 2) == f"B:{PAIR.sequence[shown[0, 1]]}{shown[0, 1] - START + 1}"
@@ -46,19 +50,24 @@ def test_two_proteins_are_joined_predicted_folded_judged_and_saved(window, user,
     user.wait(window)
     window.documents.open(pair.native)
     user.choose(window.structure.colouring, "interface")
-    assert "DockQ" in window.structure.scores.text() and set(workspace.interface_residues()) == set(shown.ravel())
+    assert "DockQ" in window.structure.scores.text()
+    assert set(workspace.interface_residues()) == set(shown.ravel())
     assert len(map_layers.pairs_of(workspace, workspace.display.lower)) == (DISTANCES[:START, START:] < 8).sum()
     for view in (window.evaluation, window.alignment, window.chords):
         window.tabs.setCurrentWidget(view)
-        assert not view.missing() and not view.grab().isNull()
+        assert not view.missing()
+        assert not view.grab().isNull()
     top_10 = 100 * np.mean(DISTANCES[*shown[:10].T] < 8)
-    assert window.evaluation.table.item(0, 1).text() == f"{top_10:.1f}" and top_10 >= 80
+    assert window.evaluation.table.item(0, 1).text() == f"{top_10:.1f}"
+    assert top_10 >= 80
     assert "Chain B: 500 paired and 0 unpaired" in window.alignment.summary.text()
 
     window.tabs.setCurrentWidget(window.structure_list)
-    assert window.structure_list.table.rowCount() == 6 and window.structure_list.verdict.text()
+    assert window.structure_list.table.rowCount() == 6
+    assert window.structure_list.verdict.text()
     window.additions.choose_domain(f"1-{START}")
-    assert "Between the chains" not in window.panel.outcome.outlook.text() and workspace.display.range == "all"
+    assert "Between the chains" not in window.panel.outcome.outlook.text()
+    assert workspace.display.range == "all"
     window.additions.choose_domain("")
 
     user.menu(window, "Model as mmCIF…", pair.folder / "model.cif")
@@ -68,7 +77,8 @@ def test_two_proteins_are_joined_predicted_folded_judged_and_saved(window, user,
     ]
     user.menu(window, "Save", pair.folder / "p.contactscope")
     saved = read_project(pair.folder / "p.contactscope").records[2]
-    assert saved.source == workspace.record.source and saved.homologs.alignment.chain_starts == (0, START)
+    assert saved.source == workspace.record.source
+    assert saved.homologs.alignment.chain_starts == (0, START)
 
 
 def test_a_structure_s_chains_open_as_one_complex_with_an_alignment_for_each(window, user, pair):

@@ -49,32 +49,35 @@ def test_save_ask_before_discarding_and_reopen_from_recent_files(finished, launc
     assert again.workspace.settings.methods == ("fusion",)
     again.menus.recent.aboutToShow.emit()
     again.menus.recent.actions()[0].trigger()
-    assert (
-        same(again.workspace.project, project)
-        and again.windowTitle().startswith("R&D")
-        and not again.isWindowModified()
-    )
+    assert same(again.workspace.project, project)
+    assert again.windowTitle().startswith("R&D")
+    assert not again.isWindowModified()
 
 
 def test_a_failed_save_keeps_the_window_and_its_work(finished, user, tmp_path):
     finished.workspace.update(0, domain="5-50")
     finished.workspace.path = tmp_path / "gone" / "p.contactscope"
     user.will("Save", "OK")
-    assert not finished.close() and finished.isWindowModified() and "p.contactscope" in user.read[-1]
+    assert not finished.close()
+    assert finished.isWindowModified()
+    assert "p.contactscope" in user.read[-1]
 
 
 def test_work_is_recovered_after_a_crash(window, user):
     assert subprocess.run([sys.executable, "-c", CRASH, SAVED], cwd=ROOT, timeout=120).returncode == 9
     user.will("Recover")
     window.documents.offer_recovery()
-    assert window.workspace.record.domain == "5-50" and window.workspace.record.folding and window.isWindowModified()
+    assert window.workspace.record.domain == "5-50"
+    assert window.workspace.record.folding
+    assert window.isWindowModified()
 
 
 def test_a_second_window_leaves_the_first_one_s_copy_alone(finished, launch, user, qtbot):
     finished.workspace.update(0, domain="5-50")
     qtbot.waitUntil(finished.documents.recovery.file.exists, timeout=20_000)
     launch().documents.offer_recovery()
-    assert not user.read and read_project(finished.documents.recovery.file).records[0].domain == "5-50"
+    assert not user.read
+    assert read_project(finished.documents.recovery.file).records[0].domain == "5-50"
 
 
 def test_dropped_files_go_where_they_belong(window, files, qtbot):
@@ -93,7 +96,8 @@ def test_a_bad_file_leaves_the_open_project_as_it_was(finished, user, tmp_path):
     (tmp_path / "other.pdb").write_text("ATOM      1  CA  TRP A   1       0.000   0.000   0.000  1.00  0.00\n")
     for name, cause, answer in (("cut.contactscope", "damaged", "OK"), ("other.pdb", "another protein", "Cancel")):
         user.menu(finished, "Open…", tmp_path / name, answer)
-        assert cause in user.read[-1] and finished.workspace.record is before
+        assert cause in user.read[-1]
+        assert finished.workspace.record is before
 
 
 def test_a_project_does_not_choose_the_program_to_run(window, tmp_path):
@@ -107,7 +111,8 @@ def test_the_crash_dialog_names_the_log(window, user, monkeypatch):
     monkeypatch.setattr(sys, "excepthook", sys.excepthook)
     user.will("OK")
     report_crash(ValueError, ValueError("<b>odd</b>"), None)
-    assert str(log_file()) in user.read[0] and "<b>odd</b>" in window.log.toPlainText()
+    assert str(log_file()) in user.read[0]
+    assert "<b>odd</b>" in window.log.toPlainText()
 
 
 def test_enter_accepts_a_form(window, user, qtbot):
@@ -122,14 +127,16 @@ def test_enter_accepts_a_form(window, user, qtbot):
 
 
 def test_a_second_window_does_not_save_over_the_first_one_s_work_unasked(launch, user, tmp_path):
-    path, windows = Path(shutil.copy(SAVED, tmp_path / "p.contactscope")), [launch(), launch()]
+    path = Path(shutil.copy(SAVED, tmp_path / "p.contactscope"))
+    windows = [launch(), launch()]
     for window, domain in zip(windows, ("1-30", "5-50"), strict=True):
         window.documents.open(path)
         window.workspace.update(0, domain=domain)
     user.menu(windows[0], "Save")
     user.menu(windows[0], "Save")
     user.menu(windows[1], "Save", "Cancel")
-    assert "changed since you opened it" in user.read[0] and windows[1].isWindowModified()
+    assert "changed since you opened it" in user.read[0]
+    assert windows[1].isWindowModified()
     user.menu(windows[1], "Save", "Save a copy…", tmp_path / "copy")
     assert [read_project(each).records[0].domain for each in (path, tmp_path / "copy.contactscope")] == ["1-30", "5-50"]
 
@@ -150,7 +157,8 @@ def test_a_project_reopens_looking_as_it_did(finished, launch, user, qtbot, tmp_
     again = launch()
     again.documents.open(tmp_path / "p.contactscope")
     qtbot.wait(150)
-    assert again.workspace.project.view.display == finished.workspace.display and not again.isWindowModified()
+    assert again.workspace.project.view.display == finished.workspace.display
+    assert not again.isWindowModified()
     assert (again.map.cutoff.currentText(), again.structure.model.currentText()) == ("Probability", "Model 4")
     assert np.allclose(again.map.box.viewRange(), finished.map.box.viewRange(), atol=0.2)
     assert np.array_equal(again.map.marks.selected, finished.map.marks.selected)
@@ -160,9 +168,12 @@ def test_a_project_reopens_looking_as_it_did(finished, launch, user, qtbot, tmp_
 @pytest.mark.parametrize("saved", ["folder-1.0.0", "folder-1.1.0/small", "folder-2/small/run.json"])
 def test_a_result_folder_opens_with_its_models_as_models(window, files, saved):
     window.documents.open_all([files.native, SAVED.parent / saved])
-    assert window.structure.model.count() == 5 + 1 and window.structure.scores.text().count("TM-score 0.") == 1
-    assert "mfdca" in window.workspace.record.predictions and len(window.workspace.shown_pairs()) == 84
-    assert window.workspace.record.native.name == files.native.name and window.workspace.path is None
+    assert window.structure.model.count() == 5 + 1
+    assert window.structure.scores.text().count("TM-score 0.") == 1
+    assert "mfdca" in window.workspace.record.predictions
+    assert len(window.workspace.shown_pairs()) == 84
+    assert window.workspace.record.native.name == files.native.name
+    assert window.workspace.path is None
 
 
 def test_a_batch_s_folder_opens_without_a_damaged_protein(window, user, run, files):
@@ -170,7 +181,8 @@ def test_a_batch_s_folder_opens_without_a_damaged_protein(window, user, run, fil
     run(*files.predict, "--method", "mi")
     (files.out / "b" / "run.json").write_text("{")
     user.menu(window, "Open a folder…", files.out, "OK")
-    assert [record.target.id for record in window.workspace.records] == ["a", "c"] and "damaged" in user.read[0]
+    assert [record.target.id for record in window.workspace.records] == ["a", "c"]
+    assert "damaged" in user.read[0]
     user.click(window.panel.predict)
     user.wait(window)
     assert set(window.runner.status.values()) == {"up to date"}

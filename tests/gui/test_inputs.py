@@ -62,14 +62,16 @@ def test_a_lone_mmcif_shows_its_map_at_once_and_is_predicted(window, user, predi
     user.menu(window, "Open…", write_lines(tmp_path / "1abc.cif", as_mmcif(lines)), tick_only_b)
     (record,) = window.workspace.records
     assert (record.target.id, record.target.sequence) == ("1abc_B", SMALL.sequence + "HHH")
-    assert dots(window) == true_cells(OWN) and not window.structure.missing()
+    assert dots(window) == true_cells(OWN)
+    assert not window.structure.missing()
     predict()
     assert "Measured" in window.panel.outcome.outlook.text()
 
 
 def test_a_lone_a3m_shows_its_rows_is_renamed_and_is_predicted(window, user, predict, files):
     user.menu(window, "Open…", files.a3m)
-    assert window.tabs.currentWidget() is window.alignment and window.workspace.record.target.sequence == SMALL.sequence
+    assert window.tabs.currentWidget() is window.alignment
+    assert window.workspace.record.target.sequence == SMALL.sequence
 
     def rename(dialog):
         dialog.findChild(QLineEdit).setText("<b>mine</b> from the cow")
@@ -78,11 +80,11 @@ def test_a_lone_a3m_shows_its_rows_is_renamed_and_is_predicted(window, user, pre
     predict()
     user.menu(window, "Rename the protein…", rename)
     record = window.workspace.record
-    assert (
-        window.panel.name.text() == "<b>mine</b>"
-        and record.homologs.alignment.names[0] == record.target.id == "b_mine_b"
-    )
-    assert record.homologs.alignment.rows == 300 and record.predictions and not window.workspace.out_of_date
+    assert window.panel.name.text() == "<b>mine</b>"
+    assert record.homologs.alignment.names[0] == record.target.id == "b_mine_b"
+    assert record.homologs.alignment.rows == 300
+    assert record.predictions
+    assert not window.workspace.out_of_date
 
 
 def test_a_folder_of_a3ms_is_a_batch(window, user, predict, files):
@@ -102,13 +104,16 @@ def test_a_batch_takes_its_alignments_from_a_folder(window, user, files):
     user.will(files.folder, "OK")
     user.choose(window.panel.source, "folder")
     sources = [record.source and record.source.alignment for record in window.workspace.records]
-    assert sources == [str(files.a3m), str(files.folder / "0.a3m"), None] and "third" in user.read[-1]
+    assert sources == [str(files.a3m), str(files.folder / "0.a3m"), None]
+    assert "third" in user.read[-1]
 
 
 def test_a_colabfold_folder_shows_its_models_with_their_confidence_and_is_predicted(window, user, predict, files):
     user.menu(window, "Open a folder…", write_colabfold(files.folder / "job"))
     workspace = window.workspace
-    assert workspace.record.native is None and workspace.display.lower == MODEL and dots(window) == true_cells(OWN)
+    assert workspace.record.native is None
+    assert workspace.display.lower == MODEL
+    assert dots(window) == true_cells(OWN)
     assert "pLDDT" in window.map.plots.tracks
     user.choose(window.structure.model, window.structure.model.itemData(1))
     assert window.structure.model.currentText().startswith("rank_002")
@@ -118,7 +123,8 @@ def test_a_colabfold_folder_shows_its_models_with_their_confidence_and_is_predic
     np.testing.assert_allclose(shown, 2 * planted_errors(56), atol=0.02)
 
     predict()
-    assert workspace.record.homologs.alignment.rows == 300 and "Measured" not in window.panel.outcome.outlook.text()
+    assert workspace.record.homologs.alignment.rows == 300
+    assert "Measured" not in window.panel.outcome.outlook.text()
     window.documents.open(write_lines(files.folder / "native.pdb", atom_lines(OWN)))
     assert window.structure.scores.text().startswith("TM-score 1.00")
     user.menu(window, "Save", files.folder / "p.contactscope")
@@ -131,7 +137,9 @@ def test_half_a_model_scores_half_in_the_window(window, user, files):
     half = ["TITLE     ALPHAFOLD MONOMER V2.0 PREDICTION FOR X", *atom_lines(range(10, 38), b_factor=0.8)]
     window.documents.open(write_lines(files.folder / "half.pdb", half))
     caption = window.structure.scores.text()
-    assert caption.startswith("TM-score 0.50, GDT-TS 0.50") and "28 of the 56" in caption and "pLDDT 80" in caption
+    assert caption.startswith("TM-score 0.50, GDT-TS 0.50")
+    assert "28 of the 56" in caption
+    assert "pLDDT 80" in caption
 
 
 def test_a_file_of_another_protein_can_start_a_new_project(window, user, files):
@@ -143,7 +151,8 @@ def test_a_file_of_another_protein_can_start_a_new_project(window, user, files):
 
 def test_contacts_that_name_their_sequence_open_alone(window, files):
     window.documents.open(write_lines(files.folder / "x.rr", [format_rr(true_contacts(CHAIN.backbone[OWN]), SMALL)]))
-    assert window.workspace.record.target.id == "small" and window.workspace.prediction.method == "x"
+    assert window.workspace.record.target.id == "small"
+    assert window.workspace.prediction.method == "x"
 
 
 def test_the_window_asks_what_a_contact_file_leaves_open(window, user, files):

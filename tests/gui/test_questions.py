@@ -56,12 +56,15 @@ def search(window, qtbot, text):
 
 
 def test_is_it_right_and_where_not(predicted, user, tmp_path):
-    view, workspace = predicted.structure_list, predicted.workspace
+    view = predicted.structure_list
+    workspace = predicted.workspace
     user.menu(predicted, "Add a structure…", write_structure(tmp_path / "built.pdb", out_of_register(84, 2), first=101))
     assert view.verdict.text().startswith("Partly suspect")
-    assert cells(view.findings)[0][:3] == ["register error", "85-98", "185-198"] and "+2" in cells(view.findings)[0][3]
+    assert cells(view.findings)[0][:3] == ["register error", "85-98", "185-198"]
+    assert "+2" in cells(view.findings)[0][3]
     click_row(user, view.findings, 0)
-    assert workspace.selected_residues.tolist() == list(range(84, 98)) and workspace.display.colouring == "support"
+    assert workspace.selected_residues.tolist() == list(range(84, 98))
+    assert workspace.display.colouring == "support"
 
     user.menu(predicted, "Support as B-factors…", tmp_path / "support.pdb")
     b_factors = read_structure(tmp_path / "support.pdb").chains[0].b_factors
@@ -69,13 +72,15 @@ def test_is_it_right_and_where_not(predicted, user, tmp_path):
 
     user.menu(predicted, "Add a structure…", write_structure(tmp_path / "sound.pdb", NATIVE))
     assert [(row[0], row[-1]) for row in cells(view.table)] == [("built.pdb", "2"), ("sound.pdb", "1")]
-    assert view.verdict.text().startswith("Supported") and workspace.record.native_name == "built.pdb"
+    assert view.verdict.text().startswith("Supported")
+    assert workspace.record.native_name == "built.pdb"
     predicted.tabs.setCurrentWidget(predicted.map)
     assert "support" in predicted.map.plots.tracks
 
 
 def test_what_differs_between_two_conformations(predicted, user, qtbot, tmp_path):
-    view, moved = predicted.structure_list, moved_away(slice(60, 80))
+    view = predicted.structure_list
+    moved = moved_away(slice(60, 80))
     user.menu(predicted, "Add a structure…", write_structure(tmp_path / "closed.pdb", NATIVE))
     user.menu(predicted, "Add a structure…", write_structure(tmp_path / "open.pdb", moved[:, :, [1, 2, 0]] + 30))
     user.choose(view.other, "structure:closed.pdb")
@@ -87,7 +92,9 @@ def test_what_differs_between_two_conformations(predicted, user, qtbot, tmp_path
 
     molecule = predicted.structure.molecule
     points = molecule.project(molecule._pieces.ends[:, 0])[:, :2]
-    assert (points >= 0).all() and (points <= molecule.size().toTuple()).all() and molecule._radius < 45
+    assert (points >= 0).all()
+    assert (points <= molecule.size().toTuple()).all()
+    assert molecule._radius < 45
     predicted.tabs.setCurrentWidget(predicted.map)
     below = {(j, i) for group, colour in predicted.map.marks.dots if colour == RED for i, j in group.tolist() if i > j}
     assert below == set(map(tuple, lost.tolist()))
@@ -104,16 +111,19 @@ def test_what_does_my_residue_touch_in_my_own_numbering(predicted, user, qtbot, 
     own = [CHAIN.label(each) for each in range(len(TRYPSIN))].index("57")
     partners = [each for each in np.flatnonzero(DISTANCES[own] < 8) if abs(each - own) >= 3]
     rows = cells(predicted.table.table)
-    assert {row[1] for row in rows} == {"H57"} and "S195" in {row[2] for row in rows}
+    assert {row[1] for row in rows} == {"H57"}
+    assert "S195" in {row[2] for row in rows}
     assert {row[2] for row in rows if row[-1] != "predicted"} == {
         TRYPSIN.sequence[each] + CHAIN.label(each) for each in partners
     }
     molecule = predicted.structure.molecule
-    assert predicted.map.marks.found == [(own, own + 1, "H57")] and molecule.names[own] == "H57"
+    assert predicted.map.marks.found == [(own, own + 1, "H57")]
+    assert molecule.names[own] == "H57"
     assert molecule.project(molecule.trace)[own, 0] == pytest.approx(molecule.width() / 2)
 
     search(predicted, qtbot, "W57")
-    assert "is H57, not W" in predicted.search.problem.text() and predicted.search.field.text() == "W57"
+    assert "is H57, not W" in predicted.search.problem.text()
+    assert predicted.search.field.text() == "W57"
     assert not predicted.map.marks.found
     user.menu(predicted, "Table…", tmp_path / "pairs.csv")
     first = next(csv.DictReader((tmp_path / "pairs.csv").read_text("utf-8-sig").splitlines()))
@@ -121,7 +131,8 @@ def test_what_does_my_residue_touch_in_my_own_numbering(predicted, user, qtbot, 
 
 
 def test_a_structure_can_be_renamed_called_predicted_and_removed(predicted, user, tmp_path):
-    view, workspace = predicted.structure_list, predicted.workspace
+    view = predicted.structure_list
+    workspace = predicted.workspace
     user.menu(predicted, "Add a structure…", write_structure(tmp_path / "m.pdb", NATIVE))
 
     def edit(dialog):
@@ -135,7 +146,8 @@ def test_a_structure_can_be_renamed_called_predicted_and_removed(predicted, user
     assert (structure.name, structure.role, workspace.record.native) == ("<b>mine", Role.PREDICTED, None)
     user.will("Remove")
     user.click(view.remove)
-    assert not workspace.record.structures and view.verdict.text().startswith("Add a structure")
+    assert not workspace.record.structures
+    assert view.verdict.text().startswith("Add a structure")
 
 
 def test_one_click_focuses_the_map_the_measures_and_fold_on_a_domain(window, user, qtbot, monkeypatch):
@@ -146,8 +158,10 @@ def test_one_click_focuses_the_map_the_measures_and_fold_on_a_domain(window, use
     qtbot.wait(20)
     assert "1-100 and 101-200 pack" in window.panel.outcome.notes.text()
     click_row(user, window.panel.domains.list, 2)
-    assert window.workspace.shown_pairs().min() >= 100 and len(window.workspace.shown_pairs()) == 150
-    assert window.map.box.targetRange()[0][0] > 99 and "in the domain" in window.panel.outcome.outlook.text()
+    assert window.workspace.shown_pairs().min() >= 100
+    assert len(window.workspace.shown_pairs()) == 150
+    assert window.map.box.targetRange()[0][0] > 99
+    assert "in the domain" in window.panel.outcome.outlook.text()
     submitted = {}
     monkeypatch.setattr(window.runner, "submit", submitted.update)
     user.click(window.panel.fold)
@@ -175,11 +189,9 @@ def test_a_figure_has_the_chosen_size_title_tracks_and_region_and_leaves_the_win
     user.menu(predicted, "Figure…", fill_in, tmp_path / "map.svg")
     svg = ElementTree.parse(tmp_path / "map.svg").getroot()
     texts = [each.text for each in svg.findall(".//{*}text")]
-    assert (
-        svg.get("width") == "127mm"
-        and {"Trypsin <i>", "strand", "160"} <= set(texts)
-        and not {"helix", "100"} & set(texts)
-    )
+    assert svg.get("width") == "127mm"
+    assert {"Trypsin <i>", "strand", "160"} <= set(texts)
+    assert not {"helix", "100"} & set(texts)
     assert "fusion, top 1.5 L" in " ".join(texts)
     assert (predicted.map.plots.grab().toImage(), predicted.workspace.viewpoint) == before
 
@@ -200,9 +212,8 @@ def test_the_queue_shows_a_problem_in_full(window, user, files):
     user.click(window.panel.predict)
     user.wait(window)
     assert window.runner.problems[0] in window.proteins.problem.text()
-    assert (
-        str(files.folder) in window.runner.problems[0] and str(files.folder) not in cells(window.proteins.table)[0][-1]
-    )
+    assert str(files.folder) in window.runner.problems[0]
+    assert str(files.folder) not in cells(window.proteins.table)[0][-1]
 
 
 def test_a_model_shows_its_side_chains_and_errors_and_leaves_in_each_form(window, user, qtbot, tmp_path):
@@ -211,9 +222,12 @@ def test_a_model_shows_its_side_chains_and_errors_and_leaves_in_each_form(window
         Project((Record(TRYPSIN, folding=Folding((turned,))).with_prediction(prediction_of(NATIVE)),))
     )
     qtbot.wait(20)
-    caption, molecule = window.structure.scores.text(), window.structure.molecule
-    assert "expected TM-score 0.88" in caption and "214-223 are too poorly restrained" in caption
-    assert window.map.style_choice.findData("error") >= 0 and molecule.sticks is None
+    caption = window.structure.scores.text()
+    molecule = window.structure.molecule
+    assert "expected TM-score 0.88" in caption
+    assert "214-223 are too poorly restrained" in caption
+    assert window.map.style_choice.findData("error") >= 0
+    assert molecule.sticks is None
 
     window.workspace.select_pairs(np.array([[6, 136]]))  # a disulfide
     assert len(molecule.sticks.ends) == 2 * 5  # CA-CB and CB-SG of each, and the bond between them, in halves
@@ -230,4 +244,5 @@ def test_a_model_shows_its_side_chains_and_errors_and_leaves_in_each_form(window
     user.menu(window, "Save", tmp_path / "saved.contactscope")
     (saved,) = read_project(tmp_path / "saved.contactscope").records[0].folding.models
     np.testing.assert_array_equal(saved.atoms, turned.atoms)
-    assert saved.expected_tm_score == 0.875 and np.array_equal(saved.aligned_error, MODEL.aligned_error)
+    assert saved.expected_tm_score == 0.875
+    assert np.array_equal(saved.aligned_error, MODEL.aligned_error)

@@ -28,7 +28,8 @@ def tick_methods(window, *names):
 
 def test_the_example_from_open_to_export(window, user, tmp_path):
     user.click(window.welcome.example)
-    assert not window.panel.fold.isEnabled() and "Predict" in window.panel.fold.toolTip()
+    assert not window.panel.fold.isEnabled()
+    assert "Predict" in window.panel.fold.toolTip()
     user.will("Use fusion-offline")
     user.click(window.panel.predict)
     assert "2.6 GB" in user.read[0]
@@ -38,10 +39,8 @@ def test_the_example_from_open_to_export(window, user, tmp_path):
     user.will(shutil.copy(EXAMPLE_NATIVE, tmp_path / "mine.pdb.gz"))
     user.click(window.panel.native.load)
     assert window.panel.native.summary.text() == "mine.pdb.gz: 223 residues scored."
-    assert (
-        window.workspace.analysis.precision["fusion-offline"]["L/5"] > 80
-        and "Measured" in window.panel.outcome.outlook.text()
-    )
+    assert window.workspace.analysis.precision["fusion-offline"]["L/5"] > 80
+    assert "Measured" in window.panel.outcome.outlook.text()
     assert sum(len(cells) for cells, _ in window.map.marks.dots) > 800
 
     user.menu(window, "CASP RR…", tmp_path / "out")
@@ -54,7 +53,9 @@ def test_the_example_from_open_to_export(window, user, tmp_path):
 def test_a_preliminary_map_is_shown_during_the_search_and_never_kept(
     esm_folder, window, user, qtbot, files, monkeypatch, ending
 ):
-    model, may_go_on, find = small_fusion_model(esm_folder), threading.Event(), HomologFinder.find
+    model = small_fusion_model(esm_folder)
+    may_go_on = threading.Event()
+    find = HomologFinder.find
     monkeypatch.setattr(FusionModel, "load", lambda *_: model)
     monkeypatch.setattr("contactscope.predictors.fusion.download.downloaded_folder", lambda *_: esm_folder)
     monkeypatch.setattr(HomologFinder, "find", lambda *arguments: may_go_on.wait(60) and find(*arguments))
@@ -62,13 +63,16 @@ def test_a_preliminary_map_is_shown_during_the_search_and_never_kept(
     user.click(window.panel.predict)
     shown = window.map.preliminary
     qtbot.waitUntil(shown.isVisible, timeout=60_000)
-    assert "Preliminary" in shown.caption.text() and len(shown.plots.marks.dots[0][0]) > len(SMALL)
-    assert not window.workspace.project.records[0].predictions and not window.visible_figures()
+    assert "Preliminary" in shown.caption.text()
+    assert len(shown.plots.marks.dots[0][0]) > len(SMALL)
+    assert not window.workspace.project.records[0].predictions
+    assert not window.visible_figures()
     if ending == "cancelled":
         user.click(window.panel.outcome.cancel)
     may_go_on.set()
     user.wait(window)
-    assert not shown.isVisible() and window.map.plots.isVisible() == (ending == "done")
+    assert not shown.isVisible()
+    assert window.map.plots.isVisible() == (ending == "done")
 
 
 def test_finder_opens_a_document(window, qtbot, qapp, files):
@@ -87,8 +91,10 @@ def test_cancel_stops_a_run(window, user, qtbot):
     qtbot.waitUntil(lambda: window.panel.outcome.stage.text() == "alignment…", timeout=60_000)
     user.click(window.panel.outcome.cancel)
     user.wait(window)
-    assert window.panel.outcome.stage.text() == "Cancelled." and window.panel.predict.isEnabled()
-    assert not window.workspace.record.predictions and not window.workspace.record.failures
+    assert window.panel.outcome.stage.text() == "Cancelled."
+    assert window.panel.predict.isEnabled()
+    assert not window.workspace.record.predictions
+    assert not window.workspace.record.failures
 
 
 def test_closing_during_a_run_ends_every_thread_and_child(window, user, qtbot, files):
@@ -98,9 +104,12 @@ def test_closing_during_a_run_ends_every_thread_and_child(window, user, qtbot, f
     qtbot.waitUntil((files.folder.parent / "child").exists, timeout=60_000)
     task = window.runner._task
     user.will("Cancel")
-    assert not window.close() and window.runner.busy
+    assert not window.close()
+    assert window.runner.busy
     user.will("Discard")
-    assert window.close() and task.isFinished() and has_ended(files.folder.parent / "child")
+    assert window.close()
+    assert task.isFinished()
+    assert has_ended(files.folder.parent / "child")
     assert not [each for each in threading.enumerate() if each is not threading.main_thread() and not each.daemon]
 
 
@@ -122,15 +131,18 @@ def test_paste_align_predict_fold_and_change_the_alignment(window, user, files):
         lambda dialog: (dialog.findChild(QLineEdit).setText("1-31"), user.press(dialog, "Fold")),
     )
     user.wait(window)
-    assert window.workspace.record.folding.parameters["residues"] == "1-31" and window.structure.model.count() == 5
+    assert window.workspace.record.folding.parameters["residues"] == "1-31"
+    assert window.structure.model.count() == 5
 
     user.choose(window.panel.source, "none")
     user.menu(window, "Predict", "Cancel")
     user.wait(window)
-    assert "will be replaced" in user.read[-1] and "ccmpred" in window.workspace.record.predictions
+    assert "will be replaced" in user.read[-1]
+    assert "ccmpred" in window.workspace.record.predictions
     user.menu(window, "Predict", "Replace")
     user.wait(window)
-    assert "too few rows" in window.panel.outcome.notes.text() and window.workspace.record.folding
+    assert "too few rows" in window.panel.outcome.notes.text()
+    assert window.workspace.record.folding
     assert window.map.above.currentText() == "ccmpred (out of date)"
 
 
@@ -139,9 +151,8 @@ def test_a_result_at_the_time_limit_is_marked(window, user, files):
     window.workspace.configure(methods=("gremlin",), time_limit=1e-6)
     user.click(window.panel.predict)
     user.wait(window)
-    assert (
-        window.map.above.currentText() == "gremlin (unfinished)" and "time limit" in window.panel.outcome.notes.text()
-    )
+    assert window.map.above.currentText() == "gremlin (unfinished)"
+    assert "time limit" in window.panel.outcome.notes.text()
 
 
 def test_the_server_gets_nothing_until_the_user_agrees(window, user, files, monkeypatch):
@@ -158,12 +169,14 @@ def test_the_server_gets_nothing_until_the_user_agrees(window, user, files, monk
         user.menu(window, "Settings…", fill_in)
         user.choose(window.panel.source, "server")
         user.menu(window, "Predict", "Cancel")
-        assert (
-            "leave this computer" in user.read[-1] and address in user.read[-1] and not seen and not window.runner.busy
-        )
+        assert "leave this computer" in user.read[-1]
+        assert address in user.read[-1]
+        assert not seen
+        assert not window.runner.busy
         user.menu(window, "Predict", "Send")
         user.wait(window)
-    assert window.workspace.record.homologs.alignment.rows == 3 and window.workspace.settings.seed == 5
+    assert window.workspace.record.homologs.alignment.rows == 3
+    assert window.workspace.settings.seed == 5
     user.will("Discard")
     window.documents.open(files.fasta)
     assert window.panel.source.currentData() == "none"
@@ -184,7 +197,8 @@ def test_the_database_manager(window, user, files, monkeypatch):
     with servers.serving(servers.uniprot(gzip.compress(own.read_bytes()))) as (address, _):
         monkeypatch.setenv("CONTACTSCOPE_UNIPROT", address)
         user.menu(window, "Databases…", manage, "Download", own, "Remove")
-    assert "MB" in user.read[0] and own.exists()
+    assert "MB" in user.read[0]
+    assert own.exists()
     assert window.panel.source.findText("Search swissprot") > 0 > window.panel.source.findText("Search own")
 
 
@@ -219,10 +233,13 @@ def test_a_queue_with_cancel_retry_natives_and_a_summary(window, user, files, he
         shutil.copy(EXAMPLE_NATIVE, files.folder / name)
     user.will(files.folder, "OK")
     user.click(view.match)
-    assert "2 of 3 proteins" in user.read[-1] and [each != "–" for each in cells(6)] == [True, False, False]
+    assert "2 of 3 proteins" in user.read[-1]
+    assert [each != "–" for each in cells(6)] == [True, False, False]
     view.table.activated.emit(view.model.index(1, 0))
-    assert window.panel.name.text() == cells(1)[1] == header and "<b>" not in window.panel.name.toolTip()
+    assert window.panel.name.text() == cells(1)[1] == header
+    assert "<b>" not in window.panel.name.toolTip()
     assert window.panel.name.textFormat().name == "PlainText"
     user.menu(window, "Summary of all proteins…", files.folder / "all.csv")
     rows = list(csv.reader((files.folder / "all.csv").read_text("utf-8-sig").splitlines()))
-    assert len(rows) == 4 and rows[2][1] == header.replace("=", "'=")
+    assert len(rows) == 4
+    assert rows[2][1] == header.replace("=", "'=")

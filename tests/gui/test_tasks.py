@@ -23,4 +23,5 @@ def test_the_window_s_garbage_is_never_collected_on_a_worker(window):
         assert wait_for(window, "Working", allocate) == 100_000
     finally:
         gc.callbacks.remove(note)
-    assert set(threads) == {threading.main_thread()} and gc.isenabled()
+    assert set(threads) == {threading.main_thread()}
+    assert gc.isenabled()

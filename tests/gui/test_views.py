@@ -26,8 +26,11 @@ def picture(widget):
 
 
 def test_one_selection_in_the_map_the_table_the_alignment_and_3d(finished, user, qtbot):
-    workspace, table, viewport = finished.workspace, finished.table.table, finished.map.plots.viewport()
-    (i, j), before = workspace.shown_pairs()[3], picture(finished.structure.molecule)
+    workspace = finished.workspace
+    table = finished.table.table
+    viewport = finished.map.plots.viewport()
+    (i, j) = workspace.shown_pairs()[3]
+    before = picture(finished.structure.molecule)
     user.click(viewport, pos=on_map(finished, i, j))
     assert workspace.selected_pairs.tolist() == [[i, j]]
     assert [each.row() for each in table.selectionModel().selectedRows()] == [3]
@@ -58,22 +61,24 @@ def test_one_selection_in_the_map_the_table_the_alignment_and_3d(finished, user,
         user.menu(finished, "Select nothing")
         plain = picture(widget)
         user.click(widget, pos=place(i).toPoint())
-        assert workspace.selected_pairs.tolist() == involving and picture(widget) != plain
+        assert workspace.selected_pairs.tolist() == involving
+        assert picture(widget) != plain
 
 
 def test_hover_gives_both_numberings_the_probability_and_the_distance(finished, user):
     (i, j), score = finished.workspace.prediction.pairs[0], finished.workspace.prediction.scores[0]
     user.move(finished.map.plots.viewport(), on_map(finished, i, j))
     text = finished.map.hover.text()
-    assert (
-        text.startswith(f"{SMALL.sequence[i]}{i + 1} (A:{CHAIN.label(i + 10)})") and f"probability {score:.2f}" in text
-    )
+    assert text.startswith(f"{SMALL.sequence[i]}{i + 1} (A:{CHAIN.label(i + 10)})")
+    assert f"probability {score:.2f}" in text
     assert f"native {np.linalg.norm(CHAIN.backbone[i + 10, 4] - CHAIN.backbone[j + 10, 4]):.1f} Å" in text
 
 
 def test_the_map_s_controls(finished, user, qtbot):
-    view, workspace = finished.map, finished.workspace
-    assert view.below.currentData() == NATIVE and view.marks.unresolved == [(20, 30)]
+    view = finished.map
+    workspace = finished.workspace
+    assert view.below.currentData() == NATIVE
+    assert view.marks.unresolved == [(20, 30)]
     view.slider.setValue(10)
     qtbot.waitUntil(lambda: finished.table.model.rowCount() == 23)  # half of the domain's 46
     user.choose(view.range, "long")
@@ -91,22 +96,28 @@ def test_the_map_s_controls(finished, user, qtbot):
 
 
 def test_zoomed_out_a_lone_contact_still_shows(finished):
-    heat, values = Heat(), np.zeros((2001, 2001))
-    values[777, 1501], values[5, 9] = 1, -1
+    heat = Heat()
+    values = np.zeros((2001, 2001))
+    values[777, 1501] = 1
+    values[5, 9] = -1
     finished.map.box.addItem(heat)
     finished.map.box.setRange(xRange=(0, 2001), yRange=(0, 2001))
     finished.map.plots.grab()
     heat.show_values(values, ["red", "white", "blue"])
-    assert len(heat.image) < 600 and (heat.image.min(), heat.image.max()) == (1, 255)
+    assert len(heat.image) < 600
+    assert (heat.image.min(), heat.image.max()) == (1, 255)
 
 
 def test_evaluation_follows_the_rounding_the_domain_and_the_chain(finished, user, qtbot):
-    view, panel, workspace = finished.evaluation, finished.panel, finished.workspace
+    view = finished.evaluation
+    panel = finished.panel
+    workspace = finished.workspace
     finished.tabs.setCurrentWidget(view)
     names = [view.table.item(row, 0).text() for row in range(3)]
     assert names == ["fusion-offline (out of date)", "mfdca", "best possible"]
     user.choose(view.rounding, "down")
-    assert workspace.evaluator.count("L/5") == 9 and "L is 46" in view.summary.text()
+    assert workspace.evaluator.count("L/5") == 9
+    assert "L is 46" in view.summary.text()
     assert (
         view.table.item(1, 5).text()
         == f"{workspace.evaluator.precision(workspace.record.predictions['mfdca'], 'long')['L']:.1f}"
@@ -119,7 +130,8 @@ def test_evaluation_follows_the_rounding_the_domain_and_the_chain(finished, user
         user.will(*["OK"] * (text == "1-400"))
         qtbot.keyClicks(panel.domains.field, text)
         qtbot.keyClick(panel.domains.field, Qt.Key.Key_Return)
-        assert f"L is {length}" in view.summary.text() and panel.domains.field.text() == "1-40"
+        assert f"L is {length}" in view.summary.text()
+        assert panel.domains.field.text() == "1-40"
 
     dimer = Structure("two", (CHAIN, replace(CHAIN, id="B", numbers=CHAIN.numbers + 100)))
     workspace.put_many({0: workspace.record.with_native(dimer)})
@@ -129,7 +141,8 @@ def test_evaluation_follows_the_rounding_the_domain_and_the_chain(finished, user
     user.click(panel.native.mapping)
     assert shown == ["B:126"]
     workspace.update(0, native_name=None)
-    assert "precision to expect" in view.summary.text() and view.table.rowCount() == 1
+    assert "precision to expect" in view.summary.text()
+    assert view.table.rowCount() == 1
 
 
 def test_the_alignment_s_rungs_and_a_domain_s_m_eff(finished, user):
@@ -166,9 +179,8 @@ def test_import_and_consensus(finished, user, tmp_path):
     user.menu(finished, "Matrix…", tmp_path / "mfdca.mat")
     user.menu(finished, "Import contacts…", tmp_path / "mfdca.mat")
     contacts = finished.workspace.record.predictions
-    assert finished.map.above.currentText() == "mfdca-2" and np.array_equal(
-        contacts["mfdca-2"].pairs, contacts["mfdca"].pairs
-    )
+    assert finished.map.above.currentText() == "mfdca-2"
+    assert np.array_equal(contacts["mfdca-2"].pairs, contacts["mfdca"].pairs)
     user.menu(finished, "Consensus…", "OK")
     assert finished.workspace.prediction.parameters["inputs"] == ["mfdca", "mfdca-2"]  # the other is out of date
 
@@ -205,7 +217,9 @@ def test_every_figure_in_every_format_is_on_white(finished, user, qtbot, tmp_pat
             names.add(name)
             image = QImage(str(tmp_path / f"{name}.png"))
             assert image.size().toTuple() == (850, 1000)  # 85 by 100 mm
-            assert image.pixelColor(3, 3).name() == "#ffffff" and not image.allGray() and figure.size() == size
+            assert image.pixelColor(3, 3).name() == "#ffffff"
+            assert not image.allGray()
+            assert figure.size() == size
             assert len(ElementTree.parse(tmp_path / f"{name}.svg").findall(".//{*}text")) >= 2
             assert (tmp_path / f"{name}.pdf").read_bytes().startswith(b"%PDF")
     assert len(names) == 6

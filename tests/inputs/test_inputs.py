@@ -46,10 +46,13 @@ def test_a_structure_gives_its_stated_sequence_its_numbers_and_itself(run, tmp_p
     command = ["predict", path, "--method", "fusion-offline", "--out", tmp_path / "out"]
     assert run(*command)[0] == 0
     record = ResultFolder(tmp_path / "out" / "1abc").record
-    assert record.target.sequence == SMALL.sequence and record.target.numbering == tuple(map(str, range(11, 67)))
-    assert record.native.name == "1abc.txt" and record.native.chains[0].full_sequence == SMALL.sequence
+    assert record.target.sequence == SMALL.sequence
+    assert record.target.numbering == tuple(map(str, range(11, 67)))
+    assert record.native.name == "1abc.txt"
+    assert record.native.chains[0].full_sequence == SMALL.sequence
     before = snapshot(tmp_path / "out")
-    assert run(*command)[0] == 0 and snapshot(tmp_path / "out") == before
+    assert run(*command)[0] == 0
+    assert snapshot(tmp_path / "out") == before
 
 
 def test_without_a_stated_sequence_missing_residues_are_unknown_and_said_to_be(tmp_path):
@@ -78,7 +81,8 @@ def test_an_alignment_gives_its_query_which_can_be_renamed(run, files):
     assert run("align", files.a3m, "--out", files.out)[0] == 0
     assert run("align", files.a3m, "--name", "my protein", "--min-identity", 45, "--out", files.out)[0] == 0
     found = rows_in(files.out)
-    assert found.keys() == {"small", "my"} and found["small"] == 300 > found["my"] > 1
+    assert found.keys() == {"small", "my"}
+    assert found["small"] == 300 > found["my"] > 1
     assert ResultFolder(files.out / "my").record.target.header == "my protein"
 
 
@@ -95,7 +99,9 @@ def test_a_folder_of_alignments_is_a_batch_in_which_a_bad_file_stands_alone(run,
     (files.folder / "cut.a3m").write_text(OTHER_A3M[:-9])
     (files.folder / "notes.txt").write_text("made on a rainy day with the usual settings")
     status, _, message = run("align", files.folder, "--out", files.out)
-    assert status == 2 and "cut.a3m" in message and rows_in(files.out) == {"small": 300, "other": 5}
+    assert status == 2
+    assert "cut.a3m" in message
+    assert rows_in(files.out) == {"small": 300, "other": 5}
 
 
 def test_a_folder_s_alignments_are_matched_by_name_then_by_sequence(run, files):
@@ -103,7 +109,9 @@ def test_a_folder_s_alignments_are_matched_by_name_then_by_sequence(run, files):
     lines = [">SMALL", SMALL.sequence, ">second", OTHER_SEQUENCE, ">third", TRYPSIN.sequence[70:110]]
     batch = write_lines(files.folder / "batch.fasta", lines)
     status, _, message = run("align", batch, "--alignment", files.folder, "--out", files.out)
-    assert status == 2 and "no alignment for third" in message and rows_in(files.out) == {"SMALL": 300, "second": 5}
+    assert status == 2
+    assert "no alignment for third" in message
+    assert rows_in(files.out) == {"SMALL": 300, "second": 5}
 
 
 def test_a_folder_loses_no_protein_without_a_word(tmp_path):
@@ -116,7 +124,8 @@ def test_a_folder_loses_no_protein_without_a_word(tmp_path):
     write_lines(tmp_path / "mixed" / "one.a3m", [OTHER_A3M])
     write_lines(tmp_path / "mixed" / "two.seq", [SMALL.sequence])
     notes = []
-    assert len(read_inputs([tmp_path / "mixed"], Job(on_note=notes.append))) == 1 and "not two.seq" in notes[0]
+    assert len(read_inputs([tmp_path / "mixed"], Job(on_note=notes.append))) == 1
+    assert "not two.seq" in notes[0]
 
 
 def test_a_name_that_another_protein_s_alignment_has_yields_to_the_sequence(run, files):
@@ -169,7 +178,8 @@ def alphafold_server(folder):
 
 
 def boltz(folder):
-    models, rows = folder / "predictions" / "x", planted_alignment()
+    models = folder / "predictions" / "x"
+    rows = planted_alignment()
     for rank, plddt in enumerate((0.9, 0.6)):
         write_lines(models / f"x_model_{rank}.cif", model(1 - rank / 2, as_mmcif, ligand=True))
         np.savez(models / f"pae_x_model_{rank}.npz", pae=with_ligand((rank + 1) * planted_errors(56)))
@@ -182,7 +192,8 @@ def test_another_program_s_folder_gives_the_sequence_the_alignment_and_the_model
     program(tmp_path / "job [1]")
     assert run("align", tmp_path / "job [1]", "--out", tmp_path / "out")[0] == 0
     (record,) = (ResultFolder(each).record for each in (tmp_path / "out").iterdir())
-    assert record.target.sequence == SMALL.sequence and record.native is None
+    assert record.target.sequence == SMALL.sequence
+    assert record.native is None
     assert np.array_equal(record.homologs.alignment.letters, planted_alignment().letters)
     assert [each.role for each in record.structures] == [Role.PREDICTED] * 2
     for factor, (structure, plddt) in enumerate(zip(record.structures, (90, 60), strict=True), 1):
@@ -204,8 +215,10 @@ def test_a_folder_of_several_jobs_is_a_batch_and_damaged_confidences_are_told(tm
     next(tmp_path.glob("two_scores_rank_001*")).write_text('{"pae": [[1')
     notes = []
     one, two = read_inputs([tmp_path], Job(on_note=notes.append))
-    assert (one.target.id, two.target.id) == ("one", "two") and two.source.alignment.endswith("two.a3m")
-    assert two.structures[0].aligned_error is None and "damaged" in notes[0]
+    assert (one.target.id, two.target.id) == ("one", "two")
+    assert two.source.alignment.endswith("two.a3m")
+    assert two.structures[0].aligned_error is None
+    assert "damaged" in notes[0]
 
 
 @pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
@@ -217,9 +230,11 @@ def test_pipes_give_what_files_give(run, files):
         writers[-1].start()
         return pipe
 
-    writers, options = [], ["--method", "mi", "--out", files.out]
+    writers = []
+    options = ["--method", "mi", "--out", files.out]
     assert run("predict", piped(files.fasta), "--alignment", piped(files.a3m), *options)[0] == 0
-    prediction, native = files.result / "mi.rr", write_lines(files.folder / "n.pdb", atom_lines(OWN))
+    prediction = files.result / "mi.rr"
+    native = write_lines(files.folder / "n.pdb", atom_lines(OWN))
     assert run("evaluate", piped(prediction), piped(native), "--json") == run("evaluate", prediction, native, "--json")
     assert (
         "read several times" in run("align", files.fasta, "--database", files.folder / "pipe0", "--out", files.out)[2]
@@ -262,4 +277,6 @@ def test_a_file_that_cannot_be_used_is_named_alike_wherever_it_is_given(run, fil
         ["evaluate", files.native, path],
     ):
         status, _, message = run(*command)
-        assert status == 2 and f"x.dat is {name}" in message and message.strip().isprintable()
+        assert status == 2
+        assert f"x.dat is {name}" in message
+        assert message.strip().isprintable()

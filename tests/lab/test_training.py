@@ -49,9 +49,13 @@ def test_stretches_cover_their_chain(length):
 def test_a_chain_is_cut_into_two_unbroken_stretches_that_do_not_meet(spare, size, seed):
     crop, second_start = cut_in_two(size + spare, size, np.random.default_rng(seed))
     first, second = np.split(crop, [second_start])
-    assert (np.diff(first) == 1).all() and (np.diff(second) == 1).all()
-    assert np.abs(first[:, None] - second).min() > 16 and min(len(first), len(second)) > size / 3 - 1
-    assert crop.min() >= 0 and crop.max() < size + spare and len(crop) == size
+    assert (np.diff(first) == 1).all()
+    assert (np.diff(second) == 1).all()
+    assert np.abs(first[:, None] - second).min() > 16
+    assert min(len(first), len(second)) > size / 3 - 1
+    assert crop.min() >= 0
+    assert crop.max() < size + spare
+    assert len(crop) == size
 
 
 def test_a_degraded_sequence_has_about_its_share_of_changes():
@@ -71,13 +75,16 @@ def test_a_key_changes_with_each_thing_that_made_it():
 
 
 def test_batches_of_one_length_have_one_shape_and_use_an_alignment_once_it_is_cached(tmp_path):
-    alignment, rng, entry = planted_alignment(), np.random.default_rng(0), Entry(tmp_path / "alignment.pt", 100)
+    alignment = planted_alignment()
+    rng = np.random.default_rng(0)
+    entry = Entry(tmp_path / "alignment.pt", 100)
     example = example_of(alignment.length)
     sampler = Sampler([example], {example: entry}, PHASES[0], pairs=100_000)
     before = batch_of(sampler.draw(rng), rng)
     cache_alignment(alignment, entry.file)
     after = batch_of(sampler.draw(rng), rng)
-    assert after.crops.packed_pair.any() and not before.crops.packed_pair.any()
+    assert after.crops.packed_pair.any()
+    assert not before.crops.packed_pair.any()
     assert all(one.shape == other.shape for both in zip(before, after) for one, other in zip(*both))  # noqa: B905
     used = after.readings.owners[after.readings.weights.any(1)].tolist()
     assert len(set(used)) < min(len(used), len(after.crops.single)), "some crops have homologs, and some no ESM-2"
@@ -86,7 +93,8 @@ def test_batches_of_one_length_have_one_shape_and_use_an_alignment_once_it_is_ca
 def test_training_reads_two_chains_and_their_homologs_as_predictions_do(esm_folder, monkeypatch):
     monkeypatch.setattr(batched_esm, "float_precision", lambda device: torch.float32)
     torch.manual_seed(0)
-    family, spans = [TRYPSIN.sequence[:40], TRYPSIN.sequence[50:90]], (slice(0, 15), slice(15, 40))
+    family = [TRYPSIN.sequence[:40], TRYPSIN.sequence[50:90]]
+    spans = (slice(0, 15), slice(15, 40))
     layouts = torch.from_numpy(np.stack([laid_out(encode(member), (0, 15)) for member in family], 1))
     readings = Readings(*layouts, owners=torch.tensor([1, 1]), weights=torch.rand(2, 40) + 0.1)
     embedding, heads = BatchedEncoder(esm_folder, CPU)(readings)
@@ -115,8 +123,10 @@ def test_training_lowers_the_loss_and_goes_on_from_its_checkpoint(esm_folder, tm
     draws = [
         Draw(example_of(24), np.arange(24), (0,), Variant.QUERY_ONLY, None, uses_esm) for uses_esm in (True, False)
     ]
-    samplers, checkpoint = [SimpleNamespace(draw=lambda rng: draws)] * len(PHASES), tmp_path / "checkpoint.pt"
-    batch, steps = batch_of(draws, np.random.default_rng(0)), []
+    samplers = [SimpleNamespace(draw=lambda rng: draws)] * len(PHASES)
+    checkpoint = tmp_path / "checkpoint.pt"
+    batch = batch_of(draws, np.random.default_rng(0))
+    steps = []
     monkeypatch.setattr(train_fusion, "_WARM_UP_STEPS", 1)
     monkeypatch.setattr(train_fusion.Schedule, "progress", property(lambda _: len(steps) / 5))
     monkeypatch.setattr(Learner, "step", lambda self, batch, step=Learner.step: steps.append(step(self, batch)))
@@ -132,4 +142,5 @@ def test_training_lowers_the_loss_and_goes_on_from_its_checkpoint(esm_folder, tm
     train_fusion.train(learner, samplers, 1, checkpoint)
     assert loss(learner) < 0.9 * untrained
     train_fusion.train(restored, samplers, 1, checkpoint)
-    assert torch.load(checkpoint)[1] == 5 and loss(restored) == pytest.approx(loss(learner), rel=0.05)
+    assert torch.load(checkpoint)[1] == 5
+    assert loss(restored) == pytest.approx(loss(learner), rel=0.05)

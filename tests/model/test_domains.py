@@ -46,10 +46,12 @@ def test_packing_is_unsupported_until_strong_pairs_join_the_domains():
     matrix = apart.matrix()
     matrix[20:24, 150:154] = 0.9
     packed = find_domains(ContactMap.from_matrix("packed", matrix, calibrated=True))
-    assert len(packed) == 2 and not packing_warnings(packed, TARGET)
+    assert len(packed) == 2
+    assert not packing_warnings(packed, TARGET)
 
 
 def test_run_json_lists_the_domains(tmp_path):
     ResultFolder(tmp_path).save(Record(TARGET).with_prediction(prediction_of(two_domains(BARREL))), {})
     first, second = json.loads((tmp_path / "run.json").read_text())["domains"]
-    assert (first["residues"], second["residues"]) == ("1-100", "101-200") and first["expected_precision"]["L"] > 90
+    assert (first["residues"], second["residues"]) == ("1-100", "101-200")
+    assert first["expected_precision"]["L"] > 90

@@ -135,7 +135,8 @@ def test_a_colabfold_complex_has_an_m_eff_for_each_chain_and_for_the_pairs(run, 
         *(line for name, row in zip(names, rows, strict=True) for line in (f">{name}", row)),
     ]
     status, _, message = run("align", write_lines(pair.folder / "job.a3m", lines), "--out", pair.out)
-    assert status == 0 and "Paired rows: 20, M_eff 20" in message
+    assert status == 0
+    assert "Paired rows: 20, M_eff 20" in message
     assert re.search("Chain A: 20 paired and 280 unpaired rows, M_eff (29.|300)", message)
     assert "Chain B: 20 paired and 0" in message
     (again,) = read_inputs([pair.out / "job" / "alignment.a3m"], Job())
@@ -153,7 +154,8 @@ def test_a_database_search_is_paired_by_species(run, pair):
         run("align", pair.fasta, "--database", write_lines(pair.folder / "db.fasta", lines), "--out", pair.out)[0] == 0
     )
     names = ResultFolder(pair.result).record.homologs.alignment.names[1:]
-    assert len(names) == 12 and all(name.count(name.split()[1]) == 2 for name in names)
+    assert len(names) == 12
+    assert all(name.count(name.split()[1]) == 2 for name in names)
 
 
 def test_the_server_pairs(run, pair, monkeypatch):
@@ -172,7 +174,8 @@ def test_the_server_pairs(run, pair, monkeypatch):
     with servers.serving(answer) as (url, seen):
         assert run("align", pair.fasta, "--server", url, "--out", pair.out)[0] == 0
     alignment = ResultFolder(pair.result).record.homologs.alignment
-    assert np.array_equal(alignment.letters[:9], PAIRED.letters[:9]) and alignment.has_chain.sum(0).tolist() == [14, 15]
+    assert np.array_equal(alignment.letters[:9], PAIRED.letters[:9])
+    assert alignment.has_chain.sum(0).tolist() == [14, 15]
     assert [b"mode=pairgreedy" in each.body for each in seen if each.path == "/ticket/pair"] == [True]
 
 
@@ -184,7 +187,9 @@ def test_bad_input_gets_one_message_that_names_the_cause(run, pair):
         (["--method", "mi", "--name", "alone"], "needs paired homologs"),
     ):
         status, _, message = run("predict", pair.fasta, *options, "--out", pair.out)
-        assert status == 2 and message.count("contactscope:") == 1 and re.search(cause, message)
+        assert status == 2
+        assert message.count("contactscope:") == 1
+        assert re.search(cause, message)
 
 
 @given(st.integers(0, 99), st.integers(3, 9))
@@ -204,7 +209,8 @@ def test_the_correction_removes_each_block_s_own_product(seed, start):
 )
 def test_every_method_finds_the_interface(method):
     prediction = Predictor(Homologs(PAIRED, 500, ""), Job()).required(method)
-    assert prediction.chain_starts == (0, START) and hits(prediction, 10) >= 0.8
+    assert prediction.chain_starts == (0, START)
+    assert hits(prediction, 10) >= 0.8
     assert len(prediction.ranks(INTERFACE)) == START * len(SECOND)
 
 
@@ -235,7 +241,9 @@ def test_shuffled_rows_show_no_evidence_and_the_chains_are_not_docked(run, pair)
         "fusion-offline",
     ]
     status, _, message = run(*command, "--out", pair.out)
-    assert status == 0 and "no evidence of an interface between A and B" in message and "side by side" in message
+    assert status == 0
+    assert "no evidence of an interface between A and B" in message
+    assert "side by side" in message
     assert (
         json.loads((pair.result / "run.json").read_text())["methods"]["fusion-offline"]["interface"]["evidence"]
         is False
@@ -246,14 +254,17 @@ def test_shuffled_rows_show_no_evidence_and_the_chains_are_not_docked(run, pair)
 def test_a_complex_from_its_sequences_to_its_scores_and_exports(run, pair):
     options = ["--alignment", pair.folder / "own", "--method", "fusion-offline", "--out", pair.out]
     status, _, message = run("fold", pair.native, "--chain", "A:B", "--name", "pair", *options)
-    assert status == 0 and "between the chains" in message and "no evidence" not in message
+    assert status == 0
+    assert "between the chains" in message
+    assert "no evidence" not in message
     lines = (pair.result / "fusion-offline.rr").read_text().splitlines()
     assert f"REMARK Chain B begins at residue {START + 1}" in lines
     reports = [
         json.loads(run("evaluate", each, pair.native, "--json")[1])
         for each in (pair.result, pair.result / "fusion-offline.rr", pair.result / "model_1.pdb")
     ]
-    assert reports[0]["precision"] == reports[1]["precision"] and reports[0]["precision"][INTERFACE]["10"] >= 80
+    assert reports[0]["precision"] == reports[1]["precision"]
+    assert reports[0]["precision"][INTERFACE]["10"] >= 80
     assert reports[0]["native"][INTERFACE] == (DISTANCES[:START, START:] < 8).sum()
     assert reports[2]["dockq"] == pytest.approx(reports[0]["models"][0]["dockq"], abs=1e-3)
     assert [(each.id, each.numbers[0]) for each in read_structure(pair.result / "model_1.pdb").chains] == [
@@ -279,7 +290,8 @@ def test_the_rr_file_keeps_500_pairs_between_chains_however_weak(run, pair):
     pairs = np.array(
         [line.split()[:2] for line in (pair.folder / "x.rr").read_text().splitlines() if line[0].isdigit()], int
     )
-    assert len(pairs) == 50_000 and ((pairs[:, 0] <= 446) & (pairs[:, 1] > 446)).sum() == 500
+    assert len(pairs) == 50_000
+    assert ((pairs[:, 0] <= 446) & (pairs[:, 1] > 446)).sum() == 500
 
 
 @pytest.mark.parametrize("protocol", ["distances", "contacts"])
@@ -293,7 +305,8 @@ def test_true_restraints_fold_the_complex_with_its_chains_unbonded(protocol):
     model = fold(PAIR.sequence, replace(contacts, distogram=distogram), local, Job()).models[0].backbone
     assert docking_scores(model).dockq > (0.7 if distogram else 0.23)
     bonds = np.linalg.norm(model[1:, N] - model[:-1, C], axis=1)
-    assert bonds[START - 1] > 3 and np.abs(np.delete(bonds, START - 1) - 1.33).max() < 0.05
+    assert bonds[START - 1] > 3
+    assert np.abs(np.delete(bonds, START - 1) - 1.33).max() < 0.05
 
 
 def test_contacts_between_copies_come_from_the_assembly(tmp_path):
@@ -304,7 +317,8 @@ def test_contacts_between_copies_come_from_the_assembly(tmp_path):
     )
     points = BACKBONE[:START, CB]
     expected = np.linalg.norm(points[:, None] - points - [14, 0, 0], axis=-1) < 8
-    assert not len(VerdictClassifier(alone, SEQUENCES[0], None).between_copies) and expected.any()
+    assert not len(VerdictClassifier(alone, SEQUENCES[0], None).between_copies)
+    assert expected.any()
     assert (
         VerdictClassifier(dimer, SEQUENCES[0], None).between_copies.tolist()
         == np.argwhere(np.triu(expected | expected.T)).tolist()
@@ -317,7 +331,8 @@ def test_strong_pairs_that_no_model_satisfies_are_listed():
     scores[*far.T] = 0.9
     folding = Folding((Model(np.arange(223), CHAIN.backbone, np.zeros(223), 0),))
     found = with_oligomer_candidates(folding, ContactMap.from_matrix("x", scores, calibrated=True))
-    assert found.parameters["oligomer_candidates"] == (far + 1).tolist() and "3 strong pairs" in found.notes[0]
+    assert found.parameters["oligomer_candidates"] == (far + 1).tolist()
+    assert "3 strong pairs" in found.notes[0]
 
 
 def test_copies_of_a_chain_share_its_prediction_and_are_not_said_to_touch(run, pair):
@@ -325,7 +340,11 @@ def test_copies_of_a_chain_share_its_prediction_and_are_not_said_to_touch(run, p
     status, _, message = run(
         "predict", fasta, "--alignment", pair.paired, "--method", "fusion-offline", "--out", pair.out
     )
-    scores, length = ResultFolder(pair.result).record.predictions["fusion-offline"].matrix(), len(PAIR)
-    assert status == 0 and "between copies of one chain are not predicted" in message and "no evidence" not in message
-    assert np.array_equal(scores[:length, :length], scores[length:, length:]) and not scores[:length, length:].any()
+    scores = ResultFolder(pair.result).record.predictions["fusion-offline"].matrix()
+    length = len(PAIR)
+    assert status == 0
+    assert "between copies of one chain are not predicted" in message
+    assert "no evidence" not in message
+    assert np.array_equal(scores[:length, :length], scores[length:, length:])
+    assert not scores[:length, length:].any()
     assert scores[:START, START:length].max() > 0.5

@@ -84,7 +84,8 @@ def test_rows_are_paired_by_their_names(align, tmp_path, first, second):
 
 def test_a_taxonomy_id_comes_before_any_name(align, tmp_path):
     header = "UniRef90_{chain}{row} n=1 Tax=Bacillus cereus TaxID={taxon}"
-    first, second = a3m(0, header, [*ROWS[:10], *range(100, 120)]), a3m(1, header, [*range(200, 220), *ROWS[:10]])
+    first = a3m(0, header, [*ROWS[:10], *range(100, 120)])
+    second = a3m(1, header, [*range(200, 220), *ROWS[:10]])
     alignment, _ = align(write_lines(tmp_path / "a", first), write_lines(tmp_path / "b", second))
     assert paired(alignment) == {coevolving().row(row) for row in range(11)}
 
@@ -108,7 +109,8 @@ def test_rows_that_name_no_organism_stay_unpaired_with_a_note(align, tmp_path, h
     "header", ["sp|P1|X_ECOLI X OS=Escherichia coli (strain K12) OX=83333", "WP_1.1 X [Streptomyces sp. CB1]"]
 )
 def test_the_label_that_a_search_keeps_names_the_same_organism(header):
-    whole, kept = origin_of(header), origin_of(f"id {species_label(header)}")
+    whole = origin_of(header)
+    kept = origin_of(f"id {species_label(header)}")
     assert (kept.taxon or kept.species) == (whole.taxon or whole.species) != ""
 
 

@@ -38,10 +38,8 @@ def test_another_family_is_dropped_and_the_query_s_own_is_kept(tmp_path):
     @settings(max_examples=14)
     @given(st.integers(1, 999), st.sampled_from([0, 5, 60, 2000]), st.sampled_from([100, 400]))
     def check(seed, own_rows, foreign_rows):
-        own, foreign = (
-            family(QUERY, own_rows, seed=seed),
-            family(random_sequence(223, seed), foreign_rows, seed=seed + 5),
-        )
+        own = family(QUERY, own_rows, seed=seed)
+        foreign = family(random_sequence(223, seed), foreign_rows, seed=seed + 5)
         rows, notes = find(tmp_path, [*own, *foreign])
         assert rows == own
         assert f"{foreign_rows} of the {own_rows + foreign_rows:,} rows under the query are of another family" in notes
@@ -81,7 +79,8 @@ def test_remote_homologs_of_one_domain_are_kept_beside_close_ones_of_another(tmp
 
 
 def test_each_chain_of_a_complex_is_judged_alone(tmp_path):
-    own, foreign = family(SEQUENCES[0], 50, 0.4), family(random_sequence(len(SEQUENCES[1]), 3), 50, 0.4)
+    own = family(SEQUENCES[0], 50, 0.4)
+    foreign = family(random_sequence(len(SEQUENCES[1]), 3), 50, 0.4)
     rows, notes = find(tmp_path, list(map(str.__add__, own, foreign)), PAIR)
     assert rows == [row.ljust(len(PAIR), "-") for row in own]
     assert notes.startswith("Chain B: 50 of the 50 rows")

@@ -44,7 +44,8 @@ def test_the_encoder_agrees_with_the_reference_implementation(esm_folder, tmp_pa
 
 def test_the_int8_weights_are_made_once_and_again_if_damaged(esm_folder, tmp_path):
     def encoded(store):
-        stages, notes = set(), []
+        stages = set()
+        notes = []
         job = Job(lambda stage, _: stages.add(stage), notes.append)
         (state,) = load_encoder(esm_folder, CPU, torch.int8, store, job).run([SMALL.sequence], lambda *_: None, Job())
         return state, bool(stages), notes
@@ -52,7 +53,9 @@ def test_the_int8_weights_are_made_once_and_again_if_damaged(esm_folder, tmp_pat
     first, was_made, _ = encoded(tmp_path)
     (file,) = tmp_path.iterdir()
     second, was_made_again, _ = encoded(tmp_path)
-    assert was_made and not was_made_again and first.equal(second)
+    assert was_made
+    assert not was_made_again
+    assert first.equal(second)
     file.write_bytes(file.read_bytes()[:-9])
     assert encoded(tmp_path)[0].equal(first)
     content = bytearray(file.read_bytes())
@@ -60,7 +63,8 @@ def test_the_int8_weights_are_made_once_and_again_if_damaged(esm_folder, tmp_pat
     file.write_bytes(content)
     assert encoded(tmp_path)[0].equal(first)
     unstored, _, notes = encoded(file / "no folder can be here")
-    assert unstored.equal(first) and "could not be written" in notes[0]
+    assert unstored.equal(first)
+    assert "could not be written" in notes[0]
 
 
 @given(st.integers(1, 40), st.integers(1, 70), st.sampled_from([0, 1, 1000]))
@@ -76,21 +80,26 @@ def test_the_integer_layer_is_close_to_the_exact_one_whatever_the_constant_part(
 
 
 def test_the_first_map_spares_the_full_prediction_its_query_and_changes_nothing(esm_folder, tmp_path, monkeypatch):
-    model, alignment, passes = small_fusion_model(esm_folder, tmp_path, precision=torch.int8), planted_alignment(), []
+    model = small_fusion_model(esm_folder, tmp_path, precision=torch.int8)
+    alignment = planted_alignment()
+    passes = []
     monkeypatch.setattr(FusionModel, "load", lambda *_: model)
     run = Encoder.run
     monkeypatch.setattr(Encoder, "run", lambda *arguments: passes.append(arguments[1]) or run(*arguments))
     direct = predict(alignment, model, CPU, Job())
     assert len(first_map(alignment.query, CPU, Job()).pairs) == len(direct.pairs)
     np.testing.assert_array_equal(predict(alignment, model, CPU, Job()).scores, direct.scores)
-    assert passes[len(passes) // 2 :][:2] == [passes[0][:1], passes[0][1:]] and not model.set_aside
+    assert passes[len(passes) // 2 :][:2] == [passes[0][:1], passes[0][1:]]
+    assert not model.set_aside
 
 
 def test_a_long_protein_is_read_in_windows_and_every_pair_gets_an_answer(esm_folder):
-    alignment, model = planted_alignment(), small_fusion_model(esm_folder)
+    alignment = planted_alignment()
+    model = small_fusion_model(esm_folder)
     result, offline = (predict(alignment, each, CPU, Job(), window=32) for each in (model, None))
     far = windows.uncovered(56, 32)
-    assert len(result.pairs) == 50 * 51 // 2 and result.parameters["homologs"] > 0
+    assert len(result.pairs) == 50 * 51 // 2
+    assert result.parameters["homologs"] > 0
     assert f"No window covered the {far.sum() // 2} pairs" in result.notes[-1]
     np.testing.assert_allclose(result.matrix()[far], offline.matrix()[far], atol=1e-5)
     assert np.abs(result.matrix() - offline.matrix())[~far].max() > 0.01
@@ -98,7 +107,8 @@ def test_a_long_protein_is_read_in_windows_and_every_pair_gets_an_answer(esm_fol
 
 
 def test_fragments_are_read_for_want_of_homologs_and_change_only_the_pairs_they_hold(esm_folder, monkeypatch):
-    query, model = random_sequence(80, 5), small_fusion_model(esm_folder)
+    query = random_sequence(80, 5)
+    model = small_fusion_model(esm_folder)
     alignments = [Alignment.from_rows([query, *(mutated(query, 0.4, seed) for seed in range(rows))]) for rows in (1, 2)]
     in_fragments = [predict(each, model, CPU, Job()) for each in alignments]
     monkeypatch.setattr("contactscope.predictors.fusion.fusion_model.fragments", lambda _: [])
@@ -106,7 +116,9 @@ def test_fragments_are_read_for_want_of_homologs_and_change_only_the_pairs_they_
         np.abs(result.matrix() - predict(each, model, CPU, Job()).matrix())
         for result, each in zip(in_fragments, alignments, strict=True)
     )
-    assert change[:60, :60].max() > 1e-3 and change[:20, 60:].max() < 1e-6 and with_homologs.max() < 1e-6
+    assert change[:60, :60].max() > 1e-3
+    assert change[:20, 60:].max() < 1e-6
+    assert with_homologs.max() < 1e-6
     np.testing.assert_allclose(in_fragments[0].distogram.probabilities.sum(-1, dtype=float), 1, atol=2e-3)
 
 
@@ -118,16 +130,16 @@ def test_more_homologs_are_read_only_for_a_family_that_is_not_well_known(esm_fol
 
 
 def test_a_homolog_counts_by_how_well_it_is_known(esm_folder, monkeypatch):
-    model, homolog = small_fusion_model(esm_folder), mutated(SMALL.sequence, 0.4, 0)
+    model = small_fusion_model(esm_folder)
+    homolog = mutated(SMALL.sequence, 0.4, 0)
     alignment = Alignment.from_rows([SMALL.sequence, homolog, mutated(SMALL.sequence, 0.4, 1)])
     query_alone, known = model.encode([SMALL.sequence, homolog], Job())
     monkeypatch.setattr(
         FusionModel, "familiarity", lambda _, esm: float(esm.embedding.allclose(known.embedding, 0, 1e-3))
     )
     mean = predict_chain(alignment, model, CPU, Job(), window=100).esm
-    assert mean.embedding.allclose(known.embedding, 0, 1e-3) and not mean.embedding.allclose(
-        query_alone.embedding, 0, 0.1
-    )
+    assert mean.embedding.allclose(known.embedding, 0, 1e-3)
+    assert not mean.embedding.allclose(query_alone.embedding, 0, 0.1)
 
 
 @given(st.integers(7, 260), st.integers(16, 102))
@@ -159,4 +171,5 @@ def test_the_shipped_weights_fit_the_network_and_their_budgets():
     assert load_network(CPU).pairs.read_attention.in_features == channels
     sizes = {file.stem: file.stat().st_size for file in WEIGHTS.iterdir()}
     networks = sum(sizes.pop(name) for name in ("fusion", "attention-projection"))
-    assert networks < 25e6 and sum(sizes.values()) < 20e6
+    assert networks < 25e6
+    assert sum(sizes.values()) < 20e6

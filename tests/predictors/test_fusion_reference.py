@@ -60,7 +60,8 @@ def test_each_input_counts_in_its_own_predictions_alone(stored, features, layer,
 
 
 def test_weights_that_are_off_by_a_twentieth_are_noticed(stored, features):
-    network, generator = load_network(CPU), torch.Generator().manual_seed(0)
+    network = load_network(CPU)
+    generator = torch.Generator().manual_seed(0)
     for parameter in network.parameters():
         parameter.data *= 1 + 0.05 * torch.randn(parameter.shape, generator=generator)
     assert mismatches(contact_probabilities(network, features), stored) == {"fusion", "offline"}

@@ -29,7 +29,8 @@ PARTS = {"construct": ranked("construct", SHORT, A, B, C, D), "novel": ranked("n
 
 def test_cluster_is_construct_from_50_sequences_up():
     result = cluster(Alignment.from_rows(["A" * 40] * 50), PARTS, None, Job())
-    assert result.method == "cluster" and np.array_equal(result.pairs, PARTS["construct"].pairs)
+    assert result.method == "cluster"
+    assert np.array_equal(result.pairs, PARTS["construct"].pairs)
 
 
 def test_cluster_sums_ranks_below_50_sequences():
@@ -44,7 +45,8 @@ def test_a_consensus_puts_exactly_the_top_l_above_one_half():
     shared = rng.random((80, 80))
     result = consensus([ContactMap.from_matrix("x", shared + 0.2 * rng.random((80, 80))) for _ in range(3)], "all")
     assert (result.scores > 0.5).sum() == 80 < len(result.scores) <= 400
-    assert (np.diff(result.scores) <= 0).all() and result.separation.min() >= 24
+    assert (np.diff(result.scores) <= 0).all()
+    assert result.separation.min() >= 24
 
 
 def best(folder, name, count):
@@ -55,7 +57,8 @@ def best(folder, name, count):
 def test_the_predictors_share_their_inputs_and_only_novel_ignores_coevolution(run, files, monkeypatch):
     from contactscope.coevolution import psicov
 
-    calls, real = [], psicov.psicov
+    calls = []
+    real = psicov.psicov
     monkeypatch.setattr(psicov, "psicov", lambda *arguments: calls.append(1) or real(*arguments))
     assert run(*files.predict, *(f"--method={name}" for name in PAPERS))[0] == 0
     assert len(calls) == 1
@@ -77,11 +80,10 @@ def test_decoys_follow_their_guide_and_fold_without_one():
 @given(st.integers(7, 40), st.sampled_from([1, 5, 11]))
 def test_a_row_holds_the_windows_and_the_square_around_its_pair(length, size):
     generator = torch.Generator().manual_seed(length)
-    residues, values = (
-        torch.rand(length + 18, 27, generator=generator),
-        torch.rand(length, length, 2, generator=generator),
-    )
-    i, j = length % 3 * (length > 8), length - 1
+    residues = torch.rand(length + 18, 27, generator=generator)
+    values = torch.rand(length, length, 2, generator=generator)
+    i = length % 3 * (length > 8)
+    j = length - 1
     table = PairTable(residues, torch.zeros(3), {"map": values})
     (row,) = table.rows(torch.tensor([[i, j]]), Layout(size, 0, True, ("map",), size))
     offsets = range(-(size // 2), size // 2 + 1)

@@ -41,15 +41,19 @@ def checked(backbone, prediction=SURE):
 
 def test_a_sound_structure_has_no_findings():
     validation = checked(NATIVE)
-    assert validation.verdict == "supported" and validation.support.share(SUPPORTED) > 95
-    assert not validation.register_errors and not len(validation.broken)
+    assert validation.verdict == "supported"
+    assert validation.support.share(SUPPORTED) > 95
+    assert not validation.register_errors
+    assert not len(validation.broken)
 
 
 @settings(max_examples=15)
 @given(st.integers(10, 195), st.sampled_from([-4, -3, -2, -1, 1, 2, 3, 4]), st.sampled_from([0, 4]))
 def test_a_stretch_out_of_register_is_found_with_its_shift(start, shift, loop):
     (error,) = checked(out_of_register(start, shift, loop)).register_errors
-    assert error.shift == shift and abs(error.start - start) <= 2 and abs(error.stop - start - 14) <= 2
+    assert error.shift == shift
+    assert abs(error.start - start) <= 2
+    assert abs(error.stop - start - 14) <= 2
 
 
 def test_two_errors_are_both_found_even_in_a_ca_trace():
@@ -60,9 +64,11 @@ def test_two_errors_are_both_found_even_in_a_ca_trace():
 
 def test_a_displaced_stretch_is_suspect_and_breaks_predictions():
     validation = checked(moved_away(slice(60, 80)))
-    assert (validation.support.judgements[63:77] == SUSPECT).all() and validation.verdict == "partly suspect"
+    assert (validation.support.judgements[63:77] == SUSPECT).all()
+    assert validation.verdict == "partly suspect"
     broken = SURE.pairs[validation.broken]
-    assert len(broken) and ((broken >= 60) & (broken < 80)).any(1).all()
+    assert len(broken)
+    assert ((broken >= 60) & (broken < 80)).any(1).all()
 
 
 def test_support_follows_the_true_lddt():
@@ -74,7 +80,8 @@ def test_support_follows_the_true_lddt():
 def test_a_weak_prediction_cannot_tell_a_wrong_structure_from_a_right_one():
     for backbone in (NATIVE, moved_away(slice(60, 80))):
         validation = checked(backbone, VAGUE)
-        assert validation.verdict == "cannot tell" and validation.support.share(CANNOT_TELL) > 90
+        assert validation.verdict == "cannot tell"
+        assert validation.support.share(CANNOT_TELL) > 90
 
 
 def test_a_perfect_fragment_does_not_outrank_a_good_whole():
@@ -94,10 +101,12 @@ def test_whole_structures_are_ranked_as_their_support_is_shown():
 
 
 def test_contacts_unique_to_a_conformation_leave_out_the_unresolved_and_the_marginal():
-    moved, partial = moved_away(slice(60, 80)), NATIVE.copy()
+    moved = moved_away(slice(60, 80))
+    partial = NATIVE.copy()
     partial[60:80] = np.nan
     lost = unique_contacts(mapped(NATIVE), mapped(moved), (0,))
-    assert len(lost) > 10 and (((lost >= 60) & (lost < 80)).sum(1) == 1).all()
+    assert len(lost) > 10
+    assert (((lost >= 60) & (lost < 80)).sum(1) == 1).all()
     for other in (partial, NATIVE * 1.1):
         assert not len(unique_contacts(mapped(NATIVE), mapped(other), (0,)))
 
@@ -124,11 +133,14 @@ def test_the_command_gives_shifts_in_the_structure_s_numbers_and_reuses_its_pred
     faulty = write_structure(tmp_path / "faulty.pdb", out_of_register(84, 3), first=101)
     status, printed, _ = validate(faulty, "--json")
     (shift,) = json.loads(printed)["shifts"]
-    assert status == 0 and (shift["first"], shift["last"], shift["shift"]) == (185, 198, 3)
+    assert status == 0
+    assert (shift["first"], shift["last"], shift["shift"]) == (185, 198, 3)
 
     status, printed, _ = validate(faulty, write_structure(tmp_path / "sound.pdb", NATIVE))
-    assert status == 0 and validate.calls == 1
-    assert printed.startswith("1. sound.pdb") and "register error    185-198" in printed
+    assert status == 0
+    assert validate.calls == 1
+    assert printed.startswith("1. sound.pdb")
+    assert "register error    185-198" in printed
 
 
 def test_every_copy_is_checked_and_every_atom_gets_its_residue_s_support(validate, tmp_path):
@@ -136,7 +148,8 @@ def test_every_copy_is_checked_and_every_atom_gets_its_residue_s_support(validat
     second = [f"{line[:21]}B{line[22:]}" for line in faulty if line.startswith("ATOM")]
     status, printed, _ = validate(write_lines(tmp_path / "dimer.pdb", [*PDB_LINES, "TER", *second]), "--json")
     report = json.loads(printed)
-    assert status == 0 and [(each["chain"], each["shift"]) for each in report["shifts"]] == [("B", -2)]
+    assert status == 0
+    assert [(each["chain"], each["shift"]) for each in report["shifts"]] == [("B", -2)]
 
     written = gemmi.read_structure(str(tmp_path / "out" / "trypsin" / "validation" / "dimer.pdb"))[0]
     assert written.count_atom_sites() == len(PDB_LINES) + len(second)
@@ -168,28 +181,36 @@ def test_the_alignment_s_query_supplies_the_residues_that_are_not_built(validate
     rows = Alignment.from_rows([mutated(TRYPSIN.sequence, 0.1 * n, n) for n in range(3)])
     a3m = write_lines(tmp_path / "m.a3m", format_a3m(rows).splitlines())
     status, printed, _ = validate(bare, "--alignment", a3m, "--json", sequence=False)
-    assert status == 0 and json.loads(printed)["shifts"][0]["shift"] == 3
+    assert status == 0
+    assert json.loads(printed)["shifts"][0]["shift"] == 3
     assert json.loads((tmp_path / "out" / "m" / "run.json").read_text())["sequence"] == TRYPSIN.sequence
 
 
 def test_an_edited_table_is_not_overwritten_and_another_protein_is_refused(validate, tmp_path):
-    sound, table = write_structure(tmp_path / "sound.pdb", NATIVE), tmp_path / "out/trypsin/validation/sound.csv"
+    sound = write_structure(tmp_path / "sound.pdb", NATIVE)
+    table = tmp_path / "out/trypsin/validation/sound.csv"
     assert validate(sound)[0] == 0
     table.write_text("my notes")
     status, _, message = validate(sound)
-    assert status == 2 and "was edited" in message and table.read_text() == "my notes"
-    assert validate(sound, "--overwrite")[0] == 0 and "support" in table.read_text()
+    assert status == 2
+    assert "was edited" in message
+    assert table.read_text() == "my notes"
+    assert validate(sound, "--overwrite")[0] == 0
+    assert "support" in table.read_text()
 
     stranger = write_lines(tmp_path / "other.pdb", [f"{line[:17]}TRP{line[20:]}" for line in PDB_LINES])
     status, _, message = validate(stranger)
-    assert status == 2 and "another protein" in message
+    assert status == 2
+    assert "another protein" in message
 
 
 def test_a_rebuilt_file_replaces_its_earlier_version_and_our_own_model_ranks_last(validate, tmp_path):
     assert validate(write_structure(tmp_path / "built.pdb", out_of_register(84, 1)))[0] == 0
     own = write_lines(tmp_path / "own.cif", format_model(as_model(NATIVE), TRYPSIN, True).splitlines())
     status, printed, _ = validate(own, write_structure(tmp_path / "built.pdb", moved_away(slice(60, 80))))
-    assert status == 0 and printed.startswith("1. built.pdb") and printed.count("no proof") == 1
+    assert status == 0
+    assert printed.startswith("1. built.pdb")
+    assert printed.count("no proof") == 1
     record = ResultFolder(tmp_path / "out" / "trypsin").record
     assert [(each.name, each.is_folded_here) for each in record.structures] == [("built.pdb", False), ("own.cif", True)]
     assert sum(len(chain.sequence) for chain in record.structures[0].chains) == len(TRYPSIN)

@@ -19,7 +19,9 @@ from tests.support.validation_samples import write_structure
 def test_a_gpu_that_does_not_work_means_the_cpu_and_a_note(run, files, monkeypatch, options):
     monkeypatch.setattr(devices, "_present_gpus", lambda: ["cuda:99"])
     status, _, said = run(*files.predict, "--method", "mfdca", *options)
-    assert status == 0 and said.count("(cuda:99) cannot be used") == 1 and (files.result / "mfdca.rr").exists()
+    assert status == 0
+    assert said.count("(cuda:99) cannot be used") == 1
+    assert (files.result / "mfdca.rr").exists()
     assert devices.available_devices() == ["cpu"]
 
 
@@ -28,7 +30,8 @@ def test_a_working_gpu_is_taken_past_a_broken_one(monkeypatch):
     monkeypatch.setattr(devices, "_fault", lambda name: "too old" * (name == "cuda:0"))
     notes = []
     assert devices.choose_device("auto", notes.append) == torch.device("cuda:1")
-    assert devices.choose_device("cpu", notes.append) == devices.CPU and not notes
+    assert devices.choose_device("cpu", notes.append) == devices.CPU
+    assert not notes
 
 
 @pytest.mark.parametrize(
@@ -90,4 +93,5 @@ def test_a_console_without_our_letters_still_gets_the_scores(tmp_path):
     structure = write_structure(tmp_path / "model.pdb", CHAIN.backbone)
     command = [sys.executable, Path(__file__).parents[2] / "main.py", "evaluate", structure, structure]
     done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp932"}, capture_output=True)
-    assert done.returncode == 0 and b"TM-score 1.000" in done.stdout
+    assert done.returncode == 0
+    assert b"TM-score 1.000" in done.stdout

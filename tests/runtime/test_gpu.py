@@ -54,7 +54,9 @@ def test_coevolution_agrees(name, gpu):
 
 @pytest.mark.parametrize("chain_starts", [(0,), (0, 30)])
 def test_fusion_agrees_and_reads_each_layer_once(esm_folder, gpu, monkeypatch, chain_starts):
-    alignment, read, reads = replace(planted_alignment(), chain_starts=chain_starts), esm_weights.folded_weights, []
+    alignment = replace(planted_alignment(), chain_starts=chain_starts)
+    read = esm_weights.folded_weights
+    reads = []
     here = predict(alignment, small_fusion_model(esm_folder), CPU, Job())
     monkeypatch.setattr(esm_weights, "folded_weights", lambda *what: reads.append(what) or read(*what))
     model = small_fusion_model(esm_folder, device=gpu, precision=torch.bfloat16)

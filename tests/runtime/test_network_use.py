@@ -58,7 +58,8 @@ def test_the_server_s_protocol_through_rate_limits_errors_and_a_lost_job(run, fi
     statuses = ["RATELIMIT", 502, "PENDING", "UNKNOWN", "PENDING", "RUNNING", "COMPLETE"]
     with servers.serving(servers.colabfold(statuses, RESULT)) as (address, seen):
         status, _, said = run("align", files.fasta, "--server", address, "--out", files.out)
-    assert status == 0 and f"Sending the sequence of small to {address}" in said
+    assert status == 0
+    assert f"Sending the sequence of small to {address}" in said
     assert [line for line in (files.result / "alignment.a3m").read_text().splitlines() if line[0] == ">"] == [
         ">small",
         ">u1\t9",
@@ -94,13 +95,17 @@ def test_each_failure_of_the_server_ends_in_a_message(status, result, cause):
 
 
 def test_a_long_queue_and_many_refusals_are_waited_out(monkeypatch):
-    clock, notes = [0.0], []
+    clock = [0.0]
+    notes = []
     monkeypatch.setattr("contactscope.runtime.job.time", SimpleNamespace(monotonic=lambda: clock[0]))
     monkeypatch.setattr(Job, "sleep", lambda _, seconds: clock.append(clock.pop() + 200))
     statuses = ["RATELIMIT"] * 12 + ["PENDING"] * 20 + ["COMPLETE"]
     with servers.serving(servers.colabfold(statuses, RESULT)) as (address, _):
         found = colabfold.search_server(SMALL, address, Job(on_note=notes.append).stage("", 18_000))
-    assert found.rows == 3 and clock[0] > 7200 and len(notes) == 1 and "Waiting for a turn" in notes[0]
+    assert found.rows == 3
+    assert clock[0] > 7200
+    assert len(notes) == 1
+    assert "Waiting for a turn" in notes[0]
 
 
 def test_with_no_network_the_messages_say_what_to_do(run, files, monkeypatch, no_language_model):
@@ -112,7 +117,8 @@ def test_with_no_network_the_messages_say_what_to_do(run, files, monkeypatch, no
         (files.predict, "--method fusion-offline"),
     ):
         status, _, said = run(*command)
-        assert status == 1 and remedy in said
+        assert status == 1
+        assert remedy in said
 
 
 @pytest.fixture
@@ -127,14 +133,17 @@ def test_an_interrupted_download_resumes_and_can_be_searched_and_removed(
     with servers.serving(servers.uniprot(packed, ["cut", "down", second])) as (address, seen):
         monkeypatch.setenv("CONTACTSCOPE_UNIPROT", address)
         status, _, said = run("databases", "download", "swissprot")
-        assert status == 2 and "swissprot is 0.0 MB" in said and len(seen) == 1
+        assert status == 2
+        assert "swissprot is 0.0 MB" in said
+        assert len(seen) == 1
         assert "interrupted" in run("databases", "download", "swissprot", "--yes")[2]
         assert "No databases" in run("databases", "list")[1]
         assert run("databases", "download", "swissprot", "--yes")[0] == 0
     assert seen[-1].headers["Range"] == f"bytes={len(packed) // 2}-"
     assert run("align", files.fasta, "--database", "swissprot", "--out", files.out)[0] == 0
     assert json.loads((files.result / "run.json").read_text())["alignment"]["rows"] == 6
-    assert run("databases", "remove", "swissprot")[0] == 0 and not list(own_home.glob("databases/*.gz*"))
+    assert run("databases", "remove", "swissprot")[0] == 0
+    assert not list(own_home.glob("databases/*.gz*"))
 
 
 def test_a_corrupt_download_or_one_that_cannot_fit_is_refused(run, packed, monkeypatch, own_home):
@@ -149,12 +158,14 @@ def test_a_corrupt_download_or_one_that_cannot_fit_is_refused(run, packed, monke
 def test_removing_one_s_own_database_keeps_the_file(run, files):
     assert "small\tfasta" in run("databases", "add", files.fasta)[1]
     assert run("databases", "add", files.native)[0] == 2
-    assert run("databases", "remove", "small")[0] == 0 and files.fasta.exists()
+    assert run("databases", "remove", "small")[0] == 0
+    assert files.fasta.exists()
 
 
 def break_once(monkeypatch, method, call):
     """Makes one read of a response fail as a damaged TLS record does."""
-    read, calls = getattr(HTTPResponse, method), []
+    read = getattr(HTTPResponse, method)
+    calls = []
 
     def failing(response, size):
         calls.append(size)
@@ -169,7 +180,8 @@ def break_once(monkeypatch, method, call):
 def test_a_tls_error_in_the_servers_answer_is_retried(monkeypatch):
     reads = break_once(monkeypatch, "read", 1)
     with servers.serving(servers.colabfold(["COMPLETE"], RESULT)) as (address, _):
-        assert colabfold.search_server(SMALL, address, Job()).rows == 3 and len(reads) > 2
+        assert colabfold.search_server(SMALL, address, Job()).rows == 3
+        assert len(reads) > 2
 
 
 @pytest.mark.skipif(sys.platform != "linux" or not shutil.which("openssl"), reason="it needs Linux and openssl")
@@ -211,7 +223,8 @@ def hub(tmp_path, monkeypatch):
 
 
 def test_the_language_model_is_fetched_once_checked_and_fetched_again_if_cut_short(hub):
-    seen, fractions = hub("corrupt"), []
+    seen = hub("corrupt")
+    fractions = []
     with pytest.raises(ResourceError, match="damaged"):
         language_model_folder(Job(), MODEL)
     job = Job(lambda _, fraction: fraction and job.stop.set())
@@ -219,7 +232,9 @@ def test_the_language_model_is_fetched_once_checked_and_fetched_again_if_cut_sho
         language_model_folder(job, MODEL)
     file = language_model_folder(Job(lambda _, fraction: fractions.append(fraction)), MODEL) / "model.safetensors"
     requests = len(seen)
-    assert language_model_folder(Job(), MODEL) == file.parent and len(seen) == requests and fractions[-1] == 1
+    assert language_model_folder(Job(), MODEL) == file.parent
+    assert len(seen) == requests
+    assert fractions[-1] == 1
     assert seen[0].path == f"/stand/in/resolve/{MODEL.revision}/config.json"
     file.write_bytes(WEIGHTS[:-9])
     assert (language_model_folder(Job(), MODEL) / "model.safetensors").read_bytes() == WEIGHTS
@@ -237,11 +252,13 @@ def test_the_language_models_download_resumes_by_itself_and_in_a_later_run(hub):
 def test_a_tls_error_in_a_download_is_retried(hub, monkeypatch):
     hub()
     reads = break_once(monkeypatch, "read1", 5)
-    assert (language_model_folder(Job(), MODEL) / "model.safetensors").read_bytes() == WEIGHTS and len(reads) > 5
+    assert (language_model_folder(Job(), MODEL) / "model.safetensors").read_bytes() == WEIGHTS
+    assert len(reads) > 5
 
 
 def test_two_downloads_at_once_fetch_the_language_model_once(hub):
     seen = hub()
     with ThreadPoolExecutor(2) as pool:
         first, second = pool.map(lambda _: language_model_folder(Job(), MODEL), range(2))
-    assert first == second and sum(each.path == "/stored" for each in seen) == 1
+    assert first == second
+    assert sum(each.path == "/stored" for each in seen) == 1

@@ -37,7 +37,8 @@ def test_a_digest_covers_the_tensor_data_and_not_the_metadata(folder):
 
 
 def test_a_digest_follows_a_file_that_is_replaced(folder):
-    file, digests = folder / "x.safetensors", set()
+    file = folder / "x.safetensors"
+    digests = set()
     for seconds in (1, 2):
         save_file({"x": torch.full([5], seconds)}, file)
         os.utime(file, (seconds, seconds))

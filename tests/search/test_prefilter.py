@@ -17,12 +17,15 @@ from tests.support.samples import mutated, random_sequence
 @pytest.mark.parametrize("columns", [1, 62, 63, 64, 150])
 def test_the_vector_kernel_equals_the_plain_recurrence(columns):
     rng = np.random.default_rng(columns)
-    scores, lengths = rng.integers(-9, 7, (29, columns)), rng.integers(1, 400, 25)
-    codes, starts = rng.integers(29, size=lengths.sum(), dtype=np.uint8), np.cumsum(lengths) - lengths
+    scores = rng.integers(-9, 7, (29, columns))
+    lengths = rng.integers(1, 400, 25)
+    codes = rng.integers(29, size=lengths.sum(), dtype=np.uint8)
+    starts = np.cumsum(lengths) - lengths
     codes[: lengths[0]] = np.resize(scores.argmax(0), lengths[0])  # perfect matches, one after another
     expected = []
     for start, length in zip(starts, lengths, strict=True):
-        sums, best = np.zeros(columns + 1, int), 0
+        sums = np.zeros(columns + 1, int)
+        best = 0
         for code in codes[start : start + length]:
             sums[1:] = np.maximum(sums[:-1] + scores[code], 0)
             best = max(best, sums.max())

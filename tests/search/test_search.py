@@ -40,10 +40,14 @@ def test_no_rung_reaches_2_5l_so_the_deepest_is_taken(graded):
     found = search(graded)
     assert [rung.skipped for rung in found.rungs[:3]] == ["no HHblits database was chosen"] * 3
     rows = [rung.rows for rung in found.rungs[3:]]
-    assert len(rows) == 6 and rows == sorted(rows) and rows[0] < rows[-1] == found.alignment.rows
-    assert found.origin == "JackHMMER, E 1" and "No rung reached 2.5L" in found.notes[0]
+    assert len(rows) == 6
+    assert rows == sorted(rows)
+    assert rows[0] < rows[-1] == found.alignment.rows
+    assert found.origin == "JackHMMER, E 1"
+    assert "No rung reached 2.5L" in found.notes[0]
     assert all(name.startswith("homolog") for name in members(found))
-    assert list(found.rungs[-1].depth) == found.alignment.depth.tolist() and 1 < found.m_eff < rows[-1]
+    assert list(found.rungs[-1].depth) == found.alignment.depth.tolist()
+    assert 1 < found.m_eff < rows[-1]
 
 
 def test_the_ladder_stops_at_each_rung_that_has_enough(graded, monkeypatch):
@@ -52,7 +56,8 @@ def test_the_ladder_stops_at_each_rung_that_has_enough(graded, monkeypatch):
     for rung in rungs:
         monkeypatch.setattr(ladder, "ENOUGH_ROWS", (rung.rows - 0.5) / len(QUERY))
         found = search(graded)
-        assert found.rungs[-1].name == found.origin == rung.name and not found.notes
+        assert found.rungs[-1].name == found.origin == rung.name
+        assert not found.notes
 
 
 def test_a_rung_equals_jackhmmer_on_the_whole_database(graded, monkeypatch):
@@ -85,7 +90,9 @@ def test_a_short_peptide_a_repeated_name_and_a_file_that_is_no_database(tmp_path
 
 def test_out_of_time_the_search_gives_what_it_has(graded):
     found = search(graded, job=Job(deadline=0))
-    assert not found.complete and found.alignment.rows > 1 and "time limit" in found.rungs[-1].skipped
+    assert not found.complete
+    assert found.alignment.rows > 1
+    assert "time limit" in found.rungs[-1].skipped
 
 
 def test_a_batch_shares_its_scans_and_the_cache_follows_the_database(graded, monkeypatch, own_home):
@@ -93,7 +100,8 @@ def test_a_batch_shares_its_scans_and_the_cache_follows_the_database(graded, mon
     monkeypatch.setattr(
         gather, "scan", lambda path, profiles, *rest: scans.append(len(profiles)) or scan.scan(path, profiles, *rest)
     )
-    source, targets = AlignmentSource(database=str(graded)), [QUERY, SMALL]
+    source = AlignmentSource(database=str(graded))
+    targets = [QUERY, SMALL]
 
     def rows():
         scans.clear()
@@ -101,11 +109,14 @@ def test_a_batch_shares_its_scans_and_the_cache_follows_the_database(graded, mon
         return [finder.find(target, source, Job()).alignment.rows for target in targets]
 
     first = rows()
-    assert scans[0] == 2 and set(scans[1:]) == {1}
-    assert rows() == first and not scans
+    assert scans[0] == 2
+    assert set(scans[1:]) == {1}
+    assert rows() == first
+    assert not scans
     for file in own_home.glob("cache/searches/*"):
         file.write_bytes(file.read_bytes()[:200])
-    assert rows() == first and scans
+    assert rows() == first
+    assert scans
     graded.write_text(graded.read_text() + f">new\n{SMALL.sequence}\n")
     assert rows() == [first[0], 2]
 
@@ -132,7 +143,8 @@ def test_each_hhblits_rung_with_the_real_program(tmp_path, monkeypatch, graded, 
     rows = [mutated(QUERY.sequence[:length], 0.2, seed) for seed, length in enumerate([90] * 3 + [65] * 3 + [57] * 3)]
     prefix = build_hhblits_database(tmp_path, rows)
     found = search(graded, hhblits_database=str(prefix))
-    assert [rung.rows for rung in found.rungs[:3]] == [4, 7, 10] and found.origin.startswith("JackHMMER")
+    assert [rung.rows for rung in found.rungs[:3]] == [4, 7, 10]
+    assert found.origin.startswith("JackHMMER")
 
     monkeypatch.setattr(ladder, "ENOUGH_ROWS", 0.1)
     (tmp_path / "q.fa").write_text(QUERY.sequence)
@@ -166,7 +178,9 @@ def test_hhblits_gets_a_compressed_database_all_hits_and_none_of_the_bundles_lib
         monkeypatch.setenv("LD_LIBRARY_PATH_ORIG", own_path)
     climb([QUERY], AlignmentSource(hhblits=str(program), hhblits_database=f"{tmp_path}/db_ca3m.ffdata"), Job())
     given = (tmp_path / "given").read_text()
-    assert given.startswith(f"{expected} -i ") and f"-d {tmp_path}/db -oa3m" in given and "-realign_max 100000" in given
+    assert given.startswith(f"{expected} -i ")
+    assert f"-d {tmp_path}/db -oa3m" in given
+    assert "-realign_max 100000" in given
 
 
 def hanging_hhblits(folder):
@@ -195,7 +209,8 @@ def has_ended(pid_file):
 
 @pytest.mark.parametrize("how", ["cancel", "time limit"])
 def test_hhblits_and_its_children_are_ended(tmp_path, graded, monkeypatch, how):
-    settings, job = replace(hanging_hhblits(tmp_path), database=str(graded)), Job()
+    settings = replace(hanging_hhblits(tmp_path), database=str(graded))
+    job = Job()
     if how == "cancel":
         monkeypatch.setattr(job.stop, "is_set", (tmp_path / "child").exists)
         with pytest.raises(Cancelled):
@@ -208,4 +223,5 @@ def test_hhblits_and_its_children_are_ended(tmp_path, graded, monkeypatch, how):
 
 def test_a_missing_hhblits_is_skipped_with_the_reason(graded):
     found = search(graded, hhblits="no-such-hhblits", hhblits_database="db")
-    assert "no-such-hhblits was not found" in found.rungs[0].skipped and found.alignment.rows > 20
+    assert "no-such-hhblits was not found" in found.rungs[0].skipped
+    assert found.alignment.rows > 20

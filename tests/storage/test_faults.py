@@ -67,7 +67,9 @@ def test_a_run_killed_in_each_stage_goes_on_from_there(run, files):
         assert python(KILL_IN_STAGE, stage, *command).returncode == -signal.SIGKILL
         assert not (files.result / product).exists()
         finished = {file: file.stat().st_mtime_ns for file in files.result.glob("[acf]*")} | finished
-    assert run(*command)[0] == 0 and len(finished) == 3 and (files.result / "model_5.pdb").exists()
+    assert run(*command)[0] == 0
+    assert len(finished) == 3
+    assert (files.result / "model_5.pdb").exists()
     assert all(file.stat().st_mtime_ns == written for file, written in finished.items())
 
 
@@ -90,7 +92,9 @@ def test_a_full_or_read_only_disk_keeps_what_was_there(run, files, monkeypatch, 
     status, _, said = run(
         *files.predict[:-1], files.out if code == errno.ENOSPC else files.folder / "new", "--method", "mfdca"
     )
-    assert status == 1 and os.strerror(code) in said and "choose another" in said
+    assert status == 1
+    assert os.strerror(code) in said
+    assert "choose another" in said
     monkeypatch.setattr(os, "fsync", fail)
     with pytest.raises(OSError, match="project"):
         write_project(files.result / "project", Project((Record(SMALL),)))
@@ -110,7 +114,8 @@ def test_a_result_that_was_cut_short_is_not_taken_for_finished(run, files):
 @pytest.mark.parametrize("difference", ["sequence", "alignment", "no run.json"])
 def test_a_different_run_overwrites_only_when_asked(run, files, difference):
     run(*files.predict, "--method", "mi", "--method", "mfdca")
-    old, command = (files.result / "mi.rr").read_text(), [*files.predict, "--method", "mi"]
+    old = (files.result / "mi.rr").read_text()
+    command = [*files.predict, "--method", "mi"]
     if difference == "sequence":
         files.fasta.write_text(f">small\nW{SMALL.sequence}")
     else:
@@ -118,26 +123,33 @@ def test_a_different_run_overwrites_only_when_asked(run, files, difference):
     if difference == "no run.json":
         (files.result / "run.json").write_text('{"sequ')
     status, _, said = run(*command)
-    assert status == 2 and "--overwrite" in said and (files.result / "mi.rr").read_text() == old
-    assert run(*command, "--overwrite")[0] == 0 and (files.result / "mi.rr").read_text() != old
+    assert status == 2
+    assert "--overwrite" in said
+    assert (files.result / "mi.rr").read_text() == old
+    assert run(*command, "--overwrite")[0] == 0
+    assert (files.result / "mi.rr").read_text() != old
     assert difference == "no run.json" or not (files.result / "mfdca.rr").exists()
 
 
 def test_a_second_instance_is_kept_out_of_a_folder_in_use(files):
     with exclusive(files.result):
         done = python("import sys, main; sys.exit(main.main())", *files.predict, "--method", "mi")
-    assert done.returncode == 1 and "Another ContactScope" in done.stderr and not (files.result / "run.json").exists()
+    assert done.returncode == 1
+    assert "Another ContactScope" in done.stderr
+    assert not (files.result / "run.json").exists()
 
 
 def test_damaged_weights_say_to_install_again(run, files, monkeypatch, tmp_path):
     (tmp_path / "fusion.safetensors").write_bytes((weights.WEIGHTS / "fusion.safetensors").read_bytes()[:-99])
     monkeypatch.setattr(weights, "WEIGHTS", tmp_path)
     status, _, said = run(*files.predict, "--method", "fusion-offline")
-    assert status == 1 and "Install ContactScope again" in said
+    assert status == 1
+    assert "Install ContactScope again" in said
 
 
 def test_a_damaged_project_is_refused_or_reads_as_it_was(tmp_path):
-    content, rng = SAVED.read_bytes(), np.random.default_rng(0)
+    content = SAVED.read_bytes()
+    rng = np.random.default_rng(0)
     scores = read_project(SAVED).records[0].predictions["mfdca"].scores
     for place in rng.integers(len(content), size=30).tolist() + list(range(len(content) - 200, len(content), 5)):
         for damaged in (content[:place], content[:place] + bytes([content[place] ^ 0xFF]) + content[place + 1 :]):

@@ -7,6 +7,7 @@ from dataclasses import fields, is_dataclass, replace
 import numpy as np
 import pytest
 
+import contactscope as cs
 from contactscope.model.contact_map import BETWEEN_CHAINS, ContactMap
 from contactscope.model.project import Project
 from contactscope.model.record import Record
@@ -14,6 +15,7 @@ from contactscope.model.structure import Role
 from contactscope.model.target import Target, TargetChain
 from contactscope.pipeline.freshness import out_of_date
 from contactscope.reports.scores import evaluator_of, score, score_own_models
+from contactscope.resources import EXAMPLE_NATIVE
 from contactscope.storage.project_file import read_project, write_project
 from contactscope.storage.record_schema import FORMAT_VERSION
 from contactscope.storage.result_folder import ResultFolder
@@ -46,17 +48,22 @@ def test_a_project_of_every_version_keeps_its_coevolution_current_and_saves_agai
 
 def test_version_1_opens_whole():
     project = read_project(SAVED / "project-1.contactscope")
-    (record, unstarted), settings = project.records, project.settings
+    (record, unstarted) = project.records
+    settings = project.settings
     assert (record.target, record.native.mapped_chains, record.domain) == (SMALL, ("A",), "1-20,31-56")
     assert (settings.methods, settings.seed, settings.source.ladder) == (("fusion-offline", "mfdca"), 7, "full")
     assert np.array_equal(record.homologs.alignment.letters, planted_alignment().letters)
-    assert record.homologs.rungs[0].rows == 300 and unstarted.homologs is None
+    assert record.homologs.rungs[0].rows == 300
+    assert unstarted.homologs is None
     assert set(map(tuple, record.predictions["mfdca"].pairs[:5].tolist())) == PLANTED
     network = record.predictions["fusion-offline"]
-    assert network.calibrated and network.distogram.probabilities.shape == (56, 56, 22)
+    assert network.calibrated
+    assert network.distogram.probabilities.shape == (56, 56, 22)
     assert len(network.local.states) == 56
-    assert len(record.folding.models) == 5 and record.folding.models[0].backbone.shape == (56, 5, 3)
-    assert record.native.chains[0].label(-1) == "245" and "psicov" in record.failures
+    assert len(record.folding.models) == 5
+    assert record.folding.models[0].backbone.shape == (56, 5, 3)
+    assert record.native.chains[0].label(-1) == "245"
+    assert "psicov" in record.failures
 
 
 def test_a_project_of_release_1_1_scores_as_it_did_there():
@@ -66,18 +73,22 @@ def test_a_project_of_release_1_1_scores_as_it_did_there():
     assert precision == {"fusion": 48.1, "mfdca": 15.4, "mfdca-2": 15.4, "consensus": 30.8}
     assert score_own_models(evaluator, record)[0].summary()["tm_score"] == pytest.approx(0.7532, abs=2e-4)
     assert (record.source.database, record.homologs.alignment.rows) == ("database.fasta.gz", 647)
-    assert record.predictions["fusion"].distogram and record.folding.parameters["seed"] == 3
+    assert record.predictions["fusion"].distogram
+    assert record.folding.parameters["seed"] == 3
     realigned = replace(record.homologs, fingerprint=replace(record.homologs.fingerprint, digest="other rows"))
     assert set(out_of_date(replace(record, homologs=realigned))) == {"fusion", "mfdca", "consensus", "folding"}
 
 
 def test_version_2_opens_with_its_structures_and_its_view():
     project = read_project(SAVED / "project-2.contactscope")
-    (record,), view = project.records, project.view
+    (record,) = project.records
+    view = project.view
     assert [each.name for each in record.structures] == ["1F0T_A.pdb.gz", "model_1.pdb"]
-    assert list(record.predictions) == ["fusion-offline", "mfdca"] and len(record.models) == 5
+    assert list(record.predictions) == ["fusion-offline", "mfdca"]
+    assert len(record.models) == 5
     assert (view.display.top, view.display.model, view.display.colouring) == (0.5, 2, "confidence")
-    assert view.selected_pairs == ((2, 30),) and view.viewpoint.map_region == (5, 40, 10, 45)
+    assert view.selected_pairs == ((2, 30),)
+    assert view.viewpoint.map_region == (5, 40, 10, 45)
 
 
 def test_version_2_opens_with_another_program_s_models_and_ranges():
@@ -89,11 +100,15 @@ def test_version_2_opens_with_another_program_s_models_and_ranges():
 
 def test_version_2_opens_with_a_complex_and_a_comparison():
     project = read_project(SAVED / "project-2-complex.contactscope")
-    (record,), display = project.records, project.view.display
+    (record,) = project.records
+    display = project.view.display
     starts = record.target.chain_starts
-    assert len(starts) == 2 and record.homologs.alignment.chain_starts == starts
-    assert record.predictions["fusion-offline"].has_interface_evidence and len(record.homologs.chain_m_effs) == 2
-    assert len(record.models) == 5 and (display.upper_structure, display.superposed) == ("model:1", ("model:2",))
+    assert len(starts) == 2
+    assert record.homologs.alignment.chain_starts == starts
+    assert record.predictions["fusion-offline"].has_interface_evidence
+    assert len(record.homologs.chain_m_effs) == 2
+    assert len(record.models) == 5
+    assert (display.upper_structure, display.superposed) == ("model:1", ("model:2",))
 
 
 def test_both_stores_keep_chains_numbering_and_structures(tmp_path):
@@ -104,29 +119,56 @@ def test_both_stores_keep_chains_numbering_and_structures(tmp_path):
     )
     prediction = ContactMap.from_matrix("theirs", np.ones((15, 15)), target.chain_starts)
     between = prediction.pairs[prediction.separation == BETWEEN_CHAINS].tolist()
-    assert len(between) == 8 * 7 and [7, 8] in between and len(prediction.ranks("all")) == 3 + 1
+    assert len(between) == 8 * 7
+    assert [7, 8] in between
+    assert len(prediction.ranks("all")) == 3 + 1
     assert target.numbering[1:3] + target.numbering[7:9] == ("7", "7A", "12", "1")
 
     record = Record(target).with_prediction(prediction).with_native(STRUCTURE)
     record = record.with_native(replace(STRUCTURE, name="other", role=Role.PREDICTED, mapped_chains=("A", "B")))
     write_project(tmp_path / "p", Project((record,)))
     ResultFolder(tmp_path).save(record, {})
-    assert same(read_project(tmp_path / "p").records[0], record) and same(ResultFolder(tmp_path).record, record)
+    assert same(read_project(tmp_path / "p").records[0], record)
+    assert same(ResultFolder(tmp_path).record, record)
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes and links")
 def test_saving_keeps_the_file_s_mode_and_a_link_to_it(tmp_path):
     (tmp_path / "store").mkdir()
-    real, link = tmp_path / "store" / "real", tmp_path / "link"
+    real = tmp_path / "store" / "real"
+    link = tmp_path / "link"
     real.touch(0o600)
     link.symlink_to(real)
     write_project(link, Project((Record(SMALL),)))
-    assert link.is_symlink() and stat.S_IMODE(real.stat().st_mode) == 0o600
-    assert read_project(real).records[0].target == SMALL and len(list(tmp_path.rglob("*"))) == 3
+    assert link.is_symlink()
+    assert stat.S_IMODE(real.stat().st_mode) == 0o600
+    assert read_project(real).records[0].target == SMALL
+    assert len(list(tmp_path.rglob("*"))) == 3
 
 
 def test_saved_models_keep_their_side_chains_and_what_to_expect_of_them():
     (record,) = read_project(SAVED / "project-2-atoms.contactscope").records
     model = record.folding.models[0]
-    assert np.isfinite(model.side_chains).any() and np.isfinite(record.native.chains[0].side_chains).any()
-    assert model.aligned_error.shape == (30, 30) and 0 < model.expected_tm_score < 1 and model.unplaced.any()
+    assert np.isfinite(model.side_chains).any()
+    assert np.isfinite(record.native.chains[0].side_chains).any()
+    assert model.aligned_error.shape == (30, 30)
+    assert 0 < model.expected_tm_score < 1
+    assert model.unplaced.any()
+
+
+@pytest.mark.parametrize("name", ["project-2-release-2.1.contactscope", "folder-2.1.0"])
+def test_what_release_2_1_saved_opens_whole_and_scores_as_it_did_there(name, tmp_path):
+    record = cs.read(SAVED / name)
+    assert list(record.predictions) == ["fusion", "mfdca"]
+    assert record.predictions["fusion"].distogram.probabilities.shape == (56, 56, 22)
+    assert record.homologs.alignment.rows == 647
+    assert list(out_of_date(record, check_source=False)) == ["folding"]
+    evaluation = cs.evaluate(record, EXAMPLE_NATIVE)
+    assert evaluation.precision["long"]["L"] == 42.86
+    assert evaluation.model_table()[0]["tm_score"] == pytest.approx(0.8725, abs=2e-4)
+    assert same(cs.read(cs.save(record, tmp_path / "again.contactscope")), record)
+
+
+def test_a_project_of_release_2_1_keeps_its_native_its_domain_and_its_filter():
+    record = cs.read(SAVED / "project-2-release-2.1.contactscope")
+    assert (record.native.name, record.domain, record.source.min_coverage) == ("1F0T_A.pdb.gz", "1-50", 0.5)

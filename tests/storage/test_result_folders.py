@@ -31,7 +31,8 @@ def fold(files, *more):
 @pytest.fixture
 def computed(monkeypatch):
     """The names of the methods that have been computed."""
-    names, real = [], Predictor._compute
+    names = []
+    real = Predictor._compute
     monkeypatch.setattr(Predictor, "_compute", lambda self, method: names.append(method.name) or real(self, method))
     return names
 
@@ -39,22 +40,27 @@ def computed(monkeypatch):
 def test_fold_after_predict_uses_the_stored_distances_and_alignment(run, files, computed):
     run(*files.predict, *OFFLINE)
     assert run("fold", files.fasta, "--out", files.out, "--residues", "1-24", *OFFLINE)[0] == 0
-    assert computed == ["fusion-offline"] and report(files.result)["folding"]["protocol"] == "distances"
+    assert computed == ["fusion-offline"]
+    assert report(files.result)["folding"]["protocol"] == "distances"
     assert report(files.result)["alignment"]["rows"] == 300
 
     before = snapshot(files.result)
-    assert "finished" in run(*fold(files, *OFFLINE))[2] and snapshot(files.result) == before
+    assert "finished" in run(*fold(files, *OFFLINE))[2]
+    assert snapshot(files.result) == before
     assert run(*fold(files, *OFFLINE, "--format", "cif"))[0] == 0
     pdb, cif = (read_structure(files.result / f"model_5.{suffix}").chains[0].backbone for suffix in ("pdb", "cif"))
     np.testing.assert_allclose(pdb, cif, atol=2e-3)
     status, _, said = run(*fold(files, *OFFLINE, "--seed", 1))
-    assert status == 2 and "the models, because the seed has changed" in said
+    assert status == 2
+    assert "the models, because the seed has changed" in said
 
 
 def test_convert_and_evaluate_take_a_folder(run, files, tmp_path):
-    folder, out = SAVED / "folder-2" / "small", tmp_path / "distances.rr"
+    folder = SAVED / "folder-2" / "small"
+    out = tmp_path / "distances.rr"
     assert run("convert", folder, "--to", "rmode2", "--out", out)[0] == 0
-    assert "RMODE 2" in out.read_text() and "TARGET small" in out.read_text()
+    assert "RMODE 2" in out.read_text()
+    assert "TARGET small" in out.read_text()
     assert np.array_equal(read_contacts(out)[0].pairs, read_contacts(folder / "fusion-offline.rr")[0].pairs)
 
     def judged(path, *more):
@@ -71,7 +77,8 @@ def test_convert_keeps_the_target_and_uses_all_that_it_is_given(run, files, tmp_
         assert run("convert", *arguments, "--out", tmp_path / "x", "--overwrite")[0] == 0
         return (tmp_path / "x").read_text()
 
-    rr, project = SAVED / "folder-2" / "small" / "mfdca.rr", SAVED / "project-1-fusion.contactscope"
+    rr = SAVED / "folder-2" / "small" / "mfdca.rr"
+    project = SAVED / "project-1-fusion.contactscope"
     assert "TARGET small\n" in converted(rr, "--to", "rr")
     assert "METHOD consensus" in converted(project, rr, "--to", "rr")
     assert "METHOD mfdca," in converted(project, "--method", "mfdca", "--to", "rr")
@@ -86,10 +93,13 @@ def test_models_from_an_unfinished_prediction_are_folded_again_with_it(run, file
     before = snapshot(files.result)
     assert run(*files.predict, "--method", "ccmpred")[0] == 0
     folding = report(files.result)["folding"]
-    assert not folding["complete"] and folding["out_of_date"] == "ccmpred has changed"
+    assert not folding["complete"]
+    assert folding["out_of_date"] == "ccmpred has changed"
     assert run(*fold(files, "--method", "ccmpred"))[0] == 0
-    after, folding = snapshot(files.result), report(files.result)["folding"]
-    assert folding["complete"] and "out_of_date" not in folding
+    after = snapshot(files.result)
+    folding = report(files.result)["folding"]
+    assert folding["complete"]
+    assert "out_of_date" not in folding
     assert all(after[name] != before[name] for name in ("ccmpred.rr", "model_1.pdb"))
 
 
@@ -97,12 +107,14 @@ def test_models_that_finish_from_an_unfinished_prediction_are_not_called_complet
     monkeypatch.setattr("contactscope.runtime.job.Job.out_of_time", property(lambda job: job.name == "ccmpred"))
     assert run(*fold(files, "--method", "ccmpred"))[0] == 0
     folding = report(files.result)["folding"]
-    assert not folding["complete"] and "ccmpred had at the time limit" in " ".join(folding["notes"])
+    assert not folding["complete"]
+    assert "ccmpred had at the time limit" in " ".join(folding["notes"])
 
 
 def test_a_search_that_was_cut_short_is_finished_with_what_was_made_from_it(run, files):
     database = family_database(files.folder / "db", SMALL.sequence, [0.02 * step for step in range(30)])
-    command, rows = ["predict", files.fasta, "--database", database, "--out", files.out, *OFFLINE], []
+    command = ["predict", files.fasta, "--database", database, "--out", files.out, *OFFLINE]
+    rows = []
     for limit, complete in ((1e-6, False), (600, True)):
         assert run(*command, "--time-limit", limit)[0] == 0
         method = report(files.result)["methods"]["fusion-offline"]
@@ -124,21 +136,27 @@ def test_overwrite_keeps_everything_if_nothing_new_comes_of_it(run, files, no_la
         "too few rows": ["--method", "mi"],
         "contacts": ["--contacts", files.folder / "far.rr"],
     }.get(bad, [])
-    assert run(*fold(files, "--overwrite", *command))[0] != 0 and snapshot(files.result) == before
+    assert run(*fold(files, "--overwrite", *command))[0] != 0
+    assert snapshot(files.result) == before
 
 
 @pytest.mark.parametrize("name", ["mfdca.rr", "alignment.a3m", "model_2.pdb"])
 @pytest.mark.parametrize("saved", ["folder-2", "folder-1.1.0"])
 def test_an_edited_file_is_replaced_only_when_asked(run, files, saved, name):
     shutil.copytree(SAVED / saved, files.out)
-    file, command = files.result / name, ["fold", files.fasta, "--out", files.out, "--method=mfdca", "--residues=1-20"]
+    file = files.result / name
+    command = ["fold", files.fasta, "--out", files.out, "--method=mfdca", "--residues=1-20"]
     file.write_text(edited := "".join(file.read_text().splitlines(True)[:-8]))
     status, _, said = run(*command)
-    assert status == 2 and f"{name} was edited" in said and file.read_text() == edited
+    assert status == 2
+    assert f"{name} was edited" in said
+    assert file.read_text() == edited
     if name != "alignment.a3m":
         assert run("predict", files.fasta, "--database", EXAMPLE_DATABASE, "--method=mi", "--out", files.out)[0] == 0
-        assert file.read_text() == edited and run(*command)[0] == 2
-    assert run(*command, "--database", EXAMPLE_DATABASE, "--overwrite")[0] == 0 and file.read_text() != edited
+        assert file.read_text() == edited
+        assert run(*command)[0] == 2
+    assert run(*command, "--database", EXAMPLE_DATABASE, "--overwrite")[0] == 0
+    assert file.read_text() != edited
     assert set(out_of_date(ResultFolder(files.result).record)) <= {"fusion", "fusion-offline"}
 
 
@@ -146,15 +164,19 @@ def test_a_deleted_file_comes_back_and_a_folder_without_its_arrays_still_opens(r
     run(*files.predict, *OFFLINE)
     before = snapshot(files.result)
     (files.result / "fusion-offline.rr").unlink()
-    assert run(*files.predict, *OFFLINE)[0] == 0 and snapshot(files.result) == before and len(computed) == 1
+    assert run(*files.predict, *OFFLINE)[0] == 0
+    assert snapshot(files.result) == before
+    assert len(computed) == 1
     shutil.rmtree(files.result / "data")
     record = ResultFolder(files.result).record
-    assert record.homologs.alignment.rows == 300 and record.predictions["fusion-offline"].abridged
+    assert record.homologs.alignment.rows == 300
+    assert record.predictions["fusion-offline"].abridged
 
 
 def test_a_crash_between_a_file_and_run_json_leaves_the_old_record_and_no_edit(run, files, monkeypatch):
     run(*files.predict, "--method", "mi")
-    old, real = ResultFolder(files.result).record, result_folder.write_run_json
+    old = ResultFolder(files.result).record
+    real = result_folder.write_run_json
 
     def write_only_announcements(folder, document):
         if "writing" not in document:
@@ -172,9 +194,13 @@ def test_a_crash_between_a_file_and_run_json_leaves_the_old_record_and_no_edit(r
 @pytest.mark.parametrize("saved", ["folder-1.0.0", "folder-1.1.0", "folder-2"])
 def test_a_folder_of_every_release_opens_whole(saved):
     folder = SAVED / saved / "small"
-    written, record = report(folder), ResultFolder(folder).record
-    assert record.target == SMALL and record.homologs.alignment.rows == 647 and len(record.homologs.rungs) == 3
-    assert list(record.predictions) == list(written["methods"]) and record.seconds == written["seconds"]
+    written = report(folder)
+    record = ResultFolder(folder).record
+    assert record.target == SMALL
+    assert record.homologs.alignment.rows == 647
+    assert len(record.homologs.rungs) == 3
+    assert list(record.predictions) == list(written["methods"])
+    assert record.seconds == written["seconds"]
     for name, entry in written["methods"].items():
         prediction = record.predictions[name]
         assert np.array_equal(prediction.pairs, read_contacts(folder / f"{name}.rr")[0].pairs)
@@ -188,14 +214,16 @@ def test_a_folder_of_every_release_opens_whole(saved):
 @pytest.mark.parametrize("version", ["1.0.0", "1.1.0"])
 def test_resuming_an_older_folder_leaves_its_results_their_version(run, files, version, no_language_model):
     shutil.copytree(SAVED / f"folder-{version}", files.out)
-    before, inputs = snapshot(files.result), [files.fasta, "--database", EXAMPLE_DATABASE, "--out", files.out]
+    before = snapshot(files.result)
+    inputs = [files.fasta, "--database", EXAMPLE_DATABASE, "--out", files.out]
     assert run("predict", *inputs, "--method", "mfdca", "--method", "mi")[0] == 0
     written = report(files.result)
     kept = [written, written["alignment"], written["methods"]["mfdca"], written["folding"]]
     assert {entry["versions"]["contactscope"] for entry in kept} == {version}
     assert written["methods"]["mi"]["versions"]["contactscope"] == __version__
     status, _, said = run("fold", *inputs)
-    assert status == 2 and "--overwrite" in said
+    assert status == 2
+    assert "--overwrite" in said
     assert all(snapshot(files.result)[name] == content for name, content in before.items() if name != "run.json")
 
 
@@ -212,7 +240,8 @@ def test_a_folder_from_a_later_release_is_left_alone(run, files):
     files.result.mkdir(parents=True)
     (files.result / "run.json").write_text('{"format": 99}')
     status, _, said = run(*files.predict, "--method", "mi", "--overwrite")
-    assert status == 2 and "newer ContactScope" in said
+    assert status == 2
+    assert "newer ContactScope" in said
 
 
 def test_predict_uses_the_alignment_that_the_folder_has(run, files):
@@ -245,7 +274,8 @@ def test_a_result_from_estimated_weights_is_marked_and_then_finished(run, files,
     assert run(*command, "--time-limit", 1e-6)[0] == 0
     assert not report(files.result)["methods"][method]["complete"]
     assert run(*command)[0] == run(*command, "--out", tmp_path)[0] == 0
-    finished, fresh = report(files.result), report(tmp_path / "small")
+    finished = report(files.result)
+    fresh = report(tmp_path / "small")
     assert finished["methods"][method]["complete"]
     assert finished["alignment"]["m_eff"] == fresh["alignment"]["m_eff"]
     assert (files.result / f"{method}.rr").read_text() == (tmp_path / "small" / f"{method}.rr").read_text()

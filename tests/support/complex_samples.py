@@ -29,7 +29,8 @@ NATIVE_LINES = [*atom_lines(FIRST, "A", 1), "TER", *atom_lines(SECOND, "B", 101)
 @cache
 def coevolving(rows=500):
     """Each row has substitutions of its own, and some that it makes at both residues of a contact."""
-    rng, length = np.random.default_rng(0), len(PAIR)
+    rng = np.random.default_rng(0)
+    length = len(PAIR)
     alphabets = np.array([[own, *rng.choice(list(AMINO_ACIDS.replace(own, "")), 5, False)] for own in PAIR.sequence])
     choice = rng.choice(6, (rows, length), p=[0.35, 0.13, 0.13, 0.13, 0.13, 0.13])
     for i, j in rng.permutation(np.argwhere(np.triu(DISTANCES < 7, 4))):

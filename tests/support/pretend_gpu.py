@@ -32,7 +32,8 @@ class PretendGpu(TorchDispatchMode):
         self.used = set()
 
     def __torch_dispatch__(self, operation, types, arguments=(), options=None):
-        options, name = dict(options or {}), operation.overloadpacket.__name__
+        options = dict(options or {})
+        name = operation.overloadpacket.__name__
         tensors = [each for each in tree_leaves((arguments, options)) if isinstance(each, torch.Tensor)]
         there = [each for each in tensors if isinstance(each, OnDevice)]
         here = [each for each in tensors if not isinstance(each, OnDevice) and each.ndim]

@@ -64,7 +64,8 @@ def snapshot(folder):
 @cache
 def planted_alignment(rows=300):
     """Columns vary independently, but for the `PLANTED` pairs, which mostly change together."""
-    rng, length = np.random.default_rng(0), len(SMALL)
+    rng = np.random.default_rng(0)
+    length = len(SMALL)
     alphabets = np.array([[own, *rng.choice(list(AMINO_ACIDS.replace(own, "")), 3, False)] for own in SMALL.sequence])
     choice = rng.choice(4, (rows, length), p=[0.4, 0.2, 0.2, 0.2])
     for i, j in sorted(PLANTED):

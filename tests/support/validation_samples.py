@@ -19,7 +19,8 @@ def prediction_of(backbone, blur=0.8, name="fusion"):
     """Each pair's distribution is a bell of this width, in ångströms, about its true distance."""
     distances = np.minimum(geometry.distance_matrix(backbone[:, CB]), CENTRES[-1] + 2)
     bells = np.exp(-0.5 * ((distances[..., None] - CENTRES) / blur) ** 2) * np.gradient(CENTRES) + 1e-5
-    probabilities, length = bells / bells.sum(-1, keepdims=True), len(backbone)
+    probabilities = bells / bells.sum(-1, keepdims=True)
+    length = len(backbone)
     angles = geometry.torsions(backbone)
     torsions = 0.7 / max(blur, 1) * np.nan_to_num(np.stack([np.cos(angles), np.sin(angles)], -1))
     return ContactMap.from_matrix(
@@ -62,6 +63,7 @@ def write_structure(path, backbone, first=1):
 
 def two_domains(first=slice(0, 110), inserted_at=None):
     """A backbone of two copies of a part of trypsin, far apart: one after the other, or one inside the other."""
-    one, other = NATIVE[first], NATIVE[first] + 80
+    one = NATIVE[first]
+    other = NATIVE[first] + 80
     cut = len(one) if inserted_at is None else inserted_at
     return np.concatenate([one[:cut], other, one[cut:]])

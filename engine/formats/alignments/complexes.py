@@ -27,7 +27,8 @@ _CONFLICTING_SHARE = 0.25  # of the rows, past which their names show that they 
 def _side_by_side_matches(block: Block, chains: dict[int, Target]) -> dict[int, Match]:
     """Returns the chains that lie in separate columns of the block, by their index."""
     found = {index: each[0] for index, chain in chains.items() if (each := used_matches([block], chain.sequence))}
-    matches, taken = {}, np.zeros(block.width, bool)
+    matches = {}
+    taken = np.zeros(block.width, bool)
     for index, match in sorted(found.items(), key=lambda item: (item[1].row > 0, -item[1].score)):
         columns = match.columns[match.columns >= 0]
         if taken[columns].mean() <= _SHARED_SHARE:
@@ -85,7 +86,8 @@ def read_complex_alignment(paths: Sequence[Path], target: Target) -> Alignment:
     A chain that no file has is left with its own sequence.
     """
     chains = first_copies(target)
-    groups, single_chain = list[Rows](), list[tuple[int, Match]]()
+    groups = list[Rows]()
+    single_chain = list[tuple[int, Match]]()
     for path in paths:
         found = [_side_by_side_matches(block, chains) for block in blocks_at(path, for_complex=True)]
         if not any(found):

@@ -87,7 +87,8 @@ def used_matches(blocks: Sequence[Block], sequence: str) -> list[Match]:
     """Returns the best block's match; then those of further searches with that query, or for its other domains."""
     matches = [found for block in blocks if (found := _match(block, sequence))]
     matches.sort(key=lambda match: (-match.score, match.row > 0))
-    used, covered = list[Match](), np.zeros(len(sequence), bool)
+    used = list[Match]()
+    covered = np.zeros(len(sequence), bool)
     for match in matches:
         has_same_query = used and match.row == 0 and match.block.residues(0) == used[0].block.residues(used[0].row)
         if has_same_query or covered[match.columns >= 0].sum() <= 0.1 * (match.columns >= 0).sum():
@@ -98,7 +99,8 @@ def used_matches(blocks: Sequence[Block], sequence: str) -> list[Match]:
 
 def rows_in_columns(match: Match, rows: Sequence[int]) -> np.ndarray:
     """Returns these of the block's rows on the sequence, (rows, L)."""
-    block, placed = match.block, match.columns >= 0
+    block = match.block
+    placed = match.columns >= 0
     letters = np.full((len(rows), len(match.columns)), DASH, np.uint8)
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         part = slice(start, start + _ROWS_AT_ONCE)
@@ -110,7 +112,8 @@ def rows_in_columns(match: Match, rows: Sequence[int]) -> np.ndarray:
 def _homolog_rows(match: Match) -> tuple[np.ndarray, list[str]]:
     """Returns the block's other rows on the sequence, (rows, L), with their names. Empty rows are left out."""
     block = match.block
-    own_name, own_columns = block.names[match.row], block.columns(match.row)
+    own_name = block.names[match.row]
+    own_columns = block.columns(match.row)
     others = [row for row, name in enumerate(block.names) if name != own_name or block.columns(row) != own_columns]
     letters = rows_in_columns(match, others)
     has_residues = letters.max(1, initial=DASH) > DASH
@@ -178,11 +181,13 @@ def read_queries(path: Path) -> list[Query]:
     ColabFold's header, such as "#93,87 2,1", gives the lengths of a complex's chains and how many there are of each.
     """
     queries = [
-        Query(each.names[0], _with_chain_breaks(each.residues(0), each.chain_lengths))
-        for each in blocks_at(path, keep=True)
+        Query(block.names[0], _with_chain_breaks(block.residues(0), block.chain_lengths))
+        for block in blocks_at(path, keep=True)
     ]
     header = None if path.is_dir() else _COLABFOLD_HEADER.match(next(filter(None, read_lines(path, 1500))))
-    lengths, copies = ([int(each) for each in listed.split(",")] for listed in header.groups()) if header else ([], [])
+    lengths, copies = (
+        ([int(number) for number in listed.split(",")] for listed in header.groups()) if header else ([], [])
+    )
     if sum(copies) > 1 and len(copies) == len(lengths) and sum(lengths) == len(queries[0].sequence):
         name = "" if "\t" in queries[0].name else queries[0].name
         first = Query(name, _with_chain_breaks(queries[0].sequence, lengths), tuple(copies))

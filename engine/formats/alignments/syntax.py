@@ -101,7 +101,7 @@ def _phylip(lines: Iterator[str]) -> Sections:
             continue
         has_size = alignments and (len(alignments[0]), alignments[0].get_alignment_length()) == size
         if has_size and all(re.fullmatch(r"[A-Za-z?*.-]+", str(row.seq)) for row in alignments[0]):
-            return (((row.id, str(row.seq).replace("?", "X")) for row in each) for each in alignments)
+            return (((row.id, str(row.seq).replace("?", "X")) for row in alignment) for alignment in alignments)
     if len(rows := list(_named_then_wrapped(text.split()[2:], size[1]))) == size[0]:
         return iter([iter(rows)])
     raise InputError(f"is PHYLIP, but lacks the {size[0]} rows of {size[1]} columns that it announces. Save it again.")
@@ -113,7 +113,7 @@ def _boltz_csv(lines: Iterator[str]) -> Sections:
     separator = max(",;\t", key=header.count)
     table = csv.DictReader(chain([header], lines), delimiter=separator, skipinitialspace=True)
     rows = ((row["key"] or "", row["sequence"]) for row in table if row["sequence"])
-    yield ((f"row_{n}" + f" key={key}" * key.isdigit(), row) for n, (key, row) in enumerate(rows, 1))
+    yield ((f"row_{n}" + (f" key={key}" if key.isdigit() else ""), row) for n, (key, row) in enumerate(rows, 1))
 
 
 def _alphafold_data(lines: Iterator[str]) -> Sections:

@@ -93,7 +93,10 @@ def read_columns(text: ContactText, source: str) -> list[Column]:
         raise bad_row(text, source)
     names = text.names or [""] * len(text.rows[0])
     cells = zip(*text.rows, strict=True)
-    columns = [_column(name, place, each) for place, (name, each) in enumerate(zip(names, cells, strict=True), 1)]
+    columns = [
+        _column(name, place, column_cells)
+        for place, (name, column_cells) in enumerate(zip(names, cells, strict=True), 1)
+    ]
     for column in columns:
         if not len(column.values) and not len(column.numbers) and not column.name.startswith("structure_"):
             is_text = _is_text([cell for cell in column.cells[:1000] if cell not in _MISSING])
@@ -109,5 +112,5 @@ def chosen_column(columns: Sequence[Column], choice: str, source: str) -> Column
     for column in columns:
         if choice.strip().lower() in (str(column.place), column.title):
             return column
-    titles = ", ".join(quoted(each.title) for each in columns)
+    titles = ", ".join(quoted(column.title) for column in columns)
     raise InputError(f"{source} has no such column of numbers as {quoted(choice)}. It has {titles}.")

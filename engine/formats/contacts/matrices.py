@@ -55,9 +55,11 @@ def _begins_with_a_pair(row: list[str]) -> bool:
 def text_matrix(text: ContactText, length: int | None, source: str) -> np.ndarray | None:
     """Returns the (L, L) values of a square or a triangle, NaN where it has none. None if the rows are a list."""
     rows = _without_labels(text.rows)
-    widths, count = [len(row) for row in rows], len(rows)
+    widths = [len(row) for row in rows]
+    count = len(rows)
     is_square = widths == [count] * count
-    is_lower, is_upper = widths == list(range(1, count + 1)), widths == list(range(count, 0, -1))
+    is_lower = widths == list(range(1, count + 1))
+    is_upper = widths == list(range(count, 0, -1))
     if count < MIN_LENGTH or not (is_square or is_lower or is_upper):
         if widths[0] > 2 * _WIDEST_LIST:
             raise InputError(f"{source} has {count} rows of up to {max(widths)} values. The matrix is cut short.")
@@ -129,10 +131,10 @@ def _one_triangle(matrix: np.ndarray, choice: str | None, source: str) -> np.nda
     if choice:
         return matrix if choice == "upper" else matrix.T
     pairs = np.triu_indices(len(matrix), 1)
-    upper, lower = (np.nan_to_num(each[pairs], posinf=0, neginf=0) for each in (matrix, matrix.T))
+    upper, lower = (np.nan_to_num(side[pairs], posinf=0, neginf=0) for side in (matrix, matrix.T))
     if np.ptp(lower) == 0 or np.ptp(upper) == 0:
         return matrix if np.ptp(upper) >= np.ptp(lower) else matrix.T
-    is_binary = [len(np.unique(each)) == 2 for each in (upper, lower)]
+    is_binary = [len(np.unique(triangle)) == 2 for triangle in (upper, lower)]
     if np.corrcoef(upper, lower)[0, 1] > _TRIANGLES_AGREE and is_binary[0] == is_binary[1]:
         return matrix
     answers = {"Above the diagonal": "upper", "Below the diagonal": "lower"}
@@ -147,9 +149,10 @@ def _meaning(matrix: np.ndarray, may_be_errors: bool, source: str) -> str:
     Scores are highest for neighbours in the chain, or have values that no distance has. Distances have a steady step
     between neighbours, and most others are far larger. The user is asked about anything else.
     """
-    neighbours, far = matrix.diagonal(1), matrix[np.triu_indices(len(matrix), _FAR_SEPARATION)]
+    neighbours = matrix.diagonal(1)
+    far = matrix[np.triu_indices(len(matrix), _FAR_SEPARATION)]
     has_negatives = len(np.unique(far[far < 0])) > 1  # a single one marks the unknown
-    neighbours, far = (each[np.isfinite(each) & (each > 0)] for each in (neighbours, far))
+    neighbours, far = (values[np.isfinite(values) & (values > 0)] for values in (neighbours, far))
     if len(neighbours) and np.ptp(neighbours) == 0:  # a filler, which may cover a wider band
         far = far[far != neighbours[0]]
     if has_negatives or not len(far) or np.ptp(far) == 0:

@@ -71,12 +71,12 @@ def place_by_letters(
     """Returns the placement at which a list's residue letters are the sequence's: as numbered, moved, or aligned."""
     distinct, named, which = _named_residues(numbers, letters, source)
     best = pairwise.best_offsets(sequence, named, distinct).tolist() if offset is None else [offset]
-    moved = {each: _inside(distinct + each - 1, len(sequence)) for each in best or [0]}
+    moved = {offset: _inside(distinct + offset - 1, len(sequence)) for offset in best or [0]}
     offsets = [each for each, positions in moved.items() if _fits(sequence, named, positions)]
     if offset is None and offsets[:1] != [0] and len(distinct) < _FEWEST_TO_MOVE:
         offsets = []
     if len(offsets) > 1 and offsets[0] != 0:
-        answers = {f"Residue {distinct[0]} is {distinct[0] + each}": each for each in offsets[:4]}
+        answers = {f"Residue {distinct[0]} is {distinct[0] + offset}": offset for offset in offsets[:4]}
         raise Ambiguous(f"{source} has residue letters that fit the sequence in several places.", "offset", answers)
 
     same = pairwise.agreement(sequence, named, moved[offsets[0]])[0] if offsets else 0

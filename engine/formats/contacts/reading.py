@@ -87,12 +87,15 @@ def _place_by_numbers(
     """Places a list without letters: on its header's sequence, and from there on the protein's."""
     is_part = 0 < len(text.sequence) < len(sequence)
     own_sequence = "" if is_part and offset is not None else text.sequence
-    length, notes = len(own_sequence or sequence) or None, []
+    length = len(own_sequence or sequence) or None
+    notes = []
     if offset is None and numbering.counts_from_zero(rows.numbers, text, length):
-        offset, notes = 1, ["It counts residues from 0."]
+        offset = 1
+        notes = ["It counts residues from 0."]
     positions = rows.numbers + (offset or 0) - 1
     if len(outside := np.flatnonzero(((positions < 0) | (positions >= (length or MAX_LENGTH))).any(1))):
-        (i, j), line = positions[outside[0]] + 1, text.line_numbers[outside[0]]
+        (i, j) = positions[outside[0]] + 1
+        line = text.line_numbers[outside[0]]
         raise InputError(
             f"{source}, line {line}: the pair {i}, {j} lies outside residues 1-{length or MAX_LENGTH}.",
             "Give the {sequence} that it was made for, or an {offset} to add to its numbers.",
@@ -102,13 +105,15 @@ def _place_by_numbers(
             numbering.require_part(text.sequence, sequence, source)
         else:
             own_positions, note = numbering.place_by_sequence(own_sequence, sequence, source)
-            positions, notes = own_positions[positions], [*notes, note]
+            positions = own_positions[positions]
+            notes = [*notes, note]
     offset = int(np.median(positions[positions >= 0] + 1 - rows.numbers[positions >= 0])) if is_part else offset or 0
     return numbering.Placement(positions, " ".join(filter(None, notes)), offset)
 
 
 def _from_list(name: str, text: ContactText, sequence: str, choices: Choices, source: str) -> ContactFile:
-    rows, own_sequence = read_pair_list(text, choices, source), text.sequence
+    rows = read_pair_list(text, choices, source)
+    own_sequence = text.sequence
     if rows.letters is not None and not own_sequence:
         own_sequence = numbering.sequence_of_list(rows.numbers, rows.letters, source)
     sequence = sequence or own_sequence
@@ -152,7 +157,8 @@ def _matrix_positions(
             f"{source} is a matrix of {size} residues, but the sequence has {len(sequence)}.",
             "Give the {sequence} that it was made for; or for a part, the {offset} to add to its row numbers.",
         )
-    positions, length = np.arange(size) + (offset or 0), len(sequence) or MAX_LENGTH
+    positions = np.arange(size) + (offset or 0)
+    length = len(sequence) or MAX_LENGTH
     positions[(positions < 0) | (positions >= length)] = -1
     if (positions >= 0).sum() <= MIN_SEPARATION or (not sequence and positions[-1] < 0):
         raise InputError(f"{source} lies outside residues 1-{length}.", "Give another {offset}.")
@@ -164,8 +170,10 @@ def _from_matrix(
 ) -> ContactMap:
     sequence, chain_starts = (target.sequence, target.chain_starts) if target else (own_sequence, (0,))
     positions, placement_note = _matrix_positions(len(matrix), own_sequence, sequence, choices.offset, source)
-    length, rows = len(sequence) or int(positions.max()) + 1, np.flatnonzero(positions >= 0)
-    own, placed = np.ix_(rows, rows), np.ix_(positions[rows], positions[rows])
+    length = len(sequence) or int(positions.max()) + 1
+    rows = np.flatnonzero(positions >= 0)
+    own = np.ix_(rows, rows)
+    placed = np.ix_(positions[rows], positions[rows])
     scores = np.full((length, length), np.nan, np.float32)
     if matrix.ndim == 2:
         own_scores, note = matrix_scores(matrix, choices, source)
@@ -174,7 +182,8 @@ def _from_matrix(
     bins = rosetta_distogram(matrix, source)[own]
     probabilities = np.zeros((length, length, BINS), np.float16)
     probabilities[..., -1] = 1
-    scores[placed], probabilities[placed] = bins[..., :CONTACT_BINS].sum(-1).clip(0, 1), bins
+    scores[placed] = bins[..., :CONTACT_BINS].sum(-1).clip(0, 1)
+    probabilities[placed] = bins
     return ContactMap.from_matrix(
         name, scores, chain_starts, distogram=Distogram(probabilities, np.zeros((length, length, 3), np.float16))
     )

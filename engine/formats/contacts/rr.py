@@ -49,7 +49,8 @@ def format_rr(contacts: ContactMap, target: Target, mode: int | None = None) -> 
     listed = _listed(contacts)
     if mode is not None:  # only the classic form can say that a pair lies apart
         listed = listed[contacts.is_contact[listed]]
-    pairs, confidence = contacts.pairs[listed], contacts.confidence[listed].tolist()
+    pairs = contacts.pairs[listed]
+    confidence = contacts.confidence[listed].tolist()
     header = ["PFRMAT RR", f"TARGET {target.id}", AUTHOR]
     header += [] if contacts.complete else [UNFINISHED]
     for chain, start in zip(target.chains, target.chain_starts, strict=True) if target.is_complex else ():

@@ -53,7 +53,8 @@ def format_chimerax(links: Sequence[Link], structure: str) -> str:
     """Returns a ChimeraX script that draws the links. Its first line tells the user to open `structure`."""
 
     def select(atom: Atom) -> str:
-        chain, residue_and_name = _sanitised(atom.chain), f":{_sanitised(atom.residue)}@{atom.name}"
+        chain = _sanitised(atom.chain)
+        residue_and_name = f":{_sanitised(atom.residue)}@{atom.name}"
         if chain and not chain.isalnum():  # "/A-2" would be a range of chains
             return f'(#1{residue_and_name} & ::chain_id=="{chain}")'
         return f"#1/{chain}{residue_and_name}" if chain else f"#1{residue_and_name}"

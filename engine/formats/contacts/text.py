@@ -44,7 +44,7 @@ def _split(lines: Iterable[str], separator: str) -> list[list[str]]:
 
 
 def _numbers_in(fields: list[str]) -> int:
-    return sum(bool(_NUMBER.fullmatch(each) or RESIDUE_ID.fullmatch(each)) for each in fields)
+    return sum(bool(_NUMBER.fullmatch(field) or RESIDUE_ID.fullmatch(field)) for field in fields)
 
 
 def _separator(line: str) -> str:
@@ -55,7 +55,7 @@ def _separator(line: str) -> str:
 def _is_row(line: str) -> bool:
     """Returns whether the line is data, rather than a title or the columns' names."""
     (fields,) = _split([line], _separator(line))
-    words = [each for each in fields if re.fullmatch(r"[a-z]{2,3}|\D{4,}", each) and not _NUMBER.fullmatch(each)]
+    words = [field for field in fields if re.fullmatch(r"[a-z]{2,3}|\D{4,}", field) and not _NUMBER.fullmatch(field)]
     return _numbers_in(fields) > max(1, len(words)) or ("." in line and bool(_NUMBER.fullmatch(line)))
 
 
@@ -68,16 +68,20 @@ def _read_table(text: ContactText, lines: list[str], line_before: str) -> None:
     """Fills in the rows, and the columns' names if the line before the rows has as many fields."""
     separator = _separator(max(lines[0], lines[-1], key=len))  # a triangle begins or ends with one value
     text.rows = _split(lines, separator)
-    candidates = [_split([line_before.lstrip("# ").lower()], each)[0] for each in (separator, " ")]
-    names = next((each for each in candidates if len(each) == len(text.rows[0])), [])
+    candidates = [_split([line_before.lstrip("# ").lower()], candidate)[0] for candidate in (separator, " ")]
+    names = next((candidate for candidate in candidates if len(candidate) == len(text.rows[0])), [])
     text.names = [name.lstrip("#") for name in names]
     text.names_begin_with_hash = "#i" in line_before.lower()
 
 
 def split_contact_text(path: Path, model: int) -> ContactText:
     """Returns the file's header, and the rows of one model, counted from 1."""
-    text, lines = ContactText(), list[str]()
-    line_before, in_rows, in_sequence, has_end = "", False, False, False
+    text = ContactText()
+    lines = list[str]()
+    line_before = ""
+    in_rows = False
+    in_sequence = False
+    has_end = False
     for number, line in enumerate(map(str.strip, read_lines(path, 200)), 1):
         if not line.strip(",;\t"):
             continue
@@ -88,13 +92,15 @@ def split_contact_text(path: Path, model: int) -> ContactText:
             text.sequence += line.upper().rstrip("*")
             continue
         if line.upper().rstrip(",;\t") in ("END", "ENDMDL"):
-            in_rows, has_end = False, True
+            in_rows = False
+            has_end = True
         elif _KEYWORD.match(line) and not (line[0].isalpha() and re.search(r"[,;]\w", line[:12])):
             in_rows = in_rows and not line.upper().startswith(("MODEL", "PFRMAT"))
             text.header += [] if text.model_count else [line]
         elif in_rows or _is_row(line):
             text.model_count += not in_rows
-            in_rows, has_end = True, False
+            in_rows = True
+            has_end = False
             if text.model_count == model:
                 lines.append(line)
                 text.line_numbers.append(number)

@@ -18,11 +18,13 @@ def record_lines(lines: Iterable[str], has_titles: bool = False) -> Iterator[tup
         if line.startswith(">"):
             if header is not None or body:
                 yield header or "", body
-            header, body = line[1:].strip(), []
+            header = line[1:].strip()
+            body = []
             title_is_due = has_titles and header[2:3] == ";"
             header = header[3:].strip() if title_is_due else header
         elif title_is_due and not _RESIDUES_ALONE.fullmatch(line):
-            header, title_is_due = f"{header} {line}".strip(), False
+            header = f"{header} {line}".strip()
+            title_is_due = False
         elif line and not line.startswith(("#", ";")) and not (has_titles and line[1:2] == ";"):
             body.append(line)
             title_is_due = False

@@ -54,7 +54,8 @@ def _words(runs: Sequence[_Run]) -> list[_Run]:
     is_wrapped = len(runs) > 1 and len(runs[-2].letters) == usual and (len(bulk) > usual or usual in _USUAL_WIDTHS)
 
     def is_word(run: _Run) -> bool:
-        letters, is_last = run.letters, run is runs[-1]
+        letters = run.letters
+        is_last = run is runs[-1]
         is_capitalised = re.fullmatch(r"[A-Z][a-z]{2,}(-\w+)*", run.text.strip(".,:;()"))
         if _NEVER_RESIDUES.search(letters) or (is_capitalised and (mostly_upper or set(letters) & set("jo"))):
             return True
@@ -70,7 +71,8 @@ def _words(runs: Sequence[_Run]) -> list[_Run]:
 
 def _stray_lines(runs: Sequence[_Run], lines: Sequence[str]) -> list[_Run]:
     """Returns the short lines outside the sequence's wrapping: before it, after its end, or with a number."""
-    usual, numbered = _usual_length(runs), [number for number, line in enumerate(lines) if re.search(r"\d", line)]
+    usual = _usual_length(runs)
+    numbered = [number for number, line in enumerate(lines) if re.search(r"\d", line)]
     stray = [runs[0]] if len(runs) > 1 and runs[0].line != runs[1].line else []
     if len(runs) > 2 and runs[-1].line != runs[-2].line and len(runs[-2].letters) < usual:
         stray.append(runs[-1])
@@ -81,7 +83,8 @@ def _stray_lines(runs: Sequence[_Run], lines: Sequence[str]) -> list[_Run]:
 
 def _prose(runs: Sequence[_Run]) -> list[_Run]:
     """Returns the runs of lines that are spaced like a sentence, not like the blocks of a sequence."""
-    usual, by_line = _usual_length(runs), dict[int, list[_Run]]()
+    usual = _usual_length(runs)
+    by_line = dict[int, list[_Run]]()
     for run in runs:
         by_line.setdefault(run.line, []).append(run)
     prose = []

@@ -20,7 +20,8 @@ def read_secondary(path: Path, target: Target) -> str:
     elif any(line.lstrip().startswith("Pred:") for line in lines):
         sequence, states = ("".join(re.findall(rf"{key}: *(\S+)", "\n".join(lines))) for key in ("AA", "Pred"))
     else:
-        sequence, states = "", "".join(["", *(text for _, text in records(lines))][-1].split())
+        sequence = ""
+        states = "".join(["", *(text for _, text in records(lines))][-1].split())
     states = states.upper().translate(_THREE_STATES)
     if not re.fullmatch("[HEC]+", states):
         raise InputError(f"{path} is not secondary structure. Give a PSIPRED file, or a line of H, E and C.")

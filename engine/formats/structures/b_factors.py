@@ -12,18 +12,22 @@ _PDB_CHAIN_ID, _PDB_RESIDUE_NAME, _PDB_ATOMS = 1, 3, 99_999  # the most that a P
 
 
 def _labelled_model(parsed: Parsed, number: int, by_place: dict[tuple[float, ...], float]) -> gemmi.Model:
-    by_label, model = dict[tuple[str, int, str], float](), gemmi.Model(number)
+    by_label = dict[tuple[str, int, str], float]()
+    model = gemmi.Model(number)
     for residue in parsed.residues:
-        ca, label = residue.atoms.find_atom("CA", "*"), (residue.chain_id, residue.piece, str(residue.atoms.seqid))
+        ca = residue.atoms.find_atom("CA", "*")
+        label = (residue.chain_id, residue.piece, str(residue.atoms.seqid))
         if ca and (place := tuple(np.round(ca.pos.tolist(), 2).tolist())) in by_place:
             by_label[label] = by_place[place]
         value = by_label.get(label, 0) if ca else 0  # a second residue type at one place shares the first's
         if not len(model) or model[-1].name != residue.chain_id:
             model.add_chain(gemmi.Chain(residue.chain_id))
         copy = model[-1].add_residue(residue.atoms)
-        copy.segment, copy.subchain = residue.segment, ""
+        copy.segment = residue.segment
+        copy.subchain = ""
         for atom in copy:
-            atom.b_iso, atom.aniso = round(value, 2), gemmi.SMat33f(0, 0, 0, 0, 0, 0)
+            atom.b_iso = round(value, 2)
+            atom.aniso = gemmi.SMat33f(0, 0, 0, 0, 0, 0)
     return model
 
 
@@ -36,7 +40,8 @@ def with_b_factors(models: Sequence[Parsed], ca_atoms: np.ndarray, values: np.nd
         structure.add_model(_labelled_model(parsed, number, by_place))
     with suppress(RuntimeError, ValueError):  # an impossible cell
         crystal = gemmi.read_pdb_string(models[0].crystal + "\n")
-        structure.cell, structure.spacegroup_hm = crystal.cell, crystal.spacegroup_hm
+        structure.cell = crystal.cell
+        structure.spacegroup_hm = crystal.spacegroup_hm
     structure.setup_entities()
     return structure
 

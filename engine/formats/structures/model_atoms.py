@@ -32,8 +32,11 @@ def residue_id(label: str) -> gemmi.SeqId:
 
 def _add_atom(residue: gemmi.Residue, name: str, point: np.ndarray, b_factor: float, occupancy: float) -> None:
     atom = gemmi.Atom()
-    atom.name, atom.element, atom.pos = name, gemmi.Element(name[0]), gemmi.Position(*point)
-    atom.occ, atom.b_iso = occupancy, round(float(b_factor), 2)
+    atom.name = name
+    atom.element = gemmi.Element(name[0])
+    atom.pos = gemmi.Position(*point)
+    atom.occ = occupancy
+    atom.b_iso = round(float(b_factor), 2)
     residue.add_atom(atom)
 
 
@@ -45,12 +48,17 @@ def _terminal_oxygen(atoms: np.ndarray) -> np.ndarray:
 
 def model_chain(name: str, model: Model, target: Target, members: np.ndarray, b_factors: np.ndarray) -> gemmi.Chain:
     """Returns these of the model's residues, given by index, with (n,) B-factors. Unplaced ones have no occupancy."""
-    chain, all_atoms, starts = gemmi.Chain(name), model.atoms, np.array(target.chain_starts)
+    chain = gemmi.Chain(name)
+    all_atoms = model.atoms
+    starts = np.array(target.chain_starts)
     ends = {*(starts - 1).tolist(), int(model.positions[-1])}
     for index in members:
-        position, atoms, residue = int(model.positions[index]), all_atoms[index], gemmi.Residue()
+        position = int(model.positions[index])
+        atoms = all_atoms[index]
+        residue = gemmi.Residue()
         residue.name, residue.seqid = residue_name(target.sequence[position]), residue_id(target.numbering[position])
-        residue.het_flag, residue.entity_type = "A", gemmi.EntityType.Polymer
+        residue.het_flag = "A"
+        residue.entity_type = gemmi.EntityType.Polymer
         residue.label_seq = position - int(starts[starts <= position][-1]) + 1
         points = dict(zip(atom_names(target.sequence[position]), atoms, strict=False))
         if np.array_equal(atoms[CB], atoms[CA]):
@@ -76,8 +84,10 @@ def model_structure(model: Model, target: Target, title: str) -> gemmi.Structure
         if len(members):
             chain = model_chain(model_label(target, span.start)[0], model, target, members, model.confidence)
             entity = gemmi.Entity(str(number + 1))
-            entity.entity_type, entity.polymer_type = gemmi.EntityType.Polymer, gemmi.PolymerType.PeptideL
-            entity.subchains, entity.full_sequence = [chain.name], list(map(residue_name, target.sequence[span]))
+            entity.entity_type = gemmi.EntityType.Polymer
+            entity.polymer_type = gemmi.PolymerType.PeptideL
+            entity.subchains = [chain.name]
+            entity.full_sequence = list(map(residue_name, target.sequence[span]))
             for residue in chain:
                 residue.subchain = chain.name
             structure[0].add_chain(chain)
@@ -91,7 +101,8 @@ def annotate(structure: gemmi.Structure, model: Model, target: Target) -> None:
 
     A stretch that is not placed gets no helix and no strand.
     """
-    sequence, backbone = "".join(target.sequence[position] for position in model.positions), model.backbone
+    sequence = "".join(target.sequence[position] for position in model.positions)
+    backbone = model.backbone
 
     def address(index: int, atom: str = "") -> gemmi.AtomAddress:
         chain, number = model_label(target, int(model.positions[index]))
@@ -100,25 +111,34 @@ def annotate(structure: gemmi.Structure, model: Model, target: Target) -> None:
     bonds = {(i, j) for i, j in hydrogen_bonds(backbone, sequence) if not model.unplaced[[i, j]].any()}
     for span in helices(bonds, len(sequence)):
         helix = gemmi.Helix()
-        helix.start, helix.end, helix.length = address(span[0]), address(span[-1]), len(span)
+        helix.start = address(span[0])
+        helix.end = address(span[-1])
+        helix.length = len(span)
         helix.pdb_helix_class = gemmi.Helix.HelixClass.RAlpha
         structure.helices.append(helix)
     for number, (first, second, is_parallel) in enumerate(strand_pairs(bonds), 1):
         sheet = gemmi.Sheet(str(number))
         for name, span, sense in (("1", first, 0), ("2", second, 1 if is_parallel else -1)):
             strand = gemmi.Sheet.Strand()
-            strand.name, strand.start, strand.end, strand.sense = name, address(span[0]), address(span[-1]), sense
+            strand.name = name
+            strand.start = address(span[0])
+            strand.end = address(span[-1])
+            strand.sense = sense
             sheet.strands.append(strand)
         structure.sheets.append(sheet)
     for number, (i, j) in enumerate(disulfides(model.atoms, sequence).tolist(), 1):
         bond = gemmi.Connection()
-        bond.name, bond.type, bond.asu = f"disulf{number}", gemmi.ConnectionType.Disulf, gemmi.Asu.Same
+        bond.name = f"disulf{number}"
+        bond.type = gemmi.ConnectionType.Disulf
+        bond.asu = gemmi.Asu.Same
         bond.partner1, bond.partner2 = address(i, "SG"), address(j, "SG")
         structure.connections.append(bond)
     omegas = np.degrees(dihedral(backbone[:-1, CA], backbone[:-1, C], backbone[1:, N], backbone[1:, CA]))
     is_bonded = np.linalg.norm(backbone[:-1, C] - backbone[1:, N], axis=1) < BONDED_CA_DISTANCE / 2
     for index in np.flatnonzero(is_bonded & (np.abs(omegas) < 90)).tolist():
         peptide = gemmi.CisPep()
-        peptide.partner_c, peptide.partner_n, peptide.model_num = address(index), address(index + 1), 1
+        peptide.partner_c = address(index)
+        peptide.partner_n = address(index + 1)
+        peptide.model_num = 1
         peptide.reported_angle = round(float(omegas[index]), 2)
         structure.cispeps.append(peptide)

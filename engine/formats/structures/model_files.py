@@ -103,8 +103,8 @@ def _add_modelcif(block: gemmi.cif.Block, structure: gemmi.Structure, model: Mod
     add("_software", "pdbx_ordinal name classification", [(1, "ContactScope", "model building")])
     add("_ma_software_group", "ordinal_id group_id software_id", [(1, 1, 1)])
     add("_ma_data", "id name content_type", [(1, "sequence", "target"), (2, "model", "model coordinates")])
-    add("_ma_target_entity", "entity_id data_id origin", [(each.name, 1, False) for each in structure.entities])
-    add("_ma_target_entity_instance", "asym_id entity_id", [(chain, each.name) for chain, each in entities.items()])
+    add("_ma_target_entity", "entity_id data_id origin", [(entity.name, 1, False) for entity in structure.entities])
+    add("_ma_target_entity_instance", "asym_id entity_id", [(chain, entity.name) for chain, entity in entities.items()])
     add("_ma_protocol_step", "ordinal_id protocol_id step_id method_type software_group_id", [(1, 1, 1, "modeling", 1)])
     model_row = (1, 1, 1, "model", 2, "Ab initio model")
     add("_ma_model_list", "ordinal_id model_id model_group_id model_name data_id model_type", [model_row])
@@ -115,7 +115,11 @@ def _add_modelcif(block: gemmi.cif.Block, structure: gemmi.Structure, model: Mod
     if model.expected_tm_score is not None:
         metrics.append((3, "pTM", "pTM", "global"))
         overall.append((2, 1, 3, f"{model.expected_tm_score:.3f}"))
-    residues = [(each.subchain, each.label_seq, each.name, each[0].b_iso) for chain in structure[0] for each in chain]
+    residues = [
+        (residue.subchain, residue.label_seq, residue.name, residue[0].b_iso)
+        for chain in structure[0]
+        for residue in chain
+    ]
     local = [(number, 1, *residue, 1, f"{value:.2f}") for number, (*residue, value) in enumerate(residues, 1)]
     add("_ma_qa_metric", "id name type mode", metrics)
     add("_ma_qa_metric_global", "ordinal_id model_id metric_id metric_value", overall)
@@ -157,7 +161,8 @@ def format_search_model(model: Model, target: Target, domains: Sequence[np.ndarr
             f"No domain of this model has {_SMALLEST_DOMAIN} residues with a confidence of {_LEAST_CONFIDENCE} or "
             "more, so it would not serve for molecular replacement. A deeper alignment may give a better model."
         )
-    structure, b_factors = gemmi.Structure(), 8 * np.pi**2 / 3 * expected_shift(model.confidence) ** 2
+    structure = gemmi.Structure()
+    b_factors = 8 * np.pi**2 / 3 * expected_shift(model.confidence) ** 2
     structure.info["_struct.title"] = "SEARCH MODEL FOR MOLECULAR REPLACEMENT"
     structure.add_model(gemmi.Model(1))
     remarks = [

@@ -43,7 +43,7 @@ class PredictionJob(NamedTuple):
 
 
 def _existing(*paths: Path) -> tuple[Path, ...]:
-    return tuple(each for path in paths for each in (path, Path(f"{path}.gz")) if each.is_file())
+    return tuple(file for path in paths for file in (path, Path(f"{path}.gz")) if file.is_file())
 
 
 def _matches(folder: Path, pattern: str) -> list[re.Match[str]]:
@@ -72,7 +72,7 @@ def _colabfold(folder: Path) -> Iterator[PredictionJob]:
 def _search_folders(folder: Path) -> list[Path]:
     """Returns AlphaFold 2's folder of searches, or the one for each chain of a complex."""
     searches = folder / "msas"
-    return [each for each in (searches, *sorted(searches.glob("*/"))) if each.is_dir() and alignment_parts(each)]
+    return [place for place in (searches, *sorted(searches.glob("*/"))) if place.is_dir() and alignment_parts(place)]
 
 
 def _alphafold2(folder: Path) -> Iterator[PredictionJob]:
@@ -124,7 +124,8 @@ def _protenix_and_openfold(folder: Path) -> Iterator[PredictionJob]:
     jobs: dict[str, dict[ModelFiles, Sequence[Path]]] = {}
     for place in (folder, *sorted(folder.glob("seed_*/")), *sorted(folder.glob("seed_*/predictions/"))):
         for match in _matches(place, pattern):
-            run, sample = match["job"] + (match["seed"] or ""), match["sample"]
+            run = match["job"] + (match["seed"] or "")
+            sample = match["sample"]
             summaries = _existing(
                 place / f"{run}_summary_confidence{sample}.json", place / f"{run}{sample}_confidences_aggregated.json"
             )
@@ -132,7 +133,7 @@ def _protenix_and_openfold(folder: Path) -> Iterator[PredictionJob]:
             if summaries:
                 jobs.setdefault(match["job"], {})[ModelFiles(place / match[0], details)] = summaries
     for job, samples in jobs.items():
-        searches = [each for each in sorted(folder.glob("msa/*/")) if each.is_dir() and alignment_parts(each)]
+        searches = [search for search in sorted(folder.glob("msa/*/")) if search.is_dir() and alignment_parts(search)]
         yield PredictionJob(job, _by_ranking_score(samples), searches)
 
 
@@ -158,7 +159,7 @@ def _sample_folders(folder: Path) -> list[Path]:
 def _alphafold3(folder: Path) -> Iterator[PredictionJob]:
     """The model at the top of the folder is a copy of the best sample."""
     best = [folder / match[0] for match in _matches(folder, rf".+_model{_STRUCTURE}")]
-    samples = [sorted(each.glob("*model.cif*")) for each in _sample_folders(folder)]
+    samples = [sorted(sample.glob("*model.cif*")) for sample in _sample_folders(folder)]
     if not samples and not any(folder.glob("*_confidences.json*")):
         return
     files = [*(samples[0][:1] or best if samples else best), *(found[0] for found in samples[1:] if found)]
@@ -179,7 +180,7 @@ def _server_and_boltz(folder: Path) -> Iterator[PredictionJob]:
             names = f"{job}_full_data_{match['rank']}.json", f"pae_{model}.npz", f"plddt_{model}.npz"
             models.append(ModelFiles(folder / match[0], _existing(*(folder / name for name in names))))
         summaries = f"{escape(job)}_summary_confidences_*.json", f"confidence_{escape(job)}_model_*.json"
-        if any(model.confidences for model in models) or any(any(folder.glob(each)) for each in summaries):
+        if any(model.confidences for model in models) or any(any(folder.glob(pattern)) for pattern in summaries):
             alignments = [
                 *folder.glob(f"msas/{escape(job)}_unpaired_msa_*.a3m"),
                 *(folder.absolute().parent.parent / "msa").glob(f"{escape(job)}_[0-9]*.csv"),
@@ -207,9 +208,9 @@ def find_jobs(folder: Path) -> list[PredictionJob]:
     """Returns the predictions in a folder; or if it has none, those in its folders. No structure is read."""
     for pattern in ("", "predictions/*/", "*/"):
         jobs = []
-        for each in sorted(filter(Path.is_dir, folder.glob(pattern))) if pattern else [folder]:
+        for place in sorted(filter(Path.is_dir, folder.glob(pattern))) if pattern else [folder]:
             with suppress(PermissionError):
-                jobs += _jobs_in(each)
+                jobs += _jobs_in(place)
         if jobs:
             return jobs
     return []

@@ -48,7 +48,8 @@ def _amino_acids(residues: Sequence[Residue]) -> Iterator[_AminoAcid]:
     """Yields those that have a CA. Of two residue types at one place, as in a mixed crystal, the first is taken."""
     previous = None
     for residue in residues:
-        atoms, place = residue.atoms, (residue.chain_id, residue.piece, str(residue.atoms.seqid))
+        atoms = residue.atoms
+        place = (residue.chain_id, residue.piece, str(residue.atoms.seqid))
         ca = atoms.find_atom("CA", "*")
         letter = _standard_letter(atoms.name) or ("X" if all(atoms.find_atom(name, "*") for name in ATOMS[:3]) else "")
         if (
@@ -82,14 +83,17 @@ def _stretches(members: Sequence[_AminoAcid]) -> list[list[_AminoAcid]]:
 def _follows_in(full_sequence: str, molecule: Sequence[_AminoAcid], stretch: Sequence[_AminoAcid]) -> bool:
     """Returns whether the stated sequence has the end of the molecule, and after that the start of the stretch."""
     last_stretch = _stretches(molecule[-_REPEAT:])[-1]
-    end, start = _letters(last_stretch), _letters(stretch[:_REPEAT])
+    end = _letters(last_stretch)
+    start = _letters(stretch[:_REPEAT])
     return len(start) > 3 and end in full_sequence and start in full_sequence.partition(end)[2]
 
 
 def _continues(molecule: Sequence[_AminoAcid], stretch: Sequence[_AminoAcid], full_sequences: Sequence[str]) -> bool:
     """Returns whether a stretch is more of this molecule, after unresolved residues."""
-    last, first = molecule[-1], stretch[0]
-    distance, numbered_gap = last.ca.dist(first.ca), first.number - last.number - 1
+    last = molecule[-1]
+    first = stretch[0]
+    distance = last.ca.dist(first.ca)
+    numbered_gap = first.number - last.number - 1
     in_one_piece = last.residue.piece == first.residue.piece
     numbers_recur = _labels(molecule) & _labels(stretch)
     gap_is_numbered = numbered_gap >= max(1, fewest_missing(distance))
@@ -177,7 +181,10 @@ def protein_molecules(parsed: Parsed) -> tuple[Chain, ...]:
             if len(molecule) > 1 or molecule[0].residue.atoms.het_flag != "H":
                 chains.append(_chain(molecule, stated))
     # A segment is not needed where the chain id is enough, and in old files it is the entry's code.
-    return tuple(replace(each, segment="") if each.id == each.file_id else each for each in with_unique_ids(chains))
+    return tuple(
+        replace(molecule, segment="") if molecule.id == molecule.file_id else molecule
+        for molecule in with_unique_ids(chains)
+    )
 
 
 def _stated_letters(names: Sequence[str]) -> str:

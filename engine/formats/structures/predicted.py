@@ -59,11 +59,14 @@ def _tokens(parsed: Parsed, structure: Structure, count: int) -> np.ndarray | No
         return np.arange(count)
     protein = set(wanted)
     for splits_modified in (True, False):
-        first_token, total = {}, 0
+        first_token = {}
+        total = 0
         for residue in parsed.residues:
-            key, known = (residue.chain_id, residue.atoms.seqid.num), gemmi.find_tabulated_residue(residue.atoms.name)
+            key = (residue.chain_id, residue.atoms.seqid.num)
+            known = gemmi.find_tabulated_residue(residue.atoms.name)
             is_whole = (known and known.is_standard()) or (key in protein and not splits_modified)
-            first_token[key], total = total, total + (1 if is_whole else len(residue.atoms))
+            first_token[key] = total
+            total = total + (1 if is_whole else len(residue.atoms))
         if total == count:
             return np.array([first_token[key] for key in wanted])
     return None

@@ -29,7 +29,8 @@ def _in_percent(chain: Chain) -> Chain:
 
 def structure_from(parsed: Parsed, path: Path) -> Structure:
     """Returns the protein molecules of a parsed file, named after it."""
-    chains, name = protein_molecules(parsed), "input" if is_pipe(path) else path.name
+    chains = protein_molecules(parsed)
+    name = "input" if is_pipe(path) else path.name
     if not chains:
         raise InputError(f"{path} has no protein atoms. Give a structure in PDB or mmCIF format.")
     if parsed.is_folded_here:
@@ -64,7 +65,8 @@ def _overlaps(structure: Structure, others: Sequence[Structure]) -> bool:
 
 def _as_one_assembly(members: Sequence[Member]) -> Member:
     """Returns the models as one structure, in which the second chain A is A*2. Its operators have been applied."""
-    chains, seen = [], Counter[str]()
+    chains = []
+    seen = Counter[str]()
     for chain in (chain for member in members for chain in member.structure.chains):
         seen[chain.id] += 1
         chains.append(chain if seen[chain.id] == 1 else replace(chain, id=f"{chain.id}*{seen[chain.id]}"))

@@ -76,7 +76,8 @@ class _PieceCounter:
     def add(self, group: Hashable, residue: Hashable, atom: Hashable) -> int:
         if group != self._group or (residue != self._residue and (residue, atom) in self._seen):
             self.end_piece()
-        self._group, self._residue = group, residue
+        self._group = group
+        self._residue = residue
         self._seen.add((residue, atom))
         return self.piece
 
@@ -99,12 +100,14 @@ def _pdb_models(lines: Sequence[str]) -> list[list[str]]:
 def _long_chain_ids(lines: Sequence[str]) -> set[str]:
     """Returns the chain ids of two letters. Their first is in the column that a residue name of four would end in."""
     amino_acids = {line[17:22] for line in lines if re.fullmatch(rf"({_AMINO_ACIDS})\S\S", line[17:22])}
-    return {each[3:] for each in amino_acids if not _FOUR_LETTER_NAME.fullmatch(each[:4])}
+    return {acid[3:] for acid in amino_acids if not _FOUR_LETTER_NAME.fullmatch(acid[:4])}
 
 
 def _parse_pdb(header: Sequence[str], lines: Sequence[str]) -> tuple[gemmi.Structure, list[Residue]]:
-    counter, long_ids = _PieceCounter(), _long_chain_ids(lines)
-    kept, segments = list(header), dict[str, tuple[int, str]]()
+    counter = _PieceCounter()
+    long_ids = _long_chain_ids(lines)
+    kept = list(header)
+    segments = dict[str, tuple[int, str]]()
     for line in lines:
         if line.startswith("TER"):
             counter.end_piece()
@@ -120,7 +123,9 @@ def _parse_pdb(header: Sequence[str], lines: Sequence[str]) -> tuple[gemmi.Struc
         kept.append(f"{line[:72].encode('ascii', 'replace').decode():<72}{tag}")
     structure = gemmi.read_pdb_string("\n".join([*kept, ""]))
     chains = structure[0] if len(structure) else ()
-    return structure, [Residue(each, chain.name, *segments[each.segment]) for chain in chains for each in chain]
+    return structure, [
+        Residue(residue, chain.name, *segments[residue.segment]) for chain in chains for residue in chain
+    ]
 
 
 def _pdb_parsers(lines: Sequence[str]) -> list[_Parser]:
@@ -154,7 +159,7 @@ def _atom_columns(all_columns: dict[str, list], rows: Sequence[int]) -> dict[str
 
 def _mmcif_parsers(lines: Sequence[str]) -> list[_Parser]:
     document = gemmi.cif.read_string("\n".join([*lines, ""]))
-    block = next((each for each in document if each.find_mmcif_category("_atom_site.")), document[0])
+    block = next((block for block in document if block.find_mmcif_category("_atom_site.")), document[0])
     columns = block.get_mmcif_category("_atom_site.", raw=True)
     if not columns:
         return [lambda: (gemmi.Structure(), [])]
@@ -167,8 +172,9 @@ def _mmcif_parsers(lines: Sequence[str]) -> list[_Parser]:
 def _parse_mmcif(
     block: gemmi.cif.Block, all_columns: dict[str, list], rows: Sequence[int]
 ) -> tuple[gemmi.Structure, list[Residue]]:
-    columns, counter = _atom_columns(all_columns, rows), _PieceCounter()
-    chain_ids = ["" if each in ".?" else gemmi.cif.as_string(each) for each in columns["auth_asym_id"]]
+    columns = _atom_columns(all_columns, rows)
+    counter = _PieceCounter()
+    chain_ids = ["" if chain_id in ".?" else gemmi.cif.as_string(chain_id) for chain_id in columns["auth_asym_id"]]
     insertions = columns.get("pdbx_PDB_ins_code", ["?"] * len(chain_ids))
     residues = zip(chain_ids, columns["auth_seq_id"], insertions, columns["label_comp_id"], strict=True)
     atoms = zip(columns["label_atom_id"], columns["label_alt_id"], strict=True)
@@ -180,7 +186,7 @@ def _parse_mmcif(
     _fill_sequences(structure, block)
     chains = structure[0] if len(structure) else ()
     return structure, [
-        Residue(each, chain_of_piece[chain.name], int(chain.name), "") for chain in chains for each in chain
+        Residue(residue, chain_of_piece[chain.name], int(chain.name), "") for chain in chains for residue in chain
     ]
 
 
@@ -196,7 +202,7 @@ def _fill_sequences(structure: gemmi.Structure, block: gemmi.cif.Block) -> None:
 def _full_sequences(structure: gemmi.Structure, residues: Sequence[Residue]) -> dict[str, list[list[str]]]:
     """gemmi names an entity of a PDB file after its chain. One of an mmCIF file lists its subchains."""
     sequences: dict[str, list[list[str]]] = {}
-    for chain_id, subchain in dict.fromkeys((each.chain_id, each.atoms.subchain) for each in residues):
+    for chain_id, subchain in dict.fromkeys((residue.chain_id, residue.atoms.subchain) for residue in residues):
         for entity in structure.entities:
             if entity.full_sequence and (subchain in entity.subchains if subchain else entity.name == chain_id):
                 sequences.setdefault(chain_id, []).append(list(map(gemmi.Entity.first_mon, entity.full_sequence)))
@@ -205,12 +211,15 @@ def _full_sequences(structure: gemmi.Structure, residues: Sequence[Residue]) -> 
 
 def _assemblies(structure: gemmi.Structure, residues: Sequence[Residue]) -> tuple[Assembly, ...]:
     """Returns the stated assemblies. A PDB file's name chains, and an mmCIF file's name subchains."""
-    chain_ids = {each.atoms.subchain: each.chain_id for each in residues if each.atoms.find_atom("CA", "*")}
+    chain_ids = {residue.atoms.subchain: residue.chain_id for residue in residues if residue.atoms.find_atom("CA", "*")}
     assemblies = []
     for assembly in structure.assemblies:
         placements = []
         for generator in assembly.generators:
-            names = [*generator.chains, *(chain_ids[each] for each in generator.subchains if each in chain_ids)]
+            names = [
+                *generator.chains,
+                *(chain_ids[subchain] for subchain in generator.subchains if subchain in chain_ids),
+            ]
             for operator in generator.operators:
                 matrix = np.column_stack([operator.transform.mat.tolist(), operator.transform.vec.tolist()])
                 placements += [Placement(name, tuple(matrix.ravel().tolist())) for name in names]
@@ -220,7 +229,8 @@ def _assemblies(structure: gemmi.Structure, residues: Sequence[Residue]) -> tupl
 
 def _crystal_record(structure: gemmi.Structure) -> str:
     empty = gemmi.Structure()
-    empty.cell, empty.spacegroup_hm = structure.cell, structure.spacegroup_hm
+    empty.cell = structure.cell
+    empty.spacegroup_hm = structure.spacegroup_hm
     return empty.make_pdb_string()
 
 
@@ -232,7 +242,8 @@ class StructureFile:
     """A PDB or mmCIF file. Each of its models is parsed when it is asked for."""
 
     def __init__(self, path: Path) -> None:
-        self.path, self._type = path, identify(path)
+        self.path = path
+        self._type = identify(path)
         if self._type.kind != Kind.STRUCTURE and self._type.format not in (Format.BARE, Format.TABLE):
             raise wrong_kind(path, self._type, _WANTED)
         lines = [line for line in read_lines(path, 400) if line]

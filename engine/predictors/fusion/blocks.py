@@ -124,7 +124,8 @@ class Downsample(nn.Module):
     def forward(self, pair: Tensor) -> Tensor:
         if pair.shape[1] % 2:
             pair = F.pad(pair, (0, 0, 0, 1, 0, 1), "replicate")
-        batch, half = len(pair), pair.shape[1] // 2
+        batch = len(pair)
+        half = pair.shape[1] // 2
         cells = layer_norm(pair).reshape(batch, half, 2, half, -1).transpose(2, 3)
         return self.merge(cells.flatten(3))
 

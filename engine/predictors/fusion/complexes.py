@@ -20,8 +20,10 @@ def predict_complex(
     alignment: Alignment, model: FusionModel | None, device: torch.device, job: Job, window: int
 ) -> ChainResult:
     """Returns the prediction for an alignment of distinct chains. Its `rows` are the paired ones."""
-    spans, length = alignment.chain_spans, alignment.length
-    distance, orientation = np.zeros((length, length, BINS), np.float32), np.zeros((length, length, 3), np.float32)
+    spans = alignment.chain_spans
+    length = alignment.length
+    distance = np.zeros((length, length, BINS), np.float32)
+    orientation = np.zeros((length, length, 3), np.float32)
     chains = []
     for index, span in enumerate(spans):
         step = job.part(0, 0.6).part(span.start / length, span.stop / length)
@@ -35,8 +37,10 @@ def predict_complex(
         esm = chains[first].esm, chains[second].esm
         interface = predict_interface(alignment.of_chains([first, second]), model, esm, device, step)
         above, below = (spans[first], spans[second]), (spans[second], spans[first])
-        distance[above], distance[below] = interface.distance, interface.distance.swapaxes(0, 1)
-        orientation[above], orientation[below] = interface.forward, interface.backward.swapaxes(0, 1)
+        distance[above] = interface.distance
+        distance[below] = interface.distance.swapaxes(0, 1)
+        orientation[above] = interface.forward
+        orientation[below] = interface.backward.swapaxes(0, 1)
 
     local = (np.concatenate(parts) for parts in zip(*(chain.prediction[2:] for chain in chains), strict=True))
     homologs = min(chain.homologs for chain in chains)

@@ -72,7 +72,7 @@ def _download_file(model: LanguageModel, name: str, expected: HubFile, job: Job)
     try:
         receive(url, partial, expected.size, job.part(0, 0.97))
     except Interrupted as error:
-        kept = " What has arrived is kept." * bool(partial.stat().st_size)
+        kept = " What has arrived is kept." if partial.stat().st_size else ""
         raise ResourceError(
             f"The language model {model.repository} could not be downloaded ({error}).{kept}", _REMEDY
         ) from error

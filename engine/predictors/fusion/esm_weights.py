@@ -37,7 +37,8 @@ def _read(file: Path, prefix: str, device: torch.device) -> dict[str, Tensor]:
 
 def folded_weights(checkpoint: Path, index: int, device: torch.device) -> list[tuple[Tensor, Tensor]]:
     """Returns the float32 weight and bias of each field of a `Layer`."""
-    tensors, folded = _read(checkpoint, f"esm.encoder.layer.{index}.", device), []
+    tensors = _read(checkpoint, f"esm.encoder.layer.{index}.", device)
+    folded = []
     for names, norm in _SOURCES:
         weight = torch.cat([tensors[f"{name}.weight"] for name in names])
         bias = torch.cat([tensors[f"{name}.bias"] for name in names])
@@ -120,7 +121,8 @@ def load_encoder(folder: Path, device: torch.device, precision: torch.dtype, sto
 
     `store` is the folder for the int8 weights. A GPU keeps every layer; the CPU reads each when its turn comes.
     """
-    config, checkpoint = json.loads((folder / "config.json").read_text()), folder / "model.safetensors"
+    config = json.loads((folder / "config.json").read_text())
+    checkpoint = folder / "model.safetensors"
     norm = _read(checkpoint, "esm.encoder.emb_layer_norm_after.", device)
     encoder = Encoder(
         embedding=_read(checkpoint, "esm.embeddings.word_embeddings.", device)["weight"],

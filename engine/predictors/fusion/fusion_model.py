@@ -106,10 +106,12 @@ def _family_mean(
     """
     if len(family) == 1:
         return first[0], 0
-    members, familiarities = first, [model.familiarity(member) for member in first]
+    members = first
+    familiarities = [model.familiarity(member) for member in first]
     if len(family) > len(first) and max(familiarities) < _WELL_KNOWN:
         others = model.encode(family[len(first) :], job)
-        members, familiarities = first + others, familiarities + [model.familiarity(member) for member in others]
+        members = first + others
+        familiarities = familiarities + [model.familiarity(member) for member in others]
     weights = present[: len(members)] * np.square(familiarities, dtype=np.float32)[:, None]
     return weighted_mean(members, torch.from_numpy(weights).to(model.encoder.device)), len(members) - 1
 
@@ -167,7 +169,8 @@ def predict_window(
     first = family[: 1 + _FIRST_HOMOLOGS]
     encoding_share = 0.8 if first == family else 0.55
     encoded = model.encode(first + [alignment.query[span] for span in spans], job.part(0, encoding_share))
-    first_esm, fragment_esm = encoded[: len(first)], encoded[len(first) :]
+    first_esm = encoded[: len(first)]
+    fragment_esm = encoded[len(first) :]
 
     step = job.part(encoding_share, 0.85 if spans else 1)
     mean, homologs = _family_mean(model, family, present, first_esm, step)

@@ -95,7 +95,8 @@ def predict_interface(
     most_residues: int = MOST_RESIDUES,
 ) -> Interface:
     """Returns the prediction between an alignment's two chains. Longer ones are read in overlapping stretches."""
-    rows, start = WeightedRows.of(paired, job.part(0, 0.03), device), paired.chain_starts[1]
+    rows = WeightedRows.of(paired, job.part(0, 0.03), device)
+    start = paired.chain_starts[1]
     network = model.network if model else load_network(device)
     lengths = start, paired.length - start
     longest_stretch = max(most_residues // 2, most_residues - min(lengths))
@@ -104,7 +105,9 @@ def predict_interface(
     total = np.zeros((*lengths, 1), np.float32)
     for index, (first, second) in enumerate(crops):
         step = job.part(0.03, 1).part(index / len(crops), (index + 1) / len(crops))
-        cropped = [_cropped(each, stretch) for each, stretch in zip(esm, (first, second), strict=True) if each]
+        cropped = [
+            _cropped(features, stretch) for features, stretch in zip(esm, (first, second), strict=True) if features
+        ]
         columns = rows.columns(np.concatenate([first, start + second]))
         found = _predict_stretches(columns, len(first), network, cropped, device, step)
         weight = np.minimum.outer(taper(len(first)), taper(len(second)))[..., None]

@@ -62,7 +62,8 @@ def predict(
 
     With no `model`, this is `fusion-offline`. `window` is the most residues of one chain that are read at once.
     """
-    name, is_complex = "fusion" if model else "fusion-offline", len(alignment.chain_starts) > 1
+    name = "fusion" if model else "fusion-offline"
+    is_complex = len(alignment.chain_starts) > 1
     require_memory(name, alignment.length, partial(_peak_bytes, window=MOST_RESIDUES if is_complex else window))
     mean, rows, homologs, _ = (predict_complex if is_complex else predict_chain)(alignment, model, device, job, window)
 

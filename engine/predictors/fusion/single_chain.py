@@ -60,8 +60,10 @@ def predict_chain(
     """
     rows = WeightedRows.of(alignment, job.part(0, 0.03), device)
     network = model.network if model else load_network(device)
-    crops, blend = _crops(alignment.length, window), Blend(alignment.length)
-    homologs, esm = 0, None
+    crops = _crops(alignment.length, window)
+    blend = Blend(alignment.length)
+    homologs = 0
+    esm = None
     for index, crop in enumerate(crops):
         step = job.part(0.03, 1).part(index / len(crops), (index + 1) / len(crops))
         crop_rows = rows.columns(crop.positions)

@@ -53,7 +53,12 @@ def _dot(a: _Six, b: _Six) -> float:
 def _multiply(matrix: np.ndarray, lines: np.ndarray) -> None:
     """Multiplies (6, n) lines by a 6 x 6 matrix, in place. It is written out so that the loop is vectorised."""
     m = _six(matrix[0]), _six(matrix[1]), _six(matrix[2]), _six(matrix[3]), _six(matrix[4]), _six(matrix[5])
-    a, b, c, d, e, f = lines[0], lines[1], lines[2], lines[3], lines[4], lines[5]
+    a = lines[0]
+    b = lines[1]
+    c = lines[2]
+    d = lines[3]
+    e = lines[4]
+    f = lines[5]
     for k in range(len(a)):
         column = a[k], b[k], c[k], d[k], e[k], f[k]
         a[k], b[k], c[k] = _dot(m[0], column), _dot(m[1], column), _dot(m[2], column)
@@ -110,7 +115,8 @@ def convolve(images: Tensor, weight: Tensor) -> Tensor:
     """Returns zero-padded (batch, L, L, channels) images convolved with a (channels, channels, 3, 3) weight."""
     count, length, _, channels = images.shape
     kernel = (_TO_SQUARE_KERNEL @ weight.detach().reshape(-1, 9).T).view(-1, channels, channels).mT
-    pixels, result = images.contiguous().numpy(), torch.empty(images.shape)
+    pixels = images.contiguous().numpy()
+    result = torch.empty(images.shape)
 
     def write_batch(batch: tuple[int, np.ndarray]) -> None:
         index, corners = batch

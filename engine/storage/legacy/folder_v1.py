@@ -35,7 +35,8 @@ def _source_key(old: Document) -> str:
 
 
 def _alignment_entry(old: Document) -> Document:
-    entry, search = old[ALIGNMENT], old["parameters"]["search"]
+    entry = old[ALIGNMENT]
+    search = old["parameters"]["search"]
     source = decode_source(search)
     inputs = source_inputs(source) if entry["key"] == _source_key(old) else releases.unchecked_inputs(source)
     fingerprint = Fingerprint(entry["letters"], inputs, versions=old["versions"])
@@ -67,8 +68,10 @@ def _method_entry(name: str, old: Document, folder: Path) -> Document:
 
 
 def _folding_entry(old: Document, methods: Document) -> Document:
-    entry, request = old[FOLDING], old[FOLDING]["request"]
-    upstream, complete = {ALIGNMENT: old[ALIGNMENT]["letters"]}, entry["complete"]
+    entry = old[FOLDING]
+    request = old[FOLDING]["request"]
+    upstream = {ALIGNMENT: old[ALIGNMENT]["letters"]}
+    complete = entry["complete"]
     if folded := methods.get(request["contacts"]):
         upstream[request["contacts"]] = folded["fingerprint"]["digest"]
         complete = complete and folded["complete"]

@@ -80,7 +80,8 @@ def _predictions(old: Document, aligned: dict[str, str]) -> dict[str, ContactMap
 
 def _folding(old: Document, predictions: dict[str, ContactMap], aligned: dict[str, str]) -> Folding:
     parameters = dict(old["parameters"])
-    complete, folded = parameters.pop("complete"), predictions.get(parameters["source"])
+    complete = parameters.pop("complete")
+    folded = predictions.get(parameters["source"])
     upstream = aligned | ({folded.method: folded.fingerprint.digest} if folded else {})
     # The states were not saved. Only a protocol other than the prediction's own shows that the user gave them.
     may_have_states = parameters["protocol"] != "distances"
@@ -93,7 +94,7 @@ def _folding(old: Document, predictions: dict[str, ContactMap], aligned: dict[st
         _VERSIONS,
     )
     models = [
-        Model(each["positions"], each["backbone"], each["confidence"], each["satisfied"]) for each in old["models"]
+        Model(model["positions"], model["backbone"], model["confidence"], model["satisfied"]) for model in old["models"]
     ]
     return Folding(tuple(models), parameters, old["notes"], complete, fingerprint)
 

@@ -29,13 +29,17 @@ class AlignmentView(View):
 
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
-        self.summary, self.diversity, self.rungs = label(), label(muted=True), TextTable()
+        self.summary = label()
+        self.diversity = label(muted=True)
+        self.rungs = TextTable()
         self.measure = button(
             "M_eff of the domain", self._measure, "For the scored residues, with gaps as matches and not"
         )
-        self.plots, self.rows = Plots(), AlignmentRows(workspace)
+        self.plots = Plots()
+        self.rows = AlignmentRows(workspace)
         self._plot = self.plots.add_plot(0, 0, "Residue", "Rows")
-        self._image, self._depth = pg.ImageItem(axisOrder="row-major"), pg.PlotCurveItem(antialias=True)
+        self._image = pg.ImageItem(axisOrder="row-major")
+        self._depth = pg.PlotCurveItem(antialias=True)
         self._scale = pg.ColorMap(None, ["#E69F00", "#56B4E9", "#0b3d70"])
         for item in (self._image, self._depth):
             self._plot.addItem(item)
@@ -63,8 +67,11 @@ class AlignmentView(View):
         )
 
     def _measure(self) -> None:
-        found, record, evaluator = self._homologs(), self.workspace.record, self.workspace.evaluator
-        assert found is not None and record is not None
+        found = self._homologs()
+        record = self.workspace.record
+        evaluator = self.workspace.evaluator
+        assert found is not None
+        assert record is not None
         residues = evaluator.scored if evaluator else parse_residues(record.domain, len(record.target))
 
         measure = partial(diversity, found.alignment, residues)
@@ -91,15 +98,15 @@ class AlignmentView(View):
         self.diversity.hide()
         self.rungs.setVisible(bool(found.rungs))
         rungs = [
-            [each.name, "–", "–", f"skipped: {each.skipped}"]
-            if each.skipped
+            [rung.name, "–", "–", f"skipped: {rung.skipped}"]
+            if rung.skipped
             else [
-                each.name,
-                f"{each.rows:,}",
-                f"{each.m_eff:,.0f}",
-                "chosen" if each.name == found.origin else "under 2.5L rows",
+                rung.name,
+                f"{rung.rows:,}",
+                f"{rung.m_eff:,.0f}",
+                "chosen" if rung.name == found.origin else "under 2.5L rows",
             ]
-            for each in found.rungs
+            for rung in found.rungs
         ]
         self.rungs.show_rows(["Rung", "Rows", "M_eff", "Outcome"], rungs)
         self.rungs.fit_height(5)

@@ -33,7 +33,8 @@ class _Chords(Canvas):
 
     def point(self, position: float, inset: float = 0) -> QPointF:
         """Returns where a position lies on the ring, or this many pixels inside it."""
-        angle, radius = np.radians(self._degrees(position)), min(self.width(), self.height() - 24) / 2 - 44 - inset
+        angle = np.radians(self._degrees(position))
+        radius = min(self.width(), self.height() - 24) / 2 - 44 - inset
         return self._centre() + QPointF(np.sin(angle), -np.cos(angle)) * radius
 
     def _draw_chords(self, painter: QPainter, pairs: np.ndarray, colour: QColor, width: float) -> None:
@@ -51,10 +52,12 @@ class _Chords(Canvas):
         return [(colour, f"chain {chain.name}") for chain, colour in zip(target.chains, CHAIN_COLOURS, strict=False)]
 
     def draw(self, painter: QPainter) -> None:
-        analysis, selected = self._workspace.analysis, self._workspace.selected_pairs
+        analysis = self._workspace.analysis
+        selected = self._workspace.selected_pairs
         if analysis is None:
             return
-        length, groups = len(analysis.record.target), by_verdict(analysis, self._workspace.shown_pairs()[:_MOST_CHORDS])
+        length = len(analysis.record.target)
+        groups = by_verdict(analysis, self._workspace.shown_pairs()[:_MOST_CHORDS])
         for pairs, name, _ in groups:
             colour = QColor(name)
             colour.setAlpha(60 if len(selected) else 170)

@@ -42,7 +42,8 @@ class ContactMapView(View):
         )
         self.slider = QSlider(Qt.Orientation.Horizontal, minimum=1, maximum=100, toolTip="How many contacts to show")
         self.slider.valueChanged.connect(self._slide)
-        self.count, self.hover = label(wrap=False), label(_HELP, muted=True, wrap=False)
+        self.count = label(wrap=False)
+        self.hover = label(_HELP, muted=True, wrap=False)
         self.count.setMinimumWidth(self.fontMetrics().horizontalAdvance("≥ 0.00: 00,000 pairs"))
         for box in (self.above, self.below):
             box.setMinimumWidth(90)
@@ -78,7 +79,8 @@ class ContactMapView(View):
         return PreliminaryMap()
 
     def stand_in(self) -> PreliminaryMap | None:
-        record, contacts = self.workspace.record, self.workspace.preliminary
+        record = self.workspace.record
+        contacts = self.workspace.preliminary
         if not record or not contacts:
             return None
         self.preliminary.draw(record.target, contacts, self.workspace.display.top)
@@ -86,10 +88,12 @@ class ContactMapView(View):
 
     def _choose_range(self, name: str) -> None:
         """Shows a range. The interface of two chains fills the view."""
-        record, was_interface = self.workspace.record, self.workspace.display.range == INTERFACE
+        record = self.workspace.record
+        was_interface = self.workspace.display.range == INTERFACE
         self.workspace.show(range=name)
         if record and name == INTERFACE and len(record.target.chains) == 2:
-            start, length = record.target.chain_starts[1], len(record.target)
+            start = record.target.chain_starts[1]
+            length = len(record.target)
             self.box.setRange(xRange=(start + 0.5, length + 0.5), yRange=(0.5, start + 0.5), padding=0.01)
         elif was_interface:
             self.show_all()
@@ -102,7 +106,8 @@ class ContactMapView(View):
 
     def _click_track(self, event: Any) -> None:
         """A click on the domain track focuses on that domain."""
-        box, names = self.plots.track_plot.getViewBox(), list(self.plots.tracks)
+        box = self.plots.track_plot.getViewBox()
+        names = list(self.plots.tracks)
         point = box.mapSceneToView(event.scenePos())
         position = round(point.x()) - 1
         if (
@@ -110,12 +115,13 @@ class ContactMapView(View):
             and int(np.floor(point.y())) == names.index("domain")
             and 0 <= position < self.marks.length
         ):
-            domain = next(each for each in self.workspace.domains if each.residues[position])
+            domain = next(domain for domain in self.workspace.domains if domain.residues[position])
             self._choose_domain(format_residues(domain.residues))
 
     def _show_found(self) -> None:
         """Names the residues that were searched for, and goes to them and their partners."""
-        workspace, was_searching = self.workspace, bool(self.marks.found)
+        workspace = self.workspace
+        was_searching = bool(self.marks.found)
         self._name_found()
         if len(workspace.found):
             first, last = workspace.selected_residues[[0, -1]].tolist()
@@ -124,7 +130,8 @@ class ContactMapView(View):
             self._show_domain()
 
     def _name_found(self) -> None:
-        record, found = self.workspace.record, self.workspace.found
+        record = self.workspace.record
+        found = self.workspace.found
         self.marks.found = []
         if record:
             for start, stop in runs(np.isin(np.arange(len(record.target)), found)):
@@ -165,13 +172,16 @@ class ContactMapView(View):
 
     def _is_new(self, part: str, *state: object) -> bool:
         """Returns whether a part's state has changed since it was drawn. The slider redraws only those."""
-        new, self._drawn[part] = self._drawn.get(part) != state, state
+        new = self._drawn.get(part) != state
+        self._drawn[part] = state
         return new
 
     def _show_controls(self) -> None:
-        display, analysis = self.workspace.display, self.workspace.analysis
+        display = self.workspace.display
+        analysis = self.workspace.analysis
         assert analysis is not None
-        record, triangles = analysis.record, self.workspace.triangles
+        record = analysis.record
+        triangles = self.workspace.triangles
         names = {name: self.workspace.title_of(name) for name in record.predictions}
         if self._is_new("controls", record, triangles, display.style, display.range, names):
             structures = titles_by_key(analysis)
@@ -179,7 +189,9 @@ class ContactMapView(View):
             followed = {NATIVE: "native structure", MODEL: "the one in 3D"}
             followed = {key: title for key, title in followed.items() if self.workspace.structure_at(key)}
             fill(self.below, names | followed | structures, display.lower)
-            has_errors = any(each.structure.aligned_error is not None for each in analysis.structures.values())
+            has_errors = any(
+                structure.structure.aligned_error is not None for structure in analysis.structures.values()
+            )
             fill(self.style_choice, map_layers.STYLES | (map_layers.ERROR_STYLE if has_errors else {}), display.style)
             fill(self.range, {name: RANGE_TITLES[name] for name in self.workspace.ranges}, display.range)
         self.cutoff.setCurrentIndex(int(display.by_probability))
@@ -199,7 +211,9 @@ class ContactMapView(View):
             allow(control, "" if is_cut else "No prediction is on the map.")
 
     def redraw(self) -> None:
-        workspace, analysis, display = self.workspace, self.workspace.analysis, self.workspace.display
+        workspace = self.workspace
+        analysis = self.workspace.analysis
+        display = self.workspace.display
         assert analysis is not None
         self._show_controls()
         self.hover.setText(_HELP)
@@ -235,7 +249,7 @@ class ContactMapView(View):
 
     def _cells(self) -> np.ndarray:
         """Returns (count, 2), the (row, column) of every pair that passes the cut-off, in either triangle."""
-        upper, lower = (map_layers.pairs_of(self.workspace, each) for each in self.workspace.triangles)
+        upper, lower = (map_layers.pairs_of(self.workspace, triangle) for triangle in self.workspace.triangles)
         return np.concatenate([upper, lower[:, ::-1]])
 
     def _cell_at(self, i: float, j: float) -> np.ndarray:

@@ -26,8 +26,11 @@ class MapFigure(Plots):
         """Each one's (L, 4) colours."""
         self.is_arranged = False
         """True while it is laid out for a file, and not as the user left it."""
-        self.box, self.heat, self.marks = SelectingBox(lockAspect=True, invertY=True, enableMenu=False), Heat(), Marks()
-        self.track_plot, self._track_image = self.add_plot(0, 0), pg.ImageItem(axisOrder="row-major")
+        self.box = SelectingBox(lockAspect=True, invertY=True, enableMenu=False)
+        self.heat = Heat()
+        self.marks = Marks()
+        self.track_plot = self.add_plot(0, 0)
+        self._track_image = pg.ImageItem(axisOrder="row-major")
         self.track_plot.addItem(self._track_image)
         self.track_plot.hideAxis("bottom")
         self.track_plot.invertY()
@@ -86,7 +89,8 @@ class MapFigure(Plots):
     @contextmanager
     def showing(self, tracks: Collection[str], region: tuple[int, int] | None) -> Iterator[None]:
         """Shows only these tracks, and the square of these positions if given, until the block ends."""
-        all_tracks, (across, down) = self.tracks, self.box.targetRange()
+        all_tracks = self.tracks
+        (across, down) = self.box.targetRange()
         self.is_arranged = True
         try:
             self.show_tracks({name: colours for name, colours in all_tracks.items() if name in tracks})

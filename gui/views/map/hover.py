@@ -10,12 +10,13 @@ from contactscope.reports.verdicts import VERDICTS
 
 def describe_cell(workspace: Workspace, row: int, column: int) -> str:
     """Returns the two residues, their prediction, and their distance in each structure that is on view."""
-    analysis, shown = workspace.analysis, workspace.structure
+    analysis = workspace.analysis
+    shown = workspace.structure
     assert analysis is not None
     i, j = sorted((row, column))
     parts = [f"{workspace.residue_name(i)} – {workspace.residue_name(j)}"]
     if shown and workspace.display.style == "error" and shown.aligned_error is not None:
-        parts += [f"aligned error {shown.aligned_error[row, column]:.1f} Å"] * bool(shown.resolved[[i, j]].all())
+        parts += [f"aligned error {shown.aligned_error[row, column]:.1f} Å"] if shown.resolved[[i, j]].all() else []
         return "  ·  ".join(parts)
     below = analysis.record.predictions.get(workspace.display.lower) if row > column else None
     if contacts := below or workspace.prediction:

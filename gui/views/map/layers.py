@@ -48,7 +48,7 @@ def by_verdict(analysis: Analysis, pairs: np.ndarray) -> list[Part]:
     if analysis.classifier is None:
         return [(pairs, theme.colours.blue, "predicted")]
     verdicts = analysis.classifier.verdicts(pairs)
-    return [(pairs[verdicts == each], theme.verdicts[each], VERDICTS[each]) for each in np.unique(verdicts)]
+    return [(pairs[verdicts == verdict], theme.verdicts[verdict], VERDICTS[verdict]) for verdict in np.unique(verdicts)]
 
 
 def pairs_of(workspace: Workspace, source: str) -> np.ndarray:
@@ -73,7 +73,8 @@ def _by_difference(workspace: Workspace, pairs: np.ndarray, other: MappedChain) 
 
 def _parts(workspace: Workspace, analysis: Analysis, source: str) -> list[Part]:
     """Returns one triangle's dots, the topmost group first."""
-    pairs, structure = pairs_of(workspace, source), workspace.structure_at(source)
+    pairs = pairs_of(workspace, source)
+    structure = workspace.structure_at(source)
     if structure is None:
         return by_verdict(analysis, pairs)
     if both := workspace.conformations:
@@ -88,7 +89,8 @@ def _parts(workspace: Workspace, analysis: Analysis, source: str) -> list[Part]:
 
 def dots(workspace: Workspace, analysis: Analysis) -> Dots:
     """Returns the dots of both triangles."""
-    groups, key = [], dict[str, str]()
+    groups = []
+    key = dict[str, str]()
     for source, step in zip(workspace.triangles, (1, -1), strict=True):
         parts = _parts(workspace, analysis, source)
         groups += [(members[:, ::step], colour) for members, colour, _ in reversed(parts)]
@@ -98,7 +100,8 @@ def dots(workspace: Workspace, analysis: Analysis) -> Dots:
 
 def _matrix(workspace: Workspace, analysis: Analysis, source: str, distances: bool) -> np.ndarray:
     """Returns (L, L) from 0 to 1: the probability of contact, or nearness from 20 Å to 4 Å."""
-    length, contacts = len(analysis.record.target), analysis.record.predictions.get(source)
+    length = len(analysis.record.target)
+    contacts = analysis.record.predictions.get(source)
     if structure := workspace.structure_at(source):
         apart = np.nan_to_num(structure.distances, nan=99).astype(np.float32)
         return ((20 - apart) / 16).clip(0, 1) if distances else (apart < CONTACT_DISTANCE).astype(np.float32)
@@ -119,7 +122,8 @@ def _halfway(colour: str) -> str:
 
 def _error_shading(model: MappedChain) -> Shading:
     """Returns the model's PAE: the expected error of the column's residue, when aligned on the row's."""
-    colours, length = theme.colours, len(model.residues)
+    colours = theme.colours
+    length = len(model.residues)
     if model.aligned_error is None:
         return Shading(
             np.zeros((length, length)), (RED, colours.paper, GREEN), [(colours.faint, "The structure in 3D has no PAE")]
@@ -131,7 +135,8 @@ def _error_shading(model: MappedChain) -> Shading:
 
 def shading(workspace: Workspace, analysis: Analysis) -> Shading:
     """Returns the image for any style but dots."""
-    display, colours = workspace.display, theme.colours
+    display = workspace.display
+    colours = theme.colours
     if display.style == "error" and workspace.structure:
         return _error_shading(workspace.structure)
     upper, lower = (_matrix(workspace, analysis, source, display.style == "distance") for source in workspace.triangles)
@@ -168,7 +173,8 @@ def _source_title(workspace: Workspace, source: str, has_cutoff: bool = True) ->
 
 def caption(workspace: Workspace) -> str:
     """Returns a sentence or two that say what the map shows: the method, the cut-off and the range."""
-    display, analysis = workspace.display, workspace.analysis
+    display = workspace.display
+    analysis = workspace.analysis
     assert analysis is not None
     if display.style == "error" and workspace.structure:
         return f"Predicted aligned error of {workspace.structure.structure.name}."

@@ -17,7 +17,8 @@ class PreliminaryMap(QWidget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.caption, self.plots = label(_CAPTION, scale=1.1), MapFigure()
+        self.caption = label(_CAPTION, scale=1.1)
+        self.plots = MapFigure()
         self.plots.show_tracks({})
         self.plots.box.reset.connect(self._show_all)
         self._contacts: ContactMap | None = None

@@ -41,9 +41,11 @@ def _shades(colour: str, strength: np.ndarray) -> np.ndarray:
 
 def tracks(workspace: Workspace) -> dict[str, np.ndarray]:
     """Returns each track's (L, 4) colours. pLDDT and support are those of the structure in 3D."""
-    analysis, structure = workspace.analysis, workspace.structure
+    analysis = workspace.analysis
+    structure = workspace.structure
     assert analysis is not None
-    found, record = {}, analysis.record
+    found = {}
+    record = analysis.record
     if record.target.is_complex:
         found["chain"] = series_colours(chain_indices(record.target.chain_starts, np.arange(len(record.target))))
     if len(workspace.domains) > len(record.target.chains):

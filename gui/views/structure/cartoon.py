@@ -83,7 +83,8 @@ def _segment_pieces(
 ) -> Pieces:
     """Returns the pieces along an unbroken (n, 3) CA trace."""
     padded = np.pad(trace, ((1, 1), (0, 0)), "edge")
-    previous, following = padded[:-2], padded[2:]
+    previous = padded[:-2]
+    following = padded[2:]
     unpleated = np.where((states == "E")[:, None], (previous + 2 * trace + following) / 4, trace)
     positions = np.linspace(0, len(trace) - 1, per_residue * (len(trace) - 1) + 1)  # fractional residue indices
     ends = _consecutive_pairs(_spline(unpleated, positions))

@@ -22,8 +22,10 @@ _PALE = 0.7  # the share of white in a residue that is outside the interface or 
 
 def offered_colourings(workspace: Workspace) -> dict[str, str]:
     """Returns the titles, by name, of the colourings that the structure in 3D can have."""
-    record, structure = workspace.record, workspace.structure
-    assert record is not None and structure is not None
+    record = workspace.record
+    structure = workspace.structure
+    assert record is not None
+    assert structure is not None
     titles = {"position": "Chain", "interface": "Interface"} if record.target.is_complex else {"position": "Position"}
     if structure.structure.role == Role.PREDICTED:
         titles["confidence"] = "Confidence" if structure.structure.is_folded_here else "pLDDT"
@@ -39,8 +41,10 @@ def _on_scale(scale: pg.ColorMap, values: np.ndarray, names: dict[float, str]) -
 
 
 def _full_colours(workspace: Workspace, colouring: str) -> tuple[np.ndarray, Key]:
-    record, structure = workspace.record, workspace.structure
-    assert record is not None and structure is not None
+    record = workspace.record
+    structure = workspace.structure
+    assert record is not None
+    assert structure is not None
     target = record.target
     if colouring == "confidence":
         names = {0.3: "30", 0.5: "50", 0.7: "70", 0.9: "90"}
@@ -52,7 +56,7 @@ def _full_colours(workspace: Workspace, colouring: str) -> tuple[np.ndarray, Key
         return domain_colours(workspace), [(colour, f"domain {number}") for colour, number in numbered]
     if not target.is_complex:
         return _on_scale(_BY_POSITION, np.linspace(0, 1, len(target)), {0.0: "N end", 1.0: "C end"})
-    suffix = ", interface" * (colouring == "interface")
+    suffix = ", interface" if colouring == "interface" else ""
     key = [(colour, chain.name + suffix) for chain, colour in zip(target.chains, CHAIN_COLOURS, strict=False)]
     return series_colours(chain_indices(target.chain_starts, np.arange(len(target)))), key
 
@@ -61,7 +65,8 @@ def residue_colours(workspace: Workspace, colouring: str) -> tuple[np.ndarray, K
     """Returns each residue's RGB, (L, 3), and the legend. Residues outside the domain are pale."""
     assert workspace.analysis is not None
     colours, key = _full_colours(workspace, colouring)
-    colours, is_pale = colours[:, :3].astype(float), ~workspace.analysis.domain
+    colours = colours[:, :3].astype(float)
+    is_pale = ~workspace.analysis.domain
     if colouring == "interface":
         is_pale |= ~np.isin(np.arange(len(colours)), workspace.interface_residues())
     colours[is_pale] += _PALE * (255 - colours[is_pale])

@@ -19,8 +19,11 @@ def sticks(atoms: np.ndarray, sequence: str) -> Pieces:
     is_drawn = np.isfinite(atoms[..., 0]) & np.isin(np.arange(HEAVY_ATOMS), [CA, *range(CB, HEAVY_ATOMS)])
     is_drawn[:, N] = np.isfinite(atoms[:, N, 0]) & (np.array(list(sequence), str) == "P")
     is_drawn &= ELEMENTS[encode(sequence)] != " "
-    points, elements, residues = atoms[is_drawn], ELEMENTS[encode(sequence)][is_drawn], is_drawn.nonzero()[0]
-    distances, is_sulphur = distance_matrix(points), elements == "S"
+    points = atoms[is_drawn]
+    elements = ELEMENTS[encode(sequence)][is_drawn]
+    residues = is_drawn.nonzero()[0]
+    distances = distance_matrix(points)
+    is_sulphur = elements == "S"
     is_bond = (distances < _LONGEST_BOND) & (residues[:, None] == residues)
     is_bond |= (distances < _LONGEST_DISULFIDE) & is_sulphur[:, None] & is_sulphur
     own, other = np.nonzero(is_bond & (distances > 0))

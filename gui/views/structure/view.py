@@ -56,7 +56,8 @@ class StructureView(View):
         self.superpose.setMenu(TickMenu(self))
         self.superpose.menu().aboutToShow.connect(self._list_others)
         self.superpose.setFixedWidth(self.fontMetrics().horizontalAdvance("With") + 32)
-        self.molecule, self.scores = Molecule(), label(muted=True)
+        self.molecule = Molecule()
+        self.scores = label(muted=True)
         self._drawn_choices: tuple[object, ...] = ()
         self._drawn: tuple[MappedChain, np.ndarray] | None = None  # with the rotation that lays it upright
         self.molecule.picked.connect(lambda at: workspace.select_residues(np.array([at] if at >= 0 else [], int)))
@@ -90,7 +91,8 @@ class StructureView(View):
 
     def _restore_camera(self) -> None:
         viewpoint = self.workspace.viewpoint
-        self.molecule.rotation, self.molecule.zoom = np.array(viewpoint.rotation, float).reshape(3, 3), viewpoint.zoom
+        self.molecule.rotation = np.array(viewpoint.rotation, float).reshape(3, 3)
+        self.molecule.zoom = viewpoint.zoom
         self.molecule.update()
 
     def _sticks(self, positions: np.ndarray) -> Pieces | None:
@@ -104,7 +106,8 @@ class StructureView(View):
 
     def _show_selection(self) -> None:
         """Joins the selected pairs, shows their side chains, and names them after the ends of any stretch found."""
-        workspace, analysis = self.workspace, self.workspace.analysis
+        workspace = self.workspace
+        analysis = self.workspace.analysis
         groups = by_verdict(analysis, workspace.selected_pairs[:_MOST_LINKS]) if analysis else []
         self.molecule.links = [(members, colour) for members, colour, _ in groups]
         partners = np.unique(workspace.selected_pairs)
@@ -118,26 +121,29 @@ class StructureView(View):
         self.molecule.update()
 
     def _list_others(self) -> None:
-        analysis, menu = self.workspace.analysis, self.superpose.menu()
+        analysis = self.workspace.analysis
+        menu = self.superpose.menu()
         assert analysis is not None
         menu.clear()
-        for key, each in analysis.structures.items():
-            if each is not self.workspace.structure:
-                action = QAction(each.structure.name.replace("&", "&&"), menu, checkable=True)
+        for key, structure in analysis.structures.items():
+            if structure is not self.workspace.structure:
+                action = QAction(structure.structure.name.replace("&", "&&"), menu, checkable=True)
                 action.setChecked(self.workspace.is_superposed(key))
                 action.triggered.connect(lambda checked, key=key: self._superpose(key, checked))
                 menu.addAction(action)
 
     def _superpose(self, key: str, is_shown: bool) -> None:
-        workspace, structure = self.workspace, self.workspace.structure_at(key)
+        workspace = self.workspace
+        structure = self.workspace.structure_at(key)
         if structure and workspace.record and structure.structure is workspace.record.native:
             workspace.show(shows_native=is_shown)
         else:
-            others = [each for each in workspace.display.superposed if each != key]
-            workspace.show(superposed=(*others, *[key] * is_shown))
+            others = [other for other in workspace.display.superposed if other != key]
+            workspace.show(superposed=(*others, *([key] if is_shown else [])))
 
     def _show_controls(self, analysis: Analysis) -> None:
-        display, titles = self.workspace.display, titles_by_key(analysis)
+        display = self.workspace.display
+        titles = titles_by_key(analysis)
         fill(self.model, titles, list(titles)[display.model])
         self.model.view().setMinimumWidth(self.model.view().sizeHintForColumn(0) + 24)
         fill(self.look, _LOOKS, display.look)
@@ -145,11 +151,14 @@ class StructureView(View):
         allow(self.superpose, "" if len(titles) > 1 else "Fold, or add another structure.")
 
     def _own_model(self, analysis: Analysis) -> Model | None:
-        rank, folding = self.workspace.display.model, analysis.record.folding
+        rank = self.workspace.display.model
+        folding = analysis.record.folding
         return folding.models[rank] if folding and rank < len(folding.models) else None
 
     def _caption(self, analysis: Analysis, shown: MappedChain) -> str:
-        own, target, evaluator = self._own_model(analysis), analysis.record.target, analysis.evaluator
+        own = self._own_model(analysis)
+        target = analysis.record.target
+        evaluator = analysis.evaluator
         sentences = ["These models are out of date."] if own and FOLDING in self.workspace.out_of_date else []
         if evaluator and (scores := analysis.judged(shown)):
             domain = f"Residues {describe_residues(evaluator.domain, target)}: " if evaluator.domain_label else ""
@@ -157,7 +166,7 @@ class StructureView(View):
             covered = (evaluator.scored & shown.resolved).sum()
             if covered < evaluator.length:
                 sentences.append(f"It has {covered} of the {evaluator.length} scored residues.")
-        chain = f"Chain{'s' * bool(shown.parts)} {shown.chain.id or '(unnamed)'}"
+        chain = f"{'Chains' if shown.parts else 'Chain'} {shown.chain.id or '(unnamed)'}"
         if own:
             sentences.append(describe_confidence(own, target))
             if packing_warnings(self.workspace.domains, target, shown.resolved):
@@ -166,12 +175,15 @@ class StructureView(View):
             measure = "confidence" if shown.structure.is_folded_here else "pLDDT"
             sentences.append(f"{chain}, mean {measure} {np.nanmean(shown.confidence):.0f}.")
         else:
-            sentences.append(f"{chain}{' of the native structure' * (shown.structure is analysis.record.native)}.")
+            is_native = shown.structure is analysis.record.native
+            sentences.append(f"{chain} of the native structure." if is_native else f"{chain}.")
         return " ".join(sentences)
 
     def _others(self, analysis: Analysis) -> list[tuple[np.ndarray, str, str]]:
         """Returns each superposed structure's (L, 5, 3) backbone in the shown one's frame, its colour and its title."""
-        others, titles, colours = [], structure_titles(analysis), cycle(_OTHERS_COLOURS)
+        others = []
+        titles = structure_titles(analysis)
+        colours = cycle(_OTHERS_COLOURS)
         for other, scores in self.workspace.superposed:
             is_native = other.structure is analysis.record.native
             look = (GREY, "native") if is_native else (next(colours), titles[other.structure])
@@ -179,20 +191,24 @@ class StructureView(View):
         return others
 
     def redraw(self) -> None:
-        analysis, shown = self.workspace.analysis, self.workspace.structure
-        assert analysis is not None and shown is not None
+        analysis = self.workspace.analysis
+        shown = self.workspace.structure
+        assert analysis is not None
+        assert shown is not None
         self._drawn_choices = self._choices()
         self._show_controls(analysis)
         self.scores.setText(self._caption(analysis, shown))
         self.scores.setToolTip(as_tip(shown.structure.name))
         colours, key = residue_colours(self.workspace, self.colouring.currentData())
-        upright, others = _upright(analysis, shown), self._others(analysis)
-        own, self._drawn = self._own_model(analysis), (shown, upright)
+        upright = _upright(analysis, shown)
+        others = self._others(analysis)
+        own = self._own_model(analysis)
+        self._drawn = (shown, upright)
         unplaced = np.isin(np.arange(len(colours)), own.unplaced_positions if own else ())
         parts = pieces(shown.backbone @ upright, colours, self.workspace.display.look == "cartoon", unplaced=unplaced)
         for backbone, colour, _ in others:
             parts += pieces(backbone @ upright, np.tile(rgb(colour), (len(colours), 1)), False, _OTHERS_RADIUS)
-        self.molecule.show_pieces(parts, shown.backbone[:, CA] @ upright, [*key, *(each[1:] for each in others)])
+        self.molecule.show_pieces(parts, shown.backbone[:, CA] @ upright, [*key, *(other[1:] for other in others)])
         self.molecule.caption = (
             f"{shown.structure.name}, by {self.colouring.currentText().lower()}. {self.scores.text()}"
         )

@@ -21,8 +21,10 @@ class ContactTable(View):
         super().__init__(workspace, pause.timeout, workspace.found_changed)
         pause.setParent(self)
         workspace.display_changed.connect(pause.start)
-        self.model, self.table = ArrayModel(), QTableView(sortingEnabled=True)
-        self._pairs, self._syncing = NO_PAIRS, False
+        self.model = ArrayModel()
+        self.table = QTableView(sortingEnabled=True)
+        self._pairs = NO_PAIRS
+        self._syncing = False
         self.table.setModel(self.model)
         self.table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
         style_table(self.table)
@@ -50,12 +52,13 @@ class ContactTable(View):
         for title, positions in zip("ij", self._pairs.T, strict=True):
             columns.append(Column(title, positions, target.residue_name, self.workspace.residue_name))
         self.model.show([*columns, *details])
-        header, metrics = self.table.horizontalHeader(), self.fontMetrics()
+        header = self.table.horizontalHeader()
+        metrics = self.fontMetrics()
         has_text = bool(details) and details[-1].values.dtype.kind != "f"
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed if has_text else QHeaderView.ResizeMode.Stretch)
         header.setSectionHidden(0, bool(len(self.workspace.found) or self.workspace.conformations))  # no ranking
-        residue = "W:" * target.is_complex + "W" + max(target.numbering, key=len)
-        for section, widest in enumerate(["0000", residue, residue, *(each.title for each in details[:-1])]):
+        residue = ("W:" if target.is_complex else "") + "W" + max(target.numbering, key=len)
+        for section, widest in enumerate(["0000", residue, residue, *(detail.title for detail in details[:-1])]):
             header.resizeSection(section, max(map(metrics.horizontalAdvance, (widest, "00.00"))) + 10)
 
     def _user_selected(self) -> None:

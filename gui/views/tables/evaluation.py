@@ -29,7 +29,9 @@ class EvaluationView(View):
         )
         tables = {"": "Precision"} | {top: f"Other measures, top {top}" for top in TOPS}
         self.top = choice(tables, lambda _: self.invalidate(), "ConEVA's measures; the manual defines them")
-        self.summary, self.table, self.plots = label(muted=True), TextTable(), Plots()
+        self.summary = label(muted=True)
+        self.table = TextTable()
+        self.plots = Plots()
         self._by_rank = self.plots.add_plot(0, 0, "Top contacts, in multiples of L", "Precision, %")
         self._by_recall = self.plots.add_plot(0, 1, "Recall, %", "Precision, %")
         for plot, widest in ((self._by_rank, 2), (self._by_recall, 100)):
@@ -45,14 +47,15 @@ class EvaluationView(View):
         if (
             record
             and record.predictions
-            and (record.native or any(each.calibrated for each in record.predictions.values()))
+            and (record.native or any(prediction.calibrated for prediction in record.predictions.values()))
         ):
             return ""
         return "Predict contacts, then load a native structure to judge them."
 
     def _unit(self, range_name: str) -> int:
         """Returns how many pairs the curves count in: L, or 50 between chains."""
-        analysis, evaluator = self.workspace.analysis, self.workspace.evaluator
+        analysis = self.workspace.analysis
+        evaluator = self.workspace.evaluator
         assert analysis is not None
         length = evaluator.length if evaluator else int(analysis.domain.sum())
         return INTERFACE_UNIT if range_name == INTERFACE else length
@@ -60,13 +63,17 @@ class EvaluationView(View):
     def _expected(self, results: dict[str, ContactMap], range_name: str) -> None:
         assert self.workspace.analysis is not None
         self.summary.setText("There is no native structure, so this is the precision to expect, in percent.")
-        rows, key, unit = [], [], self._unit(range_name)
+        rows = []
+        key = []
+        unit = self._unit(range_name)
         tops = (
             {"10": 10, "50": 50}
             if range_name == INTERFACE
             else {name: math.ceil(unit / share) for name, share in _SHARES.items()}
         )
-        for number, (name, contacts) in enumerate(each for each in results.items() if each[1].calibrated):
+        for number, (name, contacts) in enumerate(
+            prediction for prediction in results.items() if prediction[1].calibrated
+        ):
             scores = contacts.scores[contacts.ranks(range_name, self.workspace.analysis.domain)[: 2 * unit]]
             count = np.arange(1, len(scores) + 1)
             curve = 100 * scores.cumsum() / count
@@ -78,26 +85,37 @@ class EvaluationView(View):
 
     def _judged(self, results: dict[str, ContactMap], range_name: str, evaluator: Evaluator) -> None:
         tops, unit = evaluator.tops(range_name), self._unit(range_name)
-        top, true = self.top.currentData(), len(evaluator.contacts(range_name))
+        top = self.top.currentData()
+        true = len(evaluator.contacts(range_name))
         self.summary.setText(
             f"L is {evaluator.length} resolved residues. The native structure has {true:,} contacts in this range."
         )
         if top:
-            reference, rows = self.workspace.prediction, []
+            reference = self.workspace.prediction
+            rows = []
             assert reference is not None
             for name, contacts in results.items():
                 found = evaluator.measures(contacts, range_name, top)
                 overlap = evaluator.jaccard(contacts, reference, range_name, top)
-                rows.append([name, *(f"{found[each]:.2f}" if found else "–" for each in _MEASURES), f"{overlap:.2f}"])
+                rows.append(
+                    [name, *(f"{found[measure]:.2f}" if found else "–" for measure in _MEASURES), f"{overlap:.2f}"]
+                )
             self.table.show_rows(["Method", *_MEASURES.values(), f"Jaccard with {reference.method}"], rows)
         else:
             rows = [
-                [name, *(f"{value:.1f}" for value in evaluator.assigned_for(each).precision(each, range_name).values())]
-                for name, each in results.items()
+                [
+                    name,
+                    *(
+                        f"{value:.1f}"
+                        for value in evaluator.assigned_for(result).precision(result, range_name).values()
+                    ),
+                ]
+                for name, result in results.items()
             ]
-            rows.append(["best possible", *(f"{evaluator.ceiling(range_name, each):.1f}" for each in tops)])
+            rows.append(["best possible", *(f"{evaluator.ceiling(range_name, top):.1f}" for top in tops)])
             self.table.show_rows(["Precision, %", *(f"Top {top}" if top.isdigit() else top for top in tops)], rows)
-        key, count = [], np.arange(1, 2 * unit + 1)
+        key = []
+        count = np.arange(1, 2 * unit + 1)
         self._by_rank.plot(
             count / unit,
             100 * np.minimum(1, true / count),
@@ -107,14 +125,16 @@ class EvaluationView(View):
         for number, (name, contacts) in enumerate(results.items()):
             dashes, place = divmod(number, len(theme.series))
             precision, recall = evaluator.assigned_for(contacts).curve(contacts, range_name, 10 * unit)
-            pen, hits = line_pen(theme.series[place], dashes), np.diff(recall, prepend=0) > 0
+            pen = line_pen(theme.series[place], dashes)
+            hits = np.diff(recall, prepend=0) > 0
             self._by_rank.plot(count[: len(precision)] / unit, precision[: len(count)], pen=pen, antialias=True)
             self._by_recall.plot(recall[hits], precision[hits], pen=pen, antialias=True)
             key.append((theme.series[place], name + ("", " (dashed)", " (dotted)")[dashes % 3]))
         self.plots.restyle([*key, (theme.colours.faint, "best possible")])
 
     def redraw(self) -> None:
-        record, evaluator = self.workspace.record, self.workspace.evaluator
+        record = self.workspace.record
+        evaluator = self.workspace.evaluator
         assert record is not None
         ranges = {name: RANGE_TITLES[name] for name in self.workspace.ranges if name != UNMET}
         if self.range.count() != len(ranges):
@@ -128,7 +148,7 @@ class EvaluationView(View):
         self._by_recall.clear()
         self._by_recall.setVisible(bool(evaluator))
         self._by_recall.setMaximumWidth(1e5 if evaluator else 0)
-        results = {self.workspace.title_of(name): each for name, each in record.predictions.items()}
+        results = {self.workspace.title_of(name): prediction for name, prediction in record.predictions.items()}
         if evaluator:
             self._judged(results, self.range.currentData(), evaluator)
         else:

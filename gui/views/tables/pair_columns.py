@@ -43,11 +43,11 @@ def _scores_of(prediction: ContactMap | None, pairs: np.ndarray) -> np.ndarray:
 def _distance_columns(analysis: Analysis, structures: list[MappedChain], pairs: np.ndarray) -> list[Column]:
     titles = structure_titles(analysis)
     columns = []
-    for each in structures:
-        title = "native" if each.structure is analysis.record.native else titles[each.structure][:7]
-        tip = f"Ångströms in {each.structure.name}"
+    for structure in structures:
+        title = "native" if structure.structure is analysis.record.native else titles[structure.structure][:7]
+        tip = f"Ångströms in {structure.structure.name}"
         columns.append(
-            Column(title if len(structures) > 1 else "Å", each.distances[*pairs.T], decimals(1), header_tip=tip)
+            Column(title if len(structures) > 1 else "Å", structure.distances[*pairs.T], decimals(1), header_tip=tip)
         )
     return columns
 
@@ -74,15 +74,16 @@ def _partners(workspace: Workspace, analysis: Analysis) -> Listing:
     pairs, columns = _by_score(workspace, workspace.found_pairs())
     structures = workspace.structures_on_view()
     columns += _distance_columns(analysis, structures, pairs)
-    loaded = [each for each in structures if not each.structure.is_folded_here]
+    loaded = [structure for structure in structures if not structure.structure.is_folded_here]
     if workspace.prediction and loaded:
-        is_observed = np.any([each.distances[*pairs.T] < CONTACT_DISTANCE for each in loaded], axis=0)
+        is_observed = np.any([structure.distances[*pairs.T] < CONTACT_DISTANCE for structure in loaded], axis=0)
         predicted = np.concatenate([likely_pairs(workspace.prediction), workspace.shown_pairs()])
         is_predicted = (
             are_among(np.sort(pairs, 1), predicted) | (columns[0].values >= 0.5) & workspace.prediction.calibrated
         )
         kinds = np.select([is_observed & is_predicted, is_observed], [0, 1], 2)
-        names, colours = ("both", "observed", "predicted"), (theme.colours.blue, GREY, RED)
+        names = ("both", "observed", "predicted")
+        colours = (theme.colours.blue, GREY, RED)
         columns.append(Column("Found", kinds, names.__getitem__, colour=colours.__getitem__))
     return Listing(pairs, columns)
 
@@ -94,8 +95,8 @@ def _differences(workspace: Workspace, analysis: Analysis, upper: MappedChain, l
     is_upper = upper.distances[*pairs.T] < CONTACT_DISTANCE
     titles = structure_titles(analysis)
     columns += [
-        Column(title, each.distances[*pairs.T], decimals(1), header_tip=each.structure.name)
-        for title, each in (("Å above", upper), ("Å below", lower))
+        Column(title, structure.distances[*pairs.T], decimals(1), header_tip=structure.structure.name)
+        for title, structure in (("Å above", upper), ("Å below", lower))
     ]
     names = np.where(is_upper, titles[upper.structure], titles[lower.structure]).astype(object)
     return Listing(pairs, [*columns, Column("Only in", names)])

@@ -36,7 +36,9 @@ class ProteinsView(View):
         self._runner, self._later = runner, QTimer(self, singleShot=True, interval=20)
         self._later.timeout.connect(self.invalidate)
         self._judged: WeakKeyDictionary[Record, dict[tuple[str, str], tuple[float, float]]] = WeakKeyDictionary()
-        self.model, self.table, self.plots = ArrayModel(), QTableView(sortingEnabled=True), Plots()
+        self.model = ArrayModel()
+        self.table = QTableView(sortingEnabled=True)
+        self.plots = Plots()
         self.table.setModel(self.model)
         self.table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
         style_table(self.table)
@@ -75,14 +77,16 @@ class ProteinsView(View):
 
     def _show_problem(self) -> None:
         """Shows in full the first problem among the selected proteins, or else among all."""
-        records, problems = self.workspace.records, self.model.columns[-1].values
+        records = self.workspace.records
+        problems = self.model.columns[-1].values
         troubled = [index for index in self.selected() or range(len(problems)) if problems[index]]
         self.problem.setText(f"{records[troubled[0]].target.id}: {problems[troubled[0]]}" if troubled else "")
         self.problem.setVisible(bool(troubled))
 
     def _precision(self, record: Record, method: str, deadline: float) -> tuple[float, float]:
         """Returns it at top L/5 and L. Past the deadline it is left for the next redraw, to keep the window alive."""
-        key, known = (method, self.workspace.settings.rounding), self._judged.setdefault(record, {})
+        key = (method, self.workspace.settings.rounding)
+        known = self._judged.setdefault(record, {})
         if key not in known:
             if record.native and time.monotonic() > deadline:
                 self._later.start()
@@ -98,7 +102,8 @@ class ProteinsView(View):
 
     def columns(self, deadline: float = np.inf) -> list[Column]:
         """Returns the table of all proteins. Precision that is not known by the deadline is NaN."""
-        records, runner = self.workspace.records, self._runner
+        records = self.workspace.records
+        runner = self._runner
         method = self.workspace.display.upper or next(iter(self.workspace.settings.methods), "")
         results = [record.predictions.get(method) for record in records]
         precision = np.array([self._precision(record, method, deadline) for record in records]).reshape(-1, 2)
@@ -106,7 +111,7 @@ class ProteinsView(View):
         problems = [
             runner.problems.get(index) or " ".join(record.failures.values()) for index, record in enumerate(records)
         ]
-        expected = [each.expected_precision.get("L/5", np.nan) if each else np.nan for each in results]
+        expected = [result.expected_precision.get("L/5", np.nan) if result else np.nan for result in results]
         return [
             Column("#", np.arange(1, len(records) + 1)),
             Column("Protein", np.array([record.target.header for record in records], object)),
@@ -124,14 +129,15 @@ class ProteinsView(View):
         ]
 
     def redraw(self) -> None:
-        selected, columns = self.selected(), self.columns(time.monotonic() + 0.08)
+        selected = self.selected()
+        columns = self.columns(time.monotonic() + 0.08)
         self.model.show(columns)
         self.table.resizeColumnsToContents()
         flags = QItemSelectionModel.SelectionFlag.Select | QItemSelectionModel.SelectionFlag.Rows
         for place in np.flatnonzero(np.isin(self.model.order, selected)).tolist():
             self.table.selectionModel().select(self.model.index(place, 0), flags)
         self._enable()
-        self._plot_precision(*(each.values for each in columns[4:7]))
+        self._plot_precision(*(column.values for column in columns[4:7]))
 
     def _plot_precision(self, m_eff: np.ndarray, expected: np.ndarray, measured: np.ndarray) -> None:
         self._plot.clear()

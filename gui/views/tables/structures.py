@@ -25,7 +25,8 @@ class StructureList(View):
 
     def __init__(self, workspace: Workspace, commands: Structures) -> None:
         super().__init__(workspace, workspace.display_changed)
-        self._commands, self._findings = commands, list[Finding]()
+        self._commands = commands
+        self._findings = list[Finding]()
         self._rows: list[list[str]] | None = None
         self.table, self.findings = TextTable(), TextTable()
         self.table.setToolTip("Ranked by support. Partial structures come later, and those folded here last.")
@@ -39,9 +40,11 @@ class StructureList(View):
         self.other = choice({}, commands.compare, "Puts both on the map and in 3D, and lists where they differ")
         self.other.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.other.setMinimumContentsLength(14)
-        self.differences, self.heading, self.verdict = label(), label(bold=True), label()
-        for each in (self.differences, self.heading):
-            each.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.differences = label()
+        self.heading = label(bold=True)
+        self.verdict = label()
+        for widget in (self.differences, self.heading):
+            widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         controls = row(self.add, self.edit, self.remove, None, "Compare with", self.other)
         layout = column(controls, self.table, self.differences, self.heading, self.verdict, self.findings, margin=6)
         layout.setStretchFactor(self.findings, 1)
@@ -64,16 +67,21 @@ class StructureList(View):
             self.workspace.select_residues(np.concatenate([each.positions for each in chosen]), with_contacts=False)
 
     def _list_structures(self, analysis: Analysis) -> None:
-        record, structures, titles = analysis.record, list(analysis.structures.values()), structure_titles(analysis)
-        checks = list(filter(None, (analysis.validation(each, self.workspace.display.upper) for each in structures)))
-        rows, header = [], ["Structure", "Kind", "Residues"]
-        for each in structures:
-            kind = "folded here" if each.structure.is_folded_here else each.structure.role.value
+        record = analysis.record
+        structures = list(analysis.structures.values())
+        titles = structure_titles(analysis)
+        checks = list(
+            filter(None, (analysis.validation(structure, self.workspace.display.upper) for structure in structures))
+        )
+        rows = []
+        header = ["Structure", "Kind", "Residues"]
+        for mapped in structures:
+            kind = "folded here" if mapped.structure.is_folded_here else mapped.structure.role.value
             rows.append(
                 [
-                    titles[each.structure],
-                    kind + ", native" * (each.structure is record.native),
-                    str(each.resolved.sum()),
+                    titles[mapped.structure],
+                    kind + (", native" if mapped.structure is record.native else ""),
+                    str(mapped.resolved.sum()),
                 ]
             )
         if checks:
@@ -87,13 +95,15 @@ class StructureList(View):
         with QSignalBlocker(self.table):
             self.table.show_rows(header, rows)
             self.table.selectRow(self.workspace.display.model)
-        for index, each in enumerate(structures):
+        for index, mapped in enumerate(structures):
             if item := self.table.item(index, 0):
-                item.setToolTip(as_tip(each.structure.name))
+                item.setToolTip(as_tip(mapped.structure.name))
         self.table.fit_height(8)
 
     def _describe_differences(self, analysis: Analysis, first: MappedChain, second: MappedChain) -> str:
-        titles, sentences, prediction = structure_titles(analysis), [], self.workspace.prediction
+        titles = structure_titles(analysis)
+        sentences = []
+        prediction = self.workspace.prediction
         if scores := analysis.compared(first, second):
             sentences.append(f"TM-score {scores.tm_score:.2f}, RMSD {scores.rmsd:.1f} Å.")
         for one, other in ((first, second), (second, first)):
@@ -104,12 +114,18 @@ class StructureList(View):
         return " ".join(sentences)
 
     def _show_comparison(self, analysis: Analysis) -> None:
-        workspace, both = self.workspace, self.workspace.conformations
+        workspace = self.workspace
+        both = self.workspace.conformations
         first = both[0] if both else workspace.structure
-        shown = {key for key, each in analysis.structures.items() if each is first}
+        shown = {key for key, structure in analysis.structures.items() if structure is first}
         others = {key: title for key, title in titles_by_key(analysis).items() if key not in shown}
         second = next(
-            (key for key, each in analysis.structures.items() if both and each.structure is both[1].structure), ""
+            (
+                key
+                for key, structure in analysis.structures.items()
+                if both and structure.structure is both[1].structure
+            ),
+            "",
         )
         fill(self.other, {"": "nothing"} | others, second)
         allow(self.other, "" if others else "Fold, or add another structure.")
@@ -118,20 +134,25 @@ class StructureList(View):
 
     def _list_findings(self, validation: Validation | None) -> None:
         found = findings(validation)[:_MOST_FINDINGS] if validation else []
-        header, rows = ["Finding", "Residues", "Detail"], []
+        header = ["Finding", "Residues", "Detail"]
+        rows = []
         if validation:
-            target, in_file = validation.target, numbered_like(validation.target, validation.structure)
+            target = validation.target
+            in_file = numbered_like(validation.target, validation.structure)
             is_loaded = bool(self._commands.loaded)
-            numberings = [target, *[in_file] * (is_loaded and in_file.numbering != target.numbering)]
+            numberings = [target, *([in_file] if is_loaded and in_file.numbering != target.numbering else [])]
             header[2:2] = ["In its file"] * (len(numberings) - 1)
-            rows = [[each.kind, *map(each.where, numberings), each.detail] for each in found]
+            rows = [[finding.kind, *map(finding.where, numberings), finding.detail] for finding in found]
         if rows != self._rows:
-            self._findings, self._rows = found, rows
+            self._findings = found
+            self._rows = rows
             with QSignalBlocker(self.findings):
                 self.findings.show_rows(header, rows, left_aligned=True)
 
     def redraw(self) -> None:
-        analysis, shown, validation = self.workspace.analysis, self.workspace.structure, self.workspace.validation
+        analysis = self.workspace.analysis
+        shown = self.workspace.structure
+        validation = self.workspace.validation
         assert analysis is not None
         self._list_structures(analysis)
         self._show_comparison(analysis)

@@ -1,0 +1,72 @@
+"""Installs the package as a user would, and works with it outside the checkout: `python -m installer.check_install`.
+
+It installs a wheel that it builds; or what the argument names, such as a git URL. The libraries are this Python's own.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+ROOT = Path(__file__).resolve().parents[1]
+_PIP = (sys.executable, "-m", "pip", "--quiet")
+_METHOD = "fusion-offline"  # needs no download
+
+
+def _build_wheel(folder: Path) -> Path:
+    """Returns a wheel, built from a copy of the sources so that no leftover of an earlier build gets into it."""
+    source = folder / "source"
+    for name in ("engine", "gui", "resources"):
+        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md", "LICENSE"):
+        shutil.copy(ROOT / name, source)
+    subprocess.run([*_PIP, "wheel", "--no-deps", "--wheel-dir", folder, source], check=True)
+    return next(folder.glob("*.whl"))
+
+
+def _install(requirement: str | Path, environment: Path) -> Path:
+    """Returns the folder of programs of a new environment with the package. Exits if it brings another name."""
+    venv.create(environment)
+    places = {"base": str(environment), "platbase": str(environment)}
+    programs = Path(sysconfig.get_path("scripts", "venv", places))
+    packages = Path(sysconfig.get_path("purelib", "venv", places))
+    subprocess.run([*_PIP, "--python", environment, "install", "--no-deps", requirement], check=True)
+    installed = sorted(path.name for path in packages.iterdir() if path.suffix != ".dist-info")
+    if installed != ["contactscope"]:
+        sys.exit(f"The installation has the top-level names {installed}.")
+    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    return programs
+
+
+def _work(programs: Path, folder: Path) -> None:
+    """Runs the README's command and the manual's first Python example, and opens the window's modules."""
+    variables = os.environ | {"CONTACTSCOPE_HOME": str(folder / "home"), "PYTHONPATH": ""}
+
+    def run(program: str, *arguments: str) -> None:
+        subprocess.run([programs / program, *arguments], cwd=folder, env=variables, check=True)
+
+    run("contactscope", "example", ".")
+    run("contactscope", "fold", "trypsin.fasta", "--database", "database.fasta.gz", "--method", _METHOD, "--out", "out")
+    run("contactscope", "convert", "out/trypsin", "--to", "html", "--out", "report.html")
+    example = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text("utf-8"))[0]
+    run("python", "-c", example.replace('"fusion"', repr(_METHOD)))
+    run("python", "-c", "import contactscope.gui.main_window as m, sys; assert m.__file__.startswith(sys.prefix)")
+
+
+def main(arguments: list[str]) -> None:
+    """Exits with an error if any step fails."""
+    with TemporaryDirectory() as name:
+        folder = Path(name).resolve()
+        programs = _install(arguments[0] if arguments else _build_wheel(folder), folder / "environment")
+        (folder / "work").mkdir()
+        _work(programs, folder / "work")
+    print("The installed package works.")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
