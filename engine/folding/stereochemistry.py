@@ -7,7 +7,20 @@ from functools import cache
 import numpy as np
 
 from contactscope.folding.backbone import AMIDE, ANGLES, BONDS, CARBONYL_BOND, MAIN_CHAIN_ATOMS, Conformation
-from contactscope.folding.vectors import at, cross, dot, kernel, minus, norm, plus, push, through_unit, times, unit
+from contactscope.folding.vectors import (
+    at,
+    cross,
+    dot,
+    inlined,
+    kernel,
+    minus,
+    norm,
+    plus,
+    push,
+    through_unit,
+    times,
+    unit,
+)
 from contactscope.model.alphabet import STATES, VOLUME, encode
 from contactscope.model.geometry import CB, C, N, O
 from contactscope.model.target import spaced_positions
@@ -57,7 +70,7 @@ def _bonds_and_angles(sites: np.ndarray, gradient: np.ndarray, joins_next: np.nd
     return energy
 
 
-@kernel
+@inlined
 def _dihedrals(sites: np.ndarray, joins_next: np.ndarray, directions: np.ndarray, derivatives: np.ndarray) -> None:
     """Fills `directions`, (L, 3, 2), with the cos and sin of phi, psi and omega, or zeros if there is none.
 
