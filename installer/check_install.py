@@ -35,7 +35,9 @@ def _install(requirement: str | Path, environment: Path) -> Path:
     places = {"base": str(environment), "platbase": str(environment)}
     programs = Path(sysconfig.get_path("scripts", "venv", places))
     packages = Path(sysconfig.get_path("purelib", "venv", places))
-    subprocess.run([*_PIP, "--python", environment, "install", "--no-deps", requirement], check=True)
+    subprocess.run(
+        [*_PIP, "--python", environment, "install", "--no-deps", "--ignore-installed", requirement], check=True
+    )
     installed = sorted(path.name for path in packages.iterdir() if path.suffix != ".dist-info")
     if installed != ["contactscope"]:
         sys.exit(f"The installation has the top-level names {installed}.")

@@ -15,7 +15,7 @@ def _squares(pairs: np.ndarray, colour: str) -> str:
 
 
 def _axis_labels(length: int, font_size: float) -> str:
-    step = next(step for step in _TICK_STEPS if length <= step * _MOST_TICKS)
+    step = next((step for step in _TICK_STEPS if length <= step * _MOST_TICKS), _TICK_STEPS[-1])
     labels = []
     for residue in range(step, length + 1, step):
         centre = residue - 0.5
@@ -32,10 +32,11 @@ def map_svg(length: int, chain_starts: Sequence[int], layers: Sequence[tuple[np.
     size = length + 5 * font_size
     boundaries = "".join(f"M{start} 0V{length}M0 {start}H{length}" for start in chain_starts[1:])
     lines = f"M0 0H{length}V{length}H0zL{length} {length}{boundaries}"
+    squares = "".join(_squares(pairs, colour) for pairs, colour in layers if len(pairs))
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" width="480" height="480" role="img" '
         f'viewBox="{left:g} {top:g} {size:g} {size:g}">'
         f'<rect x="{left:g}" y="{top:g}" width="{size:g}" height="{size:g}" fill="white"/>'
         f'<path d="{lines}" fill="none" stroke="#d0d7de" stroke-width="{length / 400:g}"/>'
-        f"{''.join(_squares(*layer) for layer in layers)}{_axis_labels(length, font_size)}</svg>"
+        f"{squares}{_axis_labels(length, font_size)}</svg>"
     )

@@ -43,8 +43,10 @@ class Record:
             facts.append(f"predicted by {', '.join(self.predictions)}")
         if self.folding:
             facts.append(f"{len(self.folding.models)} models")
-        if self.structures:
-            facts.append(f"structures {', '.join(structure.name for structure in self.structures)}")
+        if len(self.structures) == 1:
+            facts.append(f"structure {self.structures[0].name}")
+        elif self.structures:
+            facts.append(f"{len(self.structures)} structures")
         return f"<Record {self.target.id}: {'; '.join(facts)}>"
 
     @property

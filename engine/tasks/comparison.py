@@ -91,7 +91,7 @@ class Comparer:
             return self._on_target(predictions[0], record.target)
         if record.models:
             return self._on_target(map_own_model(record.models[0], len(record.target)), record.target)
-        loaded = [structure for structure in record.structures if structure.name != self.structure.name]
+        loaded = [structure for structure in record.structures if structure is not self.structure]
         if not loaded:
             raise InputError(f"{record.target.id} has no prediction and no model. Predict contacts first.")
         self.job.on_note(f"Using {loaded[0].name}.")

@@ -183,7 +183,7 @@ def read(
     >>> cs.read("trypsin.fasta")
     <Record trypsin: 223 residues>
     >>> cs.read("1F0T_A.pdb.gz", chain="A")
-    <Record 1F0T_A: 223 residues; structures 1F0T_A.pdb.gz>
+    <Record 1F0T_A: 223 residues; structure 1F0T_A.pdb.gz>
     """
     with shown(job) as job:
         contents = open_files(
