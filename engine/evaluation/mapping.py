@@ -198,8 +198,9 @@ def matching_chains(structure: Structure, sequence: str, chain_id: str | None = 
         else:
             molecules.append((chain, chain in named))
     fits = [fit for chain, is_named in molecules if is_named and (fit := fit_chain(chain, sequence))]
-    for file_id in sorted(file_ids) if structure.role == Role.PREDICTED else ():
-        fits = _mended(structure, file_id, fits, sequence)
+    if structure.role == Role.PREDICTED:
+        for file_id in sorted(file_ids):
+            fits = _mended(structure, file_id, fits, sequence)
     fits.sort(key=lambda fit: -fit.identical)
     return [placed_chain(structure, fit.chain, fit.positions, len(sequence), fit.mapped_by) for fit in fits]
 

@@ -44,9 +44,10 @@ def describe_domains(prediction: ContactMap, target: Target) -> list[str]:
     """Returns a line for each domain, and the warnings on their packing. None if each chain is one domain."""
     domains = find_domains(prediction)
     lines = []
-    for number, domain in enumerate(domains, 1) if len(domains) > len(target.chains) else ():
-        expected = f", {domain.expected_precision['L']:.0f}% expected at top L" if domain.expected_precision else ""
-        lines.append(f"domain {number}: residues {describe_residues(domain.residues, target)}{expected}")
+    if len(domains) > len(target.chains):
+        for number, domain in enumerate(domains, 1):
+            expected = f", {domain.expected_precision['L']:.0f}% expected at top L" if domain.expected_precision else ""
+            lines.append(f"domain {number}: residues {describe_residues(domain.residues, target)}{expected}")
     return lines + packing_warnings(domains, target)
 
 

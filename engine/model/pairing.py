@@ -67,8 +67,9 @@ def _joined_by(label: str, groups: Sequence[_Partners]) -> list[_Partners]:
             earlier.pop(place).update(group)
             continue
         joined.append(group)
-        for chain in chains - group.keys() if value else ():
-            waiting[value, chain].append(group)
+        if value:
+            for chain in chains - group.keys():
+                waiting[value, chain].append(group)
     return joined
 
 

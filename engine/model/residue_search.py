@@ -67,10 +67,9 @@ def _in_motif(target: Target, chain_name: str | None, motif: str) -> list[int]:
     pattern = re.compile(f"(?=({motif.upper().replace('X', '.')}))")
     positions = list[int]()
     for chain, span in zip(target.chains, target.chain_spans, strict=True):
-        for match in (
-            pattern.finditer(target.sequence, span.start, span.stop) if chain_name in (None, chain.name) else ()
-        ):
-            positions += range(*match.span(1))
+        if chain_name in (None, chain.name):
+            for match in pattern.finditer(target.sequence, span.start, span.stop):
+                positions += range(*match.span(1))
     if not positions:
         raise InputError(f"The sequence has no {motif}.")
     return positions

@@ -86,9 +86,10 @@ def interface_notes(prediction: ContactMap, target: Target, alignment: Alignment
             "it. Fold that chain alone, and look at the strong pairs that its model cannot satisfy."
         )
     distinct = [pair for pair in prediction.interface_ranks if all(firsts[chain] == chain for chain in pair)]
-    for pair in distinct if prediction.calibrated else ():
-        if not is_evidence(prediction.scores[prediction.interface_ranks[pair]]):
-            lacking.append(" and ".join(target.chains[chain].name for chain in pair))
+    if prediction.calibrated:
+        for pair in distinct:
+            if not is_evidence(prediction.scores[prediction.interface_ranks[pair]]):
+                lacking.append(" and ".join(target.chains[chain].name for chain in pair))
     if lacking:
         paired = len(alignment.paired_rows) - 1
         notes.append(

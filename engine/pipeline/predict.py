@@ -130,8 +130,9 @@ class Predictor:
     def result(self, name: str) -> ContactMap | None:
         """Returns the method's prediction, or None if it failed; `errors` then says why."""
         if name not in self._results and name not in self.errors:
-            for needed in () if self._is_refused(METHODS[name]) else METHODS[name].uses:
-                self.result(needed)
+            if not self._is_refused(METHODS[name]):
+                for needed in METHODS[name].uses:
+                    self.result(needed)
             began = time.perf_counter()
             try:
                 self._results[name] = self._compute(METHODS[name])

@@ -79,8 +79,9 @@ class _Run:
             self._results_to_lose()
             self._record = _with_fitting_native(self._record)
         aligned = not request.as_it_is and self._align()
-        for path in self._record.source.alignments if self._record.source else ():
-            forget_blocks(Path(path))
+        if self._record.source:
+            for path in self._record.source.alignments:
+                forget_blocks(Path(path))
         losses = self._results_to_lose()
 
         self._keeps_old_results = ALIGNMENT in losses and bool(request.methods or request.fold)

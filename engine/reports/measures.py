@@ -1,6 +1,6 @@
 """The measures that the reports are made of, under the names that a front end needs to show them."""
 
-from contactscope.evaluation.contacts import ROUNDINGS, TOPS, Evaluator
+from contactscope.evaluation.contacts import TOPS, Evaluator
 from contactscope.evaluation.models import ModelScores
 from contactscope.evaluation.support import ABSENT, CANNOT_TELL, SUSPECT, Support
 from contactscope.pipeline.oligomers import oligomer_candidates
@@ -8,7 +8,6 @@ from contactscope.pipeline.oligomers import oligomer_candidates
 __all__ = [
     "ABSENT",
     "CANNOT_TELL",
-    "ROUNDINGS",
     "SUSPECT",
     "TOPS",
     "Evaluator",

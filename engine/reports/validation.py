@@ -92,11 +92,12 @@ class Validation:
         errors = []
         assert distogram is not None
         assert local is not None
-        for span in self.target.chain_spans if self.can_tell else ():
-            own = LocalStructure(local.secondary[span], local.accessibility[span], local.torsions[span])
-            sequence, backbone = self.target.sequence[span], self.structure.backbone[span]
-            for error in find_register_errors(distogram.part(span), own, sequence, backbone):
-                errors.append(error._replace(start=span.start + error.start, stop=span.start + error.stop))
+        if self.can_tell:
+            for span in self.target.chain_spans:
+                own = LocalStructure(local.secondary[span], local.accessibility[span], local.torsions[span])
+                sequence, backbone = self.target.sequence[span], self.structure.backbone[span]
+                for error in find_register_errors(distogram.part(span), own, sequence, backbone):
+                    errors.append(error._replace(start=span.start + error.start, stop=span.start + error.stop))
         return errors
 
     def stretches(self, judgement: int) -> list[Stretch]:

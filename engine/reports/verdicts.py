@@ -28,10 +28,10 @@ class VerdictClassifier:
         self.between_copies = np.unique(np.sort(np.concatenate(found), 1), axis=0)
         """(count, 2) the pairs, with i <= j, that touch between a chain and a copy of it."""
         self._gappy = np.zeros(len(sequence), bool)
-        for index, span in enumerate(alignment.chain_spans) if alignment else ():
-            assert alignment is not None
-            rows = alignment.has_chain[:, index].sum() if native.parts else alignment.rows
-            self._gappy[span] = alignment.depth[span] < _GAPPY * rows
+        if alignment:
+            for index, span in enumerate(alignment.chain_spans):
+                rows = alignment.has_chain[:, index].sum() if native.parts else alignment.rows
+                self._gappy[span] = alignment.depth[span] < _GAPPY * rows
 
     def verdicts(self, pairs: np.ndarray) -> np.ndarray:
         """Returns indices into `VERDICTS`, (count,), for pairs (count, 2)."""

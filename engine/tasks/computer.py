@@ -7,10 +7,9 @@ from contactscope.search.databases import databases
 from contactscope.search.databases import default_folder as database_folder
 from contactscope.search.databases import install as install_database
 from contactscope.search.databases import remove as remove_database
-from contactscope.search.downloads import CATALOGUE, current_release
+from contactscope.search.downloads import current_release
 
 __all__ = [
-    "CATALOGUE",
     "add_database",
     "current_release",
     "data_folder",

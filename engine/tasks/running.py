@@ -24,7 +24,7 @@ from contactscope.runtime.libraries import load_torch_libraries
 if TYPE_CHECKING:
     from contactscope.pipeline.homologs import HomologFinder
 
-__all__ = ["FoldRequest", "ReplacementRefused", "Request", "Step", "outlook", "read_secondary"]
+__all__ = ["FoldRequest", "ReplacementRefused", "Request", "outlook", "read_secondary"]
 """What a front end needs in order to put a request together."""
 
 _STAGES = ("pipeline.run", "pipeline.predict", "predictors.fusion.predict")

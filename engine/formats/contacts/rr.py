@@ -53,8 +53,9 @@ def format_rr(contacts: ContactMap, target: Target, mode: int | None = None) -> 
     confidence = contacts.confidence[listed].tolist()
     header = ["PFRMAT RR", f"TARGET {target.id}", AUTHOR]
     header += [] if contacts.complete else [UNFINISHED]
-    for chain, start in zip(target.chains, target.chain_starts, strict=True) if target.is_complex else ():
-        header.append(f"REMARK Chain {chain.name} begins at residue {start + 1}")
+    if target.is_complex:
+        for chain, start in zip(target.chains, target.chain_starts, strict=True):
+            header.append(f"REMARK Chain {chain.name} begins at residue {start + 1}")
     header += [IMPORTED] if ASSUMED_OFFSET in contacts.parameters else []
     version = contacts.fingerprint.versions.get("contactscope", __version__)
     header += [f"METHOD {contacts.method}, ContactScope {version}"]
