@@ -117,11 +117,9 @@ def open_files(
 ) -> Contents:
     """Returns the proteins in one file or folder of any kind, or in several that a prediction can start from."""
     first, *others = paths
-    is_contacts = not others and kind_of(first) == Kind.CONTACTS
     choices = choices or Choices()
-    if not is_contacts and (sequence or choices != Choices()):
-        raise InputError(f"{first} holds no contacts.", "Leave out {sequence}, {offset} and the like.")
-    if is_contacts:
+    is_said_to_be_contacts = sequence is not None or choices != Choices()
+    if not others and (is_said_to_be_contacts or kind_of(first) == Kind.CONTACTS):
         return Contents([_contacts_record(first, sequence, choices, job)])
     if not others and is_stored(first):
         project = open_project(first, job, protein=protein)

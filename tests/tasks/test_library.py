@@ -194,6 +194,8 @@ def test_contacts_open_with_their_reading(files):
     path = write_lines(files.folder / "theirs.txt", [f"{i + 101} {j + 101} 0.9" for i, j in sorted(PLANTED)])
     with pytest.raises(cs.InputError, match="`offset`"):
         cs.read(path, sequence=files.fasta)
+    with pytest.raises(cs.InputError, match="holds an alignment"):
+        cs.read(files.a3m, sequence=files.fasta)
     protein = cs.read(path, sequence=files.fasta, offset=-100)
     assert set(map(tuple, protein.predictions["theirs"].pairs.tolist())) == PLANTED
 
