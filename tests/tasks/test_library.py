@@ -7,6 +7,7 @@ import re
 import signal
 import subprocess
 import sys
+import threading
 import tomllib
 from dataclasses import replace
 from io import StringIO
@@ -250,8 +251,10 @@ def test_progress_rewrites_one_line_and_leaves_none(monkeypatch, place):
 
 
 def test_ctrl_c_stops_a_step_and_the_next_one_runs(predicted):
+    pressed = threading.Lock()  # several threads report progress, and only the first presses the keys
+
     def interrupt(stage, fraction):
-        if stage == "folding" and fraction > 0:
+        if stage == "folding" and fraction > 0 and pressed.acquire(blocking=False):
             signal.raise_signal(signal.SIGINT)
 
     with pytest.raises(KeyboardInterrupt):
