@@ -1,8 +1,10 @@
 """What a user works on in the window, and saves."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from contactscope.model.homologs import AlignmentSource
+from contactscope.model.methods import METHODS
 from contactscope.model.record import Record
 
 DEFAULT_TIME_LIMIT = 5 * 3600.0
@@ -79,3 +81,9 @@ class Project:
     records: tuple[Record, ...] = ()
     settings: Settings = Settings()
     view: View = View()
+
+    @classmethod
+    def of(cls, records: Sequence[Record]) -> "Project":
+        """Returns the project of these proteins, set to predict with the methods that they have results of."""
+        methods = dict.fromkeys(name for record in records for name in record.predictions if name in METHODS)
+        return cls(tuple(records), Settings(methods=tuple(methods) or Settings.methods))

@@ -17,7 +17,7 @@ from contactscope.model.record import Record
 from contactscope.model.structure import Role, Structure
 from contactscope.model.target import parse_residues
 from contactscope.pipeline.imports import doubt_about_numbering
-from contactscope.reports.scores import evaluator_of, score, score_own_models
+from contactscope.reports.scores import Scores, evaluator_of, score, score_own_models
 from contactscope.reports.validation import Validation, can_validate
 from contactscope.reports.verdicts import VerdictClassifier
 
@@ -127,22 +127,20 @@ class Analysis:
         return {name: f"{doubt.message.cause} Import it again to choose." for name, doubt in doubts.items() if doubt}
 
     @cached_property
-    def precision(self) -> dict[str, dict[str, float]]:
-        """Long-range, in percent, by method and top."""
+    def _prediction_scores(self) -> dict[str, Scores]:
         if self.evaluator is None:
             return {}
-        return {
-            name: score(self.evaluator, prediction).long_range for name, prediction in self.record.predictions.items()
-        }
+        return {name: score(self.evaluator, prediction) for name, prediction in self.record.predictions.items()}
+
+    @cached_property
+    def precision(self) -> dict[str, dict[str, float]]:
+        """Long-range, in percent, by method and top."""
+        return {name: scores.long_range for name, scores in self._prediction_scores.items()}
 
     @cached_property
     def interface_precision(self) -> dict[str, dict[str, float]]:
         """Between a complex's chains, in percent, by method and top."""
-        if self.evaluator is None:
-            return {}
-        return {
-            name: score(self.evaluator, prediction).interface for name, prediction in self.record.predictions.items()
-        }
+        return {name: scores.interface for name, scores in self._prediction_scores.items()}
 
     @property
     def local(self) -> LocalStructure | None:

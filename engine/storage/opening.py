@@ -4,8 +4,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from contactscope.model.methods import METHODS
-from contactscope.model.project import Project, Settings
+from contactscope.model.project import Project
 from contactscope.model.record import Record
 from contactscope.model.target import safe_name
 from contactscope.runtime.errors import InputError
@@ -66,8 +65,7 @@ def _read_folders(path: Path, job: Job, protein: str | None) -> Opened:
             notes.append(f"In {location}, {', '.join(edited)} changed after the run. To use an edit, open that file.")
     if not records:
         raise InputError(notes[0])
-    methods = dict.fromkeys(name for record in records for name in record.predictions if name in METHODS)
-    return Opened(Project(tuple(records), Settings(methods=tuple(methods) or Settings.methods)), tuple(notes))
+    return Opened(Project.of(records), tuple(notes))
 
 
 def open_stored(path: Path, job: Job, protein: str | None = None) -> Opened:

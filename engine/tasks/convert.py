@@ -8,12 +8,11 @@ from contactscope.formats.kinds import is_stored
 from contactscope.inputs.entries import read_one_target
 from contactscope.model.contact_choices import Choices
 from contactscope.model.record import Record
-from contactscope.pipeline.imports import import_contacts
 from contactscope.reports.forms import MODEL_FORMS
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
 from contactscope.tasks.predictions import chosen_predictions, refuse_stored_choices
-from contactscope.tasks.read import named_target, stored_record
+from contactscope.tasks.read import named_target, noted_contacts, stored_record
 from contactscope.tasks.write import check_destination, write, write_members
 
 
@@ -61,9 +60,7 @@ def convert(
     members = []
     for path in paths:
         if path in files:
-            members.append(import_contacts(files[path], record.target))
-            for note in members[-1].notes:
-                job.on_note(note)
+            members.append(noted_contacts(files[path], record.target, job))
         elif stored[path].target.has_same_residues(record.target):
             members += chosen_predictions(stored[path], methods, job, needs_distances=to == "rmode2")
         else:

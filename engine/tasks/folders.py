@@ -12,7 +12,6 @@ from contactscope.inputs.structures import Entry
 from contactscope.model.homologs import AlignmentSource
 from contactscope.model.project import DEFAULT_TIME_LIMIT
 from contactscope.model.record import Record
-from contactscope.reports.status import describe_out_of_date, out_of_date
 from contactscope.reports.steps import describe_step
 from contactscope.runtime.checksums import UNKNOWN
 from contactscope.runtime.errors import InputError
@@ -20,6 +19,7 @@ from contactscope.runtime.folders import exclusive
 from contactscope.runtime.job import Job
 from contactscope.storage.result_folder import ResultFolder
 from contactscope.storage.run_json import DamagedFolder
+from contactscope.tasks.read import note_out_of_date
 from contactscope.tasks.running import Batch, FoldChoice, ReplacementRefused, Request
 from contactscope.tasks.sources import SourceChoice, SourceMatcher, nowhere_to_search, refiltered
 
@@ -119,8 +119,7 @@ def run_in_folder(request: Request, folder: ResultFolder, order: Order, batch: B
         has_worked = has_worked or bool(step.stage)
     if not errors:
         folder.save(record, run_parameters(request), request.results, order.model_format)
-    for line in describe_out_of_date(out_of_date(record)):
-        job.on_note(line)
+    note_out_of_date(record, job)
     if not has_worked:
         job.on_note(f"finished, in {folder.path}")
     return errors

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple, Unpack
+from typing import Unpack
 
 from contactscope.formats.contacts.reading import ContactReader
 from contactscope.formats.kinds import Kind, is_stored, kind_of
@@ -12,6 +12,7 @@ from contactscope.inputs.entries import read_inputs, read_one_target, with_uniqu
 from contactscope.inputs.records import renamed
 from contactscope.inputs.structures import Entry, chain_entries, chains_named, distinct_chains, open_structure
 from contactscope.model.contact_choices import Choices, Reading
+from contactscope.model.contact_map import ContactMap
 from contactscope.model.project import Project, Settings
 from contactscope.model.record import Record
 from contactscope.model.structure import Structure
@@ -29,14 +30,6 @@ __all__ = ["BadRecord", "Entry", "Kind", "distinct_chains", "kind_of", "open_str
 """What a front end needs in order to ask about a file before it is opened."""
 
 _MOST_NAMED = 10  # proteins in one message
-
-
-class Contents(NamedTuple):
-    """What some files hold."""
-
-    entries: list[Entry]
-    project: Project | None = None
-    """With its settings and its view, for a project or a result folder."""
 
 
 def _for_this_computer(project: Project, own: Settings) -> Project:
@@ -83,9 +76,9 @@ def structure_entries(path: Path, structure: Structure, chains: Sequence[str], j
     return with_unique_ids(chain_entries(stem_of(path), [structure], chains_named(chains), job))
 
 
-def text_entries(text: str, source: str, job: Job, default_id: str = "sequence") -> list[Entry]:
+def text_entries(text: str, source: str, job: Job) -> list[Entry]:
     """Returns an entry for each sequence in the text. `source` names the text in messages."""
-    entries = parse_sequences(text.lstrip("\ufeff").splitlines(), source, default_id, job.on_note)
+    entries = parse_sequences(text.lstrip("\ufeff").splitlines(), source, on_note=job.on_note)
     return [Record(entry) if isinstance(entry, Target) else entry for entry in entries]
 
 
@@ -97,13 +90,18 @@ def named_target(files: Sequence[ContactReader]) -> Target:
     raise InputError(f"{files[0].path} names no sequence.", "Give {sequence}.")
 
 
+def noted_contacts(file: ContactReader, target: Target, job: Job) -> ContactMap:
+    """Returns a contact file's prediction for the target, after passing on its notes."""
+    prediction = import_contacts(file, target)
+    for note in prediction.notes:
+        job.on_note(note)
+    return prediction
+
+
 def _contacts_record(path: Path, sequence: Path | None, choices: Choices, job: Job) -> Record:
     file = ContactReader(path, choices)
     target = read_one_target(sequence) if sequence else named_target([file])
-    prediction = with_free_name(import_contacts(file, target))
-    for note in prediction.notes:
-        job.on_note(note)
-    return Record(target).with_prediction(prediction)
+    return Record(target).with_prediction(with_free_name(noted_contacts(file, target, job)))
 
 
 def open_files(
@@ -114,17 +112,16 @@ def open_files(
     protein: str | None = None,
     sequence: Path | None = None,
     choices: Choices | None = None,
-) -> Contents:
+) -> list[Entry]:
     """Returns the proteins in one file or folder of any kind, or in several that a prediction can start from."""
     first, *others = paths
     choices = choices or Choices()
     is_said_to_be_contacts = sequence is not None or choices != Choices()
     if not others and (is_said_to_be_contacts or kind_of(first) == Kind.CONTACTS):
-        return Contents([_contacts_record(first, sequence, choices, job)])
+        return [_contacts_record(first, sequence, choices, job)]
     if not others and is_stored(first):
-        project = open_project(first, job, protein=protein)
-        return Contents(list(project.records), project)
-    return Contents(starting_entries(paths, job, chains))
+        return list(open_project(first, job, protein=protein).records)
+    return starting_entries(paths, job, chains)
 
 
 def only_protein(entries: Sequence[Entry], source: object, protein: str | None = None) -> Record:
@@ -139,7 +136,8 @@ def only_protein(entries: Sequence[Entry], source: object, protein: str | None =
     return chosen[0]
 
 
-def _note_out_of_date(record: Record, job: Job) -> None:
+def note_out_of_date(record: Record, job: Job) -> None:
+    """Tells the user which of the record's results are out of date."""
     for line in describe_out_of_date(out_of_date(record)):
         job.on_note(line)
 
@@ -153,7 +151,7 @@ def stored_record(path: Path, job: Job, protein: str | None = None, sequence: Pa
     record = only_protein(predicted, path, protein)
     if sequence and not read_one_target(sequence).has_same_residues(record.target):
         raise InputError(f"{path} predicts another sequence than that in {sequence}.", "Leave {sequence} out.")
-    _note_out_of_date(record, job)
+    note_out_of_date(record, job)
     return record
 
 
@@ -184,7 +182,7 @@ def read(
     <Record 1F0T_A: 223 residues; structure 1F0T_A.pdb.gz>
     """
     with shown(job) as job:
-        contents = open_files(
+        entries = open_files(
             [as_path(path)],
             job,
             chains=chain_names(chain),
@@ -192,8 +190,8 @@ def read(
             sequence=as_path(sequence) if sequence else None,
             choices=Choices(**reading),
         )
-        record = only_protein(contents.entries, path, protein)
-        _note_out_of_date(record, job)
+        record = only_protein(entries, path, protein)
+        note_out_of_date(record, job)
     return renamed(record, name) if name else record
 
 
@@ -204,7 +202,7 @@ def read_all(*paths: AnyPath, chain: str | None = None, job: Job | None = None) 
     ['trypsin', '1F0T_A']
     """
     with shown(job) as job:
-        entries = open_files(as_paths(paths), job, chains=chain_names(chain)).entries
+        entries = open_files(as_paths(paths), job, chains=chain_names(chain))
         records = [entry for entry in entries if isinstance(entry, Record)]
         problems = [entry.problem for entry in entries if isinstance(entry, BadRecord)]
         if not records:

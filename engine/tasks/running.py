@@ -14,12 +14,13 @@ from contactscope.model.contact_map import ContactMap
 from contactscope.model.homologs import AlignmentSource
 from contactscope.model.record import Record
 from contactscope.model.target import Target
-from contactscope.pipeline.imports import import_contacts, with_free_name
+from contactscope.pipeline.imports import with_free_name
 from contactscope.pipeline.plan import ReplacementRefused, folded_span, outlook
 from contactscope.pipeline.request import FoldRequest, Request, Step
 from contactscope.runtime.errors import require_within
 from contactscope.runtime.job import Job
 from contactscope.runtime.libraries import load_torch_libraries
+from contactscope.tasks.read import noted_contacts
 
 if TYPE_CHECKING:
     from contactscope.pipeline.homologs import HomologFinder
@@ -73,9 +74,7 @@ class FoldChoice:
         folded_span(self.residues, len(target))
         contacts: str | ContactMap = method
         if self.contacts:
-            contacts = with_free_name(import_contacts(ContactReader(self.contacts, self.reading), target))
-            for note in contacts.notes:
-                job.on_note(note)
+            contacts = with_free_name(noted_contacts(ContactReader(self.contacts, self.reading), target, job))
         secondary = read_secondary(self.secondary, target) if self.secondary else None
         return FoldRequest(contacts=contacts, residues=self.residues, secondary=secondary, seed=self.seed)
 

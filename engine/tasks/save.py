@@ -8,7 +8,7 @@ import numpy as np
 
 from contactscope.inputs.records import with_latest_structures
 from contactscope.model.methods import METHODS
-from contactscope.model.project import Project, Settings
+from contactscope.model.project import Project
 from contactscope.model.record import Record, Result
 from contactscope.model.structure import Folding
 from contactscope.pipeline.freshness import list_results, superseded
@@ -71,8 +71,7 @@ def _save_folder(record: Record, path: Path, model_format: str, overwrite: bool)
 def _save_project(records: Sequence[Record], path: Path, overwrite: bool) -> None:
     if path.exists() and not overwrite:
         raise InputError(f"{path} already exists.", REMEDY)
-    methods = dict.fromkeys(name for record in records for name in record.predictions if name in METHODS)
-    write_project(path, Project(tuple(records), Settings(methods=tuple(methods) or Settings.methods)))
+    write_project(path, Project.of(records))
 
 
 def save(proteins: Record | Iterable[Record], out: AnyPath, *, format: str = "pdb", overwrite: bool = False) -> Path:

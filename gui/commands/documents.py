@@ -88,9 +88,9 @@ class Documents:
             preferences.remember_file(paths[0])
 
     def _start_from_contacts(self, path: Path) -> None:
-        contents = self._additions.read_contacts(path, lambda choices, job: open_files([path], job, choices=choices))
-        if contents:
-            self._start(contents.entries)
+        entries = self._additions.read_contacts(path, lambda choices, job: open_files([path], job, choices=choices))
+        if entries:
+            self._start(entries)
 
     def _add_or_start(self, path: Path, kind: Kind, record: Record) -> None:
         """Adds a structure or an alignment to the shown protein. One of another protein can start a new project."""
