@@ -41,7 +41,7 @@ def _install(requirement: str | Path, environment: Path) -> Path:
     installed = sorted(path.name for path in packages.iterdir() if path.suffix != ".dist-info")
     if installed != ["contactscope"]:
         sys.exit(f"The installation has the top-level names {installed}.")
-    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+    (packages / "libraries.pth").write_text(f"import sys; sys.path.append({sysconfig.get_path('purelib')!a})")
     return programs
 
 

@@ -1,5 +1,6 @@
 """Runs a command, and turns any failure into one message and an exit status."""
 
+import errno
 import logging
 import os
 import sys
@@ -10,6 +11,13 @@ from contactscope.cli.arguments import build_parser
 from contactscope.cli.commands import COMMANDS
 from contactscope.cli.console import Console
 from contactscope.runtime.errors import exit_status
+
+
+def _is_closed_pipe(error: Exception) -> bool:
+    """Returns whether the reader of the output, such as `head`, has had enough. Windows calls that a bad argument."""
+    if sys.platform == "win32" and isinstance(error, OSError) and error.errno == errno.EINVAL:
+        return error.filename is None
+    return isinstance(error, BrokenPipeError)
 
 
 def run_command(arguments: Sequence[str]) -> int:
@@ -24,13 +32,13 @@ def run_command(arguments: Sequence[str]) -> int:
         console.clear()
         sys.stdout.flush()
         return status
-    except BrokenPipeError:  # the reader, such as `head`, has had enough
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's own last flush would complain
-        return 1
     except KeyboardInterrupt:
         console.error("Stopped. Finished results are kept; the same command goes on from there.")
         return 1
     except Exception as error:
+        if _is_closed_pipe(error):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python's own last flush would complain
+            return 1
         if "--traceback" in arguments:
             raise
         console.error(error)

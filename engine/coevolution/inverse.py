@@ -13,6 +13,14 @@ def row_blocks(size: int) -> list[slice]:
     return [slice(start, min(start + _BLOCK_SIZE, size)) for start in range(0, size, _BLOCK_SIZE)]
 
 
+def add_product_(part: Tensor, left: Tensor, right: Tensor) -> None:
+    """Adds `left @ right` to a part of a matrix. On Apple's GPUs, `addmm_` can lose what it writes to a slice."""
+    if part.device.type == "cpu":
+        part.addmm_(left, right)
+    else:
+        part += left @ right
+
+
 def mirror_(matrix: Tensor) -> Tensor:
     """Returns the matrix after copying its lower triangle of blocks to the upper."""
     for rows in row_blocks(len(matrix)):
@@ -35,7 +43,7 @@ def negative_inverse_(matrix: Tensor, job: Job) -> Tensor:
         pivot_inverse = torch.linalg.inv(pivot_columns[pivot].cpu().double()).to(matrix)
         swept_columns = pivot_columns @ pivot_inverse
         for rows in blocks:
-            matrix[rows, : rows.stop].addmm_(swept_columns[rows], pivot_columns[: rows.stop].T, alpha=-1)
+            add_product_(matrix[rows, : rows.stop], -swept_columns[rows], pivot_columns[: rows.stop].T)
         swept_columns[pivot] = -pivot_inverse
         matrix[onwards, pivot] = swept_columns[onwards]
         matrix[pivot, before] = swept_columns[before].T

@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 from contactscope.formats.sequences.fasta import records
 from contactscope.formats.structures.model_folders import find_jobs
 from contactscope.runtime.errors import InputError
-from contactscope.runtime.files import decode_lines, open_unpacked
+from contactscope.runtime.files import MAYBE_PACKED, decode_lines, open_unpacked
 
 _HEAD_BYTES = 1 << 18
 _SAMPLED_ROWS = 200
@@ -73,7 +73,7 @@ _BINARY_SIGNATURES = {
     rb"\x80[\x02-\x05]": _other("a Python pickle", "Opening one could run its code, so save the data in another form."),
     rb"\xd0\xcf\x11\xe0": _other("a Word or Excel document", _AS_TEXT),
     rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\x00|MM\x00\*": _other("a picture"),
-    rb"BZh\d1AY|\xfd7zXZ|\x28\xb5\x2f\xfd|7z\xbc\xaf|Rar!": _other("a compressed file, but not with gzip", _UNPACK),
+    rb"BZh\d1AY|\xfd7zXZ|7z\xbc\xaf|Rar!": _other("a compressed file, but not with gzip or Zstandard", _UNPACK),
     rb"(?s).{257}ustar": _other("a tar archive", _UNPACK),
     rb"\x89HDF": _other("an HDF5 file"),
 }
@@ -113,7 +113,7 @@ _MARKER_LINES = {
 _NUMBER = re.compile(r"(?<![\w.])\d+(\.\d*)?(e[-+]?\d+)?(?![\w.])|\b[A-Z]{1,3}\d+\b|\b\d+_[A-Z]\b", re.IGNORECASE)
 _PIR_HEADER = re.compile(r"(?ms)^>P1;|^>(F1|DL|DC|RL|RC|N1|N3|XX);[^>]*\*$")
 _A3M_HEADER = re.compile(r"#A3M#|#\d+(,\d+)*\s+\d")
-_ALIGNMENT_SUFFIX = re.compile(r"\.(a3m|a2m|aln)(\.gz)?$", re.IGNORECASE)
+_ALIGNMENT_SUFFIX = re.compile(rf"\.(a3m|a2m|aln){MAYBE_PACKED}$", re.IGNORECASE)
 
 
 def _is_table(lines: Sequence[str]) -> bool:

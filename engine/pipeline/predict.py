@@ -17,7 +17,8 @@ from contactscope.model.methods import COEVOLUTION, METHODS, PAPERS, Method
 from contactscope.model.project import DEFAULT_TIME_LIMIT
 from contactscope.model.structure import Folding
 from contactscope.pipeline.complexes import distinct_chains, with_copies
-from contactscope.runtime.devices import choose_device, with_cpu_fallback
+from contactscope.pipeline.device_choice import choose_device
+from contactscope.runtime.devices import with_cpu_fallback
 from contactscope.runtime.errors import Cancelled, InputError, explain
 from contactscope.runtime.job import Job
 from contactscope.runtime.memory import require_memory

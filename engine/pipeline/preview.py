@@ -17,8 +17,8 @@ def preliminary_map(record: Record, request: Request, job: Job) -> ContactMap | 
         return None
     if not download.downloaded_folder():
         return None
+    from contactscope.pipeline.device_choice import choose_device
     from contactscope.predictors.fusion.predict import WINDOW, first_map  # loads torch
-    from contactscope.runtime.devices import choose_device
 
     try:
         device = choose_device(request.device)

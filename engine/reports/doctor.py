@@ -5,8 +5,8 @@ import shutil
 from importlib.metadata import version
 
 from contactscope import __version__
+from contactscope.pipeline.device_choice import available_devices
 from contactscope.predictors.fusion.download import downloaded_folder
-from contactscope.runtime.devices import available_devices
 from contactscope.runtime.errors import UserFacingError
 from contactscope.runtime.folders import cache_folder, data_folder
 from contactscope.runtime.memory import available_memory

@@ -1,5 +1,6 @@
 """Failures that are explained to the user in one message, with no traceback."""
 
+import errno
 from collections.abc import Collection
 
 from contactscope.runtime.messages import Message, Parameter, Remedy
@@ -32,9 +33,10 @@ def explain(error: BaseException) -> Message:
         return error.message
     if isinstance(error, OSError):
         where = f"{error.filename}: " if error.filename else ""
-        return Message(
-            f"{where}{error.strerror or error}. Check the folder's free space and permissions, or choose another."
-        )
+        remedy = "Check the folder's free space and permissions, or choose another."
+        if error.errno == errno.EBUSY:
+            remedy = "Close it there, and try again."
+        return Message(f"{where}{error.strerror or error}. {remedy}")
     if isinstance(error, MemoryError):
         return Message("The computer ran out of memory. Close other programs, or use one domain of the protein.")
     return Message(f"Unexpected {type(error).__name__}: {error}")

@@ -6,9 +6,11 @@ import io
 import os
 import re
 import stat
+import sys
+import time
 import uuid
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -19,24 +21,43 @@ import webencodings
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.pipes import is_pipe, rereadable
 
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+PACKED_SUFFIXES = (".gz", ".zst")
+MAYBE_PACKED = r"(?:\.gz|\.zst)?"
+"""A pattern for the end of a file's name."""
 _GZIP_MAGIC = b"\x1f\x8b"
+_ZSTANDARD_MAGIC = b"\x28\xb5\x2f\xfd"
+_WINDOWS_IN_USE = (5, 32, 1224)  # access denied, sharing violation, and mapped by a process
+_PAUSES_SECONDS = (0.01, 0.04, 0.15, 0.3, 0.5, 1, 1)  # between attempts on a file that is in use
 _BLOCK_BYTES = 1 << 20
 
 
 def stem_of(path: Path) -> str:
-    """Returns the file's name without its suffix or ".gz". A pipe's name says nothing, so it is called "input"."""
-    return "input" if is_pipe(path) else re.sub(r"(\.\w+)?(\.gz)?$", "", path.name, count=1)
+    """Returns the file's name without its suffixes, such as ".pdb.gz". A pipe's name says nothing: it is "input"."""
+    return "input" if is_pipe(path) else re.sub(rf"(\.\w+)?{MAYBE_PACKED}$", "", path.name, count=1)
+
+
+def _unpacked(file: io.BufferedReader) -> BinaryIO:
+    start = file.peek(len(_ZSTANDARD_MAGIC))
+    if start.startswith(_GZIP_MAGIC):
+        return cast(BinaryIO, gzip.GzipFile(fileobj=file))
+    if start.startswith(_ZSTANDARD_MAGIC):
+        return cast(BinaryIO, zstd.ZstdFile(file))
+    return file
 
 
 @contextmanager
 def open_unpacked(path: Path) -> Iterator[tuple[BinaryIO, BinaryIO]]:
-    """Yields the file's content, unpacked if it is gzipped, and the file itself. Read errors name the file."""
+    """Yields the file's content, out of any gzip or Zstandard, and the file itself. Read errors name the file."""
     try:
         with open(rereadable(path), "rb") as file:
-            is_packed = file.peek(2).startswith(_GZIP_MAGIC)
-            yield cast(BinaryIO, gzip.GzipFile(fileobj=file) if is_packed else file), file
-    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
-        raise InputError(f"{path}: the gzip file is damaged or cut short. Download or copy it again.") from error
+            yield _unpacked(file), file
+    except (EOFError, zlib.error, gzip.BadGzipFile, zstd.ZstdError) as error:
+        raise InputError(f"{path}: the compressed file is damaged or cut short. Download or copy it again.") from error
     except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
         raise InputError(f"{path}: {error.strerror}. Check the path.") from error
 
@@ -80,6 +101,31 @@ def quoted(text: str, limit: int = 40) -> str:
     return f"“{printable[:limit]}…”" if len(printable) > limit else f"“{printable}”"
 
 
+def _once_free(change: Callable[[], object], path: Path) -> None:
+    """Makes a change that Windows refuses while the file is open, as it briefly is in a virus scanner or a sync."""
+    for pause in _PAUSES_SECONDS:
+        try:
+            change()
+        except OSError as error:
+            if getattr(error, "winerror", None) not in _WINDOWS_IN_USE or path.is_dir():
+                raise
+            time.sleep(pause)
+        else:
+            return
+    raise OSError(errno.EBUSY, "Another program has this file open", str(path))
+
+
+def move(source: Path, destination: Path) -> Path:
+    """Returns `destination`, after the file has taken its place."""
+    _once_free(partial(source.replace, destination), destination)
+    return destination
+
+
+def delete(path: Path) -> None:
+    """Deletes the file, if there is one."""
+    _once_free(partial(path.unlink, missing_ok=True), path)
+
+
 def _create_like(temporary: Path, original: Path) -> None:
     """Creates an empty file with the original's permissions, before any content could be read from it."""
     if not os.access(original, os.W_OK):
@@ -110,18 +156,18 @@ def replacing(path: Path) -> Iterator[Path]:
         yield temporary
         with open(temporary, "rb+") as file:
             os.fsync(file.fileno())
-        temporary.replace(destination)
+        move(temporary, destination)
     except OSError as error:
         raise OSError(error.errno, error.strerror or str(error), str(path)) from error
     finally:
         if temporary.exists():
-            temporary.unlink()
+            delete(temporary)
 
 
 def remove_leftovers(folder: Path) -> None:
     """Deletes the temporary files of a process that was killed. The caller must hold the folder's lock."""
     for file in folder.glob(f".{'[0-9a-f]' * 12}.part"):
-        file.unlink()
+        delete(file)
 
 
 def write_text(path: Path, text: str) -> None:

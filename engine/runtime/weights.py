@@ -28,7 +28,8 @@ def load_weights(name: str) -> dict[str, "Tensor"]:
 
     file = weights_file(name)
     try:
-        return {key: tensor.float() for key, tensor in load_file(file).items()}
+        tensors = load_file(file, backend="pread")  # Windows cannot replace a file that is mapped
+        return {key: tensor.float() for key, tensor in tensors.items()}
     except (OSError, SafetensorError) as error:
         raise ResourceError(f"{file} is missing or damaged. Install ContactScope again.") from error
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from contactscope.formats.kinds import Format, identify
 from contactscope.runtime.errors import InputError
-from contactscope.runtime.files import write_text
+from contactscope.runtime.files import delete, write_text
 from contactscope.runtime.folders import data_folder, exclusive
 from contactscope.runtime.job import Job
 from contactscope.search import hhblits
@@ -105,4 +105,4 @@ def remove(name: str) -> None:
         raise InputError(f"There is no database named {name}. “contactscope databases list” shows them.")
     _set_entry(name, None)
     if entry.downloaded:
-        Path(entry.path).unlink(missing_ok=True)
+        delete(Path(entry.path))

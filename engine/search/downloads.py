@@ -7,6 +7,7 @@ from typing import NamedTuple
 from xml.etree import ElementTree
 
 from contactscope.runtime.errors import ResourceError
+from contactscope.runtime.files import move
 from contactscope.runtime.folders import exclusive
 from contactscope.runtime.job import Job
 from contactscope.runtime.web import NETWORK_ERRORS, Interrupted, cause_of, file_digest, receive, request
@@ -79,4 +80,4 @@ def download(release: Release, folder: Path, job: Job) -> Path:
             raise ResourceError(
                 f"The download of {release.name} fails its checksum, and was removed. Download it again."
             )
-        return partial.replace(file)
+        return move(partial, file)

@@ -15,7 +15,7 @@ from contactscope.model.structure import Structure
 from contactscope.pipeline.fingerprints import current_versions
 from contactscope.runtime.checksums import UNKNOWN, checksum, file_checksum
 from contactscope.runtime.errors import InputError
-from contactscope.runtime.files import remove_leftovers, replacing
+from contactscope.runtime.files import delete, remove_leftovers, replacing
 from contactscope.storage import result_files
 from contactscope.storage.record_schema import decode_record, decode_target, encode_record
 from contactscope.storage.run_json import RUN_JSON, DamagedFolder, add_summary, read_run_json, write_run_json
@@ -239,10 +239,10 @@ class ResultFolder:
     def _remove(self, dropped: Collection[str]) -> None:
         """Deletes these files, and what earlier results and killed runs left behind."""
         for name in dropped:
-            (self.path / name).unlink(missing_ok=True)
+            delete(self.path / name)
         for file in self.path.glob("data/*.zip"):
             name = f"data/{file.name}"
             if _DATA_FILE.fullmatch(name) and name not in self._data_files.values():
-                file.unlink()
+                delete(file)
         remove_leftovers(self.path)
         remove_leftovers(self.path / "data")

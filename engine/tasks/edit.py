@@ -28,6 +28,7 @@ from contactscope.model.target import Target, safe_name
 from contactscope.pipeline.imports import consensus_of, doubt_about_numbering, import_contacts, with_free_name
 from contactscope.reports.scores import evaluator_of
 from contactscope.runtime.errors import InputError
+from contactscope.runtime.files import stem_of
 from contactscope.runtime.job import Job
 from contactscope.tasks.read import from_sequence
 
@@ -77,7 +78,7 @@ def natives_in_folder(records: Sequence[Record], folder: Path, job: Job) -> dict
     """Returns, by record, the structure in the file that has its name and its sequence."""
     files: dict[str, list[Path]] = {}
     for file in sorted(folder.iterdir()):
-        stem = safe_name(file.name.removesuffix(".gz").rpartition(".")[0])
+        stem = safe_name(stem_of(file))
         files.setdefault(stem.casefold(), []).append(file)
     found = {}
     for index, record in enumerate(records):

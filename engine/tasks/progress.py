@@ -18,7 +18,8 @@ class Printer:
     def __init__(self, subject: str = "") -> None:
         is_notebook = type(sys.stdout).__module__.startswith("ipykernel")
         self._stream = sys.stdout if is_notebook else sys.stderr  # a notebook paints standard error red
-        self._is_live = is_notebook or self._stream.isatty()
+        is_terminal = self._stream is not None and self._stream.isatty()  # a window on Windows has no streams
+        self._is_live = is_notebook or is_terminal
         self._shown_at = 0.0
         self._shown_width = 0
         self.job = Job(self._progress, self.say)

@@ -52,7 +52,7 @@ def usable_device(name: str, job: Job) -> str:
     """Returns the device's name; or "cpu", with a note, if torch cannot use it. Refuses an unknown name."""
     if name == "auto":
         return name
-    from contactscope.runtime.devices import choose_device  # loads torch
+    from contactscope.pipeline.device_choice import choose_device  # loads torch
 
     return str(choose_device(name, job.on_note))
 

@@ -93,7 +93,10 @@ def _without_shortcuts(target: Case) -> ContactMap | None:
     """Returns `fusion`'s result with ESM-2 in float32, and with all the homologs that it may read."""
 
     def predict() -> ContactMap:
-        with patch.multiple(fusion_model, encoder_precision=lambda _: torch.float32, _WELL_KNOWN=2, _loaded={}):
+        with (
+            patch("contactscope.predictors.fusion.esm_weights.encoder_precision", return_value=torch.float32),
+            patch.multiple(fusion_model, _WELL_KNOWN=2, _loaded={}),
+        ):
             return Predictor(target.homologs, Job()).required("fusion")
 
     return cached_prediction(cache_file("deep", f"{target.name}.float32", "fusion"), "fusion", predict)

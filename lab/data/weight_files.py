@@ -11,6 +11,7 @@ from safetensors import safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
+from contactscope.runtime.files import replacing
 from contactscope.runtime.weights import weights_digest, weights_file
 
 TRAINED_ON = {
@@ -42,4 +43,5 @@ def recorded_inputs(name: str) -> dict[str, str]:
 
 def save_weights(name: str, tensors: Mapping[str, Tensor]) -> None:
     """Writes the named weights file, with the digests of its inputs in the metadata."""
-    save_file(dict(tensors), weights_file(name), metadata={_METADATA_KEY: json.dumps(current_inputs(name))})
+    with replacing(weights_file(name)) as temporary:
+        save_file(dict(tensors), temporary, metadata={_METADATA_KEY: json.dumps(current_inputs(name))})

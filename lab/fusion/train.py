@@ -12,9 +12,9 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
+from contactscope.pipeline.device_choice import choose_device
 from contactscope.predictors.fusion import blocks, network
 from contactscope.predictors.fusion.download import ESM2_650M, language_model_folder
-from contactscope.runtime.devices import choose_device
 from contactscope.runtime.job import Job
 from contactscope.runtime.threads import thread_count
 from lab.data.keyed_cache import keyed_folder, save

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from contactscope.inputs.entries import read_inputs
+from contactscope.runtime.files import zstd
 from contactscope.runtime.job import Job
 from tests.support.samples import as_mmcif, atom_lines, planted_errors, write_lines
 
@@ -68,6 +69,15 @@ def alphafold3(folder, has_table=True):
         write_lines(folder / "ranking_scores.csv", ["seed,sample,ranking_score", "1,0,0.4", "1,1,0.9"])
 
 
+def compressed_alphafold3(folder):
+    alphafold3(folder)
+    for sample in folder.glob("seed-*"):
+        write_json(sample / "confidences.json", {"pae": ERRORS.tolist()})
+    for file in [*folder.rglob("*model.cif"), *folder.rglob("confidences.json")]:
+        file.with_name(f"{file.name}.zst").write_bytes(zstd.compress(file.read_bytes()))
+        file.unlink()
+
+
 def ranked_by_name(folder):
     for rank, lines in ((2, POOR), (1, GOOD)):
         write_lines(folder / f"rank_{rank}_model_{3 - rank}_ptm_seed_0_unrelaxed.pdb", lines)
@@ -82,6 +92,7 @@ FOLDERS = {
     "OpenFold3": (openfold3, True),
     "AlphaFold 3 without its data": (alphafold3, False),
     "AlphaFold 3 without its table": (lambda folder: alphafold3(folder, has_table=False), False),
+    "AlphaFold 3 in Zstandard": (compressed_alphafold3, True),
     "any with ranks in the names": (ranked_by_name, False),
 }
 

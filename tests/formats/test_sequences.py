@@ -11,6 +11,7 @@ from contactscope.formats.sequences.reading import BadRecord, parse_sequences, r
 from contactscope.inputs.entries import read_one_target
 from contactscope.model.target import format_residues, parse_residues, safe_name
 from contactscope.runtime.errors import InputError
+from contactscope.runtime.files import zstd
 from tests.support.samples import SMALL, damage, random_sequence
 
 SEQUENCE = SMALL.sequence
@@ -22,12 +23,12 @@ NUMBERED = "\n".join(f"{at + 1:>6} {' '.join(textwrap.wrap(SEQUENCE[at : at + 30
     header=st.sampled_from([">α-chain Müller\n", "\n; note\n> α-chain\n"]),
     ending=st.sampled_from(["\n", "\r\n", "\r"]),
     encoding=st.sampled_from(["utf-8", "utf-8-sig"]),
-    packed=st.booleans(),
+    pack=st.sampled_from([bytes, gzip.compress, zstd.compress]),
 )
-def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path_factory, body, header, ending, encoding, packed):
+def test_a_file_as_people_save_it_reads_like_the_clean_one(tmp_path_factory, body, header, ending, encoding, pack):
     content = (header + body).replace("\n", ending).encode(encoding)
     path = tmp_path_factory.mktemp("s") / "x.txt"
-    path.write_bytes(gzip.compress(content) if packed else content)
+    path.write_bytes(pack(content))
     target = read_one_target(path)
     assert (target.id, target.sequence) == ("α-chain", SEQUENCE)
 
@@ -128,11 +129,12 @@ def test_unusable_input_names_the_file_and_the_cause(tmp_path, text, cause):
         read_one_target(tmp_path / "x.fa")
 
 
-def test_a_file_that_unpacks_past_the_limit_or_is_cut_short_is_refused(tmp_path):
-    (tmp_path / "bomb.gz").write_bytes(gzip.compress(b"A" * 10**7) * 300)
+@pytest.mark.parametrize("pack", [gzip.compress, zstd.compress], ids=["gzip", "Zstandard"])
+def test_a_file_that_unpacks_past_the_limit_or_is_cut_short_is_refused(tmp_path, pack):
+    (tmp_path / "bomb.gz").write_bytes(pack(b"A" * 10**7) * 300)
     with pytest.raises(InputError, match="over 64 MB"):
         read_sequences(tmp_path / "bomb.gz")
-    (tmp_path / "cut.gz").write_bytes(gzip.compress(SEQUENCE.encode())[:-12])
+    (tmp_path / "cut.gz").write_bytes(pack(SEQUENCE.encode())[:-12])
     with pytest.raises(InputError, match="cut short"):
         read_sequences(tmp_path / "cut.gz")
 

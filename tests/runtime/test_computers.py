@@ -9,28 +9,28 @@ import pytest
 import torch
 
 from contactscope.formats.contacts.scripts import Atom, Link, format_chimerax, format_pymol
+from contactscope.pipeline import device_choice
 from contactscope.runtime import devices, memory
-from installer import run as installer
 from tests.support.samples import CHAIN
 from tests.support.validation_samples import write_structure
 
 
 @pytest.mark.parametrize("options", [[], ["--device", "cuda:99"]])
 def test_a_gpu_that_does_not_work_means_the_cpu_and_a_note(run, files, monkeypatch, options):
-    monkeypatch.setattr(devices, "_present_gpus", lambda: ["cuda:99"])
+    monkeypatch.setattr(device_choice, "_present_gpus", lambda: ["cuda:99"])
     status, _, said = run(*files.predict, "--method", "mfdca", *options)
     assert status == 0
     assert said.count("(cuda:99) cannot be used") == 1
     assert (files.result / "mfdca.rr").exists()
-    assert devices.available_devices() == ["cpu"]
+    assert device_choice.available_devices() == ["cpu"]
 
 
 def test_a_working_gpu_is_taken_past_a_broken_one(monkeypatch):
-    monkeypatch.setattr(devices, "_present_gpus", lambda: ["cuda:0", "cuda:1"])
-    monkeypatch.setattr(devices, "_fault", lambda name: "too old" * (name == "cuda:0"))
+    monkeypatch.setattr(device_choice, "_present_gpus", lambda: ["cuda:0", "cuda:1"])
+    monkeypatch.setattr(device_choice, "_fault", lambda name: "too old" * (name == "cuda:0"))
     notes = []
-    assert devices.choose_device("auto", notes.append) == torch.device("cuda:1")
-    assert devices.choose_device("cpu", notes.append) == devices.CPU
+    assert device_choice.choose_device("auto", notes.append) == torch.device("cuda:1")
+    assert device_choice.choose_device("cpu", notes.append) == devices.CPU
     assert not notes
 
 
@@ -67,19 +67,18 @@ def test_the_limit_of_the_processs_own_group_or_of_one_above_it_counts(tmp_path,
 def test_the_precision_suits_the_instructions_that_are_allowed(monkeypatch, capability, has, limit, networks, encoder):
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: capability)
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {has: True})
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
+    monkeypatch.setattr("platform.machine", lambda: "x86_64")
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", limit)
     assert (devices.float_precision(devices.CPU), devices.encoder_precision(devices.CPU)) == (networks, encoder)
 
 
-@pytest.mark.parametrize(
-    ("version", "machine", "cause"), [("15.1", "x86_64", "Apple silicon"), ("13.6", "arm64", "macOS 14 or later")]
-)
-def test_a_mac_without_a_torch_is_told_so_before_anything_is_installed(monkeypatch, version, machine, cause):
-    monkeypatch.setattr("platform.mac_ver", lambda: ("14.0", (), "arm64"))
-    assert not installer.why_unsupported()
-    monkeypatch.setattr("platform.mac_ver", lambda: (version, (), machine))
-    with pytest.raises(SystemExit, match=cause):
-        installer.main(["--setup"])
+@pytest.mark.parametrize("machine", ["arm64", "aarch64"])
+def test_an_arm_cpu_encodes_in_integers(monkeypatch, machine):
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "DEFAULT")
+    monkeypatch.setattr("platform.machine", lambda: machine)
+    assert devices.encoder_precision(devices.CPU) == torch.int8
+    assert devices.encoder_precision(torch.device("mps")) == torch.float32
 
 
 @pytest.mark.parametrize("chain", ["A-2", "A_1"])

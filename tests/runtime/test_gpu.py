@@ -9,16 +9,17 @@ import torch
 from contactscope.coevolution import gpu_weights
 from contactscope.coevolution.statistics import Statistics
 from contactscope.model.methods import COEVOLUTION, METHODS
+from contactscope.pipeline.device_choice import _present_gpus
 from contactscope.predictors.fusion import esm_weights
 from contactscope.predictors.fusion.predict import predict
-from contactscope.runtime.devices import CPU, available_devices, with_cpu_fallback
+from contactscope.runtime.devices import CPU, with_cpu_fallback
 from contactscope.runtime.job import Job
 from tests.support import pretend_gpu
 from tests.support.samples import planted_alignment
 from tests.support.small_models import small_fusion_model
 
 
-@pytest.fixture(params=["stand-in", *available_devices()[:-1]])
+@pytest.fixture(params=["stand-in", *_present_gpus()])
 def gpu(request):
     if request.param != "stand-in":
         yield torch.device(request.param)

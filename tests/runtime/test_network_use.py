@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+import os
 import shutil
 import socket
 import ssl
@@ -238,6 +239,20 @@ def test_the_language_model_is_fetched_once_checked_and_fetched_again_if_cut_sho
     assert seen[0].path == f"/stand/in/resolve/{MODEL.revision}/config.json"
     file.write_bytes(WEIGHTS[:-9])
     assert (language_model_folder(Job(), MODEL) / "model.safetensors").read_bytes() == WEIGHTS
+
+
+@pytest.mark.parametrize("is_from_an_earlier_release", [False, True])
+def test_pruning_the_cache_spares_the_language_model(hub, tmp_path, is_from_an_earlier_release):
+    hub()
+    folder = language_model_folder(Job(), MODEL)
+    if is_from_an_earlier_release:
+        shutil.rmtree(MODEL.folder / "refs")
+        language_model_folder(Job(), MODEL)
+    unnamed = shutil.copytree(folder, folder.with_name("b" * 40))
+    prune = [sys.executable, "-m", "huggingface_hub.cli.hf", "cache", "prune", "--yes", "--cache-dir", tmp_path]
+    subprocess.run(prune, env=os.environ | {"HF_HUB_OFFLINE": "1"}, check=True, capture_output=True)
+    assert not unnamed.exists()
+    assert (folder / "model.safetensors").read_bytes() == WEIGHTS
 
 
 def test_the_language_models_download_resumes_by_itself_and_in_a_later_run(hub):

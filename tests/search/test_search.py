@@ -18,6 +18,7 @@ from contactscope.runtime.job import Job
 from contactscope.search import chunks, gather, ladder, scan
 from contactscope.search.hhblits import database_files
 from contactscope.search.ladder import climb
+from tests.support.programs import write_program
 from tests.support.samples import SMALL, family_database, mutated, random_sequence
 
 QUERY = Target.single("query", "", random_sequence(90, 7))
@@ -162,13 +163,27 @@ def test_an_hhblits_database_needs_no_hhm_files(tmp_path, run):
     assert climb([QUERY], AlignmentSource(hhblits_database=str(prefix)), Job())[0].alignment.rows == 4
 
 
+RECORD_ARGUMENTS = """
+import os, pathlib, shutil, sys
+given = [os.environ.get("LD_LIBRARY_PATH", "unset"), *sys.argv[1:]]
+pathlib.Path(__file__).with_name("given").write_text(" ".join(given), "utf-8")
+shutil.copy(sys.argv[2], sys.argv[6])
+"""
+START_A_CHILD_AND_WAIT = """
+import pathlib, subprocess, sys
+child = subprocess.Popen([sys.executable, "-c", "import time; time.sleep(600)"])
+part = pathlib.Path(__file__).with_name("child.part")
+part.write_text(str(child.pid))
+part.replace(part.with_suffix(""))
+child.wait()
+"""
+
+
 @pytest.mark.parametrize(("own_path", "expected"), [("/mine", "/mine"), (None, "unset")])
 def test_hhblits_gets_a_compressed_database_all_hits_and_none_of_the_bundles_libraries(
     tmp_path, monkeypatch, own_path, expected
 ):
-    program = tmp_path / "hhblits"
-    program.write_text(f'#!/bin/sh\necho "${{LD_LIBRARY_PATH-unset}}" "$@" > {tmp_path}/given\ncp "$2" "$6"\n')
-    program.chmod(0o755)
+    program = write_program(tmp_path / "hhblits", RECORD_ARGUMENTS)
     for part in ("ca3m", "sequence", "header", "cs219"):
         for kind in ("ffdata", "ffindex"):
             (tmp_path / f"db_{part}.{kind}").touch()
@@ -177,19 +192,15 @@ def test_hhblits_gets_a_compressed_database_all_hits_and_none_of_the_bundles_lib
     if own_path:
         monkeypatch.setenv("LD_LIBRARY_PATH_ORIG", own_path)
     climb([QUERY], AlignmentSource(hhblits=str(program), hhblits_database=f"{tmp_path}/db_ca3m.ffdata"), Job())
-    given = (tmp_path / "given").read_text()
+    given = (tmp_path / "given").read_text("utf-8")
     assert given.startswith(f"{expected} -i ")
-    assert f"-d {tmp_path}/db -oa3m" in given
+    assert f"-d {tmp_path / 'db'} -oa3m" in given
     assert "-realign_max 100000" in given
 
 
 def hanging_hhblits(folder):
     """Settings for a program that starts a child and never ends."""
-    program = folder / "slow"
-    program.write_text(
-        f"#!/bin/sh\nsleep 600 &\necho $! > {folder}/child.part\nmv {folder}/child.part {folder}/child\nwait\n"
-    )
-    program.chmod(0o755)
+    program = write_program(folder / "slow", START_A_CHILD_AND_WAIT)
     for file in database_files(str(folder / "db")):
         file.touch()
     return AlignmentSource(hhblits=str(program), hhblits_database=str(folder / "db"))

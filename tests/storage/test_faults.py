@@ -3,7 +3,6 @@
 import errno
 import json
 import os
-import signal
 import subprocess
 import sys
 import zipfile
@@ -19,7 +18,7 @@ from contactscope.runtime.folders import exclusive
 from contactscope.storage.project_file import read_project, write_project
 from tests.support.samples import ROOT, SMALL, family_database
 
-posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX signals and limits")
+KILLED = 9 if os.name == "nt" else -9  # the exit status
 SAVED = ROOT / "tests" / "saved" / "project-2.contactscope"
 
 KILL_IN_STAGE = """
@@ -43,7 +42,6 @@ def python(code, *arguments):
     return subprocess.run([sys.executable, "-c", code, *map(str, arguments)], cwd=ROOT, capture_output=True, text=True)
 
 
-@posix
 def test_a_run_killed_in_each_stage_goes_on_from_there(run, files):
     database = family_database(files.folder / "db.fa", SMALL.sequence, [0.3] * 8)
     command = [
@@ -64,7 +62,7 @@ def test_a_run_killed_in_each_stage_goes_on_from_there(run, files):
         ("ccmpred", "ccmpred.rr"),
         ("folding", "model_1.pdb"),
     ):
-        assert python(KILL_IN_STAGE, stage, *command).returncode == -signal.SIGKILL
+        assert python(KILL_IN_STAGE, stage, *command).returncode == KILLED
         assert not (files.result / product).exists()
         finished = {file: file.stat().st_mtime_ns for file in files.result.glob("[acf]*")} | finished
     assert run(*command)[0] == 0
@@ -73,10 +71,9 @@ def test_a_run_killed_in_each_stage_goes_on_from_there(run, files):
     assert all(file.stat().st_mtime_ns == written for file, written in finished.items())
 
 
-@posix
 def test_a_kill_during_a_save_leaves_the_old_project(tmp_path):
     (tmp_path / "p").write_bytes(SAVED.read_bytes())
-    assert python(KILL_IN_SAVE, tmp_path / "p").returncode == -signal.SIGKILL
+    assert python(KILL_IN_SAVE, tmp_path / "p").returncode == KILLED
     assert (tmp_path / "p").read_bytes() == SAVED.read_bytes()
 
 

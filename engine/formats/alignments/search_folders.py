@@ -3,7 +3,9 @@
 import re
 from pathlib import Path
 
-_SEARCH_RESULT = re.compile(r"(?!pdb_hits|hmm_output|hmmsearch).*\.(a3m|sto)(\.gz)?")
+from contactscope.runtime.files import MAYBE_PACKED
+
+_SEARCH_RESULT = re.compile(rf"(?!pdb_hits|hmm_output|hmmsearch).*\.(a3m|sto){MAYBE_PACKED}")
 _DATABASE_NAME = re.compile(r".*_hits\.|uniref\.a3m|bfd\.mgnify|non_pairing\.")
 _FOR_PAIRING = re.compile(r"uniprot_hits\.|(.*[_.-])?(?<!non_)pair(ed|ing)?(_msa.*)?\.a3m")
 

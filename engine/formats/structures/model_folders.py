@@ -14,9 +14,9 @@ import numpy as np
 
 from contactscope.formats.alignments.search_folders import alignment_parts
 from contactscope.runtime.errors import InputError
-from contactscope.runtime.files import read_lines, stem_of
+from contactscope.runtime.files import MAYBE_PACKED, PACKED_SUFFIXES, read_lines, stem_of
 
-_STRUCTURE = r"\.(?:pdb|cif)(?:\.gz)?"
+_STRUCTURE = rf"\.(?:pdb|cif){MAYBE_PACKED}"
 _RANKING_SCORES = ("ranking_score", "sample_ranking_score", "aggregate_score")
 
 
@@ -43,7 +43,8 @@ class PredictionJob(NamedTuple):
 
 
 def _existing(*paths: Path) -> tuple[Path, ...]:
-    return tuple(file for path in paths for file in (path, Path(f"{path}.gz")) if file.is_file())
+    files = [Path(f"{path}{suffix}") for path in paths for suffix in ("", *PACKED_SUFFIXES)]
+    return tuple(file for file in files if file.is_file())
 
 
 def _matches(folder: Path, pattern: str) -> list[re.Match[str]]:

@@ -13,7 +13,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from contactscope.coevolution.gpu_weights import weights_on
-from contactscope.coevolution.inverse import mirror_, negative_inverse_, row_blocks
+from contactscope.coevolution.inverse import add_product_, mirror_, negative_inverse_, row_blocks
 from contactscope.coevolution.scores import apc
 from contactscope.model.alignment import Alignment
 from contactscope.model.alphabet import CHARGE, GAP, HYDROPATHY, STATES, VOLUME, state_counts
@@ -119,7 +119,7 @@ def _covariance(
         one_hot = codes.T.index_select(0, columns) == states.to(codes.dtype)[:, None]
         centred = one_hot.float().sub_(frequency[:, None]).mul_(root_share.T)
         for block in row_blocks(len(columns)):
-            covariance[block, : block.stop].addmm_(centred[block], centred[: block.stop].T)
+            add_product_(covariance[block, : block.stop], centred[block], centred[: block.stop].T)
         occupied = (codes != GAP) * root_share
         pair_occupancy.addmm_(occupied.T, occupied)
     return mirror_(covariance), pair_occupancy

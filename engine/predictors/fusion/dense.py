@@ -7,6 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from contactscope.predictors.fusion.integer_products import integer_product
+
 Dense = Callable[[Tensor], Tensor]
 """Maps (tokens, inputs) to (tokens, outputs), both float32."""
 
@@ -46,9 +48,8 @@ class Quantised(NamedTuple):
 
 
 def integer_dense(layer: Quantised) -> Dense:
-    """Returns the layer that rounds each token to 8 bits on a scale of its own, and multiplies with oneDNN."""
-    packed = torch.ops.onednn.qlinear_prepack(layer.weight, None)
-    no_offsets = torch.zeros(len(layer.scale), dtype=torch.long)
+    """Returns the layer that rounds each token to 8 bits on a scale of its own, and multiplies integers."""
+    multiply = integer_product(layer.weight, layer.scale)
     offset_and_bias = torch.stack([layer.row_sums, layer.bias])
 
     def apply(tokens: Tensor) -> Tensor:
@@ -58,9 +59,7 @@ def integer_dense(layer: Quantised) -> Dense:
         least_step = (least / step).floor()  # a whole number of steps, so that 0 stays exact
         # The cast truncates, so a half is added.
         levels = torch.addcmul(0.5 - least_step, centred, step.reciprocal(), out=centred).to(torch.uint8)
-        product = torch.ops.onednn.qlinear_pointwise(
-            levels, 1.0, 0, packed, layer.scale, no_offsets, None, 1.0, 0, torch.float32, "none", [], ""
-        )
-        return product.mul_(step).addmm_(torch.cat([least_step * step, torch.ones_like(step)], 1), offset_and_bias)
+        factors = torch.cat([least_step * step, torch.ones_like(step)], 1)
+        return multiply(levels).mul_(step).addmm_(factors, offset_and_bias)
 
     return apply

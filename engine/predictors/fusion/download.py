@@ -9,6 +9,7 @@ from huggingface_hub import constants as hub
 from safetensors import SafetensorError, safe_open
 
 from contactscope.runtime.errors import ResourceError
+from contactscope.runtime.files import move, write_text
 from contactscope.runtime.folders import exclusive
 from contactscope.runtime.job import Job
 
@@ -54,7 +55,7 @@ def downloaded_folder(model: LanguageModel = ESM2_650M) -> Path | None:
     """Returns the model's folder in the cache, or None if it is absent or truncated. Opens no connection."""
     for config in sorted(model.folder.glob("snapshots/*/config.json")):
         weights = config.with_name("model.safetensors")
-        with suppress(OSError, SafetensorError), safe_open(weights, "numpy"):
+        with suppress(OSError, SafetensorError), safe_open(weights, "numpy", backend="pread"):
             if config.is_file() and weights.stat().st_size == model.weights.size:
                 return config.parent
     return None
@@ -79,13 +80,11 @@ def _download_file(model: LanguageModel, name: str, expected: HubFile, job: Job)
     if file_digest(partial, "sha256", job.part(0.97, 1)) != expected.sha256:
         partial.unlink()
         raise ResourceError(f"The download of {model.repository} was damaged, and has been removed.", _REMEDY)
-    return partial.replace(file)
+    return move(partial, file)
 
 
-def language_model_folder(job: Job, model: LanguageModel = ESM2_650M) -> Path:
-    """Returns the model's folder in the cache, after downloading it and checking its SHA-256 if it is absent."""
-    if folder := downloaded_folder(model):
-        return folder
+def _download(model: LanguageModel, job: Job) -> Path:
+    """Returns the folder of the model's revision, with both its files."""
     if hub.HF_HUB_OFFLINE:
         raise ResourceError(f"The language model {model.repository} is absent, and HF_HUB_OFFLINE is set.", _REMEDY)
     job = job.stage(f"downloading ESM-2 ({model.weights.size / 1e9:.1f} GB, once)")
@@ -94,3 +93,19 @@ def language_model_folder(job: Job, model: LanguageModel = ESM2_650M) -> Path:
             return folder
         _download_file(model, "config.json", model.config, job.part(0, 0))
         return _download_file(model, "model.safetensors", model.weights, job).parent
+
+
+def _keep_from_pruning(model: LanguageModel, revision: str) -> None:
+    """Gives the revision a name in the cache. `hf cache prune` deletes those that have none."""
+    reference = model.folder / "refs" / "contactscope"
+    with suppress(OSError):  # a shared cache may be read-only
+        if not reference.is_file() or reference.read_bytes() != revision.encode():
+            reference.parent.mkdir(exist_ok=True)
+            write_text(reference, revision)
+
+
+def language_model_folder(job: Job, model: LanguageModel = ESM2_650M) -> Path:
+    """Returns the model's folder in the cache, after downloading it and checking its SHA-256 if it is absent."""
+    folder = downloaded_folder(model) or _download(model, job)
+    _keep_from_pruning(model, folder.name)
+    return folder

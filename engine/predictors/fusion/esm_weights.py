@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
+import numpy as np
 import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
@@ -13,12 +14,17 @@ from torch import Tensor
 
 from contactscope.predictors.fusion.dense import Dense, Quantised, float_dense, integer_dense
 from contactscope.predictors.fusion.esm import Encoder, Layer
+from contactscope.predictors.fusion.integer_products import integer_library
+from contactscope.runtime.devices import CPU, encoder_precision
 from contactscope.runtime.files import replacing
 from contactscope.runtime.job import Job
+from contactscope.runtime.self_checks import disagreement, remembered_fault
 
 _INT8_FORMAT = 1  # raise it when `Quantised` changes
 # Any natural protein gives each layer's typical input. This is the start of the example, bovine trypsin.
 _TYPICAL_SEQUENCE = "IVGGYTCGANTVPYQVSLNSGYHFCGGSLINSQWVVSAAHCYKSGIQVRLGEDNINVVEGNEQFISASKSIVHPSYNSNTLNNDIMLIKL"
+_CHECKED_LAYERS = 2
+_INT8_TOLERANCE = 0.1  # rounding moves the state after those layers by about 0.02
 _SOURCES = (
     (("attention.self.query", "attention.self.key", "attention.self.value"), "attention.LayerNorm"),
     (("attention.output.dense",), None),
@@ -28,9 +34,12 @@ _SOURCES = (
 """For each field of `Layer`: the checkpoint's layers that it joins, and the LayerNorm before them."""
 
 
-def _read(file: Path, prefix: str, device: torch.device) -> dict[str, Tensor]:
-    """Returns the tensors whose names start with the prefix, by the rest of their names."""
-    with safe_open(file, "pt") as content:
+def _read(file: Path, prefix: str, device: torch.device, backend: str = "pread") -> dict[str, Tensor]:
+    """Returns the tensors whose names start with the prefix, by the rest of their names.
+
+    With the backend "mmap" nothing is copied, but any one tensor keeps the whole file in the address space.
+    """
+    with safe_open(file, "pt", backend=backend) as content:
         names = [name for name in content.keys() if name.startswith(prefix)]  # noqa: SIM118
         return {name.removeprefix(prefix): content.get_tensor(name).to(device) for name in names}
 
@@ -99,7 +108,7 @@ def _write(layers: list[list[Quantised]], file: Path) -> None:
 
 
 def _stored_layer(file: Path, index: int) -> list[Quantised]:
-    tensors = _read(file, f"{index}.", torch.device("cpu"))
+    tensors = _read(file, f"{index}.", CPU, backend="mmap")
     return [Quantised(*(tensors[f"{name}.{part}"] for part in Quantised._fields)) for name in Layer._fields]
 
 
@@ -114,6 +123,10 @@ def _quantised_layers(checkpoint: Path, encoder: Encoder, file: Path, job: Job) 
         job.on_note(f"ESM-2 will be prepared again at the next start, since {file} could not be written ({error}).")
         return layers.__getitem__
     return partial(_stored_layer, file)
+
+
+def _in_integers(encoder: Encoder, quantised: Callable[[int], list[Quantised]]) -> Encoder:
+    return replace(encoder, layer=lambda index: Layer(*map(integer_dense, quantised(index))))
 
 
 def load_encoder(folder: Path, device: torch.device, precision: torch.dtype, store: Path, job: Job) -> Encoder:
@@ -133,5 +146,27 @@ def load_encoder(folder: Path, device: torch.device, precision: torch.dtype, sto
     )
     if precision == torch.int8:
         quantised = _quantised_layers(checkpoint, encoder, store / f"int8-{_INT8_FORMAT}.safetensors", job)
-        return replace(encoder, layer=lambda index: Layer(*map(integer_dense, quantised(index))))
+        return _in_integers(encoder, quantised)
     return encoder if device.type == "cpu" else replace(encoder, layer=cache(encoder.layer))
+
+
+def _varying_state(encoder: Encoder) -> np.ndarray:
+    """Returns a typical sequence's (L, width) last state, less the huge constant part that would hide any error."""
+    (state,) = encoder.run([_TYPICAL_SEQUENCE], lambda *_: None, Job())
+    return (state - state.mean(0)).numpy()
+
+
+def _int8_fault(folder: Path, store: Path) -> str:
+    """Returns how the first layers in int8 differ from those in float32, or nothing if they agree."""
+    exact = replace(load_encoder(folder, CPU, torch.float32, store, Job()), layers=_CHECKED_LAYERS)
+    rounded = _in_integers(exact, _quantise(folder / "model.safetensors", exact, Job()).__getitem__)
+    return disagreement("its result", _varying_state(rounded), _varying_state(exact), _INT8_TOLERANCE)
+
+
+def quickest_encoder(folder: Path, device: torch.device, store: Path, job: Job) -> Encoder:
+    """Returns `load_encoder` in the device's quickest precision; or in float32, with a note, if int8 fails here."""
+    precision = encoder_precision(device)
+    if precision == torch.int8 and (fault := remembered_fault(integer_library(), partial(_int8_fault, folder, store))):
+        job.on_note(f"ESM-2's quick arithmetic cannot be used on this computer: {fault}. A slower one is used instead.")
+        precision = torch.float32
+    return load_encoder(folder, device, precision, store, job)

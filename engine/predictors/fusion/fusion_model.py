@@ -17,11 +17,10 @@ from contactscope.predictors.fusion.esm_features import (
     family_sequences,
     weighted_mean,
 )
-from contactscope.predictors.fusion.esm_weights import load_encoder
+from contactscope.predictors.fusion.esm_weights import quickest_encoder
 from contactscope.predictors.fusion.inference import load_network, run_network
 from contactscope.predictors.fusion.network import Features, Network
 from contactscope.predictors.fusion.windows import Blend, Prediction, fragments
-from contactscope.runtime.devices import encoder_precision
 from contactscope.runtime.job import Job
 from contactscope.runtime.weights import load_weights, weights_digest
 
@@ -57,7 +56,7 @@ class FusionModel:
         key = (folder, device, *map(weights_digest, _WEIGHTS))
         if key not in _loaded:
             _loaded.clear()
-            encoder = load_encoder(folder, device, encoder_precision(device), ESM2_650M.store, job)
+            encoder = quickest_encoder(folder, device, ESM2_650M.store, job)
             projection = AttentionProjection(**load_weights("attention-projection"))
             _loaded[key] = cls(encoder, projection, load_network(device))
         return _loaded[key]
