@@ -1,16 +1,20 @@
 """Builds the self-contained application for this system, in dist/: `python -m installer.build`."""
 
 import argparse
+import os
 import shutil
 import subprocess
 import sys
 from importlib.metadata import Distribution, distribution
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from packaging.requirements import Requirement
 
 from contactscope import __version__
 from contactscope.resources import FOLDER, ICON
+from installer.build_wheel import PIP, build_wheel
+from installer.windows_setup import make_setup
 
 HERE = Path(__file__).resolve().parent
 _QT_NOTICE = (
@@ -18,8 +22,6 @@ _QT_NOTICE = (
     "separate shared libraries in _internal/PySide6, which you may replace. Their source is at https://download.qt.io."
 )
 _LICENCE_FILE_PREFIXES = ("LICEN", "COPYING", "NOTICE")
-_MENU_FILES = {"linux": [HERE / "add-to-menu.sh", ICON], "win32": [HERE / "add-to-menu.cmd"]}
-"""What each system needs to add the application to its menu."""
 
 
 def _dependencies(name: str, found: dict[str, Distribution]) -> dict[str, Distribution]:
@@ -35,7 +37,7 @@ def _dependencies(name: str, found: dict[str, Distribution]) -> dict[str, Distri
 
 def licence_notices() -> str:
     """Returns the example's credits, and the licence files of ContactScope and of every library that it needs."""
-    parts = [(FOLDER / "example" / "CREDITS.md").read_text(), _QT_NOTICE]
+    parts = [(FOLDER / "example" / "CREDITS.md").read_text("utf-8"), _QT_NOTICE]
     for name, package in _dependencies("contactscope", {}).items():
         stated = package.metadata.get_all("License-Expression") or package.metadata.get_all("License") or [""]
         parts.append(f"{'=' * 78}\n{name} {package.version}\n{stated[0]}")
@@ -45,26 +47,41 @@ def licence_notices() -> str:
     return "\n\n".join(parts)
 
 
+def _freeze(out: Path) -> None:
+    """Runs PyInstaller on the installed wheel. It could not follow a checkout's editable installation."""
+    with TemporaryDirectory() as name:
+        packages = Path(name, "packages")
+        subprocess.run([*PIP, "install", "--no-deps", "--target", packages, build_wheel(Path(name))], check=True)
+        folders = ["--distpath", str(out), "--workpath", name]
+        command = [sys.executable, "-m", "PyInstaller", "--noconfirm", *folders, str(HERE / "contactscope.spec")]
+        subprocess.run(command, env=os.environ | {"PYTHONPATH": str(packages)}, check=True)
+
+
+def _archive(bundle: Path) -> str:
+    """Returns the path of the file to give to users."""
+    if sys.platform == "win32":
+        return str(make_setup(bundle))
+    name = bundle.with_name(f"ContactScope-{__version__}-{sys.platform}")
+    return shutil.make_archive(str(name), "gztar", bundle.parent, bundle.name)
+
+
 def main() -> None:
-    """Runs PyInstaller, adds the licences and the menu files, and prints the path of the archive."""
+    """Builds the application, adds the licences and the menu files, and prints the path of the archive or installer."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=HERE.parent / "dist")
     parser.add_argument("--no-archive", action="store_true")
     options = parser.parse_args()
-    folders = ["--distpath", options.out, "--workpath", options.out / "work"]
-    recipe = HERE / "contactscope.spec"
-    subprocess.run([sys.executable, "-m", "PyInstaller", "--noconfirm", *folders, recipe], check=True)
-    bundle = options.out / "ContactScope"
-    (bundle / "LICENCES.txt").write_text(licence_notices(), "utf-8")
-    for file in _MENU_FILES.get(sys.platform, []):
-        shutil.copy(file, bundle)
-    if sys.platform == "darwin":
-        shutil.copy(bundle / "LICENCES.txt", options.out / "ContactScope.app" / "Contents" / "Resources")
-        bundle = bundle.with_suffix(".app")
+    _freeze(options.out)
+    bundle = options.out / ("ContactScope.app" if sys.platform == "darwin" else "ContactScope")
+    notices = bundle / "Contents" / "Resources" if sys.platform == "darwin" else bundle
+    (notices / "LICENCES.txt").write_text(licence_notices(), "utf-8")
+    if sys.platform == "linux":
+        for file in (HERE / "add-to-menu.sh", ICON):
+            shutil.copy(file, bundle)
+    if sys.platform == "darwin":  # the notices have broken PyInstaller's seal, and macOS would call the app damaged
+        subprocess.run(["codesign", "--force", "--sign", "-", bundle], check=True)
     if not options.no_archive:
-        name = f"ContactScope-{__version__}-{sys.platform}"
-        archive_format = "zip" if sys.platform == "win32" else "gztar"
-        print(shutil.make_archive(str(options.out / name), archive_format, options.out, bundle.name))
+        print(_archive(bundle))
 
 
 if __name__ == "__main__":

@@ -5,7 +5,6 @@ It installs a wheel that it builds; or what the argument names, such as a git UR
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -13,20 +12,9 @@ import venv
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-ROOT = Path(__file__).resolve().parents[1]
-_PIP = (sys.executable, "-m", "pip", "--quiet")
+from installer.build_wheel import PIP, ROOT, build_wheel
+
 _METHOD = "fusion-offline"  # needs no download
-
-
-def _build_wheel(folder: Path) -> Path:
-    """Returns a wheel, built from a copy of the sources so that no leftover of an earlier build gets into it."""
-    source = folder / "source"
-    for name in ("engine", "gui", "resources"):
-        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("pyproject.toml", "README.md", "LICENSE"):
-        shutil.copy(ROOT / name, source)
-    subprocess.run([*_PIP, "wheel", "--no-deps", "--wheel-dir", folder, source], check=True)
-    return next(folder.glob("*.whl"))
 
 
 def _install(requirement: str | Path, environment: Path) -> Path:
@@ -36,7 +24,7 @@ def _install(requirement: str | Path, environment: Path) -> Path:
     programs = Path(sysconfig.get_path("scripts", "venv", places))
     packages = Path(sysconfig.get_path("purelib", "venv", places))
     subprocess.run(
-        [*_PIP, "--python", environment, "install", "--no-deps", "--ignore-installed", requirement], check=True
+        [*PIP, "--python", environment, "install", "--no-deps", "--ignore-installed", requirement], check=True
     )
     installed = sorted(path.name for path in packages.iterdir() if path.suffix != ".dist-info")
     if installed != ["contactscope"]:
@@ -64,7 +52,7 @@ def main(arguments: list[str]) -> None:
     """Exits with an error if any step fails."""
     with TemporaryDirectory() as name:
         folder = Path(name).resolve()
-        programs = _install(arguments[0] if arguments else _build_wheel(folder), folder / "environment")
+        programs = _install(arguments[0] if arguments else build_wheel(folder), folder / "environment")
         (folder / "work").mkdir()
         _work(programs, folder / "work")
     print("The installed package works.")

@@ -1,32 +1,49 @@
-# PyInstaller's specification for Linux, Windows and macOS. installer/build.py runs it.
+# PyInstaller's specification for Linux, Windows and macOS. installer/build.py runs it, on the package's wheel.
 import sys
 from pathlib import Path
 
-from PyInstaller.utils.hooks import collect_submodules, copy_metadata
+from PyInstaller.utils.hooks import collect_data_files, collect_submodules, copy_metadata
 
-root = Path(SPECPATH).parent
 from contactscope import __version__
 from contactscope.reports.doctor import LIBRARIES
+from contactscope.resources import ICON
+from contactscope.runtime.devices import is_arm
 from contactscope.storage.project_file import PROJECT_SUFFIX
+
+ARM_ONLY = ["onnx", "onnxruntime"]
+UNUSED = ["tkinter", "readline", "matplotlib", "transformers", "pytest", "hypothesis", "mypy", "pandas", "IPython", "PIL"]
+UNUSED_FOLDERS = ("torch/test", "torch/bin/test", "torch/include")
 
 # Methods and commands are imported by name, and pyhmmer imports its own parts so.
 hidden = [name for package in ("contactscope", "pyhmmer") for name in collect_submodules(package)]
 hidden = [name for name in hidden if ".tests" not in name]
 hidden.append("pyhmmer.platform." + {"darwin": "bsd"}.get(sys.platform, sys.platform))
-resources = [(str(root / "resources" / name), f"contactscope/resources/{name}") for name in ("example", "weights")]
+versioned = [*LIBRARIES, "onnxruntime"] if is_arm() else LIBRARIES
 analysis = Analysis(
-    [str(root / "main.py")],
-    datas=[*resources, *((str(root / "resources" / name), "contactscope/resources") for name in ("icon.png", "report.html"))]
-    + [entry for name in LIBRARIES for entry in copy_metadata(name)],
+    [str(Path(SPECPATH).parent / "main.py")],
+    datas=collect_data_files("contactscope") + [entry for name in versioned for entry in copy_metadata(name)],
     hiddenimports=hidden,
-    excludes=["tkinter", "readline", "matplotlib", "transformers", "pytest", "hypothesis", "mypy", "pandas", "IPython", "PIL"],
+    excludes=UNUSED if is_arm() else UNUSED + ARM_ONLY,
 )
-analysis.datas = [entry for entry in analysis.datas if not entry[0].startswith(("torch/test", "torch/bin/test"))]
-code, icon = PYZ(analysis.pure), None if sys.platform == "linux" else str(root / "resources" / "icon.png")
-programs = [EXE(code, analysis.scripts, exclude_binaries=True, name="contactscope", icon=icon, console=sys.platform != "darwin")]
+
+
+def used(entries):
+    return [entry for entry in entries if not Path(entry[0]).as_posix().startswith(UNUSED_FOLDERS)]
+
+
+code = PYZ(analysis.pure)
+icon = None if sys.platform == "linux" else str(ICON)
+
+
+def program(name, console):
+    return EXE(code, analysis.scripts, exclude_binaries=True, name=name, icon=icon, console=console)
+
+
+programs = [program("contactscope", console=sys.platform != "darwin")]
 if sys.platform == "win32":  # a second program, which opens no console beside the window
-    programs.append(EXE(code, analysis.scripts, exclude_binaries=True, name="ContactScope window", icon=icon, console=False))
-folder = COLLECT(*programs, analysis.binaries, analysis.datas, name="ContactScope")
+    programs.append(program("ContactScope window", console=False))
+folder = COLLECT(*programs, used(analysis.binaries), used(analysis.datas), name="ContactScope")
 if sys.platform == "darwin":
-    documents = {"CFBundleTypeName": "Sequences", "CFBundleTypeRole": "Viewer", "CFBundleTypeExtensions": ["fasta", "fa", "faa", PROJECT_SUFFIX[1:]]}
+    suffixes = ["fasta", "fa", "faa", "a3m", PROJECT_SUFFIX[1:]]
+    documents = {"CFBundleTypeName": "Sequences", "CFBundleTypeRole": "Viewer", "CFBundleTypeExtensions": suffixes}
     BUNDLE(folder, name="ContactScope.app", icon=icon, version=__version__, info_plist={"CFBundleDocumentTypes": [documents]})

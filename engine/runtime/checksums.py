@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from contactscope.runtime.file_versions import Version, version_of
 from contactscope.runtime.pipes import existing_copy, rereadable
 
 UNKNOWN = "unknown"
@@ -32,15 +33,15 @@ def file_checksum(path: Path) -> str:
 
 
 @lru_cache(maxsize=20_000)
-def _input_checksum(path: Path, size: int, modified: int, changed: int) -> str:
-    if size <= _READ_WHOLE:
+def _input_checksum(path: Path, version: Version) -> str:
+    if version.size <= _READ_WHOLE:
         return file_checksum(path)
     samples = []
     with open(path, "rb") as file:
-        for start in np.linspace(0, size - _SAMPLE_BYTES, _SAMPLES).astype(int):
+        for start in np.linspace(0, version.size - _SAMPLE_BYTES, _SAMPLES).astype(int):
             file.seek(start)
             samples.append(file.read(_SAMPLE_BYTES))
-    return checksum(f"{size} {modified}", *samples)
+    return checksum(f"{version.size} {version.modified}", *samples)
 
 
 def input_checksum(path: Path) -> str:
@@ -50,9 +51,7 @@ def input_checksum(path: Path) -> str:
     """
     path = existing_copy(path) or path
     try:
-        status = path.stat()
-        if not path.is_file():
-            return UNKNOWN
-        return _input_checksum(path.absolute(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        version = version_of(path) if path.is_file() else None
+        return _input_checksum(path.absolute(), version) if version else UNKNOWN
     except (OSError, ValueError):
         return UNKNOWN

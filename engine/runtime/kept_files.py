@@ -1,29 +1,12 @@
 """Keeps what was parsed from a file for its next use, as long as the file does not change."""
 
 import threading
-from contextlib import suppress
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import Generic, TypeVar
 
-from contactscope.runtime.pipes import rereadable
+from contactscope.runtime.file_versions import Version, version_of
 
 Content = TypeVar("Content")
-
-
-class Version(NamedTuple):
-    """What changes when a file is written."""
-
-    size: int
-    modified: int
-    changed: int
-
-
-def version_of(path: Path) -> Version | None:
-    """Returns the file's version, or None if it cannot be reached."""
-    with suppress(OSError):
-        status = rereadable(path).stat()
-        return Version(status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return None
 
 
 class KeptFiles(Generic[Content]):

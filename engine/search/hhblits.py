@@ -79,7 +79,10 @@ def hhblits(target: Target, source: AlignmentSource, coverage: int, job: Job) ->
         database = Path(database_prefix(source.hhblits_database)).absolute()
         command = [source.hhblits, "-i", query, "-d", database, "-oa3m", result, "-o", Path(folder, "result.hhr")]
         command += [*_FLAGS, "-cov", str(coverage), "-cpu", str(thread_count())]
-        process = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=_users_environment())
+        try:
+            process = psutil.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=_users_environment())
+        except OSError as error:
+            raise ResourceError(f"{source.hhblits} is not a program that this computer can run") from error
         try:
             while process.poll() is None:
                 job.sleep(_POLL_SECONDS)

@@ -188,7 +188,7 @@ def test_import_and_consensus(finished, user, tmp_path):
 def test_every_text_export(finished, user, tmp_path):
     for form, export in CONTACT_FORMS.items():
         user.menu(finished, f"{export.title}…", tmp_path / form)
-        written = (tmp_path / (form + export.ending)).read_text()
+        written = (tmp_path / (form + export.ending)).read_text("utf-8")
         assert written == export.format(finished.workspace.record, finished.workspace.prediction, "up")
     user.menu(finished, "Alignment…", tmp_path / "rows")
     assert (tmp_path / "rows.a3m").read_text().count(">") == 300

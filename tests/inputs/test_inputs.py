@@ -221,7 +221,7 @@ def test_a_folder_of_several_jobs_is_a_batch_and_damaged_confidences_are_told(tm
     assert "damaged" in notes[0]
 
 
-@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="the system has no mkfifo")
 def test_pipes_give_what_files_give(run, files):
     def piped(path):
         pipe = path.parent / f"pipe{len(writers)}"
@@ -239,9 +239,13 @@ def test_pipes_give_what_files_give(run, files):
     assert (
         "read several times" in run("align", files.fasta, "--database", files.folder / "pipe0", "--out", files.out)[2]
     )
+    assert rows_in(files.out) == {"small": 300}
+
+
+def test_standard_input_gives_what_a_file_gives(files):
     command = [sys.executable, ROOT / "main.py", "align", "-", "--out", files.out]
     subprocess.run(command, input=files.a3m.read_bytes(), check=True, capture_output=True)
-    assert rows_in(files.out) == {"small": 300, "input": 300}
+    assert rows_in(files.out) == {"input": 300}
 
 
 def zipped(name):

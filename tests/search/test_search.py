@@ -236,3 +236,10 @@ def test_a_missing_hhblits_is_skipped_with_the_reason(graded):
     found = search(graded, hhblits="no-such-hhblits", hhblits_database="db")
     assert "no-such-hhblits was not found" in found.rungs[0].skipped
     assert found.alignment.rows > 20
+
+
+def test_an_hhblits_for_another_system_is_skipped_with_the_reason(graded, tmp_path):
+    (program := tmp_path / "hhblits.exe").write_bytes(bytes(99))
+    program.chmod(0o755)
+    found = search(graded, hhblits=str(program), hhblits_database=hanging_hhblits(tmp_path).hhblits_database)
+    assert "not a program that this computer can run" in found.rungs[0].skipped

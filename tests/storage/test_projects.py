@@ -1,7 +1,6 @@
 """A project saved in each format version opens whole."""
 
 import os
-import stat
 from dataclasses import fields, is_dataclass, replace
 
 import numpy as np
@@ -132,18 +131,19 @@ def test_both_stores_keep_chains_numbering_and_structures(tmp_path):
     assert same(ResultFolder(tmp_path).record, record)
 
 
-@pytest.mark.skipif(os.name != "posix", reason="needs POSIX modes and links")
 def test_saving_keeps_the_file_s_mode_and_a_link_to_it(tmp_path):
     (tmp_path / "store").mkdir()
-    real = tmp_path / "store" / "real"
-    link = tmp_path / "link"
+    path = real = tmp_path / "store" / "real"
     real.touch(0o600)
-    link.symlink_to(real)
-    write_project(link, Project((Record(SMALL),)))
-    assert link.is_symlink()
-    assert stat.S_IMODE(real.stat().st_mode) == 0o600
+    mode = real.stat().st_mode
+    if os.name == "posix":  # on Windows, a link takes an administrator
+        (path := tmp_path / "link").symlink_to(real)
+    before = set(tmp_path.rglob("*"))
+    write_project(path, Project((Record(SMALL),)))
+    assert path.samefile(real)
+    assert real.stat().st_mode == mode
     assert read_project(real).records[0].target == SMALL
-    assert len(list(tmp_path.rglob("*"))) == 3
+    assert set(tmp_path.rglob("*")) == before
 
 
 def test_saved_models_keep_their_side_chains_and_what_to_expect_of_them():

@@ -121,7 +121,7 @@ def seqres_lines(sequence, chain="A"):
 
 
 def as_mmcif(lines):
-    structure = gemmi.read_pdb_string("\n".join(line[:70] for line in lines))
+    structure = gemmi.read_pdb_string("\n".join(line[:70] for line in lines), "utf-8")
     structure.setup_entities()
     structure.assign_label_seq_id()
     return structure.make_mmcif_document().as_string().splitlines()

@@ -76,7 +76,7 @@ def test_only_the_command_line_knows_argparse_or_names_a_flag():
     sources = [file for folder in ("engine", "gui") for file in (ROOT / folder).rglob("*.py")]
     knowing = set()
     for file in sources:
-        text = file.read_text()
+        text = file.read_text("utf-8")
         strings = [node.value for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Constant)]
         if "argparse" in text or any(re.search(r"(^|[\s“])--[a-z]", str(string)) for string in strings):
             knowing.add(file.parent.relative_to(ROOT).as_posix())

@@ -14,8 +14,9 @@ from contactscope.formats.alignments.syntax import SYNTAXES, PairedSection, Rows
 from contactscope.formats.kinds import FileType, identify, wrong_kind
 from contactscope.model.alignment import MAX_ROWS
 from contactscope.runtime.errors import InputError
+from contactscope.runtime.file_versions import version_of
 from contactscope.runtime.files import quoted, read_lines
-from contactscope.runtime.kept_files import KeptFiles, version_of
+from contactscope.runtime.kept_files import KeptFiles
 
 _WANTED = "an alignment, such as A3M, aligned FASTA, Stockholm or Clustal"
 _INSERTIONS = (string.ascii_lowercase + ".").encode()

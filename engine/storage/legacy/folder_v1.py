@@ -47,7 +47,7 @@ def _versions_behind(file: Path, versions: dict[str, str]) -> dict[str, str]:
     """Returns the versions that made an RR file. Release 1.1 wrote its own into any folder that it resumed."""
     header = ""
     if file.is_file():
-        with open(file, errors="replace") as text:
+        with open(file, encoding="utf-8", errors="replace") as text:
             header = text.read(1000)
     named = re.search(r"^METHOD .*, ContactScope (1\.0\.\d+)$", header, re.MULTILINE)
     return {"contactscope": named[1]} if named and named[1] != versions["contactscope"] else versions
