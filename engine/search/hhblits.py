@@ -64,8 +64,11 @@ def _users_environment() -> dict[str, str]:
 
 def _kill_tree(process: psutil.Popen) -> None:
     """Kills a process and its children, since the program may be a wrapper script."""
+    members: list[psutil.Process] = []
     with suppress(psutil.NoSuchProcess):
-        for member in [*process.children(recursive=True), process]:
+        members = [*process.children(recursive=True), process]
+    for member in members:
+        with suppress(psutil.NoSuchProcess):  # a wrapper ends with its child
             member.kill()
     process.wait()
 
