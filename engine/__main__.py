@@ -12,6 +12,14 @@ from contactscope.cli.commands import COMMANDS
 _DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
 
+def _prepare_streams() -> None:
+    """Lets any letter be printed. To a file or a pipe, Windows would write in a code page that lacks most."""
+    encoding = "utf-8" if sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ else None
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=encoding, errors="backslashreplace")
+
+
 def main() -> int:
     """Returns the exit status."""
     # Large tensors come and go all the time; on Linux, huge pages make that several times cheaper.
@@ -36,8 +44,7 @@ def main() -> int:
     atexit.register(gc.freeze)
     from contactscope.cli.dispatch import run_command
 
-    if isinstance(sys.stdout, io.TextIOWrapper):  # a console's code page may have no Å
-        sys.stdout.reconfigure(errors="backslashreplace")
+    _prepare_streams()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # a scheduler's stop ends child programs too
     return run_command(arguments)
 

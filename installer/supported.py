@@ -15,7 +15,7 @@ LONGEST_WINDOWS_FOLDER = 90
 _OLDEST_MACOS = 14
 _OLDEST_GLIBC = {"x86_64": (2, 28), "aarch64": (2, 31)}
 _GET_PYTHON = "Get Python {}.{} from https://www.python.org/downloads/".format(*NEWEST_PYTHON)
-_VISUAL_CPP_LIBRARIES = ("vcruntime140_1.dll", "msvcp140.dll")
+_VISUAL_CPP_LIBRARIES = ("msvcp140.dll", "msvcp140_atomic_wait.dll", "vcruntime140_1.dll", "vcruntime140_threads.dll")
 _VISUAL_CPP_INSTALLER = "https://aka.ms/vs/17/release/vc_redist.x64.exe"
 
 
@@ -78,7 +78,7 @@ def _windows_fault(checkout: Path) -> str:
             f"{LONGEST_WINDOWS_FOLDER}. Move the folder, to {Path.home() / 'contactscope'} for example."
         )
     if not all(map(_has_library, _VISUAL_CPP_LIBRARIES)):
-        return f"PyTorch needs Microsoft's Visual C++ libraries. Install them from {_VISUAL_CPP_INSTALLER}."
+        return f"PyTorch needs Microsoft's latest Visual C++ libraries. Install them from {_VISUAL_CPP_INSTALLER}."
     return ""
 
 

@@ -2,6 +2,7 @@
 
 import errno
 import io
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -130,3 +131,10 @@ def test_tasks_run_in_a_program_without_a_console(files, monkeypatch):
         monkeypatch.setattr(sys, stream, None)
     protein = cs.predict(cs.align(cs.read(files.fasta), alignment=files.a3m), "mi")
     assert list(protein.predictions) == ["mi"]
+
+
+def test_redirected_output_keeps_the_letters_of_a_path(tmp_path):
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONIOENCODING"}
+    command = [sys.executable, ROOT / "main.py", "example", tmp_path / "белок 蛋白"]
+    output = subprocess.run(command, env=environment, capture_output=True, check=True).stdout
+    assert Path(output.decode().splitlines()[0]).is_file()
