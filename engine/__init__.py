@@ -15,10 +15,12 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from contactscope.model.contact_map import ContactMap
     from contactscope.model.record import Record
+    from contactscope.reports.comparison import Comparison
     from contactscope.reports.evaluation import Evaluation
     from contactscope.reports.validation import Validation
     from contactscope.runtime.errors import InputError, ResourceError
     from contactscope.runtime.job import Job
+    from contactscope.tasks.compare import compare
     from contactscope.tasks.compute import align, fold, predict
     from contactscope.tasks.evaluate import evaluate
     from contactscope.tasks.example import example
@@ -37,6 +39,7 @@ _MODULES = {
     "predict": "tasks.compute",
     "fold": "tasks.compute",
     "evaluate": "tasks.evaluate",
+    "compare": "tasks.compare",
     "validate": "tasks.validate",
     "write": "tasks.write",
     "save": "tasks.save",
@@ -44,12 +47,14 @@ _MODULES = {
     "Record": "model.record",
     "ContactMap": "model.contact_map",
     "Evaluation": "reports.evaluation",
+    "Comparison": "reports.comparison",
     "Validation": "reports.validation",
     "Job": "runtime.job",
     "InputError": "runtime.errors",
     "ResourceError": "runtime.errors",
 }
 __all__ = [
+    "Comparison",
     "ContactMap",
     "Evaluation",
     "InputError",
@@ -58,6 +63,7 @@ __all__ = [
     "ResourceError",
     "Validation",
     "align",
+    "compare",
     "evaluate",
     "example",
     "fold",

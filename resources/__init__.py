@@ -1,9 +1,9 @@
-"""Trained weights, the example, the icon and the report's template."""
+"""Trained weights, the example, the icon and the reports' templates."""
 
 from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent
-REPORT_TEMPLATE = FOLDER / "report.html"
+TEMPLATES = FOLDER / "templates"
 ICON = FOLDER / "icon.png"
 EXAMPLE_SEQUENCE = FOLDER / "example" / "trypsin.fasta"
 EXAMPLE_DATABASE = FOLDER / "example" / "database.fasta.gz"

@@ -10,9 +10,12 @@ from typing import Any, NoReturn
 from contactscope import __version__
 from contactscope.cli.commands import COMMANDS
 from contactscope.model.contact_choices import TRIANGLES, VALUES, Choices
+from contactscope.model.contact_map import INTERFACE, RANGES
 from contactscope.model.homologs import COLABFOLD_SERVER, LADDER_NAMES, AlignmentSource
 from contactscope.model.methods import METHODS
 from contactscope.model.project import DEFAULT_TIME_LIMIT
+from contactscope.model.scorecard import MEASURES, Measure
+from contactscope.model.tops import ROUNDINGS
 from contactscope.reports.forms import CONTACT_FORMS, MODEL_FORMS, NUMBERINGS
 from contactscope.runtime.errors import InputError
 
@@ -99,6 +102,32 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add("--model", type=_number(1, 1e6, int), metavar="N", help="take the Nth model in the file; default: 1")
 
 
+def _add_compare_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "predictions",
+        nargs="+",
+        metavar="[NAME=]PREDICTIONS",
+        help="a batch's results, a project, or a folder of contact files or models named after their targets",
+    )
+    add("--natives", type=Path, metavar="FOLDER", help="structures named after their targets or domains")
+    add("--out", type=Path, required=True, metavar="DIR", help="for the tables, the figures and the report")
+    add("--domains", type=Path, metavar="TABLE", help="CSV with the columns target, domain, residues and group")
+    add("--sequence", type=Path, metavar="FASTA", help="the targets' sequences, for files that name none; or a folder")
+    add("--alignment", type=Path, metavar="FOLDER", help="the targets' alignments, for the figures against depth")
+    add("--method", action="append", default=[], metavar="NAME", help="take only this of a batch's methods")
+    add("--reading", action="append", default=[], metavar="NAME:OPTION=VALUE", help="such as plmc:offset=1")
+    add("--overwrite", action="store_true", help="replace another comparison, or files that were edited")
+    add("--json", action="store_true")
+    add = parser.add_argument_group("what the table and the tests are of").add_argument
+    add("--measure", choices=MEASURES, default=Measure.name, help="default: %(default)s")
+    add("--range", choices=(*RANGES, INTERFACE), default=Measure.range, help="default: %(default)s")
+    add("--top", default=Measure.top, metavar="L/5", help="a share of L, or a number; default: %(default)s")
+    add("--group", default="", metavar="NAME", help="only the domains of this group")
+    add("--missing-as-zero", action="store_true", help="count a target that a method lacks as 0 for it")
+    add("--rounding", choices=ROUNDINGS, default="up", help="of L/k; default: up")
+
+
 def reading(options: argparse.Namespace) -> dict[str, Any]:
     """Returns what the options say about how to read a contact file, as the fields of `Choices`."""
     return {field.name: getattr(options, field.name) for field in fields(Choices)}
@@ -139,10 +168,12 @@ def build_parser() -> argparse.ArgumentParser:
     add("--chain", metavar="ID", help="or A:B for a complex; default: those that match best")
     add("--residues", default="", metavar="21-44,172-216", help="score this domain only")
     add("--alignment", type=Path, metavar="FILE", help="also report the domain's M_eff")
-    add("--rounding", choices=["up", "nearest", "down"], default="up", help="of L/k; default: up")
+    add("--rounding", choices=ROUNDINGS, default="up", help="of L/k; default: up")
     add("--method", metavar="NAME", help="the prediction to take from a result folder or a project; default: the first")
     add("--protein", metavar="ID", help="the protein to take from a batch's folder or a project")
     add("--json", action="store_true")
+
+    _add_compare_options(command("compare"))
 
     validate = command("validate")
     add = validate.add_argument

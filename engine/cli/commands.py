@@ -18,6 +18,7 @@ COMMANDS = {
     "align": Command("Find homologs and write the alignment.", "runs:align"),
     "fold": Command("Predict contacts, or read them, and fold five models.", "runs:fold"),
     "evaluate": Command("Judge contacts or a model against a native structure.", "evaluate:evaluate"),
+    "compare": Command("Compare methods over many targets, with tables, tests and figures.", "compare:compare"),
     "validate": Command("Check structures against the predicted distances, and rank them.", "validate:validate"),
     "convert": Command("Write a prediction, the consensus of several, or a model in another form.", "convert:convert"),
     "databases": Command("List, download, add or remove databases.", "databases:databases"),

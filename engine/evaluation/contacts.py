@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -14,11 +13,9 @@ from contactscope.model.contact_map import INTERFACE, INTERFACE_TOPS, RANGES, Co
 from contactscope.model.geometry import CB, CONTACT_DISTANCE
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.target import chain_indices, format_residues
+from contactscope.model.tops import TOPS, percent_right, top_count
 from contactscope.runtime.errors import InputError
 
-_SHARES = {"L/10": "1/10", "L/5": "1/5", "L/2": "1/2", "L": "1", "1.5L": "3/2", "2L": "2"}
-TOPS = ("5", *_SHARES)
-ROUNDINGS = {"up": math.ceil, "nearest": lambda value: math.floor(value + Fraction(1, 2)), "down": math.floor}
 _TIE_BREAK = 1e-4  # the worth of a native contact, beside a right prediction
 
 
@@ -88,9 +85,7 @@ class Evaluator:
 
     def count(self, top: str) -> int:
         """Returns how many pairs a top such as "L/5" holds."""
-        if top not in _SHARES:
-            return int(top)
-        return max(1, ROUNDINGS[self.rounding](self.length * Fraction(_SHARES[top])))
+        return top_count(top, self.length, self.rounding)
 
     @cached_property
     def _known(self) -> dict[str, tuple[np.ndarray, np.ndarray]]:
@@ -109,13 +104,16 @@ class Evaluator:
         """Returns the native contacts in the range, (count, 2)."""
         return self._known[range_name][0]
 
-    def _judged(self, range_name: str, top: str) -> int:
-        """Returns how many pairs a top is judged on: all that it holds, unless the range has fewer."""
-        return max(1, min(self.count(top), int(self._known[range_name][1].sum())))
+    def possible(self, range_name: str) -> int:
+        """Returns how many pairs of scored residues lie in the range."""
+        return int(self._known[range_name][1].sum())
+
+    def _percent(self, right: int, range_name: str, top: str) -> float:
+        return float(percent_right(right, self.count(top), self.possible(range_name)))
 
     def ceiling(self, range_name: str, top: str) -> float:
         """Returns the precision of a perfect prediction, in percent."""
-        return 100 * min(1, len(self.contacts(range_name)) / self._judged(range_name, top))
+        return min(100.0, self._percent(len(self.contacts(range_name)), range_name, top))
 
     def ranked(self, prediction: ContactMap, range_name: str) -> tuple[np.ndarray, np.ndarray]:
         """Returns the ranks of the pairs that can be judged, and their native distances."""
@@ -125,10 +123,7 @@ class Evaluator:
     def precision(self, prediction: ContactMap, range_name: str) -> dict[str, float]:
         """Returns the percent right at each of `tops`. The pairs that a short list lacks count as misses."""
         hits = self.ranked(prediction, range_name)[1] < CONTACT_DISTANCE
-        return {
-            top: 100 * int(hits[: self.count(top)].sum()) / self._judged(range_name, top)
-            for top in self.tops(range_name)
-        }
+        return {top: self._percent(hits[: self.count(top)].sum(), range_name, top) for top in self.tops(range_name)}
 
     def curve(self, prediction: ContactMap, range_name: str, count: int) -> tuple[np.ndarray, np.ndarray]:
         """Returns precision and recall, in percent, after each of the first `count` pairs."""

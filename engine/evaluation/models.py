@@ -44,6 +44,14 @@ def _seeds(count: int) -> np.ndarray:
     return np.concatenate([(index >= start) & (index < start + size) for size, start in starts])
 
 
+def _deviations(moving: np.ndarray, fixed: np.ndarray, rotations: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """Returns (fits, n) how far each of (n, 3) moved points lies from its fixed one."""
+    squares = np.zeros((len(rotations), len(moving)))
+    for axis in range(3):
+        squares += (rotations[..., axis] @ moving.T + shifts[..., axis] - fixed[:, axis]) ** 2
+    return np.sqrt(squares)
+
+
 def score_model(model: np.ndarray, native: np.ndarray) -> ModelScores:
     """Returns the scores of a backbone against another. Both are (L, 5, 3), NaN where absent.
 
@@ -63,7 +71,7 @@ def score_model(model: np.ndarray, native: np.ndarray) -> ModelScores:
     weights = _seeds(len(moving)).astype(float)
     for step in range(10):
         rotation, shift = superpose(moving, fixed, weights)
-        distance = np.linalg.norm(moving @ rotation + shift - fixed, axis=-1)
+        distance = _deviations(moving, fixed, rotation, shift)
         closeness = 1 / (1 + (distance / scale) ** 2)
         order = np.argsort(-closeness.sum(1))
         best = max(

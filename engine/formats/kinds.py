@@ -4,12 +4,14 @@ import re
 import zipfile
 from collections.abc import Sequence
 from enum import StrEnum
+from functools import lru_cache
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from contactscope.formats.sequences.fasta import records
 from contactscope.formats.structures.model_folders import find_jobs
 from contactscope.runtime.errors import InputError
+from contactscope.runtime.file_versions import Version, version_of
 from contactscope.runtime.files import MAYBE_PACKED, decode_lines, open_unpacked
 
 _HEAD_BYTES = 1 << 18
@@ -61,6 +63,15 @@ class FileType(NamedTuple):
     remedy: str = ""
 
 
+class _Marker(NamedTuple):
+    """A line that settles a text's type, wherever it stands."""
+
+    words: tuple[str, ...]
+    """In lower case. It holds one of these, which are far quicker to look for."""
+    pattern: str
+    type: FileType
+
+
 def _other(name: str, remedy: str = "") -> FileType:
     return FileType(Kind.OTHER, None, name, remedy)
 
@@ -103,13 +114,21 @@ _OPENINGS = {
     r'(?i)([\w" ]+[,;\t])+"?sequence"?([,;\t].*)?\n': _other("a table of sequences", "Save them as FASTA."),
     r"\d+[ \t]+\d+( +[IS])?\n+(\S+\n)?.*[A-Za-z.?-]{7}": FileType(Kind.ALIGNMENT, Format.PHYLIP),
 }
-_MARKER_LINES = {
-    r"(?m)^(?!>).*\bMSF: *\d+.*\.\.$": FileType(Kind.ALIGNMENT, Format.MSF),
-    r"(?ms)^ *data_\S*$.*?^ *(_\w+\.|loop_)": FileType(Kind.STRUCTURE, Format.MMCIF),
-    r"(?m)^(ATOM +\d|HETATM|CRYST1|SEQRES|HEADER  |EXPDTA )": FileType(Kind.STRUCTURE, Format.PDB),
-    r"(?im)^ *PFRMAT": FileType(Kind.CONTACTS, Format.TABLE),
-    r'(?m)^([^>\n].{0,200}[,;\t])?"?i"?[,;\t](.{0,200}[,;\t])?"?j"?[,;\t]': FileType(Kind.CONTACTS, Format.TABLE),
-}
+_MARKER_LINES = (
+    _Marker(("msf:",), r"(?m)^(?!>).*\bMSF: *\d+.*\.\.$", FileType(Kind.ALIGNMENT, Format.MSF)),
+    _Marker(("data_",), r"(?ms)^ *data_\S*$.*?^ *(_\w+\.|loop_)", FileType(Kind.STRUCTURE, Format.MMCIF)),
+    _Marker(
+        ("atom ", "hetatm", "cryst1", "seqres", "header  ", "expdta "),
+        r"(?m)^(ATOM +\d|HETATM|CRYST1|SEQRES|HEADER  |EXPDTA )",
+        FileType(Kind.STRUCTURE, Format.PDB),
+    ),
+    _Marker(("pfrmat",), r"(?im)^ *PFRMAT", FileType(Kind.CONTACTS, Format.TABLE)),
+    _Marker(
+        ("j",),
+        r'(?m)^([^>\n].{0,200}[,;\t])?"?i"?[,;\t](.{0,200}[,;\t])?"?j"?[,;\t]',
+        FileType(Kind.CONTACTS, Format.TABLE),
+    ),
+)
 _NUMBER = re.compile(r"(?<![\w.])\d+(\.\d*)?(e[-+]?\d+)?(?![\w.])|\b[A-Z]{1,3}\d+\b|\b\d+_[A-Z]\b", re.IGNORECASE)
 _PIR_HEADER = re.compile(r"(?ms)^>P1;|^>(F1|DL|DC|RL|RC|N1|N3|XX);[^>]*\*$")
 _A3M_HEADER = re.compile(r"#A3M#|#\d+(,\d+)*\s+\d")
@@ -157,9 +176,10 @@ def identify_text(lines: Sequence[str], name: str = "", is_whole: bool = True) -
     for pattern, found in _OPENINGS.items():
         if re.match(pattern, text):
             return found
-    for pattern, found in _MARKER_LINES.items():
-        if re.search(pattern, text):
-            return found
+    lower_case = text.lower()
+    for marker in _MARKER_LINES:
+        if any(word in lower_case for word in marker.words) and re.search(marker.pattern, text):
+            return marker.type
     if _is_table(lines):
         return FileType(Kind.CONTACTS, Format.TABLE)
     if _PIR_HEADER.search(text):
@@ -206,6 +226,12 @@ def identify(path: Path) -> FileType:
         return _identify_folder(path)
     if path.name == "run.json":
         return FileType(Kind.RESULT_FOLDER)
+    return _identify_file(path, version_of(path))
+
+
+@lru_cache(maxsize=100_000)
+def _identify_file(path: Path, version: Version | None) -> FileType:
+    """The version is a part of the cache's key, so that a changed file is looked at again."""
     with open_unpacked(path) as (content, _):
         head = content.read(_HEAD_BYTES)
         if path.suffix == ".contactscope":

@@ -94,7 +94,9 @@ def superpose(moving: np.ndarray, fixed: np.ndarray, weights: np.ndarray) -> tup
     weights = (weights / weights.sum(-1, keepdims=True))[..., None, :]
     moving_centre = weights @ moving
     fixed_centre = weights @ fixed
-    covariance = (weights * moving.mT) @ fixed - moving_centre.mT @ fixed_centre
+    products = moving[..., :, None] * fixed[..., None, :]
+    moments = weights @ products.reshape(*products.shape[:-2], 9)
+    covariance = moments.reshape(*moments.shape[:-2], 3, 3) - moving_centre.mT @ fixed_centre
     left, _, right = np.linalg.svd(covariance)
     left[..., 2] *= np.sign(np.linalg.det(left @ right))[..., None]  # a rotation, never a reflection
     return left @ right, fixed_centre - moving_centre @ left @ right

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from contactscope.model.homologs import AlignmentSource
 from contactscope.model.methods import METHODS
 from contactscope.model.record import Record
+from contactscope.model.scorecard import Measure, Scorecard
 
 DEFAULT_TIME_LIMIT = 5 * 3600.0
 """Seconds for each stage: the MULTICOM paper's five hours."""
@@ -81,6 +82,10 @@ class Project:
     records: tuple[Record, ...] = ()
     settings: Settings = Settings()
     view: View = View()
+    scorecard: Scorecard | None = None
+    """A comparison of methods, which need not be about these proteins."""
+    measure: Measure = field(default_factory=Measure)
+    """What that is shown by."""
 
     @classmethod
     def of(cls, records: Sequence[Record]) -> "Project":

@@ -19,6 +19,7 @@ from contactscope.runtime.weights import weights_digest
 
 Reasons = dict[str, str]
 """By a result's name, a clause that says why, such as "the database has changed"."""
+_UNCHECKED = ("1.", "2.0.", "2.1.", "2.2.")  # the releases that trusted any GPU
 _COMPUTED_DIFFERENTLY = "this version of ContactScope computes it differently"
 
 
@@ -66,6 +67,8 @@ def _program_change(fingerprint: Fingerprint) -> str:
         return "the networks' weights have changed"
     if any(REVISIONS.get(name) != revision for name, revision in fingerprint.revisions.items()):
         return _COMPUTED_DIFFERENTLY
+    if fingerprint.device.startswith("mps") and fingerprint.versions.get("contactscope", "").startswith(_UNCHECKED):
+        return "an earlier release could get wrong results on a Mac's GPU"
     return ""
 
 

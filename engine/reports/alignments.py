@@ -6,6 +6,7 @@ import numpy as np
 
 from contactscope.model.alignment import Alignment
 from contactscope.model.homologs import Homologs
+from contactscope.model.scorecard import Depth
 from contactscope.model.target import Target
 from contactscope.runtime.job import Job
 
@@ -39,3 +40,17 @@ def diversity(alignment: Alignment, residues: np.ndarray, job: Job) -> Diversity
 
     domain = alignment.columns(residues)
     return Diversity(effective_rows(domain, job), effective_rows(domain, job, gaps_match=False))
+
+
+def depth_of(alignment: Alignment, residues: np.ndarray, m_eff: float | None, job: Job) -> Depth:
+    """Returns the rows and the M_eff of the columns in an (L,) mask; for a complex, of its paired rows.
+
+    `m_eff` is the whole alignment's, if it is known.
+    """
+    is_complex = len(alignment.chain_starts) > 1
+    rows = alignment.take(alignment.paired_rows) if is_complex else alignment
+    if m_eff is None or not (is_complex or residues.all()):
+        from contactscope.coevolution.weights import effective_rows  # loads numba
+
+        m_eff = effective_rows(rows if is_complex else rows.columns(residues), job)
+    return Depth(rows.rows, m_eff)

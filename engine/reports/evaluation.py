@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from contactscope.evaluation.contacts import TOPS, Evaluator
+from contactscope.evaluation.contacts import Evaluator
 from contactscope.evaluation.models import ModelScores
 from contactscope.model.contact_map import INTERFACE, RANGES, ContactMap
 from contactscope.model.geometry import CONTACT_DISTANCE
 from contactscope.model.map_svg import BLUE, DARK_GREY, ORANGE, PALE_GREY, map_svg
+from contactscope.model.tops import TOPS
 from contactscope.reports.alignments import Diversity
 from contactscope.reports.scores import Scores, describe_model
 

@@ -2,21 +2,20 @@
 
 from typing import Any
 
-from jinja2 import Environment, StrictUndefined
 from markupsafe import Markup
 
-from contactscope import __version__
-from contactscope.evaluation.contacts import TOPS, Evaluator
+from contactscope.evaluation.contacts import Evaluator
 from contactscope.model.contact_map import INTERFACE, ContactMap
 from contactscope.model.domain_words import domains_of, packing_warnings
 from contactscope.model.record import Record
 from contactscope.model.residue_search import describe_residues
+from contactscope.model.tops import TOPS
 from contactscope.reports.alignments import describe_depths
 from contactscope.reports.evaluation import judged_map_svg
 from contactscope.reports.model_exports import describe_confidence
 from contactscope.reports.scores import evaluator_of, score, score_own_models
 from contactscope.reports.status import describe_out_of_date, out_of_date
-from contactscope.resources import REPORT_TEMPLATE
+from contactscope.reports.templates import rendered
 
 _INTERFACE_PAIRS = 20
 
@@ -65,9 +64,8 @@ def format_report(record: Record, contacts: ContactMap, rounding: str) -> str:
     """Returns the HTML of the record's results, with a map of these contacts."""
     evaluator = evaluator_of(record, rounding)
     target = record.target
-    environment = Environment(autoescape=True, undefined=StrictUndefined, trim_blocks=True, keep_trailing_newline=True)
-    return environment.from_string(REPORT_TEMPLATE.read_text("utf-8")).render(
-        version=__version__,
+    return rendered(
+        "report.html",
         target=target,
         notes=_notes(record, contacts),
         homologs=record.homologs,

@@ -1,6 +1,6 @@
 """The measures that the reports are made of, under the names that a front end needs to show them."""
 
-from contactscope.evaluation.contacts import TOPS, Evaluator
+from contactscope.evaluation.contacts import Evaluator
 from contactscope.evaluation.models import ModelScores
 from contactscope.evaluation.support import ABSENT, CANNOT_TELL, SUSPECT, Support
 from contactscope.pipeline.oligomers import oligomer_candidates
@@ -9,7 +9,6 @@ __all__ = [
     "ABSENT",
     "CANNOT_TELL",
     "SUSPECT",
-    "TOPS",
     "Evaluator",
     "ModelScores",
     "Support",

@@ -13,9 +13,10 @@ from contactscope.evaluation.dockq import DockingJudge
 from contactscope.evaluation.mapping import map_own_model
 from contactscope.evaluation.models import FEWEST_COMMON_RESIDUES, ModelScores, score_model
 from contactscope.model.contact_map import INTERFACE, RANGES, ContactMap
-from contactscope.model.geometry import nearness
+from contactscope.model.geometry import CONTACT_DISTANCE, nearness
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.record import Record
+from contactscope.model.scorecard import LARGEST_COUNT, LARGEST_SHARE, JudgedContacts
 from contactscope.model.target import MAX_LENGTH, parse_residues
 
 
@@ -56,6 +57,24 @@ class Scores:
     def interface(self) -> dict[str, float]:
         """Precision between the chains in percent, at top 10 and 50. Empty for one chain."""
         return self.evaluator.precision(self.contacts, INTERFACE) if self.evaluator.has_interface else {}
+
+    def judged_contacts(self) -> JudgedContacts:
+        """Returns as much of the contacts as any top of any range needs, each pair marked right or wrong."""
+        evaluator = self.evaluator
+        most = max(LARGEST_SHARE * evaluator.length, LARGEST_COUNT)
+        distinct_ranges = ("short", "medium", "long", INTERFACE)
+        ranks = np.concatenate([self.contacts.ranks(name, evaluator.scored)[:most] for name in distinct_ranges])
+        pairs = self.contacts.pairs[np.sort(ranks)]
+        positions = np.flatnonzero(evaluator.scored)
+        return JudgedContacts(
+            length=evaluator.length,
+            span=(int(positions[0]), int(positions[-1]) + 1),
+            chain_starts=evaluator.native.chain_starts,
+            possible={name: evaluator.possible(name) for name in (*RANGES, INTERFACE)},
+            pairs=pairs.astype(np.int16),
+            is_right=evaluator.native.distances[*pairs.T] < CONTACT_DISTANCE,
+            native_pairs=np.concatenate([evaluator.contacts("all"), evaluator.contacts(INTERFACE)]).astype(np.int16),
+        )
 
     def report(self) -> dict[str, Any]:
         """Returns every measure, for JSON. Percentages have two decimals; ConEVA's measures are of the top L/5.

@@ -82,15 +82,17 @@ def read_lines(path: Path, megabytes: int, keep_nul: bool = False) -> Iterator[s
     """Yields the file's lines. The size is checked before any is parsed. NUL ends a record in some databases' dumps."""
     with open_unpacked(path) as (content, _):
         size = 0
+        has_nul = False
         while block := content.read(_BLOCK_BYTES):
             size += len(block)
+            has_nul = has_nul or b"\0" in block
             if size > megabytes * 1e6:
                 raise InputError(
                     f"{path} holds over {megabytes:,} MB, the limit for this kind of file. Use a part of it."
                 )
         content.seek(0)
-        for line in decode_lines(iter(partial(content.read, _BLOCK_BYTES), b"")):
-            yield line if keep_nul else line.replace("\0", "")
+        lines = decode_lines(iter(partial(content.read, _BLOCK_BYTES), b""))
+        yield from lines if keep_nul or not has_nul else (line.replace("\0", "") for line in lines)
 
 
 def quoted(text: str, limit: int = 40) -> str:

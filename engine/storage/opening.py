@@ -30,12 +30,17 @@ def _holds_protein(folder: Path, protein: str) -> bool:
     return False
 
 
-def _protein_folders(path: Path, protein: str | None) -> list[Path]:
+def protein_folders(path: Path) -> list[Path]:
+    """Returns a protein's own result folder, or those in a batch's."""
+    return [path] if is_result_folder(path) else sorted(filter(is_result_folder, path.iterdir()))
+
+
+def _folders_to_read(path: Path, protein: str | None) -> list[Path]:
     if is_result_folder(path):
         return [path]
     if protein and _holds_protein(named := path / safe_name(protein), protein):
         return [named]
-    folders = sorted(filter(is_result_folder, path.iterdir()))
+    folders = protein_folders(path)
     if not folders:
         raise InputError(f"{path} is not a result folder: neither it nor a folder in it has a {RUN_JSON}.")
     size = _UNPACKED_PER_BYTE * sum(file.stat().st_size for folder in folders for file in folder.glob("data/*"))
@@ -48,7 +53,7 @@ def _protein_folders(path: Path, protein: str | None) -> list[Path]:
 
 
 def _read_folders(path: Path, job: Job, protein: str | None) -> Opened:
-    folders = _protein_folders(path, protein)
+    folders = _folders_to_read(path, protein)
     records = list[Record]()
     notes = list[str]()
     for done, location in enumerate(folders):

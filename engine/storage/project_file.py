@@ -1,5 +1,6 @@
-"""A project on disk: one archive with its records, settings and view."""
+"""A project on disk: one archive with its records, settings, view and comparison."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from contactscope.formats.archive import Document, reading_archive, writing_archive
@@ -8,6 +9,7 @@ from contactscope.model.project import Display, Project, Settings, View, Viewpoi
 from contactscope.runtime.errors import InputError
 from contactscope.storage.legacy.project_v1 import read_version_1
 from contactscope.storage.record_schema import FORMAT_VERSION, decode_record, encode_record
+from contactscope.storage.scorecard_schema import decode_scorecard, encode_scorecard
 
 PROJECT_SUFFIX = ".contactscope"
 
@@ -96,6 +98,7 @@ def write_project(path: Path, project: Project) -> None:
                 "settings": _encode_settings(project.settings),
                 "view": _encode_view(project.view),
                 "records": records,
+                "comparison": project.scorecard and encode_scorecard(project.scorecard, project.measure, archive),
             }
         )
 
@@ -117,4 +120,8 @@ def read_project(path: Path, protein: str | None = None) -> Project:
 
         chosen = [entry for entry in document["records"] if entry["id"] == protein]
         records = tuple(decode_record(entry, fetch) for entry in chosen or document["records"])
-        return Project(records, _decode_settings(document["settings"]), _decode_view(document["view"]))
+        project = Project(records, _decode_settings(document["settings"]), _decode_view(document["view"]))
+        if comparison := document.get("comparison"):
+            scorecard, measure = decode_scorecard(comparison, archive)
+            return replace(project, scorecard=scorecard, measure=measure)
+        return project

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Unpack
 
-from contactscope.evaluation.contacts import ROUNDINGS, Evaluator
+from contactscope.evaluation.contacts import Evaluator
 from contactscope.evaluation.mapping import unscored_parts
 from contactscope.formats.alignments.reading import read_alignment
 from contactscope.formats.kinds import is_stored
@@ -13,13 +13,14 @@ from contactscope.model.contact_choices import Choices, Reading
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.record import Record
 from contactscope.model.target import Target, parse_residues
+from contactscope.model.tops import ROUNDINGS
 from contactscope.pipeline.imports import doubt_about_numbering
 from contactscope.reports.alignments import Diversity, diversity
 from contactscope.reports.evaluation import Evaluation
 from contactscope.reports.scores import score, score_own_models
 from contactscope.runtime.errors import InputError, require_one_of
 from contactscope.runtime.job import Job
-from contactscope.tasks.comparison import Comparer
+from contactscope.tasks.matching import Matcher
 from contactscope.tasks.paths import AnyPath, as_path
 from contactscope.tasks.predictions import refuse_stored_choices
 from contactscope.tasks.progress import shown
@@ -36,12 +37,12 @@ def _domain_diversity(path: Path, sequence: str, evaluator: Evaluator, job: Job)
     return diversity(read_alignment(path, Target.single("the prediction", "", sequence)), evaluator.scored, job)
 
 
-def _comparer(native: AnyPath | None, record: Record | None, chain: str | None, job: Job) -> Comparer:
+def _matcher(native: AnyPath | None, record: Record | None, chain: str | None, job: Job) -> Matcher:
     if native is not None:
-        return Comparer(first_structure(as_path(native), job), chain, job)
+        return Matcher(first_structure(as_path(native), job), chain, job)
     if record is None or record.native is None:
         raise InputError("There is no structure to judge by.", "Give {native}.")
-    return Comparer(record.native, chain, job)
+    return Matcher(record.native, chain, job)
 
 
 def evaluate(
@@ -74,24 +75,24 @@ def evaluate(
         if not isinstance(prediction, Record) and is_stored(as_path(prediction)):
             prediction = stored_record(as_path(prediction), job, protein, sequence_file)
         record = prediction if isinstance(prediction, Record) else None
-        comparer = _comparer(native, record, chain, job)
+        matcher = _matcher(native, record, chain, job)
         if isinstance(prediction, Record):
-            comparison = comparer.of_record(prediction, method)
-            subject = comparison.subject
+            matched = matcher.of_record(prediction, method)
+            subject = matched.subject
             if isinstance(subject, ContactMap) and (
-                doubt := doubt_about_numbering(subject, comparison.native, subject.method)
+                doubt := doubt_about_numbering(subject, matched.native, subject.method)
             ):
                 job.on_note(doubt.message.cause)
         else:
             refuse_stored_choices(method, protein)
             target = read_one_target(sequence_file) if sequence_file else None
-            comparison = comparer.of_file(as_path(prediction), target, Choices(**reading), bool(residues))
-        for warning in unscored_parts(comparison.native, comparison.sequence):
+            matched = matcher.of_file(as_path(prediction), target, Choices(**reading), bool(residues))
+        for warning in unscored_parts(matched.native, matched.sequence):
             job.on_note(warning)
-        domain = parse_residues(residues, len(comparison.native.residues))
-        evaluator = Evaluator(comparison.native, domain, rounding, comparison.pools)
+        domain = parse_residues(residues, len(matched.native.residues))
+        evaluator = Evaluator(matched.native, domain, rounding, matched.pools)
         return Evaluation(
-            score(evaluator, comparison.subject),
+            score(evaluator, matched.subject),
             own_models=score_own_models(evaluator, record) if record and record.folding else None,
-            diversity=_domain_diversity(as_path(alignment), comparison.sequence, evaluator, job) if alignment else None,
+            diversity=_domain_diversity(as_path(alignment), matched.sequence, evaluator, job) if alignment else None,
         )

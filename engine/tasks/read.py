@@ -126,6 +126,8 @@ def open_files(
 
 def only_protein(entries: Sequence[Entry], source: object, protein: str | None = None) -> Record:
     """Returns the one protein among the entries, or the one whose id is `protein`."""
+    if not entries:
+        raise InputError(f"{source} holds a comparison, and no protein. Open it in the window.")
     ids = [entry.id if isinstance(entry, BadRecord) else entry.target.id for entry in entries]
     chosen = [entry for entry, own_id in zip(entries, ids, strict=True) if protein in (None, own_id)]
     if len(chosen) != 1:
@@ -206,7 +208,7 @@ def read_all(*paths: AnyPath, chain: str | None = None, job: Job | None = None) 
         records = [entry for entry in entries if isinstance(entry, Record)]
         problems = [entry.problem for entry in entries if isinstance(entry, BadRecord)]
         if not records:
-            raise InputError(problems[0])
+            raise InputError(problems[0] if problems else f"{paths[0]} holds no protein.")
         for problem in problems:
             job.on_note(f"Left out: {problem}")
     return records

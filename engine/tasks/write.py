@@ -7,7 +7,6 @@ from pathlib import Path
 import numpy as np
 
 from contactscope.evaluation.complexes import map_target
-from contactscope.evaluation.contacts import ROUNDINGS
 from contactscope.formats.alignments.reading import format_a3m
 from contactscope.formats.structures.model_files import format_backbone
 from contactscope.formats.structures.reading import read_structure
@@ -17,6 +16,7 @@ from contactscope.model.contact_map import ContactMap
 from contactscope.model.numbering import numbered_like
 from contactscope.model.record import Record
 from contactscope.model.structure import Model
+from contactscope.model.tops import ROUNDINGS
 from contactscope.pipeline.imports import consensus_of, doubt_about_numbering
 from contactscope.reports.findings import format_support_table
 from contactscope.reports.forms import CONTACT_FORMS, MODEL_FORMS, NUMBERINGS

@@ -39,7 +39,9 @@ write_project(Path(sys.argv[1]), project)
 
 
 def python(code, *arguments):
-    return subprocess.run([sys.executable, "-c", code, *map(str, arguments)], cwd=ROOT, capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, "-c", code, *map(str, arguments)], cwd=ROOT, capture_output=True, encoding="utf-8"
+    )
 
 
 def test_a_run_killed_in_each_stage_goes_on_from_there(run, files):

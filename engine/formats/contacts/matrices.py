@@ -55,7 +55,7 @@ def _begins_with_a_pair(row: list[str]) -> bool:
 def text_matrix(text: ContactText, length: int | None, source: str) -> np.ndarray | None:
     """Returns the (L, L) values of a square or a triangle, NaN where it has none. None if the rows are a list."""
     rows = _without_labels(text.rows)
-    widths = [len(row) for row in rows]
+    widths = list(map(len, rows))
     count = len(rows)
     is_square = widths == [count] * count
     is_lower = widths == list(range(1, count + 1))

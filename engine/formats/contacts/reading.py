@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -38,14 +39,21 @@ class ContactFile(NamedTuple):
 
     def target(self) -> Target | None:
         """Returns the protein or complex whose sequence the file gives."""
-        name = self.target_id or self.prediction.method
-        if not self.sequence:
-            return None
-        starts = [start for _, start in self.chains]
-        if len(starts) < 2 or starts != sorted(set(starts)) or starts[0] != 0 or starts[-1] >= len(self.sequence):
-            return Target.single(safe_name(name), name, self.sequence)
-        parts = zip(self.chains, spans_of(starts, len(self.sequence)), strict=True)
-        return Target(safe_name(name), name, tuple(TargetChain(chain[0], self.sequence[span]) for chain, span in parts))
+        return _target(self.target_id or self.prediction.method, self.sequence, self.chains)
+
+
+def _target(name: str, sequence: str, chains: Sequence[tuple[str, int]]) -> Target | None:
+    if not sequence:
+        return None
+    starts = [start for _, start in chains]
+    if len(starts) < 2 or starts != sorted(set(starts)) or starts[0] != 0 or starts[-1] >= len(sequence):
+        return Target.single(safe_name(name), name, sequence)
+    parts = zip(chains, spans_of(starts, len(sequence)), strict=True)
+    return Target(safe_name(name), name, tuple(TargetChain(chain[0], sequence[span]) for chain, span in parts))
+
+
+def _stated_chains(text: ContactText) -> tuple[tuple[str, int], ...]:
+    return tuple((match[1], int(match[2]) - 1) for line in text.header if (match := CHAIN_REMARK.fullmatch(line)))
 
 
 def _finite(scores: np.ndarray) -> np.ndarray:
@@ -213,8 +221,7 @@ def _from_text(name: str, text: ContactText, target: Target | None, choices: Cho
         notes += (f"It has {text.model_count} models. The first is used, as no other model was chosen.",)
     prediction = replace(file.prediction, complete=UNFINISHED not in text.header, notes=notes)
     target_id = next((line.split()[1] for line in text.header if re.match(r"TARGET\s+\S", line, re.IGNORECASE)), "")
-    chains = tuple((match[1], int(match[2]) - 1) for line in text.header if (match := CHAIN_REMARK.fullmatch(line)))
-    return file._replace(prediction=prediction, target_id=target_id, chains=chains)
+    return file._replace(prediction=prediction, target_id=target_id, chains=_stated_chains(text))
 
 
 class ContactReader:
@@ -231,6 +238,13 @@ class ContactReader:
             self._content = _parsed_text(path, self.choices.model)
         else:
             raise wrong_kind(path, found, _WANTED)
+
+    def header_target(self) -> Target | None:
+        """Returns the protein or complex whose sequence stands before the rows, without interpreting those."""
+        text = self._content
+        return (
+            _target(stem_of(self.path), text.sequence, _stated_chains(text)) if isinstance(text, ContactText) else None
+        )
 
     def placed_on(self, target: Target | None) -> ContactFile:
         """Returns the prediction, named after the file. Its notes say how it was read, where that is not plain.

@@ -16,6 +16,7 @@ _KEYWORD = re.compile(
     r"(PFRMAT|TARGET|AUTHOR|REMARK|METHOD|MODEL|RMODE|PARENT|TER|PRF|SCORE\s+\d|LEN\s+\d)\b|[#>]", re.IGNORECASE
 )
 _NUMBER = re.compile(r"[-+]?(\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|[-+]?(inf(inity)?|nan)", re.IGNORECASE)
+_MOST_ROWS = MAX_LENGTH**2
 _SEPARATORS = (";", "\t", ",", " ")
 _AMINO_ACID = "|".join(protein_letters_3to1)
 RESIDUE_ID = re.compile(rf"([A-Z]|(?i:{_AMINO_ACID}))\d{{1,5}}|\d{{1,5}}_?[A-Z-]")
@@ -39,7 +40,7 @@ class ContactText:
 def _split(lines: Iterable[str], separator: str) -> list[list[str]]:
     """Returns each line's fields. A space stands for any run of white space."""
     if separator == " ":
-        return [line.split() for line in lines]
+        return list(map(str.split, lines))
     return [list(map(str.strip, row)) for row in csv.reader(lines, delimiter=separator, skipinitialspace=True)]
 
 
@@ -83,6 +84,10 @@ def split_contact_text(path: Path, model: int) -> ContactText:
     in_sequence = False
     has_end = False
     for number, line in enumerate(map(str.strip, read_lines(path, 200)), 1):
+        if in_rows and text.model_count == model and line[:1].isdigit() and number <= _MOST_ROWS:  # nearly every line
+            lines.append(line)
+            text.line_numbers.append(number)
+            continue
         if not line.strip(",;\t"):
             continue
         # The last line of a sequence can spell END or another keyword, so any letters that follow a sequence are more.
@@ -104,7 +109,7 @@ def split_contact_text(path: Path, model: int) -> ContactText:
             if text.model_count == model:
                 lines.append(line)
                 text.line_numbers.append(number)
-            if len(lines) > MAX_LENGTH**2:
+            if len(lines) > _MOST_ROWS:
                 raise InputError(f"{path} has more rows than a protein of {MAX_LENGTH:,} residues has pairs.")
         line_before = line_before if lines else line
     if lines and not has_end and any(line.upper().startswith("PFRMAT") for line in text.header):

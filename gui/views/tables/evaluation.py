@@ -1,7 +1,5 @@
 """All methods side by side, against the native structure or by their own estimate."""
 
-import math
-
 import numpy as np
 
 from contactscope.gui.state.workspace import INTERFACE_UNIT, UNMET, Workspace
@@ -11,10 +9,11 @@ from contactscope.gui.views.figures.figure import Plots, line_pen
 from contactscope.gui.views.map.layers import RANGE_TITLES
 from contactscope.gui.widgets import TextTable, allow, choice, column, fill, label, row
 from contactscope.model.contact_map import INTERFACE, ContactMap
-from contactscope.reports.measures import TOPS, Evaluator
+from contactscope.model.tops import TOPS, top_count
+from contactscope.reports.measures import Evaluator
 
 _ROUNDINGS = {"up": "L/k rounded up", "nearest": "L/k to nearest", "down": "L/k rounded down"}
-_SHARES = {"L/10": 10, "L/5": 5, "L/2": 2, "L": 1}
+_EXPECTED_TOPS = ("L/10", "L/5", "L/2", "L")
 _MEASURES = {"coverage": "Coverage, %", "mean_error": "Mean error, Å", "xd": "Xd", "spread": "Spread", "mcc": "MCC"}
 
 
@@ -69,7 +68,7 @@ class EvaluationView(View):
         tops = (
             {"10": 10, "50": 50}
             if range_name == INTERFACE
-            else {name: math.ceil(unit / share) for name, share in _SHARES.items()}
+            else {top: top_count(top, unit, "up") for top in _EXPECTED_TOPS}
         )
         for number, (name, contacts) in enumerate(
             prediction for prediction in results.items() if prediction[1].calibrated
