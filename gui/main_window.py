@@ -4,9 +4,10 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QWidget
 
 from contactscope.gui.commands.additions import Additions
+from contactscope.gui.commands.comparisons import Comparisons
 from contactscope.gui.commands.documents import Documents
 from contactscope.gui.commands.exports import Exports
 from contactscope.gui.commands.runs import Runs
@@ -19,6 +20,7 @@ from contactscope.gui.state.runner import Runner
 from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.views.alignment.view import AlignmentView
 from contactscope.gui.views.base import View
+from contactscope.gui.views.comparison.view import ComparisonView
 from contactscope.gui.views.figures.chords import ChordView
 from contactscope.gui.views.figures.figure import Figure
 from contactscope.gui.views.log_panel import LogPanel
@@ -30,15 +32,7 @@ from contactscope.gui.views.tables.evaluation import EvaluationView
 from contactscope.gui.views.tables.proteins import ProteinsView
 from contactscope.gui.views.tables.structures import StructureList
 from contactscope.gui.views.welcome import Welcome
-from contactscope.gui.widgets import column
-
-
-def _splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:
-    splitter = QSplitter(orientation, handleWidth=6)
-    for widget in sizes:
-        splitter.addWidget(widget)
-    splitter.setSizes(list(sizes.values()))
-    return splitter
+from contactscope.gui.widgets import column, splitter
 
 
 class MainWindow(QMainWindow):
@@ -54,8 +48,9 @@ class MainWindow(QMainWindow):
         self.exports = Exports(self, workspace)
         self.documents = Documents(self, workspace, self.runner, self.additions, self.sources)
         self.runs = Runs(self, workspace, self.runner)
+        self.comparisons = Comparisons(self, workspace)
 
-        self.welcome = Welcome(self.documents)
+        self.welcome = Welcome(self.documents, self.comparisons)
         self.panel = RunPanel(workspace, self.runner, self.sources, self.additions, self.runs)
         self.map = ContactMapView(workspace, self.additions.choose_domain)
         self.evaluation = EvaluationView(workspace)
@@ -65,20 +60,23 @@ class MainWindow(QMainWindow):
         self.table = ContactTable(workspace)
         self.proteins = ProteinsView(workspace, self.runner, self.runs.predict, self.additions.natives_from_folder)
         self.structure_list = StructureList(workspace, self.structures)
+        self.comparison = ComparisonView(workspace, self.comparisons)
         self.search = ResidueSearch(workspace)
         pairs = QWidget()
         pairs.setLayout(column(self.search, self.table))
         self.tabs = QTabWidget(documentMode=True)
         tabs = {"Contact map": self.map, "Evaluation": self.evaluation, "Alignment": self.alignment}
         tabs |= {"Chords": self.chords, "Proteins": self.proteins, "Structures": self.structure_list}
+        tabs |= {"Compare": self.comparison}
         for title, view in tabs.items():
             self.tabs.addTab(view, title)
-        side = _splitter(Qt.Orientation.Vertical, {self.structure: 430, pairs: 270})
+        side = splitter(Qt.Orientation.Vertical, {self.structure: 430, pairs: 270})
         side.setContentsMargins(0, 6, 6, 6)
-        main = _splitter(Qt.Orientation.Horizontal, {self.panel: 290, self.tabs: 660, side: 390})
+        main = splitter(Qt.Orientation.Horizontal, {self.panel: 290, self.tabs: 660, side: 390})
         for place, stretch in enumerate((0, 3, 2)):
             main.setStretchFactor(place, stretch)
         self._splitters = {"side": side, "main": main}
+        self._usual_widths = main.saveState()
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(main)
@@ -92,11 +90,24 @@ class MainWindow(QMainWindow):
         self.log.logged.connect(self._show_status)
         self.statusBar()
 
-        commands = Commands(self.documents, self.sources, self.additions, self.structures, self.runs, self.exports)
-        views = Views(self.panel, self.tabs, self.map, self.proteins, self.search, self.log_dock, self.visible_figures)
+        commands = Commands(
+            self.documents, self.sources, self.additions, self.structures, self.runs, self.exports, self.comparisons
+        )
+        views = Views(
+            self.panel,
+            self.tabs,
+            self.map,
+            self.proteins,
+            self.structure_list,
+            self.search,
+            self.log_dock,
+            self.visible_figures,
+        )
         self.menus = Menus(self, workspace, self.runner, commands, views)
         self.tabs.currentChanged.connect(lambda tab: workspace.look_at(tab=tab))
         workspace.replaced.connect(lambda: self.tabs.setCurrentIndex(workspace.viewpoint.tab))
+        workspace.compared.connect(lambda: self.tabs.setCurrentWidget(self.comparison))
+        self.comparison.entered.connect(lambda: self.tabs.setCurrentWidget(self.map))
         changes = (
             workspace.replaced,
             workspace.edited,
@@ -114,16 +125,38 @@ class MainWindow(QMainWindow):
 
     def visible_figures(self) -> dict[str, Figure]:
         """Returns the figures that are on screen, by title."""
-        views = [
-            view
-            for view in (self.tabs.currentWidget(), self.structure)
-            if isinstance(view, View) and self.workspace.record
-        ]
+        current = self.tabs.currentWidget()
+        if current is self.comparison:
+            views: list[View] = [self.comparison]
+        else:
+            views = [view for view in (current, self.structure) if isinstance(view, View) and self.workspace.record]
         return {name: figure for view in views if not view.missing() for name, figure in view.figures.items()}
+
+    def _give_tabs_all_room(self, is_wanted: bool) -> None:
+        """Hides the panels on both sides, or brings them back as wide as they were."""
+        main = self._splitters["main"]
+        if is_wanted == self.panel.isHidden():
+            return
+        if is_wanted:
+            self._usual_widths = main.saveState()
+        for part in (self.panel, self._splitters["side"]):
+            part.setHidden(is_wanted)
+        if not is_wanted:
+            main.restoreState(self._usual_widths)
+
+    def _arrange(self) -> None:
+        """The Compare tab has the whole window, and is the only one while there is no protein."""
+        workspace = self.workspace
+        if workspace.comparison and not workspace.record:
+            self.tabs.setCurrentWidget(self.comparison)
+        for tab in range(self.tabs.indexOf(self.comparison)):
+            self.tabs.setTabEnabled(tab, bool(workspace.record) or not workspace.comparison)
+        self._give_tabs_all_room(self.tabs.currentWidget() is self.comparison)
+        self._pages.setCurrentIndex(int(workspace.is_open))
 
     def _refresh(self) -> None:
         workspace = self.workspace
-        self._pages.setCurrentIndex(int(workspace.record is not None))
+        self._arrange()
         name = (
             workspace.path.stem.replace("[*]", "")
             if workspace.path
@@ -138,7 +171,7 @@ class MainWindow(QMainWindow):
         self.resize(self.screen().availableSize().boundedTo(QSize(1360, 820)))
         restorers = {"geometry": self.restoreGeometry, "docks": self.restoreState}
         for key, restore in (
-            restorers | {name: splitter.restoreState for name, splitter in self._splitters.items()}
+            restorers | {name: divider.restoreState for name, divider in self._splitters.items()}
         ).items():
             if isinstance(state := store.value(key), QByteArray):
                 restore(state)
@@ -155,9 +188,9 @@ class MainWindow(QMainWindow):
         store = preferences.store()
         store.setValue("geometry", self.saveGeometry())
         store.setValue("docks", self.saveState())
-        if self.workspace.record:
-            for name, splitter in self._splitters.items():
-                store.setValue(name, splitter.saveState())
+        if self.panel.isVisible():
+            for name, divider in self._splitters.items():
+                store.setValue(name, divider.saveState())
         preferences.remember_settings(self.workspace.own_settings)
         self.log.detach()
 

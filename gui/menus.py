@@ -5,9 +5,10 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtGui import QAction, QActionGroup, QKeySequence
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QMenu, QTabWidget, QWidget
 
 from contactscope.gui.commands.additions import Additions
+from contactscope.gui.commands.comparisons import Comparisons
 from contactscope.gui.commands.documents import Documents
 from contactscope.gui.commands.exports import Exports
 from contactscope.gui.commands.runs import Runs
@@ -41,6 +42,7 @@ class Commands(NamedTuple):
     structures: Structures
     runs: Runs
     exports: Exports
+    comparisons: Comparisons
 
 
 class Views(NamedTuple):
@@ -50,6 +52,7 @@ class Views(NamedTuple):
     tabs: QTabWidget
     map: ContactMapView
     proteins: ProteinsView
+    structures: QWidget
     search: ResidueSearch
     log: QDockWidget
     visible_figures: Callable[[], dict[str, Figure]]
@@ -123,13 +126,14 @@ class Menus:
         self._add(menu, "Rename the protein…", additions.rename, "F2", idle)
         self._add(menu, "Numbering…", self._commands.structures.renumber, need=idle)
         menu.addSeparator()
-        self._add(menu, "Save", documents.save, "Ctrl+S", self._protein)
-        self._add(menu, "Save as…", partial(documents.save, choose=True), "Ctrl+Shift+S", self._protein)
+        anything = self._need(lambda: self._workspace.is_open, "Open a protein first.")
+        self._add(menu, "Save", documents.save, "Ctrl+S", anything)
+        self._add(menu, "Save as…", partial(documents.save, choose=True), "Ctrl+Shift+S", anything)
         menu.addSeparator()
         self._add(menu, "Quit", self._window.close, "Ctrl+Q")
 
     def _add_structure(self) -> None:
-        self._views.tabs.setCurrentIndex(self._views.tabs.count() - 1)
+        self._views.tabs.setCurrentWidget(self._views.structures)
         self._commands.structures.add()
 
     def _list_recent(self) -> None:
@@ -189,6 +193,10 @@ class Menus:
         self._add(
             menu, "Summary of all proteins…", lambda: exports.summary(views.proteins.columns()), need=self._protein
         )
+        menu.addSeparator()
+        compared = self._need(lambda: workspace.comparison, "Compare methods first.")
+        self._add(menu, "Comparison as a table…", partial(exports.comparison, "targets.csv"), need=compared)
+        self._add(menu, "Comparison as a report…", partial(exports.comparison, "report.html"), need=compared)
 
     def _run_menu(self) -> None:
         commands = self._commands
@@ -210,6 +218,7 @@ class Menus:
             lambda: workspace.record and len(workspace.record.predictions) > 1, "Needs two results or more."
         )
         self._add(menu, "Consensus…", commands.additions.consensus, need=several)
+        self._add(menu, "Compare methods…", commands.comparisons.compare, "Ctrl+Shift+C")
         self._add(
             menu,
             "Cancel",

@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QLayout,
     QMenu,
     QPushButton,
+    QSplitter,
     QTableView,
     QTableWidget,
     QTableWidgetItem,
@@ -102,6 +103,15 @@ def row(*parts: Part, margin: int = 0) -> QBoxLayout:
 def column(*parts: Part, margin: int = 0) -> QBoxLayout:
     """Returns a layout of the parts from top to bottom."""
     return _filled_layout(QVBoxLayout(), parts, margin)
+
+
+def splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitter:
+    """Returns the widgets side by side or one above another, in these proportions, with handles between them."""
+    parts = QSplitter(orientation, handleWidth=6)
+    for widget in sizes:
+        parts.addWidget(widget)
+    parts.setSizes(list(sizes.values()))
+    return parts
 
 
 def style_table(table: QTableView) -> None:

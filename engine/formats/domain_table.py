@@ -21,6 +21,7 @@ _COLUMNS = {
     "chain": ("chain",),
 }
 """The titles that each column may have."""
+_QUOTE_RANGES = 'Put ranges with a comma in quotation marks, as in "5-40,61-90".'
 DOMAIN_SUFFIX = re.compile(r"[-_]D\d+$")
 """As in CASP's T0900-D1."""
 
@@ -96,13 +97,12 @@ def read_domain_table(path: Path, job: Job) -> list[Subject]:
         if cells[0].startswith("#"):
             continue
         if any(cells[len(titles) :]):
-            raise InputError(
-                f"{path}, line {number} has more cells than there are titles. Put ranges with a comma in quotation "
-                'marks, as in "5-40,61-90".'
-            )
+            raise InputError(f"{path}, line {number} has more cells than there are titles. {_QUOTE_RANGES}")
         subject = _subject({column: cells[place] for column, place in places.items() if place < len(cells)})
         if not subject.target_name:
             raise InputError(f"{path}, line {number} names no target. Give one on every line.")
+        if re.fullmatch(r"\d+-\d+", subject.group):
+            raise InputError(f"{path}, line {number} has the group “{subject.group}”. {_QUOTE_RANGES}")
         subjects.append(subject)
     if not subjects:
         raise InputError(f"{path} has titles, but no domains. Give one on each line.")

@@ -32,7 +32,8 @@ def pdb_chain(name: str) -> tuple[str, str]:
 
 
 def _spelling(name: str) -> str:
-    return "".join(pdb_chain(name)) or unicodedata.normalize("NFC", name)
+    """Our own ids have an underscore for each space or sign."""
+    return "".join(pdb_chain(name)) or re.sub(r"[^\w.-]+", "_", unicodedata.normalize("NFC", name))
 
 
 class Named(NamedTuple):

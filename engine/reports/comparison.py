@@ -143,6 +143,10 @@ class Comparison:
             "notes": list(self.scorecard.notes),
         }
 
+    def overview(self, group: str) -> list[list[str]]:
+        """Returns the titles and the rows to show: each method's means at every top of the range, and its models'."""
+        return tables.shown_overview(self._mean_tables[group], self.group_standings[group])
+
     def depth_charts(self) -> dict[str, Chart]:
         """Returns the figures against the alignments' depth, by title. There are none without alignments."""
         found = {"Against N": charts.against_depth(self.standings, False)}
@@ -168,8 +172,9 @@ class Comparison:
         lines = [f"{self.standings.title}."]
         for standings in self.group_standings.values():
             lines += ["", standings.summary, *_aligned(tables.shown_means(standings), left=1)]
-        if self.standings.tests:
-            lines += ["", *_aligned(tables.shown_tests(self.standings), left=2)]
+            if standings is self.standings and standings.tests:
+                lines += ["", *_aligned(tables.shown_tests(standings), left=2)]
+        lines += ["", "Means by other measures:", *_aligned(self.overview(self.measure.group), left=1)]
         if gaps := self.gap_table():
             lines += ["", "Missing:"]
             for gap in gaps[:_MOST_GAPS_PRINTED]:

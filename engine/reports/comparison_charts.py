@@ -137,19 +137,23 @@ def _log_depths(standings: Standings, is_effective: bool) -> np.ndarray:
     return depths
 
 
+def _log_axis(title: str, logarithms: np.ndarray) -> Axis:
+    """Returns an axis for these decimal logarithms, labelled with the numbers themselves."""
+    margin = max(0.3, _MARGIN * np.ptp(logarithms))
+    low = logarithms.min() - margin
+    high = logarithms.max() + margin
+    factors = (1,) if high - low > 3 else (1, 3)
+    numbers = [factor * 10**power for power in range(math.ceil(high)) for factor in factors]
+    return Axis(title, low, high, [(math.log10(n), f"{n:,}") for n in numbers if low <= math.log10(n) <= high])
+
+
 def against_depth(standings: Standings, is_effective: bool) -> Chart | None:
     """Returns each method's values against log N or log M_eff, with Pearson's r; or None without alignments."""
     depths = _log_depths(standings, is_effective)
     is_known = np.isfinite(depths + standings.values) & standings.is_counted[:, None]
     if not is_known.any():
         return None
-    lowest = math.floor(depths[is_known].min())
-    highest = max(lowest + 1, math.ceil(depths[is_known].max()))
-    margin = _MARGIN * (highest - lowest)
-    title = "Effective rows, M_eff" if is_effective else "Rows in the alignment, N"
-    across = Axis(
-        title, lowest - margin, highest + margin, [(power, f"{10**power:,}") for power in range(lowest, highest + 1)]
-    )
+    across = _log_axis("Effective rows, M_eff" if is_effective else "Rows in the alignment, N", depths[is_known])
     series = {
         method: (depths[known, index], standings.values[known, index])
         for index, (method, known) in enumerate(zip(standings.methods, is_known.T, strict=True))
@@ -194,7 +198,7 @@ def _draw_map(drawing: Drawing, box: Box, contacts: JudgedContacts, ranks: np.nd
     """Draws the ranked pairs above the diagonal, and the native's in that range on both sides."""
     look = drawing.look
     start, stop = contacts.span
-    ticks = round_ticks(start + 1, stop, box.width / (3.5 * look.font_size))
+    ticks = round_ticks(start + 1, stop, box.width / (2.6 * look.font_size))
     frame = Frame(box, Axis("", start + 0.5, stop + 0.5, ticks), Axis("", stop + 0.5, start + 0.5, ticks))
     frame.draw(drawing, with_grid=False)
     ends = [start + 0.5, stop + 0.5]
@@ -209,7 +213,7 @@ def _draw_map(drawing: Drawing, box: Box, contacts: JudgedContacts, ranks: np.nd
     drawing.squares(frame.place(j[is_shown], i[is_shown]), look.faint, max(cell, 1))
     for is_right, colour in ((True, look.colour(0)), (False, look.colour(1))):
         i, j = contacts.pairs[ranks[contacts.is_right[ranks] == is_right]].T + 1
-        drawing.squares(frame.place(j, i), colour, max(cell, look.font_size / 5))
+        drawing.squares(frame.place(j, i), colour, max(cell, look.font_size / 4))
 
 
 def _draw_maps(standings: Standings, judged: dict[str, JudgedContacts], look: Look) -> Picture:

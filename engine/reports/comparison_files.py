@@ -68,7 +68,13 @@ def format_report(comparison: Comparison) -> str:
         "comparison.html",
         standings=standings,
         groups=[
-            {"name": group, "summary": own.summary, "means": tables.shown_means(own), "tests": tables.shown_tests(own)}
+            {
+                "name": group,
+                "summary": own.summary,
+                "means": tables.shown_means(own),
+                "tests": tables.shown_tests(own),
+                "overview": comparison.overview(group),
+            }
             for group, own in comparison.group_standings.items()
         ],
         figures=[_figure(chart, Look(width=400, height=380)) for chart in comparison.charts().values()],
@@ -78,14 +84,17 @@ def format_report(comparison: Comparison) -> str:
     )
 
 
+MAIN_FILES = {"targets.csv": format_target_table, "report.html": format_report}
+
+
 def comparison_files(comparison: Comparison) -> Iterator[tuple[str, str]]:
     """Yields each file's path within the folder, and its text."""
-    yield "targets.csv", format_target_table(comparison)
+    for name, format_file in MAIN_FILES.items():
+        yield name, format_file(comparison)
     yield "means.csv", _csv(comparison.mean_table(), ("method", "mean"))
     yield "tests.csv", _csv(comparison.pair_table(), ("first", "second"))
     yield "scores.csv", _csv(comparison.score_table(), ("method", "target"))
     yield "missing.csv", _csv(comparison.gap_table(), ("target", "method", "reason", "counted"))
-    yield "report.html", format_report(comparison)
     names = UniqueNames()
     for title, chart in comparison.charts().items():
         yield f"figures/{names.make(safe_name(title.lower()))}.svg", chart.draw(Look()).svg

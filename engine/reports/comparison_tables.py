@@ -7,7 +7,7 @@ import numpy as np
 
 from contactscope.model.contact_map import INTERFACE, INTERFACE_TOPS
 from contactscope.model.names import UniqueNames
-from contactscope.model.scorecard import PRECISION, Measure, Row
+from contactscope.model.scorecard import MEASURES, PRECISION, Measure, Row
 from contactscope.model.tops import TOPS
 from contactscope.reports.standings import Standings
 
@@ -181,3 +181,15 @@ def shown_tests(standings: Standings) -> list[list[str]]:
         counts = map(str, (wins, losses, test.ties))
         rows.append([ahead, behind, lead, *counts, format_p(test.t_test_p), format_p(test.wilcoxon_p)])
     return rows
+
+
+def shown_overview(means: Table, standings: Standings) -> list[list[str]]:
+    """Returns the titles and the rows to show of a `mean_table`: the tops of the standings' range, and the models."""
+    by_method: dict[str, dict[str, str]] = {method: {} for method in standings.ranking}
+    for row in means:
+        if row["range"] in ("", standings.measure.range):
+            title = f"Top {row['top']}" if row["top"] else MEASURES[row["measure"]]
+            by_method.setdefault(row["method"], {})[title] = format_value(row["mean"], 1 if row["top"] else 3)
+    titles = list(dict.fromkeys(title for cells in by_method.values() for title in cells))
+    rows = [[method, *(cells.get(title, "–") for title in titles)] for method, cells in by_method.items()]
+    return [["Method", *titles], *rows]

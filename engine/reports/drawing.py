@@ -101,13 +101,6 @@ class Drawing:
         circles = "".join(f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius:.1f}"/>' for x, y in points.tolist())
         self._shapes.append(f'<g fill="{colour}" fill-opacity="0.75">{circles}</g>')
 
-    def ring(self, point: np.ndarray, radius: float) -> None:
-        """Circles a point."""
-        x, y = point
-        self._shapes.append(
-            f'<circle cx="{x:.1f}" cy="{y:.1f}" r="{radius:.1f}" fill="none" stroke="{self.look.ink}"/>'
-        )
-
     def squares(self, points: np.ndarray, colour: str, side: float) -> None:
         """Draws a square around each point."""
         outline = f"h{side:.1f}v{side:.1f}h-{side:.1f}z"

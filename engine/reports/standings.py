@@ -121,7 +121,9 @@ class Standings:
         cell = row.cells.get(method)
         if self.measure.name == PRECISION:
             return (cell and (cell.contacts_problem or cell.model_problem)) or "It has no file for this target."
-        return (cell and cell.model_problem) or "It has no model for this target."
+        return (
+            cell and (cell.model_problem or (cell.origin.saved and cell.contacts_problem))
+        ) or "It has no model for this target."
 
     def _why_inapplicable(self, row: Row) -> str:
         """Returns why the measure means nothing for a row that could be judged, or nothing if it does."""

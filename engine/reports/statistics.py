@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+_MOST_PERMUTED = 13  # targets, as in SciPy
 _DECIMALS = 9  # at which differences that are equal but for rounding count as ties
 
 
@@ -29,6 +30,19 @@ def mean_and_error(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return mean, error
 
 
+def _wilcoxon_p(differences: np.ndarray) -> float:
+    """Returns SciPy's default. For a few targets that tries every set of signs, which is far quicker on ranks."""
+    from scipy import stats
+
+    if len(differences) > _MOST_PERMUTED:
+        return stats.wilcoxon(differences).pvalue
+    changed = differences[differences != 0]
+    if len(changed) < 2:
+        return 1.0
+    signed_ranks = np.sign(changed) * stats.rankdata(np.abs(changed))
+    return stats.permutation_test([signed_ranks], np.sum, permutation_type="samples", vectorized=True).pvalue
+
+
 def paired_test(methods: tuple[str, str], first: np.ndarray, second: np.ndarray) -> PairedTest:
     """Returns the wins, Student's paired t-test and Wilcoxon's signed-rank test of two (targets,) scores."""
     from scipy import stats  # slow to import, and the window starts without it
@@ -40,7 +54,7 @@ def paired_test(methods: tuple[str, str], first: np.ndarray, second: np.ndarray)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", RuntimeWarning)  # of differences that are all equal
             t_test_p = stats.ttest_rel(first, second).pvalue
-            wilcoxon_p = stats.wilcoxon(differences).pvalue
+            wilcoxon_p = _wilcoxon_p(differences)
     mean_difference = float(mean_and_error(differences)[0])
     return PairedTest(methods, wins, len(differences) - sum(wins), mean_difference, float(t_test_p), float(wilcoxon_p))
 

@@ -15,7 +15,7 @@ from contactscope.tasks.paths import AnyPath, as_path
 from contactscope.tasks.progress import shown
 from contactscope.tasks.score_targets import Scored, Study, score_targets
 
-__all__ = ["Given", "Scored", "Study", "score_targets", "write_comparison"]
+__all__ = ["Given", "Scored", "Study", "score_targets"]
 """What the window needs in order to ask about a folder's files between reading and showing."""
 
 
@@ -25,6 +25,12 @@ def _listed(texts: str | Iterable[str]) -> list[str]:
 
 def _optional(path: AnyPath | None) -> Path | None:
     return as_path(path) if path else None
+
+
+def natives_within(folder: Path) -> Path | None:
+    """Returns the folder's own folder of natives, if it has one by that name."""
+    children = folder.iterdir() if folder.is_dir() else ()
+    return next((child for child in children if child.is_dir() and child.name.lower() in ("native", "natives")), None)
 
 
 def require_values(comparison: Comparison) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from contactscope.model.project import Project
 from contactscope.reports.comparison import Comparison
-from contactscope.reports.comparison_files import comparison_files
+from contactscope.reports.comparison_files import MAIN_FILES, comparison_files
 from contactscope.runtime.checksums import file_checksum
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.files import delete, write_text
@@ -34,6 +34,11 @@ def _earlier(folder: Path) -> tuple[list[str], dict[str, str]]:
 
 def _is_ours(file: Path, digest: str | None) -> bool:
     return file.is_file() and file_checksum(file) == digest
+
+
+def write_comparison_file(comparison: Comparison, name: str, out: Path) -> None:
+    """Writes one of `MAIN_FILES` alone."""
+    write_text(out, MAIN_FILES[name](comparison))
 
 
 def write_comparison(comparison: Comparison, folder: Path, overwrite: bool, job: Job) -> None:

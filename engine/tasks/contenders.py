@@ -25,6 +25,8 @@ Predictions = Results | Mapping[str, Results]
 """A dictionary gives each its name."""
 Proteins = dict[tuple[str, str], Record]
 """Those that are in memory, by their `Origin.saved` and their id."""
+IN_MEMORY = "in memory"
+"""In place of the path of a saved protein."""
 _WHOLE_NUMBERS = ("offset", "model")
 
 
@@ -67,8 +69,8 @@ def saved_contender(given: Given, job: Job) -> Contender | None:
     """Returns our own results, with the proteins' ids as their targets; or None for a folder of other files."""
     results = given.results
     if isinstance(results, list):
-        contender = Contender(given.name or "proteins", bool(given.name))
-        place = f"<{id(results)}>"  # no path, and unlike any other list's
+        contender = Contender(given.name or "own", bool(given.name))
+        place = IN_MEMORY
         records: Sequence[Record] = results
     else:
         kind = kind_of(results)

@@ -1,6 +1,7 @@
 """Changes to a protein that need no run: its structures, other programs' contacts, its name and its sequence."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from contactscope.evaluation.mapping import matching_chains
 from contactscope.formats.alignments.reading import blocks_at, used_matches
 from contactscope.formats.contacts.reading import ContactReader
 from contactscope.formats.structures.reading import Member, read_structure
+from contactscope.inputs.native_folder import NativeFolder
 from contactscope.inputs.records import (
     has_same_atoms,
     joined_record,
@@ -18,6 +20,7 @@ from contactscope.inputs.records import (
     with_structures,
 )
 from contactscope.inputs.structures import MOST_MODELS, open_members
+from contactscope.inputs.target_names import TargetNames, plain_name
 from contactscope.inputs.to_validate import chains_to_check
 from contactscope.model.contact_choices import Choices
 from contactscope.model.contact_map import ContactMap
@@ -28,7 +31,6 @@ from contactscope.model.target import Target, safe_name
 from contactscope.pipeline.imports import consensus_of, doubt_about_numbering, import_contacts, with_free_name
 from contactscope.reports.scores import evaluator_of
 from contactscope.runtime.errors import InputError
-from contactscope.runtime.files import stem_of
 from contactscope.runtime.job import Job
 from contactscope.tasks.read import from_sequence
 
@@ -67,31 +69,30 @@ def is_alignment_of(record: Record, path: Path) -> bool:
 
 
 def imported_contacts(path: Path, target: Target, choices: Choices, native: MappedChain | None) -> ContactMap:
-    """Returns a file's prediction. Raises `Ambiguous` if it has several readings, or fits the native better moved."""
+    """Returns a file's prediction. Raises `Ambiguous` if it has several readings, or fits the native better moved.
+
+    A file that is named after the protein takes the rest of its name as the method's, or else its folder's.
+    """
     prediction = import_contacts(ContactReader(path, choices), target)
     if native and (doubt := doubt_about_numbering(prediction, native, path.name)):
         raise doubt
-    return prediction
+    named = TargetNames([target.id]).find(plain_name(path))
+    return replace(prediction, method=safe_name(named.label or path.absolute().parent.name)) if named else prediction
 
 
 def natives_in_folder(records: Sequence[Record], folder: Path, job: Job) -> dict[int, Structure]:
     """Returns, by record, the structure in the file that has its name and its sequence."""
-    files: dict[str, list[Path]] = {}
-    for file in sorted(folder.iterdir()):
-        stem = safe_name(stem_of(file))
-        files.setdefault(stem.casefold(), []).append(file)
+    natives = NativeFolder(folder)
     found = {}
     for index, record in enumerate(records):
         job.progress(index / len(records))
-        name = record.target.id.casefold()
-        for file in files.get(name, []) + files.get(name[:4], []):  # 1abcA may be in 1abc.cif
-            try:
-                structure = read_structure(file)
+        name = record.target.id
+        for file in filter(None, map(natives.file_for, (name, name[:4]))):  # 1abc_1 may be in 1abc.cif
+            with suppress(InputError):
+                structure = read_structure(Path(file))
                 evaluator_of(record.with_native(structure))
-            except InputError:
-                continue
-            found[index] = structure
-            break
+                found[index] = structure
+                break
     return found
 
 

@@ -63,6 +63,8 @@ def saved_protein(origin: Origin, in_memory: Mapping[tuple[str, str], Record], j
     """Returns the protein that an origin names."""
     if record := in_memory.get((origin.saved, origin.protein)):
         return record
+    if not Path(origin.saved).exists():
+        raise InputError(f"The results for {origin.protein} are no longer where they were.")
     records = open_stored(Path(origin.saved), job, origin.protein).project.records
     if Path(origin.saved).is_file() and origin.protein != records[0].target.id:
         raise InputError(f"{origin.saved} no longer holds {origin.protein}.")

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
 from contactscope.evaluation.contacts import Evaluator
 from contactscope.evaluation.mapping import map_own_model, unscored_parts
@@ -20,6 +21,11 @@ from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
 from contactscope.tasks.entrants import Entrant
 from contactscope.tasks.matching import Matched, Matcher
+
+
+def cause_of(error: InputError, file: str) -> str:
+    """Returns the cause with the file's name alone. A report is passed on, and should not show the user's folders."""
+    return error.message.cause.replace(file, Path(file).name) if file else error.message.cause
 
 
 def candidate_targets(entrants: Sequence[Entrant], nearby: Iterable[Target]) -> Iterator[Target]:
@@ -118,12 +124,12 @@ class RowJudge:
         try:
             contacts = self._contact_scores(entrant, matcher)
         except InputError as error:
-            cell = replace(cell, contacts_problem=error.message.cause)
+            cell = replace(cell, contacts_problem=cause_of(error, entrant.origin.contacts))
             on_error(error)
         try:
             model = self._model_scores(entrant, matcher)
         except InputError as error:
-            cell = replace(cell, model_problem=error.message.cause)
+            cell = replace(cell, model_problem=cause_of(error, entrant.origin.model))
         if model and model.superposition:
             summary = model.superposition.summary()
             cell = replace(cell, model_scores={name: summary[name] for name in MODEL_MEASURES if name in summary})

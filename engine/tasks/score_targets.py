@@ -26,9 +26,10 @@ from contactscope.runtime.messages import Message
 from contactscope.tasks import contenders as gather
 from contactscope.tasks.contenders import Contender, Given
 from contactscope.tasks.entrants import Entrant, file_entrant, saved_entrants, saved_protein
-from contactscope.tasks.judge_row import RowJudge, candidate_targets
+from contactscope.tasks.judge_row import RowJudge, candidate_targets, cause_of
 from contactscope.tasks.remarks import Question, Remarks
 
+_NO_RESULT = "No method has a result for it."
 Key = tuple[int, str]
 """A method, by its contender's index and its label there."""
 
@@ -84,6 +85,8 @@ class _Scorer:
         self._study = study
         self._job = job
         self._remarks = Remarks()
+        self._unreadable: dict[tuple[int, str], Cell] = {}
+        """The saved proteins that are damaged, by contender and target. Their methods are known only at the end."""
         self._natives = NativeFolder(study.natives) if study.natives else None
         self._listed = read_domain_table(study.domains, job) if study.domains else []
         saved = [gather.saved_contender(given, job) for given in study.given]
@@ -162,7 +165,7 @@ class _Scorer:
                 try:
                     own = saved_entrants(origin, saved_protein(origin, contender.proteins, Job(stop=job.stop)))
                 except InputError as error:
-                    job.on_note(error.message)
+                    self._unreadable[index, name] = Cell(origin, contacts_problem=cause_of(error, origin.saved))
                     continue
                 for method, entrant in own.items():
                     if method in self._study.methods or not self._study.methods:
@@ -176,7 +179,7 @@ class _Scorer:
                 read[subject.native] = first_structure(Path(subject.native), job)
             return read[subject.native]
         if self._natives:
-            raise InputError(f"{self._natives.path} has no structure with its name.")
+            raise InputError("No native structure has its name.")
         for entrant in entrants:
             if entrant.record and entrant.record.native:
                 return entrant.record.native
@@ -202,7 +205,7 @@ class _Scorer:
             try:
                 shared = judge.depth(read_alignment(file, judge.target))
             except InputError as error:
-                job.on_note(error.message)
+                job.on_note(cause_of(error, str(file)))
         return {key: replace(cell, depth=cell.depth or shared) for key, cell in cells.items()}
 
     def _draft(self, subject: Subject, entrants: dict[Key, Entrant], natives: dict[str, Structure]) -> _Draft:
@@ -211,14 +214,14 @@ class _Scorer:
         listed = list(entrants.values())
         try:
             if not entrants:
-                raise InputError("No method has a result for it.")
+                raise InputError(_NO_RESULT)
             native = self._native(subject, listed, natives, job)
             if not self._listed and not self._natives:
                 subject = replace(subject, residues=next(own.record.domain for own in listed if own.record))
             judge = RowJudge(subject, native, job)
             judge.choose_target(self._given_target(subject), candidate_targets(listed, self._sequences_nearby(subject)))
         except InputError as error:
-            return _Draft(Row(subject, problem=error.message.cause))
+            return _Draft(Row(subject, problem=cause_of(error, subject.native)))
         cells = {}
         for key, entrant in entrants.items():
             source = self._contenders[key[0]].name
@@ -236,6 +239,19 @@ class _Scorer:
             own = self._read_entrants(subject.name) if subject.name != target_name else {}
             drafts.append(self._draft(subject, whole | own, natives))
         return drafts
+
+    def _named_row(self, draft: _Draft, names: dict[Key, str]) -> Row:
+        subject = draft.row.subject
+        cells = {}
+        for key, name in names.items():
+            damaged = self._unreadable.get((key[0], subject.name)) or self._unreadable.get(
+                (key[0], subject.target_name)
+            )
+            if cell := draft.cells.get(key) or damaged:
+                cells[name] = cell
+        if cells and not draft.cells and draft.row.problem == _NO_RESULT:
+            return replace(draft.row, problem=next(iter(cells.values())).contacts_problem)
+        return replace(draft.row, cells=cells)
 
     def _unnamed_rows(self) -> list[Row]:
         if self._listed:
@@ -256,7 +272,7 @@ class _Scorer:
             raise InputError(
                 f"None of the results has the method {', '.join(sorted(unknown))}.", "Give another {method}."
             )
-        rows = [replace(draft.row, cells={names[key]: cell for key, cell in draft.cells.items()}) for draft in drafts]
+        rows = [self._named_row(draft, names) for draft in drafts]
         if self._remarks.needs_sequences and not self._study.sequence:
             self._job.on_note(Message("Some files name no sequence, and could not be placed.", "Give {sequence}."))
         scorecard = Scorecard(

@@ -18,6 +18,7 @@ from contactscope.gui.state.workspace import Workspace
 from contactscope.model.project import Project, View, Viewpoint
 from contactscope.model.record import Record
 from contactscope.model.target import safe_name
+from contactscope.reports.comparison import Comparison
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
 from contactscope.tasks.edit import has_a_chain_of, is_alignment_of, is_model_of
@@ -49,7 +50,8 @@ class Documents:
     def release(self) -> bool:
         """Ends the open project, after asking about unsaved work. Returns False if the user would rather not."""
         workspace = self._workspace
-        has_work = workspace.path or any(record.results or record.structures for record in workspace.records)
+        has_results = any(record.results or record.structures for record in workspace.records)
+        has_work = workspace.path or workspace.comparison or has_results
         if (workspace.unsaved and has_work) or self._runner.busy:
             running = " The run in progress will be stopped." if self._runner.busy else ""
             answer = prompts.ask(
@@ -130,7 +132,14 @@ class Documents:
 
     def _load(self, path: Path, on_note: Callable[[str], None] = Job.on_note) -> Project:
         own = self._workspace.own_settings
-        project = wait_for(self._window, "Opening", lambda job: open_project(path, replace(job, on_note=on_note), own))
+
+        def read(job: Job) -> Project:
+            project = open_project(path, replace(job, on_note=on_note), own)
+            if project.scorecard:
+                Comparison(project.scorecard, project.measure).charts()  # which loads SciPy
+            return project
+
+        project = wait_for(self._window, "Opening", read)
         assert project is not None
         return project
 
@@ -213,7 +222,8 @@ class Documents:
     def _destination(self, choose: bool) -> Path | None:
         """Returns where to save, or None. Work that another window has saved there is not replaced unasked."""
         opened = self._workspace.path
-        name = (opened.stem if opened else safe_name(self._workspace.records[0].target.id)) + PROJECT_SUFFIX
+        subject = "comparison" if self._workspace.comparison else safe_name(self._workspace.records[0].target.id)
+        name = (opened.stem if opened else subject) + PROJECT_SUFFIX
         path = (None if choose else opened) or prompts.choose_destination(self._window, "Save the project", name)
         is_opened_file = path and opened and path.resolve() == opened.resolve()
         if not path or not is_opened_file or input_checksum(path) in (self._file_checksum, UNKNOWN):

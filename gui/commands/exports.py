@@ -11,12 +11,14 @@ from contactscope.gui.dialogs import prompts
 from contactscope.gui.dialogs.figure import FigureChoices
 from contactscope.gui.dialogs.waiting import wait_for
 from contactscope.gui.state.workspace import Workspace
+from contactscope.gui.views.comparison.chart import ChartCanvas
 from contactscope.gui.views.figures.figure import Figure
 from contactscope.gui.views.figures.page import Page
 from contactscope.gui.views.tables.array_table import Column
 from contactscope.model.target import safe_name
 from contactscope.reports.forms import CONTACT_FORMS, MODEL_FORMS
 from contactscope.reports.measures import ModelScores
+from contactscope.tasks.comparison_folder import write_comparison_file
 from contactscope.tasks.write import stem_of, write_alignment, write_contacts, write_model, write_support, write_table
 
 log = logging.getLogger(__name__)
@@ -77,15 +79,21 @@ class Exports:
         rows = zip(*(column.values.tolist() for column in columns), strict=True)
         self._write("summary.csv", lambda path: write_table([[column.title for column in columns], *rows], path))
 
+    def comparison(self, name: str) -> None:
+        """Writes the comparison's file of this name: its table of targets, or its report."""
+        comparison = self._workspace.comparison
+        assert comparison is not None
+        self._write(name, lambda path: write_comparison_file(comparison, name, path))
+
     def figure(self, figures: dict[str, Figure]) -> None:
         """Writes the one of these figures that the user picks."""
-        assert self._workspace.record is not None
         choices = FigureChoices(figures, self._last_page)
         with prompts.form(self._window, "Export a figure", choices, "Export") as accepted:
             if not accepted:
                 return
             self._last_page = choices.page
-            name = safe_name(f"{self._workspace.record.target.id}-{choices.which.currentText().lower()}")
+            record = None if isinstance(choices.figure, ChartCanvas) else self._workspace.record
+            name = safe_name(f"{record.target.id if record else 'comparison'}-{choices.which.currentText().lower()}")
             if path := prompts.choose_destination(self._window, "Export", name + choices.suffix):
                 write_figure(choices.figure, self._last_page, path, choices.dpi.value())
                 log.info("Wrote %s", path)

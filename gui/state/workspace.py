@@ -16,6 +16,7 @@ from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.project import Display, Project, Settings, View, Viewpoint
 from contactscope.model.record import Record
 from contactscope.reports.analysis import Analysis
+from contactscope.reports.comparison import Comparison
 from contactscope.reports.conformations import likely_pairs
 from contactscope.reports.measures import Evaluator, ModelScores, oligomer_candidates
 from contactscope.reports.status import Reasons, out_of_date
@@ -53,6 +54,9 @@ class Workspace(QObject):
     found_changed = Signal()
     """The user has searched for other residues."""
     preview_changed = Signal()
+    comparison_changed = Signal()
+    compared = Signal()
+    """A new comparison has been made."""
 
     def __init__(self, settings: Settings) -> None:
         super().__init__()
@@ -66,6 +70,7 @@ class Workspace(QObject):
         self.unsaved = False
         self.path: Path | None = None
         self.analysis: Analysis | None = None
+        self.comparison: Comparison | None = None
         self.out_of_date: Reasons = {}
         """Of the current record."""
         self.selected_pairs = NO_PAIRS
@@ -163,7 +168,14 @@ class Workspace(QObject):
         """Everything that Save writes."""
         pairs = tuple((i, j) for i, j in self.selected_pairs.tolist())
         view = View(self.index, self.display, self.viewpoint, pairs, tuple(self.selected_residues.tolist()))
-        return Project(tuple(self.records), self.settings, view)
+        project = Project(tuple(self.records), self.settings, view)
+        comparison = self.comparison
+        return replace(project, scorecard=comparison.scorecard, measure=comparison.measure) if comparison else project
+
+    @property
+    def is_open(self) -> bool:
+        """Whether there is a protein or a comparison."""
+        return bool(self.records or self.comparison)
 
     def source_of(self, record: Record) -> AlignmentSource:
         """Returns the record's own alignment source, or else the project's."""
@@ -189,6 +201,7 @@ class Workspace(QObject):
         self.selected_pairs = np.array(view.selected_pairs, int).reshape(-1, 2)
         self.selected_residues = np.array(view.selected_residues, int)
         self.found = NO_RESIDUES
+        self.comparison = Comparison(project.scorecard, project.measure) if project.scorecard else None
         self._refresh(keeps_lower=True)
         for signal in (self.selection_changed, self.found_changed, self.replaced, self.settings_changed):
             signal.emit()
@@ -274,6 +287,18 @@ class Workspace(QObject):
             self._refresh(analysis)
         elif index == self.index:
             self.show_record(index, analysis)
+        self.edited.emit()
+
+    def show_comparison(self, comparison: Comparison) -> None:
+        """Shows the same scores by another measure."""
+        self.comparison = comparison
+        self.comparison_changed.emit()
+
+    def put_comparison(self, comparison: Comparison) -> None:
+        """Takes a new comparison in the place of any other."""
+        self.unsaved = True
+        self.show_comparison(comparison)
+        self.compared.emit()
         self.edited.emit()
 
     def mark_saved(self, project: Project, path: Path) -> None:

@@ -3,13 +3,16 @@
 import os
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 import torch
 
+import contactscope as cs
 from contactscope.formats.contacts.scripts import Atom, Link, format_chimerax, format_pymol
 from contactscope.pipeline import device_choice
+from contactscope.reports.status import out_of_date
 from contactscope.runtime import devices, memory
 from tests.support.samples import CHAIN
 from tests.support.validation_samples import write_structure
@@ -94,3 +97,13 @@ def test_a_console_without_our_letters_still_gets_the_scores(tmp_path):
     done = subprocess.run(command, env=os.environ | {"PYTHONIOENCODING": "cp932"}, capture_output=True)
     assert done.returncode == 0
     assert b"TM-score 1.000" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("device", "release", "is_doubted"), [("mps", "2.2.0", True), ("mps", "2.3.0", False), ("cuda:0", "2.2.0", False)]
+)
+def test_what_a_macs_gpu_made_unchecked_is_out_of_date(files, device, release, is_doubted):
+    protein = cs.predict(cs.align(cs.read(files.fasta), alignment=files.a3m), "mi")
+    made = replace(protein.predictions["mi"].fingerprint, device=device, versions={"contactscope": release})
+    protein = protein.with_prediction(replace(protein.predictions["mi"], fingerprint=made))
+    assert ("mi" in out_of_date(protein)) == is_doubted

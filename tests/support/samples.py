@@ -121,7 +121,7 @@ def seqres_lines(sequence, chain="A"):
 
 
 def as_mmcif(lines):
-    structure = gemmi.read_pdb_string("\n".join(line[:70] for line in lines), "utf-8")
+    structure = gemmi.read_pdb_string("\n".join(line[:70] for line in lines))
     structure.setup_entities()
     structure.assign_label_seq_id()
     return structure.make_mmcif_document().as_string().splitlines()
@@ -129,7 +129,7 @@ def as_mmcif(lines):
 
 def write_lines(path, lines):
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text("".join(f"{line}\n" for line in lines))
+    path.write_text("".join(f"{line}\n" for line in lines), "utf-8")
     return path
 
 

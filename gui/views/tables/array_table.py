@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtGui import QColor
+from PySide6.QtGui import QColor, QFont
 
+from contactscope.gui.theme import theme
 from contactscope.gui.widgets import as_tip
 
 Index = QModelIndex | QPersistentModelIndex
@@ -14,6 +15,8 @@ _TEXT = Qt.ItemDataRole.DisplayRole
 _TIP = Qt.ItemDataRole.ToolTipRole
 _ALIGN = Qt.ItemDataRole.TextAlignmentRole
 _COLOUR = Qt.ItemDataRole.DecorationRole
+_FONT = Qt.ItemDataRole.FontRole
+_INK = Qt.ItemDataRole.ForegroundRole
 
 
 class Column(NamedTuple):
@@ -26,11 +29,20 @@ class Column(NamedTuple):
     tip: Callable[[Any], str] | None = None
     colour: Callable[[Any], str] | None = None
     header_tip: str = ""
+    is_bold: np.ndarray | None = None
+    is_muted: np.ndarray | None = None
+    """Like `values`, these have an entry for each item."""
 
 
 def decimals(places: int) -> Callable[[float], str]:
     """Returns a function that formats a number to this many places, or as a dash if it is not finite."""
     return lambda value: f"{value:,.{places}f}" if np.isfinite(value) else "–"
+
+
+def _bold() -> QFont:
+    font = QFont()
+    font.setBold(True)
+    return font
 
 
 class ArrayModel(QAbstractTableModel):
@@ -81,14 +93,19 @@ class ArrayModel(QAbstractTableModel):
         )
 
     def data(self, index: Index, role: int = _TEXT) -> Any:
-        """Returns a cell's text, tooltip, alignment or colour, as the role asks, or None."""
-        if role not in (_TEXT, _TIP, _ALIGN, _COLOUR):
+        """Returns a cell's text, tooltip, alignment, font or colour, as the role asks, or None."""
+        if role not in (_TEXT, _TIP, _ALIGN, _COLOUR, _FONT, _INK):
             return None
         column = self.columns[index.column()]
         if role == _ALIGN:
             numeric = column.values.dtype.kind in "if"
             return Qt.AlignmentFlag.AlignCenter if numeric and not column.colour else None
-        value = column.values[self.order[index.row()]]
+        item = self.order[index.row()]
+        if role == _FONT:
+            return _bold() if column.is_bold is not None and column.is_bold[item] else None
+        if role == _INK:
+            return QColor(theme.colours.muted) if column.is_muted is not None and column.is_muted[item] else None
+        value = column.values[item]
         if role == _COLOUR:
             return QColor(column.colour(value)) if column.colour else None
         if role == _TIP:

@@ -2,6 +2,7 @@
 
 import re
 import time
+from collections import Counter
 from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
@@ -15,9 +16,10 @@ from contactscope.gui.theme import theme
 from contactscope.gui.views.base import View
 from contactscope.gui.views.figures.figure import Plots
 from contactscope.gui.views.tables.array_table import ArrayModel, Column, decimals
-from contactscope.gui.widgets import allow, button, column, label, row, style_table
+from contactscope.gui.widgets import allow, button, choice, column, fill, label, row, style_table
 from contactscope.model.record import Record
 from contactscope.reports.scores import evaluator_of, score
+from contactscope.reports.statistics import correlation
 from contactscope.reports.status import out_of_date
 
 
@@ -32,7 +34,7 @@ class ProteinsView(View):
     def __init__(
         self, workspace: Workspace, runner: Runner, predict: Callable[[list[int]], None], match: Callable[[], None]
     ) -> None:
-        super().__init__(workspace, workspace.edited, workspace.display_changed, runner.changed)
+        super().__init__(workspace, workspace.edited, workspace.settings_changed, runner.changed)
         self._runner, self._later = runner, QTimer(self, singleShot=True, interval=20)
         self._later.timeout.connect(self.invalidate)
         self._judged: WeakKeyDictionary[Record, dict[tuple[str, str], tuple[float, float]]] = WeakKeyDictionary()
@@ -56,14 +58,28 @@ class ProteinsView(View):
         self.match = button(
             "Natives from a folder…", match, "Files are matched by name, then checked against the sequence"
         )
+        self._chosen_method = ""
+        self.method = choice({}, self._choose_method, "The method whose precision is shown")
         self._plot = self.plots.add_plot(0, 0, "M_eff", "Top L/5 long-range precision, %")
         self._plot.setLogMode(x=True)
         self._plot.setYRange(0, 100, padding=0.05)
         self.figures = {"Precision against M_eff": self.plots}
-        layout = column(row(self.retry, self.cancel, None, self.match), self.table, self.problem, self.plots, margin=6)
+        layout = column(
+            row(self.retry, self.cancel, None, self.method, self.match), self.table, self.problem, self.plots, margin=6
+        )
         layout.setStretch(1, 1)
         layout.setStretch(3, 1)
         self.set_content(layout)
+
+    def _choose_method(self, name: str) -> None:
+        self._chosen_method = name
+        self.invalidate()
+
+    def _methods(self) -> list[str]:
+        """Returns the user's choice, and then the others by how many proteins have them."""
+        counts = Counter(name for record in self.workspace.records for name in record.predictions)
+        names = [name for name, _ in counts.most_common()] or list(self.workspace.settings.methods) or [""]
+        return sorted(names, key=lambda name: name != self._chosen_method)
 
     def selected(self) -> list[int]:
         """Returns the indices of the selected records."""
@@ -104,7 +120,7 @@ class ProteinsView(View):
         """Returns the table of all proteins. Precision that is not known by the deadline is NaN."""
         records = self.workspace.records
         runner = self._runner
-        method = self.workspace.display.upper or next(iter(self.workspace.settings.methods), "")
+        method = self._methods()[0]
         results = [record.predictions.get(method) for record in records]
         precision = np.array([self._precision(record, method, deadline) for record in records]).reshape(-1, 2)
         status = [self._status(index, record) for index, record in enumerate(records)]
@@ -131,6 +147,9 @@ class ProteinsView(View):
     def redraw(self) -> None:
         selected = self.selected()
         columns = self.columns(time.monotonic() + 0.08)
+        methods = self._methods()
+        if methods != [self.method.itemData(index) for index in range(self.method.count())]:
+            fill(self.method, {name: name for name in methods}, methods[0])
         self.model.show(columns)
         self.table.resizeColumnsToContents()
         flags = QItemSelectionModel.SelectionFlag.Select | QItemSelectionModel.SelectionFlag.Rows
@@ -148,7 +167,7 @@ class ProteinsView(View):
             if known.any():
                 x, y = m_eff[known], values[known]
                 self._plot.plot(x, y, pen=None, symbol="o", symbolSize=8, symbolPen=None, symbolBrush=colour)
-                varies = len(x) > 2 and np.ptp(x) > 0 and np.ptp(y) > 0
-                key.append((colour, f"{name} (r = {np.corrcoef(np.log(x), y)[0, 1]:.2f})" if varies else name))
+                r = correlation(np.log(x), y)
+                key.append((colour, f"{name} (r = {r:.2f})" if np.isfinite(r) else name))
         self._plot.setXRange(0, np.log10(np.nanmax([1000, *m_eff])), padding=0.05)
         self.plots.restyle(key)
