@@ -26,35 +26,40 @@ DOMAIN_SUFFIX = re.compile(r"[-_]D\d+$")
 """As in CASP's T0900-D1."""
 
 
+def _plain(title: str) -> str:
+    return title.strip('#" ').lower().replace("_", " ")
+
+
+def _is_title_line(line: str) -> bool:
+    words = set(map(_plain, re.split(r"[\t;,]" if re.search(r"[\t;,]", line) else r"\s+", line)))
+    return bool(words.intersection(_COLUMNS["target"] + _COLUMNS["domain"]))
+
+
 def _cells(path: Path) -> list[tuple[int, list[str]]]:
-    """Returns each line's number and cells, the titles first. The titles' line shows what parts the cells."""
-    numbered = [(number, line) for number, line in enumerate(read_lines(path, 16), 1) if line.strip(",;\t ")]
-    if not numbered:
-        raise InputError(f"{path} is empty. Give a table with the columns target, residues and group.")
-    separator = next((mark for mark in "\t;," if mark in numbered[0][1]), "")
-
-    def split(line: str) -> list[str]:
-        cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if separator else line.split()
-        return [cell.strip() for cell in cells]
-
+    """Returns each line's number and cells, from the titles on. The titles' line shows what parts the cells."""
+    lines = list(read_lines(path, 16))
+    first = next((index for index, line in enumerate(lines) if _is_title_line(line)), None)
+    if first is None:
+        raise InputError(
+            f"{path} has no column “target”. Give its columns the titles target, domain, residues and group. All but "
+            "the first may be absent."
+        )
+    separator = next((mark for mark in "\t;," if mark in lines[first]), " ")
+    reader = csv.reader((f"{line}\n" for line in lines[first:]), delimiter=separator, skipinitialspace=True)
     try:
-        return [(number, split(line)) for number, line in numbered]
+        numbered = [(first + reader.line_num, [" ".join(cell.split()) for cell in cells]) for cells in reader]
     except csv.Error as error:
         raise InputError(f"{path} is no table: {error}. Save it as CSV.") from error
+    return [(number, cells) for number, cells in numbered if any(cells)]
 
 
 def _places(titles: list[str], path: Path, job: Job) -> dict[str, int]:
     """Returns where each of `_COLUMNS` is, if the table has it."""
-    plain = [title.lstrip("# ").lower().replace("_", " ") for title in titles]
+    plain = list(map(_plain, titles))
     places = {}
     for column, names in _COLUMNS.items():
         if found := [name for name in names if name in plain]:
             places[column] = plain.index(found[0])
-    if not places.keys() & {"target", "domain"}:
-        raise InputError(
-            f"{path} has no column “target”: its first line is {quoted(' '.join(titles))}. Give its columns the titles "
-            "target, domain, residues and group. All but the first may be absent."
-        )
     if ("start" in places) != ("end" in places):
         raise InputError(f"{path} has only one of the columns “start” and “end”. Give both, or one column “residues”.")
     unused = [quoted(title) for place, title in enumerate(titles) if title and place not in places.values()]
@@ -65,7 +70,7 @@ def _places(titles: list[str], path: Path, job: Job) -> dict[str, int]:
 
 def _subject(values: dict[str, str]) -> Subject:
     """A domain that has only a number is named as in CASP."""
-    ends = values.get("start"), values.get("end")
+    ends = [values.get(name, "").removesuffix(".0") for name in ("start", "end")]  # as pandas writes them
     residues = values.get("residues") or ("{}-{}".format(*ends) if any(ends) else "")
     domain = values.get("domain", "")
     target = values.get("target") or DOMAIN_SUFFIX.sub("", domain)
@@ -93,8 +98,9 @@ def read_domain_table(path: Path, job: Job) -> list[Subject]:
     (_, titles), *lines = _cells(path)
     places = _places(titles, path, job)
     subjects = []
+    groups: dict[str, str] = {}
     for number, cells in lines:
-        if cells[0].startswith("#"):
+        if cells[0].startswith(("#", "```")):
             continue
         if any(cells[len(titles) :]):
             raise InputError(f"{path}, line {number} has more cells than there are titles. {_QUOTE_RANGES}")
@@ -103,7 +109,7 @@ def read_domain_table(path: Path, job: Job) -> list[Subject]:
             raise InputError(f"{path}, line {number} names no target. Give one on every line.")
         if re.fullmatch(r"\d+-\d+", subject.group):
             raise InputError(f"{path}, line {number} has the group “{subject.group}”. {_QUOTE_RANGES}")
-        subjects.append(subject)
+        subjects.append(replace(subject, group=groups.setdefault(subject.group.casefold(), subject.group)))
     if not subjects:
         raise InputError(f"{path} has titles, but no domains. Give one on each line.")
     return _named(subjects)

@@ -49,8 +49,9 @@ def test_a_table_as_spreadsheets_save_it_reads_alike(tmp_path_factory, encoding,
         ["domain range class", "T1-D1  5-40,61-90  FM", "# a remark", "T1-D2 41-60 FM/TBM"],
         ["target,domain,start,end,group", "T1,1,5,40,FM", "T1,D2,41,60,FM/TBM", "T1,1,61,90,FM"],
         ["target,domain,residues,group", "T1,T1-D1,5-40; 61-90,FM", "T1,T1-D2,41-60,FM/TBM"],
+        ["CASP domains", "", "target;domain;start;end;group", "T1;1;5.0;40.0;FM", "T1;1;61;90;fm", "T1;2;41;60;FM/TBM"],
     ],
-    ids=["spaces", "starts and ends", "semicolons"],
+    ids=["spaces", "starts and ends", "semicolons", "a heading"],
 )
 def test_other_ways_to_write_it(tmp_path, lines):
     assert read(write_lines(tmp_path / "d.txt", lines)) == EXPECTED
@@ -76,7 +77,7 @@ def test_a_range_under_an_unknown_title_gets_a_note(tmp_path):
         (["target,start", "T1,5"], "only one of"),
         (["target,group", ",FM"], "line 2 names no target"),
         (["target,group"], "no domains"),
-        ([], "is empty"),
+        ([], "no column “target”"),
     ],
 )
 def test_what_cannot_be_read_is_named(tmp_path, lines, cause):
