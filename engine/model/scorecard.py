@@ -77,21 +77,25 @@ class JudgedContacts:
     native_pairs: np.ndarray
     """(contacts, 2) int16."""
 
-    @cached_property
     def _separations(self) -> np.ndarray:
         return separations(self.pairs[:, 0], self.pairs[:, 1], self.chain_starts)
+
+    @cached_property
+    def _right_ranks(self) -> dict[str, np.ndarray]:
+        """For each range, the ranks within it of the pairs that are right."""
+        apart = self._separations()
+        return {name: np.flatnonzero(self.is_right[in_range(apart, name)]).astype(np.int32) for name in self.possible}
 
     def precision(self, range_name: str, tops: Sequence[str], rounding: str) -> np.ndarray:
         """Returns (tops,) in percent; NaN if the target has no pair in the range."""
         if not self.possible[range_name]:
             return np.full(len(tops), np.nan)
-        right_ranks = np.flatnonzero(self.is_right[in_range(self._separations, range_name)])
         counts = _counts(tuple(tops), self.length, rounding)
-        return percent_right(np.searchsorted(right_ranks, counts), counts, self.possible[range_name])
+        return percent_right(self._right_ranks[range_name].searchsorted(counts), counts, self.possible[range_name])
 
     def best_ranks(self, range_name: str, top: str, rounding: str) -> np.ndarray:
         """Returns the indices of the pairs in a range's top."""
-        return np.flatnonzero(in_range(self._separations, range_name))[: top_count(top, self.length, rounding)]
+        return np.flatnonzero(in_range(self._separations(), range_name))[: top_count(top, self.length, rounding)]
 
 
 @dataclass(frozen=True)

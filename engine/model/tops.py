@@ -29,4 +29,4 @@ def percent_right(right: ArrayLike, count: ArrayLike, possible: int) -> np.ndarr
 
     What a short list lacks counts as wrong, unless the range has only `possible` pairs.
     """
-    return 100 * np.asarray(right) / np.minimum(count, possible).clip(1)
+    return 100 * np.asarray(right) / np.minimum(count, max(possible, 1))

@@ -155,7 +155,8 @@ class Comparison:
 
     def curves(self) -> Chart:
         """Returns the mean precision against the number of contacts, even if the chosen measure is a model's."""
-        return charts.precision_curves(self.by(PRECISION).standings)
+        by_precision = self if self.measure.name == PRECISION else self.by(PRECISION)
+        return charts.precision_curves(by_precision.standings)
 
     def charts(self) -> dict[str, Chart]:
         """Returns the figures that cover all the targets, by title."""
