@@ -1,5 +1,6 @@
 """Finds another program's contacts and models in a folder, by the targets that they are named after."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -69,10 +70,28 @@ def _with_damaged(files: list[_File]) -> list[_File]:
     return usable
 
 
-def _labelled(files: list[_File]) -> list[_File]:
-    """Returns the files with the labels that tell methods apart: none, unless a target has two files of one kind."""
-    if len({(file.named.target, file.kind) for file in files}) == len(files):
-        return [file._replace(named=Named(file.named.target, "")) for file in files]
+def _holds_several_methods(files: list[_File]) -> bool:
+    """Returns whether half of the targets have two files of one kind. A stray copy does not make a method."""
+    counts = Counter((file.named.target, file.kind) for file in files)
+    doubled = {target for (target, _), count in counts.items() if count > 1}
+    return bool(doubled) and 2 * len(doubled) >= len({file.named.target for file in files})
+
+
+def _one_of_each(files: list[_File], job: Job) -> list[_File]:
+    """Returns each target's file of each kind, without a label. Of several, the one named like most is taken."""
+    namings = Counter((file.named.label, file.path.suffix) for file in files)
+    taken: dict[tuple[str, Kind], _File] = {}
+    for file in sorted(files, key=lambda file: (-namings[file.named.label, file.path.suffix], len(file.path.name))):
+        first = taken.setdefault((file.named.target, file.kind), file)
+        if first is not file:
+            job.on_note(f"In {file.path.parent.name}, {first.path.name} was taken, and not {file.path.name}.")
+    return [file._replace(named=Named(file.named.target, "")) for file in taken.values()]
+
+
+def _labelled(files: list[_File], job: Job) -> list[_File]:
+    """Returns the files with the labels that tell their methods apart."""
+    if not _holds_several_methods(files):
+        return _one_of_each(files, job)
     if len({(file.named, file.kind) for file in files}) == len(files):
         return files
     with_suffixes = []
@@ -104,7 +123,7 @@ def method_files(folder: Path, names: TargetNames, natives: NativeFolder | None,
         elif not named and not has_predictions and _kind(path) in _FIELDS:
             found.unnamed.append(path)
     found.sequences = {file.named.target: file.path for file in files if file.kind == Kind.SEQUENCES}
-    for path, (target, label), kind in _labelled(_with_damaged(files)):
+    for path, (target, label), kind in _labelled(_with_damaged(files), job):
         by_label = found.origins.setdefault(target, {})
         by_label[label] = replace(by_label.get(label, Origin()), **{_FIELDS[kind]: str(path)})  # type: ignore[arg-type]
     return found

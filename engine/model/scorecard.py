@@ -33,6 +33,8 @@ class Measure:
     """Empty for all the targets."""
     missing_as_zero: bool = False
     """Otherwise a target that one method lacks is left out for all."""
+    without: tuple[str, ...] = ()
+    """Methods to set aside."""
 
     def __post_init__(self) -> None:
         require_one_of("measure", self.name, MEASURES)
@@ -191,6 +193,10 @@ class Scorecard:
         """Those that any target has."""
         judged = (cell.contacts for row in self.rows for cell in row.cells.values() if cell.contacts)
         return [*RANGES, INTERFACE] if any(contacts.possible[INTERFACE] for contacts in judged) else list(RANGES)
+
+    def methods_under(self, measure: Measure) -> list[str]:
+        """Returns those that the measure does not set aside."""
+        return [method for method in self.methods if method not in measure.without]
 
     def precision(self, range_name: str, tops: Sequence[str]) -> np.ndarray:
         """Returns (rows, methods, tops) in percent. NaN is no value."""

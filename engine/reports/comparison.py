@@ -66,7 +66,12 @@ class Comparison:
             raise InputError(f"No target is in the group “{self.measure.group}”. {known}", "Give another {group}.")
 
     def by(self, measure: str | None = None, **changes: Any) -> "Comparison":
-        """Returns the comparison by another `measure`, `range`, `top`, `group` or `missing_as_zero`, at once."""
+        """Returns the comparison by another `measure`, `range`, `top`, `group` or `missing_as_zero`, at once.
+
+        `without` is a list of methods to set aside.
+        """
+        changes["top"] = str(changes.get("top", self.measure.top))
+        changes["without"] = tuple(changes.get("without", self.measure.without))
         return Comparison(self.scorecard, replace(self.measure, name=measure or self.measure.name, **changes))
 
     @cached_property
@@ -136,7 +141,8 @@ class Comparison:
         own, *groups = self.group_standings
         return {
             "methods": list(self.scorecard.methods),
-            "measure": vars(self.measure) | {"rounding": self.scorecard.rounding},
+            "measure": vars(self.measure)
+            | {"without": list(self.measure.without), "rounding": self.scorecard.rounding},
             **self._group_report(own),
             "groups": {group: self._group_report(group) for group in groups},
             "missing": self.gap_table(),

@@ -233,12 +233,8 @@ def _draw_maps(standings: Standings, judged: dict[str, JudgedContacts], look: Lo
 
 def maps_side_by_side(standings: Standings, row: Row) -> Chart | None:
     """Returns each method's map of one target, with its precision; or None if none has contacts."""
-    cells = (row.cells.get(method) for method in standings.scorecard.methods)
-    judged = {
-        method: cell.contacts
-        for method, cell in zip(standings.scorecard.methods, cells, strict=True)
-        if cell and cell.contacts
-    }
+    cells = {method: row.cells.get(method) for method in standings.scorecard.methods_under(standings.measure)}
+    judged = {method: cell.contacts for method, cell in cells.items() if cell and cell.contacts}
     caption = (
         f"{row.subject.name}: each method's top {standings.measure.top} {standings.range_words} contacts above the "
         "diagonal, and the native structure's below."

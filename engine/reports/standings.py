@@ -51,7 +51,8 @@ class Standings:
 
     @cached_property
     def _has_values(self) -> np.ndarray:
-        return np.isfinite(self._all_values).any(0)
+        is_wanted = np.array([method not in self.measure.without for method in self.scorecard.methods], bool)
+        return is_wanted & np.isfinite(self._all_values).any(0)
 
     @cached_property
     def rows(self) -> list[Row]:
@@ -65,8 +66,8 @@ class Standings:
 
     @cached_property
     def absent_methods(self) -> list[str]:
-        """The others."""
-        return [name for name in self.scorecard.methods if name not in self.methods]
+        """The others, but for any that were set aside."""
+        return [name for name in self.scorecard.methods_under(self.measure) if name not in self.methods]
 
     @cached_property
     def values(self) -> np.ndarray:

@@ -79,7 +79,7 @@ def encode_scorecard(scorecard: Scorecard, measure: Measure, archive: Archive) -
         "methods": scorecard.methods,
         "rounding": scorecard.rounding,
         "notes": scorecard.notes,
-        "measure": _picked(measure, _MEASURE),
+        "measure": _picked(measure, (*_MEASURE, "without")),
         "rows": [_encode_row(row) for row in scorecard.rows],
         "arrays": archive.write_arrays(arrays),
     }
@@ -100,4 +100,4 @@ def decode_scorecard(entry: Document, archive: Archive) -> tuple[Scorecard, Meas
     )
     rows = tuple(_decode_row(row, pieces) for row in entry["rows"])
     scorecard = Scorecard(tuple(entry["methods"]), rows, entry["rounding"], tuple(entry["notes"]))
-    return scorecard, Measure(**_taken(entry["measure"], _MEASURE))
+    return scorecard, Measure(**_taken(entry["measure"], _MEASURE), without=tuple(entry["measure"]["without"]))

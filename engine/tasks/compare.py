@@ -88,9 +88,11 @@ def compare(
         rounding=rounding,
     )
     with shown(job) as job:
-        scorecard, questions = score_targets(study, job)
+        scorecard, questions, needs_sequences = score_targets(study, job)
         for note in (*scorecard.notes, *(question.as_note() for question in questions)):
             job.on_note(note)
+        if needs_sequences and not sequence:
+            job.on_note(Message("Some files name no sequence, and could not be placed.", "Give {sequence}."))
         comparison = Comparison(scorecard, chosen)
         require_values(comparison)
         if comparison.standings.could_count_more:

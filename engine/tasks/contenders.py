@@ -117,6 +117,8 @@ def _folder_contender(
 def _subfolder_contenders(folder: Path, names: TargetNames, natives: NativeFolder | None, job: Job) -> list[Contender]:
     found = []
     for subfolder in filter(Path.is_dir, visible_children(folder)):
+        if natives and subfolder.samefile(natives.path):
+            continue
         saved = saved_contender(Given(subfolder), job)
         found.append(
             by_target(saved, names) if saved else _folder_contender(Given(subfolder), subfolder, names, natives, job)

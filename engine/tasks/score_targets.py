@@ -22,7 +22,6 @@ from contactscope.model.target import Target
 from contactscope.reports.status import out_of_date
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
-from contactscope.runtime.messages import Message
 from contactscope.tasks import contenders as gather
 from contactscope.tasks.contenders import Contender, Given
 from contactscope.tasks.entrants import Entrant, file_entrant, saved_entrants, saved_protein
@@ -53,6 +52,8 @@ class Scored(NamedTuple):
 
     scorecard: Scorecard
     questions: Sequence[Question]
+    needs_sequences: bool
+    """Whether a file was left out for want of the sequence that it is numbered by."""
 
 
 @dataclass
@@ -83,7 +84,8 @@ def _sequences(path: Path | None, names: TargetNames, job: Job) -> dict[str, Tar
 class _Scorer:
     def __init__(self, study: Study, job: Job) -> None:
         self._study = study
-        self._job = job
+        self._first_notes: list[str] = []
+        job = self._job = replace(job, on_note=self._first_notes.append)
         self._remarks = Remarks()
         self._unreadable: dict[tuple[int, str], Cell] = {}
         """The saved proteins that are damaged, by contender and target. Their methods are known only at the end."""
@@ -273,13 +275,10 @@ class _Scorer:
                 f"None of the results has the method {', '.join(sorted(unknown))}.", "Give another {method}."
             )
         rows = [self._named_row(draft, names) for draft in drafts]
-        if self._remarks.needs_sequences and not self._study.sequence:
-            self._job.on_note(Message("Some files name no sequence, and could not be placed.", "Give {sequence}."))
-        scorecard = Scorecard(
-            tuple(names.values()), (*rows, *self._unnamed_rows()), self._study.rounding, tuple(self._remarks.notes())
-        )
+        notes = self._first_notes + self._remarks.notes()
+        scorecard = Scorecard(tuple(names.values()), (*rows, *self._unnamed_rows()), self._study.rounding, tuple(notes))
         file_counts = {contender.name: len(contender.origins) for contender in self._contenders}
-        return Scored(scorecard, self._remarks.questions(file_counts))
+        return Scored(scorecard, self._remarks.questions(file_counts), self._remarks.needs_sequences)
 
 
 def score_targets(study: Study, job: Job) -> Scored:

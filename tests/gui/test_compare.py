@@ -82,6 +82,11 @@ def test_the_choices_change_the_table(window, user, study):
     view = compare(window, user, study)
     assert "over 5 targets. 1 more is left out" in view.summary.text()
     assert "fair: It has no file" in shown_column(view, "Missing").values[0]
+    (fair,) = [action for action in view.method_menu.actions() if action.text() == "fair"]
+    fair.trigger()
+    assert view.summary.text().endswith("over 6 targets.")
+    assert view.tests.rowCount() == 1
+    fair.trigger()
     user.click(view.zeros, pos=QPoint(8, view.zeros.height() // 2))
     assert "over 6 targets. 1 missing value counts as 0" in view.summary.text()
     user.choose(view.range, "all")

@@ -113,6 +113,15 @@ def test_a_missing_or_damaged_file_costs_only_its_target_and_is_named(compare, s
     assert counted("fair", zeros["targets"][1:]).sum() / 5 == mean_of(zeros, "fair")
 
 
+def test_a_stray_copy_or_a_second_native_makes_no_method(compare, study):
+    write_lines(study / "fair" / "T1 copy.rr", rr_lines("T1", "sharp"))
+    shutil.copy(study / "natives" / "T1.pdb", study / "natives" / "T1.whole.pdb")
+    report = compare(folders=[study])
+    assert report["methods"] == sorted(BLURS)
+    assert counted("fair").mean() == mean_of(report, "fair")
+    assert report["notes"] == ["In fair, T1.rr was taken, and not T1 copy.rr."]
+
+
 def test_a_method_with_no_readable_file_does_not_empty_the_others_means(compare, study):
     for target in TARGETS:
         write_lines(study / "dull" / f"{target}.rr", ["PFRMAT RR", *rr_lines(target, "dull")[:50]])

@@ -10,7 +10,7 @@ from contactscope.reports.comparison_tables import describe_gaps, format_value
 from contactscope.reports.standings import Standings
 
 _MISSING = "Missing"
-_TITLE_PADDING = 18  # pixels
+_TITLE_PADDING = 22  # pixels
 
 
 def _columns(standings: Standings) -> list[Column]:
@@ -56,7 +56,6 @@ class TargetTable(QTableView):
         self.setModel(self.rows)
         self.sortByColumn(0, Qt.SortOrder.AscendingOrder)
         style_table(self)
-        self.horizontalHeader().setStretchLastSection(True)
         self.horizontalHeader().setResizeContentsPrecision(30)
         self.horizontalHeader().setMaximumSectionSize(320)
         for source, signal in (
@@ -71,6 +70,7 @@ class TargetTable(QTableView):
     def show_standings(self, standings: Standings) -> None:
         """Replaces the content."""
         self.rows.show(_columns(standings))
+        self.horizontalHeader().setStretchLastSection(self.rows.columns[-1].title == _MISSING)
         for index, column in enumerate(self.rows.columns):  # Qt would leave room for a sorting arrow two lines high
             title_width = self.fontMetrics().size(0, column.title).width() + _TITLE_PADDING
             content_width = 0 if column.title == _MISSING else self.sizeHintForColumn(index)

@@ -1,7 +1,7 @@
 """Several methods over many targets: the table, the tests and the figures."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QPushButton, QWidget
 
 from contactscope.gui.commands.comparisons import Comparisons
 from contactscope.gui.state.workspace import Workspace
@@ -9,7 +9,19 @@ from contactscope.gui.views.base import View
 from contactscope.gui.views.comparison.chart import ChartCanvas
 from contactscope.gui.views.comparison.targets import TargetTable
 from contactscope.gui.views.map.layers import RANGE_TITLES
-from contactscope.gui.widgets import Part, TextTable, allow, button, choice, column, fill, label, row, splitter
+from contactscope.gui.widgets import (
+    Part,
+    TextTable,
+    TickMenu,
+    allow,
+    button,
+    choice,
+    column,
+    fill,
+    label,
+    row,
+    splitter,
+)
 from contactscope.model.contact_map import INTERFACE
 from contactscope.model.scorecard import MEASURES, PRECISION
 from contactscope.reports.comparison import CURVES, Comparison
@@ -48,6 +60,10 @@ class ComparisonView(View):
         self.top.setMinimumContentsLength(5)
         self.top.textActivated.connect(lambda text: measure_by(top=text.strip().upper()))
         self.group = choice({}, lambda group: measure_by(group=group))
+        self.methods = QPushButton("Methods", toolTip="Untick a method to set it aside")
+        self.method_menu = TickMenu(self)
+        self.methods.setMenu(self.method_menu)
+        self.method_menu.triggered.connect(self._choose_methods)
         self.zeros = QCheckBox("Count missing as 0", toolTip="Otherwise a target that one method lacks is left out")
         self.zeros.clicked.connect(lambda checked: measure_by(missing_as_zero=checked))
         self.summary = label(muted=True)
@@ -82,7 +98,17 @@ class ComparisonView(View):
         self.export = button("Export…", commands.export_all, "Writes the tables, the figures and a report to a folder")
         again = button("Change the files…", commands.compare)
         choices = row(
-            self.measure, self.range, "Top", self.top, self.group, self.zeros, None, self.notes, again, self.export
+            self.measure,
+            self.range,
+            "Top",
+            self.top,
+            self.group,
+            self.methods,
+            self.zeros,
+            None,
+            self.notes,
+            again,
+            self.export,
         )
         tables = _box(self.summary, self.table, self.tests)
         chart = _box(row(self.figure, None), self.chart, self.caption)
@@ -108,6 +134,23 @@ class ComparisonView(View):
         was_interface = self._comparison.measure.range == INTERFACE
         top = {"top": "10" if name == INTERFACE else "L/5"} if was_interface != (name == INTERFACE) else {}
         self._commands.measure_by(range=name, **top)
+
+    def _choose_methods(self) -> None:
+        actions = self.method_menu.actions()
+        self._commands.measure_by(without=tuple(action.data() for action in actions if not action.isChecked()))
+
+    def _show_methods(self) -> None:
+        """The entries stay as they are while the user ticks them. The last one cannot be unticked."""
+        scorecard = self._comparison.scorecard
+        if tuple(action.data() for action in self.method_menu.actions()) != scorecard.methods:
+            self.method_menu.clear()
+            for method in scorecard.methods:
+                self.method_menu.addAction(method.replace("&", "&&")).setData(method)
+        ticked = scorecard.methods_under(self._comparison.measure)
+        for action in self.method_menu.actions():
+            action.setCheckable(True)
+            action.setChecked(action.data() in ticked)
+            action.setEnabled(ticked != [action.data()])
 
     def _show_choices(self) -> None:
         scorecard = self._comparison.scorecard
@@ -166,6 +209,7 @@ class ComparisonView(View):
     def redraw(self) -> None:
         comparison = self._comparison
         self._show_choices()
+        self._show_methods()
         for canvas in (self.chart, self.maps):
             canvas.update()
         if comparison is self._shown:
