@@ -129,9 +129,11 @@ def method_files(folder: Path, names: TargetNames, natives: NativeFolder | None,
     return found
 
 
-def names_any_target(folder: Path, names: TargetNames) -> bool:
-    """Returns whether anything directly in the folder is named after a target."""
-    return any(names.find(plain_name(child)) for child in visible_children(folder))
+def is_one_programs(folder: Path, names: TargetNames) -> bool:
+    """Returns whether anything in the folder is named after a target, directly or where Boltz keeps its models."""
+    boltz = folder / "predictions"
+    places = [folder, boltz] if boltz.is_dir() and find_jobs(boltz) else [folder]
+    return any(names.find(plain_name(child)) for place in places for child in visible_children(place))
 
 
 def files_of_kind(folder: Path, kinds: Collection[Kind], names: TargetNames) -> dict[str, Path]:

@@ -56,16 +56,17 @@ class TargetNames:
         spelling = _spelling(name)
         return self._exact.get(spelling) or self._any_case.get(spelling.casefold(), "")
 
-    def _target(self, name: str) -> str:
-        """A chain of a known PDB entry is a target of its own."""
+    def _target(self, name: str, rest: str) -> str:
+        """A chain of a known PDB entry is a target of its own, unless more chains follow, as in 1abc_A_B."""
         entry, chain = pdb_chain(name)
-        return self.known(name) or (entry + chain if entry and self.known(entry) else "")
+        is_chain = entry and self.known(entry) and not re.match(r"_[A-Za-z](?![A-Za-z0-9])", rest)
+        return self.known(name) or (entry + chain if is_chain else "")
 
     def find(self, name: str) -> Named | None:
         """Returns the first and longest run of the name's words that is a target's name, with the rest."""
         ends = sorted({match.start() for match in _WORD_END.finditer(name)}, reverse=True)
         for start in (match.start() for match in _WORD_START.finditer(name)):
             for end in ends:
-                if end > start and (target := self._target(name[start:end])):
+                if end > start and (target := self._target(name[start:end], name[end:])):
                     return Named(target, (name[:start] + name[end:]).strip("._- "))
         return None

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from contactscope.formats.kinds import Kind, kind_of
-from contactscope.inputs.method_folders import method_files, names_any_target
+from contactscope.inputs.method_folders import is_one_programs, method_files
 from contactscope.inputs.native_folder import NativeFolder
 from contactscope.inputs.target_names import TargetNames, plain_name, visible_children
 from contactscope.model.contact_choices import Choices
@@ -130,9 +130,9 @@ def folder_contenders(given: Given, names: TargetNames, natives: NativeFolder | 
     """Returns the folder's files as one contender; or if none is named after a target, one for each folder in it."""
     folder = given.results
     assert isinstance(folder, Path)
-    inner = [] if names_any_target(folder, names) else _subfolder_contenders(folder, names, natives, job)
-    if len(inner) == 1 and (given.name or kind_of(folder) == Kind.MODEL_FOLDER):
-        return [replace(inner[0], name=given.name or plain_name(folder.resolve()), is_named=bool(given.name))]
+    inner = [] if is_one_programs(folder, names) else _subfolder_contenders(folder, names, natives, job)
+    if len(inner) == 1 and given.name:
+        return [replace(inner[0], name=given.name, is_named=True)]
     return inner or [_folder_contender(given, folder, names, natives, job)]
 
 

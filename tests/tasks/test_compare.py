@@ -192,6 +192,7 @@ def test_the_ways_that_programs_name_their_files(compare, study, naming):
         ("1ABC_A.psicov", "1abcA"),
         ("1abca", "1abca"),
         ("2xyzB", "2xyzB"),
+        ("2xyz_A_B", "2XYZ"),
         ("fold_t10", "T10"),
         ("my_protein", "my protein"),
     ],
@@ -251,6 +252,15 @@ def test_models_are_compared_too(study):
     assert comparison.means["folder"]["long"]["L/5"] == 100
     assert comparison.means["fair"]["long"]["L/5"] == pytest.approx(counted("fair").mean(), abs=0.006)
     assert "no values for dull, sharp" in repr(comparison)
+
+
+def test_boltzs_other_folders_are_no_methods(compare, study):
+    for target, positions in TARGETS.items():
+        models = study / "boltz" / "predictions" / target
+        write_lines(models / f"{target}_model_0.pdb", atom_lines(positions, first=1))
+        write_lines(models / f"confidence_{target}_model_0.json", ["{}"])
+        write_lines(study / "boltz" / "msa" / f"{target}_env" / "pdb70.m8", rr_lines(target, "dull", False))
+    assert compare(folders=[study / "boltz"])["methods"] == ["boltz"]
 
 
 def test_complexes_are_compared_by_their_interfaces_and_dockq(tmp_path):
