@@ -135,11 +135,18 @@ _A3M_HEADER = re.compile(r"#A3M#|#\d+(,\d+)*\s+\d")
 _ALIGNMENT_SUFFIX = re.compile(rf"\.(a3m|a2m|aln){MAYBE_PACKED}$", re.IGNORECASE)
 
 
+def _is_row(line: str) -> bool:
+    """A long run of letters is a sequence's; but beside two numbers and a decimal one, it is a label."""
+    numbers = len(_NUMBER.findall(line))
+    is_scored_pair = numbers >= 3 and bool(re.search(r"\d\.\d", line)) and not re.search(r"[A-Za-z-]{20}", line)
+    return numbers >= 2 and (is_scored_pair or not re.search(r"[A-Za-z]{7}", line))
+
+
 def _is_table(lines: Sequence[str]) -> bool:
     """Returns whether rows of numbers make up most of the text, from the first such row on."""
     body = [line.strip()[:300] for line in lines[:400]]
     body = [line for line in body if line and not re.match(r"[#>;]|END|MODEL", line)]
-    is_row = [len(_NUMBER.findall(line)) >= 2 and not re.search(r"[A-Za-z]{7}", line) for line in body]
+    is_row = list(map(_is_row, body))
     return any(is_row) and sum(is_row) > 2 / 3 * (len(is_row) - is_row.index(True))
 
 

@@ -10,13 +10,11 @@ from contactscope.runtime.errors import InputError, require_one_of
 from contactscope.runtime.job import Job
 from contactscope.runtime.messages import Message
 from contactscope.tasks.comparison_folder import write_comparison
-from contactscope.tasks.contenders import Given, Predictions, as_given
+from contactscope.tasks.contenders import Predictions, as_given
 from contactscope.tasks.paths import AnyPath, as_path
 from contactscope.tasks.progress import shown
-from contactscope.tasks.score_targets import Scored, Study, score_targets
-
-__all__ = ["Given", "Scored", "Study", "score_targets"]
-"""What the window needs in order to ask about a folder's files between reading and showing."""
+from contactscope.tasks.score_targets import score_targets
+from contactscope.tasks.study import Study
 
 
 def _listed(texts: str | Iterable[str]) -> list[str]:
@@ -25,12 +23,6 @@ def _listed(texts: str | Iterable[str]) -> list[str]:
 
 def _optional(path: AnyPath | None) -> Path | None:
     return as_path(path) if path else None
-
-
-def natives_within(folder: Path) -> Path | None:
-    """Returns the folder's own folder of natives, if it has one by that name."""
-    children = folder.iterdir() if folder.is_dir() else ()
-    return next((child for child in children if child.is_dir() and child.name.lower() in ("native", "natives")), None)
 
 
 def require_values(comparison: Comparison) -> None:

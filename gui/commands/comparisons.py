@@ -19,9 +19,11 @@ from contactscope.reports.analysis import Analysis
 from contactscope.reports.comparison import Comparison
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
-from contactscope.tasks.compare import Study, require_values, score_targets
+from contactscope.tasks.compare import require_values
 from contactscope.tasks.compared_protein import compared_protein
 from contactscope.tasks.comparison_folder import write_comparison
+from contactscope.tasks.score_targets import score_targets
+from contactscope.tasks.study import Study
 
 log = logging.getLogger(__name__)
 _SKIP = "Leave those files out"

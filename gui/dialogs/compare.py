@@ -10,7 +10,8 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QListWidget, QL
 from contactscope.gui.dialogs import prompts
 from contactscope.gui.widgets import as_tip, button, column, label, row
 from contactscope.model.record import Record
-from contactscope.tasks.compare import Given, Study, natives_within
+from contactscope.tasks.contenders import Given
+from contactscope.tasks.study import Study, natives_within
 
 _PATH = Qt.ItemDataRole.UserRole
 

@@ -218,6 +218,14 @@ def test_files_that_name_no_sequence_take_it_from_wherever_it_is(run, tmp_path):
     assert json.loads(run(*command)[1])["means"] == given["means"]
 
 
+def test_a_table_with_a_column_of_words_is_contacts_and_no_sequence(compare, study):
+    for target in TARGETS:
+        rows = [f"{i},{j},{p},predicted" for i, j, _, _, p in map(str.split, rr_lines(target, "fair", False))]
+        write_lines(study / "tables" / f"{target}.csv", ["res1,res2,score,kind", *rows])
+    report = compare(folders=[study / "sharp", study / "tables"])
+    assert counted("fair").mean() == mean_of(report, "tables")
+
+
 def two_columns(target):
     pairs = ranked_pairs(target, "fair")
     noise = np.random.default_rng(0).random(len(pairs))
