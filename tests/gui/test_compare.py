@@ -69,8 +69,9 @@ def test_every_figure_is_exported_like_the_others(window, user, study, tmp_path)
             dialog.accept()
 
         user.menu(window, "Figure…", fill_in, tmp_path / f"{name}.svg")
-        texts = " ".join(text.text or "" for text in ElementTree.parse(tmp_path / f"{name}.svg").findall(".//{*}text"))
-        assert sum(method in texts for method in BLURS) >= 2
+        svg = ElementTree.parse(tmp_path / f"{name}.svg")
+        assert window.visible_figures()[name].caption[:20] in svg.findtext(".//{*}text")
+        assert any(shape.get("fill") == "#0072b2" for shape in svg.iter())
     (tmp_path / "all").mkdir()
     user.will(tmp_path / "all")
     user.click(view.export)
