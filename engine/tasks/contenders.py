@@ -69,7 +69,7 @@ def saved_contender(given: Given, job: Job) -> Contender | None:
     """Returns our own results, with the proteins' ids as their targets; or None for a folder of other files."""
     results = given.results
     if isinstance(results, list):
-        contender = Contender(given.name or "own", bool(given.name))
+        contender = Contender(given.name or "project", bool(given.name))
         place = IN_MEMORY
         records: Sequence[Record] = results
     else:

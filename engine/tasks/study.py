@@ -92,7 +92,7 @@ class Materials:
             if not contender.origins:
                 named_in = self._study.domains or self._study.natives or "the other results"
                 raise InputError(
-                    f"{contender.name} has no contacts, models or results that are named after a target in "
+                    f"“{contender.name}” has no contacts, models or results that are named after a target in "
                     f"{named_in}. Name each file like its native structure, as in T0900.rr and T0900.pdb."
                 )
         return gather.with_readings(gather.with_distinct_names(contenders), self._study.readings)

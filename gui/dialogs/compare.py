@@ -40,8 +40,9 @@ class StudyChoices(QWidget):
         self.folders = QListWidget(toolTip="Double-click a name to change it", maximumHeight=130)
         self.add = button("Add a folder…", self._choose_folder)
         remove = button("Remove", lambda: self.folders.takeItem(self.folders.currentRow()))
-        self.own = QCheckBox(f"This project's own results ({len(proteins):,} proteins)")
-        self.own.setChecked(any(isinstance(given.results, list) for given in last.given) or not last.given)
+        self.own = QCheckBox("Add this project's own results")
+        was_ticked = any(isinstance(given.results, list) for given in last.given)
+        self.own.setChecked(was_ticked if last.given else len(proteins) > 1)
         self.natives = _PathField(
             last.natives, "A folder of PDB or mmCIF files", "Native structures", prompts.choose_folder
         )

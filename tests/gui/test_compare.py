@@ -168,3 +168,12 @@ def test_the_projects_own_results_can_be_compared_and_lose_nothing(window, user,
     assert window.proteins.model.columns[6].title == "sharp L/5"
     user.choose(window.proteins.method, "dull")
     assert window.proteins.model.columns[6].values[1] == pytest.approx(counted_precision("T2", "dull"))
+
+
+def test_a_comparison_does_not_widen_the_other_tabs(finished, user, study):
+    least_width = finished.minimumSizeHint().width()
+    compare(finished, user, study)
+    finished.tabs.setCurrentWidget(finished.map)
+    user.qtbot.wait(20)
+    assert finished.minimumSizeHint().width() == least_width
+    assert finished.width() == 1366

@@ -1,7 +1,7 @@
 """Several methods over many targets: the table, the tests and the figures."""
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QPushButton, QWidget
+from PySide6.QtWidgets import QCheckBox, QPushButton, QSizePolicy, QWidget
 
 from contactscope.gui.commands.comparisons import Comparisons
 from contactscope.gui.state.workspace import Workspace
@@ -46,6 +46,8 @@ class ComparisonView(View):
 
     def __init__(self, workspace: Workspace, commands: Comparisons) -> None:
         super().__init__(workspace, workspace.comparison_changed)
+        # It has the whole window when it is shown, and must not widen the other tabs.
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self._commands = commands
         self._shown: Comparison | None = None
         self._charts: dict[str, Chart] = {}
