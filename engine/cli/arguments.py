@@ -45,7 +45,12 @@ def _shard(text: str) -> slice:
 
 def _add_run_options(parser: argparse.ArgumentParser, with_methods: bool) -> None:
     add = parser.add_argument
-    add("input", type=Path, metavar="INPUT", help="sequences, a structure, an alignment, a folder, or - for a pipe")
+    add(
+        "input",
+        metavar="INPUT",
+        help="sequences, a structure, an alignment, a folder, a zip, - for a pipe, or an id to fetch from UniProt, "
+        "the PDB or AlphaFold DB",
+    )
     add(
         "--chain",
         action="append",
@@ -88,6 +93,7 @@ def _add_folder_and_source_options(parser: argparse.ArgumentParser) -> None:
     add("--include-weak-hits", action="store_true", help="let the last rung add hits with E-values from 0.001 to 1")
     add("--min-coverage", type=_number(0, 100), metavar="PERCENT", help="drop rows that cover less")
     add("--min-identity", type=_number(0, 100), metavar="PERCENT", help="drop rows less like the query")
+    add("--max-rows", type=int, metavar="N", help="keep a random sample of the rows; 0 keeps all")
     add("--time-limit", type=_number(1e-9, 1e9), default=DEFAULT_TIME_LIMIT, metavar="SECONDS", help="for each stage")
     add("--overwrite", action="store_true", help="replace results that are out of date, different or edited")
 
@@ -162,8 +168,8 @@ def build_parser() -> argparse.ArgumentParser:
     evaluate = command("evaluate")
     _add_reading_options(evaluate)
     add = evaluate.add_argument
-    add("prediction", type=Path, metavar="PREDICTION", help="contact file, model, result folder or project")
-    add("native", type=Path, metavar="NATIVE", help="PDB or mmCIF")
+    add("prediction", metavar="PREDICTION", help="contact file, model, result folder or project")
+    add("native", metavar="NATIVE", help="PDB or mmCIF, or a PDB id to fetch")
     add("--sequence", type=Path, metavar="FASTA", help="the predicted sequence, if PREDICTION has none")
     add("--chain", metavar="ID", help="or A:B for a complex; default: those that match best")
     add("--residues", default="", metavar="21-44,172-216", help="score this domain only")
@@ -177,7 +183,7 @@ def build_parser() -> argparse.ArgumentParser:
 
     validate = command("validate")
     add = validate.add_argument
-    add("structures", type=Path, nargs="+", metavar="STRUCTURE", help="PDB or mmCIF files, or a folder of models")
+    add("structures", nargs="+", metavar="STRUCTURE", help="PDB or mmCIF files, a folder or zip of models, or ids")
     add("--sequence", type=Path, metavar="FASTA", help="default: the first structure's")
     add("--chain", metavar="ID", help="or A:B for a complex; default: every chain")
     _add_folder_and_source_options(validate)

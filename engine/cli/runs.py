@@ -11,6 +11,7 @@ from contactscope.model.project import Settings
 from contactscope.model.record import Record
 from contactscope.runtime.errors import exit_status
 from contactscope.tasks.folders import Order, run_batch
+from contactscope.tasks.paths import input_path
 from contactscope.tasks.read import chain_names, starting_entries
 from contactscope.tasks.running import FoldChoice, usable_device
 from contactscope.tasks.sources import choose_source
@@ -28,6 +29,7 @@ def order_of(options: Namespace, console: Console, methods: Sequence[str] = ()) 
         include_weak_hits=options.include_weak_hits,
         min_coverage=options.min_coverage,
         min_identity=options.min_identity,
+        max_rows=options.max_rows,
     )
     return Order(
         out=options.out,
@@ -41,7 +43,8 @@ def order_of(options: Namespace, console: Console, methods: Sequence[str] = ()) 
 
 def _run(order: Order, options: Namespace, console: Console) -> int:
     """Runs this shard's part of the input, and goes on past a bad record. Returns the exit status."""
-    entries = starting_entries([options.input], console.job, chain_names(options.chain), options.name)[options.shard]
+    path = input_path(options.input, console.job)
+    entries = starting_entries([path], console.job, chain_names(options.chain), options.name)[options.shard]
     statuses = set()
     for entry, errors in run_batch(entries, order, console.job_for):
         for error in errors:

@@ -9,6 +9,7 @@ from contactscope.cli.runs import order_of
 from contactscope.model.numbering import numbered_like
 from contactscope.reports.findings import describe_validation, findings, validation_report
 from contactscope.reports.validation import Validation
+from contactscope.tasks.paths import input_path
 from contactscope.tasks.validate_in_folders import validate_in_folders
 
 _MOST_PAIRS_PRINTED = 10
@@ -43,7 +44,8 @@ def _json(proteins: Sequence[Sequence[Validation]]) -> str:
 def validate(options: Namespace, console: Console) -> int:
     """Prints what the prediction says of each structure, the best supported first."""
     order = order_of(options, console, [options.method])
-    proteins = validate_in_folders(options.structures, order, options.sequence, options.chain, console.job_for)
+    paths = [input_path(structure, console.job) for structure in options.structures]
+    proteins = validate_in_folders(paths, order, options.sequence, options.chain, console.job_for)
     if options.json:
         print(_json(proteins))
         return 0

@@ -10,11 +10,12 @@ from contactscope.evaluation.mapping import matching_chains
 from contactscope.model.geometry import CA
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.side_chains import BACKBONE_ATOMS
-from contactscope.model.structure import Assembly, Placement
+from contactscope.model.structure import Assembly, Chain, Placement, Structure
 
 MOST_COPIES = 24
 """Of a capsid's hundreds, the nearest are taken."""
 _SAME_PLACE = 1.0  # ångströms
+_TOUCHING = 8.0  # ångströms between CA atoms
 
 
 def _matrix(placement: Placement) -> np.ndarray:
@@ -85,3 +86,27 @@ def with_its_copies(molecule: MappedChain, sequence: str) -> tuple[MappedChain, 
     assembly = next((assembly for assembly in molecule.structure.assemblies if has_molecule(assembly, anchor)), None)
     copies = copies_in(assembly, molecules, anchor) if assembly else molecules
     return anchor, [copy for copy in copies if copy.chain.id != anchor.chain.id]
+
+
+def _whole(structure: Structure, chain: Chain) -> MappedChain:
+    return MappedChain(structure, chain, np.arange(len(chain.sequence)), "")
+
+
+def partners_of(mapped: MappedChain) -> list[Chain]:
+    """Returns the other molecules that touch a chain or a complex: in its assembly, or if none is stated, its file."""
+    from scipy.spatial import KDTree  # slow to import
+
+    structure = mapped.structure
+    anchor = mapped.part_at(0)[0]
+    others = list(structure.chains)
+    assembly = next((assembly for assembly in structure.assemblies if has_molecule(assembly, anchor)), None)
+    if assembly and anchor.chain.id == anchor.chain.original_id:
+        molecules = [_whole(structure, chain) for chain in others]
+        others = [copy.chain for molecule in molecules for copy in copies_in(assembly, [molecule], anchor)]
+    own = KDTree(mapped.backbone[mapped.resolved, CA])
+    partners = []
+    for chain in filter(mapped.chain.may_touch, others):
+        nearest = own.query(chain.backbone[:, CA], distance_upper_bound=_TOUCHING)[0]
+        if _SAME_PLACE < nearest.min() < _TOUCHING:
+            partners.append(chain)
+    return partners[:MOST_COPIES]

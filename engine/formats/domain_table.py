@@ -1,14 +1,14 @@
 """A user's table of domains: their targets, their ranges and their groups."""
 
-import csv
 import re
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from contactscope.formats.tables import plain_title, titled_lines
 from contactscope.model.scorecard import Subject
 from contactscope.runtime.errors import InputError
-from contactscope.runtime.files import quoted, read_lines
+from contactscope.runtime.files import quoted
 from contactscope.runtime.job import Job
 
 _COLUMNS = {
@@ -26,36 +26,9 @@ DOMAIN_SUFFIX = re.compile(r"[-_]D\d+$")
 """As in CASP's T0900-D1."""
 
 
-def _plain(title: str) -> str:
-    return title.strip('#" ').lower().replace("_", " ")
-
-
-def _is_title_line(line: str) -> bool:
-    words = set(map(_plain, re.split(r"[\t;,]" if re.search(r"[\t;,]", line) else r"\s+", line)))
-    return bool(words.intersection(_COLUMNS["target"] + _COLUMNS["domain"]))
-
-
-def _cells(path: Path) -> list[tuple[int, list[str]]]:
-    """Returns each line's number and cells, from the titles on. The titles' line shows what parts the cells."""
-    lines = list(read_lines(path, 16))
-    first = next((index for index, line in enumerate(lines) if _is_title_line(line)), None)
-    if first is None:
-        raise InputError(
-            f"{path} has no column “target”. Give its columns the titles target, domain, residues and group. All but "
-            "the first may be absent."
-        )
-    separator = next((mark for mark in "\t;," if mark in lines[first]), " ")
-    reader = csv.reader((f"{line}\n" for line in lines[first:]), delimiter=separator, skipinitialspace=True)
-    try:
-        numbered = [(first + reader.line_num, [" ".join(cell.split()) for cell in cells]) for cells in reader]
-    except csv.Error as error:
-        raise InputError(f"{path} is no table: {error}. Save it as CSV.") from error
-    return [(number, cells) for number, cells in numbered if any(cells)]
-
-
 def _places(titles: list[str], path: Path, job: Job) -> dict[str, int]:
     """Returns where each of `_COLUMNS` is, if the table has it."""
-    plain = list(map(_plain, titles))
+    plain = list(map(plain_title, titles))
     places = {}
     for column, names in _COLUMNS.items():
         if found := [name for name in names if name in plain]:
@@ -95,13 +68,16 @@ def _named(subjects: list[Subject]) -> list[Subject]:
 
 def read_domain_table(path: Path, job: Job) -> list[Subject]:
     """Returns a subject for each domain, in the table's order. Its ranges are checked once the sequence is known."""
-    (_, titles), *lines = _cells(path)
+    if not (table := titled_lines(path, _COLUMNS["target"] + _COLUMNS["domain"])):
+        raise InputError(
+            f"{path} has no column “target”. Give its columns the titles target, domain, residues and group. All but "
+            "the first may be absent."
+        )
+    (_, titles), *lines = table
     places = _places(titles, path, job)
     subjects = []
     groups: dict[str, str] = {}
     for number, cells in lines:
-        if cells[0].startswith(("#", "```")):
-            continue
         if any(cells[len(titles) :]):
             raise InputError(f"{path}, line {number} has more cells than there are titles. {_QUOTE_RANGES}")
         subject = _subject({column: cells[place] for column, place in places.items() if place < len(cells)})

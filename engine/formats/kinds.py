@@ -26,6 +26,7 @@ class Kind(StrEnum):
     RESULT_FOLDER = "a result folder"
     MODEL_FOLDER = "a folder of predicted structures"
     FOLDER = "a folder"
+    ZIP = "a zip archive"
     SEQUENCES = "sequences"
     ALIGNMENT = "an alignment"
     STRUCTURE = "a structure"
@@ -218,7 +219,7 @@ def _identify_zip(content: BinaryIO) -> FileType:
         return FileType(Kind.CONTACTS, Format.NUMPY)
     if "[Content_Types].xml" in names or "mimetype" in names:
         return _other("an office document", "Save it as plain text or CSV.")
-    return _other("a zip archive", "Unpack it, and open the folder.")
+    return FileType(Kind.ZIP)
 
 
 def _identify_folder(path: Path) -> FileType:

@@ -55,13 +55,14 @@ def read_stored(path: Path) -> Stored:
 def encode_source(source: AlignmentSource) -> Document:
     """Returns the source's entry."""
     entry = {name: getattr(source, attribute) for name, attribute in SOURCE_FIELDS.items()}
-    return entry | {"more_alignments": source.more_alignments}
+    return entry | {"more_alignments": source.more_alignments, "max_rows": source.max_rows}
 
 
 def decode_source(entry: Document) -> AlignmentSource:
     """Returns the source that an entry describes."""
     fields = {attribute: entry[name] for name, attribute in SOURCE_FIELDS.items()}
-    return AlignmentSource(**fields, more_alignments=tuple(entry.get("more_alignments", ())))
+    more_alignments = tuple(entry.get("more_alignments", ()))
+    return AlignmentSource(**fields, more_alignments=more_alignments, max_rows=entry.get("max_rows", 0))
 
 
 def encode_fingerprint(fingerprint: Fingerprint) -> Document:
@@ -116,8 +117,16 @@ def encode_homologs(homologs: Homologs) -> Stored:
         "search": encode_source(homologs.source),
         **encode_fingerprint(homologs.fingerprint),
         "rungs": rungs,
+        "title": homologs.title,
     }
-    return Stored(entry, alignment_arrays(homologs.alignment))
+    unfiltered = alignment_arrays(homologs.unfiltered) if homologs.unfiltered else {}
+    arrays = alignment_arrays(homologs.alignment) | {f"unfiltered_{name}": array for name, array in unfiltered.items()}
+    return Stored(entry, arrays)
+
+
+def _decode_alignment(stored: Stored, prefix: str = "") -> Alignment:
+    names = json.loads(stored.arrays[f"{prefix}names"].tobytes())
+    return Alignment(stored.arrays[f"{prefix}letters"], tuple(names), tuple(stored.entry.get("chain_starts", [0])))
 
 
 def decode_homologs(stored: Stored) -> Homologs:
@@ -127,10 +136,10 @@ def decode_homologs(stored: Stored) -> Homologs:
         Rung(rung["name"], rung["rows"], rung["m_eff"], tuple(rung["depth"]), rung["skipped"])
         for rung in entry["rungs"]
     ]
-    names = json.loads(arrays["names"].tobytes())
-    chain_starts = entry.get("chain_starts", [0])
     return Homologs(
-        alignment=Alignment(arrays["letters"], tuple(names), tuple(chain_starts)),
+        alignment=_decode_alignment(stored),
+        unfiltered=_decode_alignment(stored, "unfiltered_") if "unfiltered_letters" in arrays else None,
+        title=entry.get("title", ""),
         chain_m_effs=tuple(entry.get("chain_m_effs", ())),
         unfiltered_rows=entry.get("unfiltered_rows", 0),
         m_eff=entry["m_eff"],
@@ -153,6 +162,7 @@ def encode_prediction(prediction: ContactMap) -> Stored:
         "abridged": prediction.abridged,
         "length": prediction.length,
         "chain_starts": prediction.chain_starts,
+        "title": prediction.title,
         **encode_fingerprint(prediction.fingerprint),
     }
     arrays = {"pairs": prediction.pairs, "scores": prediction.scores}
@@ -190,6 +200,7 @@ def decode_prediction(name: str, stored: Stored) -> ContactMap:
         lower_bounds=arrays.get("lower_bounds"),
         chain_starts=tuple(entry["chain_starts"]),
         abridged=entry["abridged"],
+        title=entry.get("title", ""),
         fingerprint=_decode_fingerprint(entry),
     )
 
@@ -223,6 +234,7 @@ def encode_folding(folding: Folding) -> Stored:
         "parameters": folding.parameters,
         "notes": folding.notes,
         "models": [_model_entry(model) for model in folding.models],
+        "title": folding.title,
         **encode_fingerprint(folding.fingerprint),
     }
     return Stored(entry, model_arrays(folding.models))
@@ -246,6 +258,7 @@ def decode_folding(stored: Stored) -> Folding:
     ]
     return Folding(
         models=tuple(models),
+        title=entry.get("title", ""),
         parameters=entry["parameters"],
         notes=tuple(entry["notes"]),
         complete=entry["complete"],

@@ -114,3 +114,9 @@ def renamed(record: Record, name: str) -> Record:
             homologs, alignment=replace(homologs.alignment, names=(target.id, *homologs.alignment.names[1:]))
         )
     return replace(record, target=target, homologs=homologs)
+
+
+def with_id(record: Record, new_id: str) -> Record:
+    """Returns the record with this as its id, and as the first word of its name."""
+    named = renamed(record, " ".join([new_id, *record.target.header.split()[1:]]))
+    return replace(named, target=replace(named.target, id=new_id))  # a long id keeps the ending that makes it unique

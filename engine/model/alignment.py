@@ -143,3 +143,10 @@ class Alignment:
         keep = (self.coverage >= min_coverage) & (self.identity >= min_identity)
         keep[0] = True
         return self.take(np.flatnonzero(keep))
+
+    def sample(self, most_rows: int) -> "Alignment":
+        """Returns the query and random rows, `most_rows` in all, in order. A larger sample holds a smaller one."""
+        if self.rows <= most_rows:
+            return self
+        others = 1 + np.random.RandomState(0).permutation(self.rows - 1)  # NumPy never changes this generator
+        return self.take(np.union1d(0, others[: most_rows - 1]))

@@ -84,6 +84,8 @@ class ContactMap:
     abridged: bool = False
     """True for a method's result that was read back from its RR file: the scores are rounded, and distances lost."""
     fingerprint: Fingerprint = field(default_factory=Fingerprint)
+    title: str = ""
+    """What the user has renamed it to. Runs and files still know it by `method`."""
 
     @classmethod
     def from_matrix(

@@ -26,6 +26,8 @@ class AlignmentSource:
     min_identity: float = 0.0
     more_alignments: tuple[str, ...] = ()
     """For a complex whose chains each have a file: those after the first."""
+    max_rows: int = 0
+    """The rows that pass the two bounds are subsampled to this many; 0 keeps all."""
 
     @property
     def alignments(self) -> tuple[str, ...]:
@@ -42,12 +44,16 @@ class AlignmentSource:
     def with_filter_of(self, other: "AlignmentSource | None") -> "AlignmentSource":
         """Returns the source with another's row filter; with None, without any."""
         other = other or AlignmentSource()
-        return replace(self, min_coverage=other.min_coverage, min_identity=other.min_identity)
+        return replace(self, min_coverage=other.min_coverage, min_identity=other.min_identity, max_rows=other.max_rows)
 
     @property
     def is_filtered(self) -> bool:
-        """Whether it drops rows by their coverage or identity."""
-        return bool(self.min_coverage or self.min_identity)
+        """Whether it drops rows by their coverage or identity, or at random."""
+        return bool(self.min_coverage or self.min_identity or self.max_rows)
+
+    def kept_rows(self, alignment: Alignment) -> Alignment:
+        """Returns what its filter leaves of an alignment."""
+        return alignment.filtered(self.min_coverage, self.min_identity).sample(self.max_rows or alignment.rows)
 
     @property
     def searches(self) -> bool:
@@ -92,15 +98,25 @@ class Homologs:
     """For a complex, each chain's M_eff over all the rows that have it."""
     unfiltered_rows: int = 0
     """How many rows there were before the source's filter; 0 if that was not recorded."""
+    unfiltered: Alignment | None = None
+    """Those rows, if there is a filter. Releases before 2.4 did not keep them."""
+    title: str = ""
+    """What the user has renamed it to."""
 
     def __repr__(self) -> str:
         return f"<Homologs: {self.alignment.rows:,} rows, M_eff {self.m_eff:,.0f}, from {self.origin}>"
 
     @property
+    def all_rows(self) -> Alignment | None:
+        """The alignment before the source's filter, if that is known."""
+        return self.unfiltered if self.source.is_filtered else self.alignment
+
+    @property
     def filter_summary(self) -> str:
         """Such as "301 rows, 2 kept by the filter (identity 90%)". Empty without a filter."""
         bounds = {"coverage": self.source.min_coverage, "identity": self.source.min_identity}
-        chosen = ", ".join(f"{name} {100 * bound:g}%" for name, bound in bounds.items() if bound)
+        parts = [f"{name} {100 * bound:g}%" for name, bound in bounds.items() if bound]
+        chosen = ", ".join([*parts, f"at most {self.source.max_rows:,}"] if self.source.max_rows else parts)
         before = f"{self.unfiltered_rows:,} rows, " if self.unfiltered_rows else "Rows: "
         return f"{before}{self.alignment.rows:,} kept by the filter ({chosen})" if chosen else ""
 

@@ -55,6 +55,11 @@ class MappedChain:
         """(L,) the chain's own amino acids; that of a gap where unresolved."""
         return np.where(self.resolved, encode(self.chain.sequence)[self.residues], GAP)
 
+    @property
+    def secondary(self) -> np.ndarray:
+        """(L,) H, E or C; the last where unresolved."""
+        return np.where(self.resolved, self.chain.secondary[self.residues], "C")
+
     @cached_property
     def distances(self) -> np.ndarray:
         """(L, L) between CB atoms; NaN is unknown."""

@@ -109,6 +109,11 @@ _ALL = (
     ),
 )
 METHODS = {method.name: method for method in _ALL}
+BY_PAPER = {
+    "MULTICOM in CASP12": ("cluster", "construct", "novel", "ccmpred", "mfdca", "psicov"),
+    "EPSILON-CP": ("epsilon", "decoys", "gremlin", "gaussdca", "mi", "mi-apc"),
+}
+"""Each paper's own predictors, and then the methods that they read. One that both read is under the first."""
 
 
 def methods_behind(name: str) -> list[Method]:

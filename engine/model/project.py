@@ -45,10 +45,14 @@ class Display:
     model: int = 0
     """The structure in 3D, from 0: the protein's own models, the loaded ones, and then the experimental structures."""
     look: str = "cartoon"
-    colouring: str = "position"
+    colouring: str = ""
+    """Empty for the structure's usual one."""
     shows_native: bool = True
     superposed: tuple[str, ...] = ()
     """The other structures that are laid on the one in 3D."""
+    shows_ligands: bool = True
+    shows_partners: bool = True
+    hidden_tracks: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -62,6 +66,8 @@ class Viewpoint:
     """The 3D view's 3 x 3 matrix, row by row."""
     zoom: float = 1.0
     """Of the 3D view."""
+    pan: tuple[float, ...] = (0, 0, 0)
+    """Ångströms from the middle of the structure to that of the 3D view."""
 
 
 @dataclass(frozen=True)

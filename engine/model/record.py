@@ -8,6 +8,7 @@ from contactscope.model.fingerprint import ALIGNMENT, FOLDING
 from contactscope.model.homologs import AlignmentSource, Homologs
 from contactscope.model.structure import Folding, Structure
 from contactscope.model.target import Target
+from contactscope.model.track import Track
 
 Result = Homologs | ContactMap | Folding
 
@@ -32,6 +33,8 @@ class Record:
     """The message of each stage that failed."""
     seconds: dict[str, float] = field(default_factory=dict)
     """How long each stage took."""
+    tracks: tuple[Track, ...] = ()
+    """Those that the user loaded. Their names are unique."""
 
     def __repr__(self) -> str:
         facts = [f"{len(self.target):,} residues"]
@@ -69,6 +72,14 @@ class Record:
     def with_prediction(self, prediction: ContactMap) -> "Record":
         """Returns the record with this prediction in the place of any of the same name."""
         return replace(self, predictions=self.predictions | {prediction.method: prediction})
+
+    def with_title(self, name: str, title: str) -> "Record":
+        """Returns the record with the named result under this title; with none, under its usual one."""
+        if name == ALIGNMENT and self.homologs:
+            return replace(self, homologs=replace(self.homologs, title=title))
+        if name == FOLDING and self.folding:
+            return replace(self, folding=replace(self.folding, title=title))
+        return self.with_prediction(replace(self.predictions[name], title=title))
 
     def with_native(self, structure: Structure) -> "Record":
         """Returns the record judged against this structure, which takes the place of any of the same name."""

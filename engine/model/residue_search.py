@@ -15,6 +15,10 @@ _MOTIF = re.compile(r"(?:(\w+):)?((?:[A-Z.]|\[[A-Z]+\])+)", re.IGNORECASE | re.A
 _INNER_SPACE = re.compile(rf"\s*([-–:])\s+|\b({_NAME})\s+(?=\d)", re.IGNORECASE)
 
 
+class OutsideProtein(InputError):
+    """The protein has no residue with this number."""
+
+
 def _whole_numbers(target: Target) -> np.ndarray:
     """Returns (L,) the user's numbers without their insertion codes."""
     return np.array([int(re.split(r"(?<=\d)\D", label)[0]) for label in target.numbering])
@@ -59,7 +63,7 @@ def _in_range(target: Target, match: re.Match[str], clips: bool) -> list[int]:
             refusals.append(refusal)
     if not positions:
         whole = describe_residues(np.ones(len(target), bool), target)
-        raise refusals[0] if refusals else InputError(f"“{match[0]}” is not within residues {whole}.")
+        raise refusals[0] if refusals else OutsideProtein(f"“{match[0]}” is not within residues {whole}.")
     return positions
 
 

@@ -69,3 +69,17 @@ def strand_pairs(bonds: set[tuple[int, int]]) -> list[StrandPair]:
             start = j if is_parallel else j - rungs + 1
             ladders.append(StrandPair(range(i, i + rungs), range(start, start + rungs), is_parallel))
     return ladders
+
+
+def observed_states(backbone: np.ndarray, sequence: str) -> np.ndarray:
+    """Returns (L,) H, E or C for each residue of a backbone, which is NaN where absent. A bulge counts as strand."""
+    with np.errstate(divide="ignore", invalid="ignore"):  # atoms may lie on one another
+        bonds = hydrogen_bonds(backbone, sequence)
+    is_strand = np.zeros(len(backbone), bool)
+    for pair in strand_pairs(bonds):
+        is_strand[[*pair.first, *pair.second]] = True
+    is_strand[1:-1] |= is_strand[:-2] & is_strand[2:]
+    states = np.where(is_strand, "E", "C")
+    for helix in helices(bonds, len(backbone)):
+        states[helix.start : helix.stop] = "H"
+    return states

@@ -12,6 +12,7 @@ import numpy as np
 
 from contactscope.model.fingerprint import Fingerprint
 from contactscope.model.geometry import CA
+from contactscope.model.secondary_structure import observed_states
 from contactscope.model.side_chains import all_atoms
 
 LARGEST_ERROR = 32.0
@@ -76,6 +77,11 @@ class Chain:
         return self.backbone[:, CA].mean(0)
 
     @cached_property
+    def secondary(self) -> np.ndarray:
+        """(n,) H, E or C, by the hydrogen bonds within the molecule."""
+        return observed_states(self.backbone, self.sequence)
+
+    @cached_property
     def _box(self) -> tuple[np.ndarray, np.ndarray]:
         return self.backbone[:, CA].min(0), self.backbone[:, CA].max(0)
 
@@ -137,6 +143,16 @@ class Placement(NamedTuple):
 Assembly = tuple[Placement, ...]
 
 
+class Ligand(NamedTuple):
+    """A residue that is neither water nor part of a protein: a compound, an ion, a sugar or a nucleotide."""
+
+    name: str
+    """Such as "BEN A:301"."""
+    elements: tuple[str, ...]
+    points: np.ndarray
+    """(n, 3) its atoms, without hydrogens."""
+
+
 @dataclass(frozen=True, eq=False)
 class Structure:
     """A named set of chains."""
@@ -152,6 +168,7 @@ class Structure:
     """The biological assemblies that the file states."""
     is_folded_here: bool = False
     """Whether ContactScope made it. It was then made to fit a prediction."""
+    ligands: tuple[Ligand, ...] = ()
 
     def __repr__(self) -> str:
         return f"<Structure {self.name}: {self.role.value}, chains {', '.join(chain.id for chain in self.chains)}>"
@@ -222,6 +239,8 @@ class Folding:
     complete: bool = True
     """False if the time limit cut the folding short, or anything that it was made from."""
     fingerprint: Fingerprint = field(default_factory=Fingerprint)
+    title: str = ""
+    """What the user has renamed it to."""
 
     def __repr__(self) -> str:
         return f"<Folding: {len(self.models)} models, the first {self.models[0]!r}>"

@@ -43,11 +43,17 @@ def current_versions() -> dict[str, str]:
     return {"contactscope": __version__, "python": platform.python_version(), **libraries}
 
 
+def filter_inputs(source: AlignmentSource) -> dict[str, str]:
+    """Returns the part of `source_inputs` that is the filter's."""
+    most = f", rows {source.max_rows}" if source.max_rows else ""
+    return {"row filter": f"coverage {source.min_coverage:g}, identity {source.min_identity:g}{most}"}
+
+
 def source_inputs(source: AlignmentSource) -> dict[str, str]:
     """Returns all that decides a source's alignment: its files' checksums as they are now, and the options used."""
     if not source.gives_homologs:
         return {}
-    inputs = {"row filter": f"coverage {source.min_coverage:g}, identity {source.min_identity:g}"}
+    inputs = filter_inputs(source)
     if source.alignment:
         for_complex = len(source.alignments) > 1
         files = [file for path in source.alignments for file in alignment_parts(Path(path), for_complex)]

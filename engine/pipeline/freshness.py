@@ -62,6 +62,13 @@ def needs_aligning(record: Record) -> bool:
     return unchecked or was_read_otherwise or bool(_source_change(homologs, source))
 
 
+def can_refilter(record: Record) -> bool:
+    """Returns whether the alignment lacks at most another filter, and still has the rows to apply that to."""
+    if not (record.source and record.homologs and record.homologs.all_rows):
+        return False
+    return not needs_aligning(replace(record, source=record.source.with_filter_of(record.homologs.source)))
+
+
 def _program_change(fingerprint: Fingerprint) -> str:
     if any(weights_digest(name) != digest for name, digest in fingerprint.weights.items()):
         return "the networks' weights have changed"

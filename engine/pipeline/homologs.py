@@ -10,11 +10,12 @@ from contactscope.coevolution.weights import effective_rows
 from contactscope.formats.alignments.complexes import read_complex_alignment
 from contactscope.formats.alignments.reading import read_alignment
 from contactscope.formats.result_schema import decode_homologs, encode_homologs, read_stored, write_stored
+from contactscope.model.alignment import Alignment
 from contactscope.model.homologs import AlignmentSource, Homologs
 from contactscope.model.pairing import first_copies, pair_by_origin, side_by_side, unpaired
 from contactscope.model.target import Target
 from contactscope.pipeline.complexes import pairing_notes
-from contactscope.pipeline.fingerprints import alignment_fingerprint, source_inputs
+from contactscope.pipeline.fingerprints import alignment_fingerprint, filter_inputs, source_inputs
 from contactscope.pipeline.row_checks import without_false_pairs, without_misfits
 from contactscope.runtime.checksums import checksum
 from contactscope.runtime.errors import InputError
@@ -31,7 +32,7 @@ _CACHE_BYTES = 2e9
 
 def _cache_file(target: Target, source: AlignmentSource) -> Path:
     """Returns where a search is cached. The row filter is applied later, so it is no part of the key."""
-    inputs = source_inputs(replace(source, min_coverage=0, min_identity=0))
+    inputs = source_inputs(source.with_filter_of(None))
     return cache_folder() / "searches" / f"{checksum(repr((__version__, target.sequence, inputs)))}.zip"
 
 
@@ -47,22 +48,57 @@ def _write_cache(file: Path, homologs: Homologs) -> None:
                 cached.unlink()
 
 
-def _with_chain_depths(homologs: Homologs, target: Target, job: Job) -> Homologs:
-    """Returns a complex's homologs with M_eff for each chain and for the paired rows.
-
-    Over all the rows it would mean little, since one chain's unpaired rows all agree in the other chain's gaps.
-    """
-    alignment = homologs.alignment
-    notes = list(homologs.notes)
-    chains = [alignment.of_chains([index]) for index in range(len(target.chains))]
-    for index in first_copies(target):
-        notes += [f"Chain {target.chains[index].name}: {note}" for note in coverage_warnings(chains[index])]
-    return replace(
-        homologs,
-        m_eff=effective_rows(alignment.take(alignment.paired_rows), job),
-        chain_m_effs=tuple(effective_rows(chain, job) for chain in chains),
-        notes=tuple(notes),
+def _coverage_notes(alignment: Alignment, target: Target) -> tuple[str, ...]:
+    if not target.is_complex:
+        return coverage_warnings(alignment)
+    return tuple(
+        f"Chain {target.chains[index].name}: {note}"
+        for index in first_copies(target)
+        for note in coverage_warnings(alignment.of_chains([index]))
     )
+
+
+def _filtered(found: Homologs, target: Target, source: AlignmentSource, inputs: dict[str, str], job: Job) -> Homologs:
+    """Returns what the source's filter leaves, with its M_eff, and the fingerprint of these inputs.
+
+    A complex has an M_eff for each chain and one for the paired rows. Over all the rows it would mean little, since
+    one chain's unpaired rows all agree in the other chain's gaps.
+    """
+    job, estimated = job.watched()
+    all_rows = replace(found.alignment, names=(target.id, *found.alignment.names[1:]))
+    alignment = source.kept_rows(all_rows)
+    chains = [alignment.of_chains([index]) for index in range(len(target.chains))] if target.is_complex else []
+    if chains:
+        m_eff = effective_rows(alignment.take(alignment.paired_rows), job)
+    else:
+        m_eff = found.m_eff if found.m_eff and alignment.rows == all_rows.rows else effective_rows(alignment, job)
+    homologs = replace(
+        found,
+        alignment=alignment,
+        m_eff=m_eff,
+        chain_m_effs=tuple(effective_rows(chain, job) for chain in chains),
+        notes=found.notes + _coverage_notes(alignment, target),
+        source=source,
+        unfiltered_rows=all_rows.rows,
+        unfiltered=all_rows if source.is_filtered else None,
+    )
+    is_complete = homologs.complete and not estimated.is_set()
+    return replace(homologs, complete=is_complete, fingerprint=alignment_fingerprint(homologs, inputs))
+
+
+def refilter(homologs: Homologs, target: Target, source: AlignmentSource, job: Job) -> Homologs:
+    """Returns the homologs under the source's filter in place of their own. Nothing is read or searched."""
+    assert homologs.all_rows is not None
+    outdated_notes = _coverage_notes(homologs.alignment, target)
+    found = replace(
+        homologs,
+        alignment=homologs.all_rows,
+        m_eff=0 if homologs.source.is_filtered else homologs.m_eff,
+        notes=tuple(note for note in homologs.notes if note not in outdated_notes),
+        title="",
+    )
+    inputs = homologs.fingerprint.inputs | filter_inputs(source) if source.gives_homologs else {}
+    return _filtered(found, target, source, inputs, job)
 
 
 class HomologFinder:
@@ -144,15 +180,7 @@ class HomologFinder:
         found = self._unfiltered(target, source, job)
         if target.is_complex:
             found = without_false_pairs(found, target)
-        alignment = replace(found.alignment, names=(target.id, *found.alignment.names[1:]))
-        alignment = alignment.filtered(source.min_coverage, source.min_identity)
-        homologs = replace(found, alignment=alignment, source=source, unfiltered_rows=found.alignment.rows)
-        if target.is_complex:
             notes = pairing_notes(found.alignment, target) if source.gives_homologs else ()
-            homologs = _with_chain_depths(replace(homologs, notes=found.notes + notes), target, job)
-        else:
-            m_eff_holds = found.m_eff and alignment.rows == found.alignment.rows
-            m_eff = found.m_eff if m_eff_holds else effective_rows(alignment, job)
-            homologs = replace(homologs, m_eff=m_eff, notes=found.notes + coverage_warnings(alignment))
-        is_complete = homologs.complete and not estimated.is_set()
-        return replace(homologs, complete=is_complete, fingerprint=alignment_fingerprint(homologs, inputs))
+            found = replace(found, notes=found.notes + notes)
+        found = replace(found, complete=found.complete and not estimated.is_set())
+        return _filtered(found, target, source, inputs, job)

@@ -13,6 +13,7 @@ from contactscope.model.target import MIN_LENGTH, parse_residues, runs
 from contactscope.pipeline.fingerprints import fold_inputs
 from contactscope.pipeline.freshness import (
     Reasons,
+    can_refilter,
     list_results,
     needs_aligning,
     out_of_date,
@@ -55,8 +56,9 @@ def with_choices(record: Record, request: Request) -> Record:
     target = request.target or record.target
     source = request.source or record.source or (None if request.as_it_is else AlignmentSource())
     if not target.has_same_residues(record.target):
-        domain = record.domain if len(target) == len(record.target) else ""
-        record = Record(target, source, structures=record.structures, native_name=record.native_name, domain=domain)
+        fresh = Record(target, source, structures=record.structures, native_name=record.native_name)
+        is_as_long = len(target) == len(record.target)
+        record = replace(fresh, domain=record.domain, tracks=record.tracks) if is_as_long else fresh
     elif (target, source) != (record.target, record.source):
         record = replace(record, target=target, source=source)
     return with_structures(record, request.structures)
@@ -152,4 +154,4 @@ def outlook(record: Record, request: Request) -> Outlook:
         prediction = record.predictions.get(name)
         if prediction and prediction.abridged and is_network(name):
             methods.append(name)
-    return Outlook(record.source if aligns else None, tuple(dict.fromkeys(methods)))
+    return Outlook(record.source if aligns and not can_refilter(record) else None, tuple(dict.fromkeys(methods)))

@@ -18,8 +18,8 @@ from contactscope.model.target import parse_residues
 from contactscope.pipeline import plan
 from contactscope.pipeline.complexes import interface_notes
 from contactscope.pipeline.fingerprints import fold_inputs, folding_fingerprint, prediction_fingerprint
-from contactscope.pipeline.freshness import needs_aligning, out_of_date, superseded
-from contactscope.pipeline.homologs import HomologFinder
+from contactscope.pipeline.freshness import can_refilter, needs_aligning, out_of_date, superseded
+from contactscope.pipeline.homologs import HomologFinder, refilter
 from contactscope.pipeline.oligomers import with_oligomer_candidates
 from contactscope.pipeline.request import FoldRequest, Request, Step
 from contactscope.runtime.errors import InputError, explain
@@ -44,7 +44,9 @@ def _merged_alignment(old: Homologs | None, new: Homologs) -> Homologs:
         return new
     fingerprint = replace(old.fingerprint, inputs=new.fingerprint.inputs, revisions=new.fingerprint.revisions)
     kept = old if old.rungs and not new.rungs else new
-    return replace(kept, source=new.source, complete=True, fingerprint=fingerprint)
+    return replace(
+        kept, source=new.source, unfiltered=new.unfiltered, complete=True, fingerprint=fingerprint, title=old.title
+    )
 
 
 def _with_fitting_native(record: Record) -> Record:
@@ -124,7 +126,11 @@ class _Run:
             if record.homologs.source != record.source:  # the same file, in another place
                 self._record = replace(record, homologs=replace(record.homologs, source=record.source))
             return False
-        found = self._finder.find(record.target, record.source, self._job.stage(ALIGNMENT, self._request.time_limit))
+        job = self._job.stage(ALIGNMENT, self._request.time_limit)
+        if record.homologs and can_refilter(record):
+            found = refilter(record.homologs, record.target, record.source, job)
+        else:
+            found = self._finder.find(record.target, record.source, job)
         homologs = replace(found, fingerprint=replace(found.fingerprint, time_limit=self._request.time_limit))
         is_same = record.homologs and record.homologs.fingerprint.digest == homologs.fingerprint.digest
         self._record = replace(

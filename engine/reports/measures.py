@@ -1,5 +1,6 @@
 """The measures that the reports are made of, under the names that a front end needs to show them."""
 
+from contactscope.evaluation.assemblies import partners_of
 from contactscope.evaluation.contacts import Evaluator
 from contactscope.evaluation.models import ModelScores
 from contactscope.evaluation.support import ABSENT, CANNOT_TELL, SUSPECT, Support
@@ -13,4 +14,5 @@ __all__ = [
     "ModelScores",
     "Support",
     "oligomer_candidates",
+    "partners_of",
 ]

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from http import HTTPStatus
 from http.client import HTTPException, HTTPResponse
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import truststore
@@ -20,10 +21,15 @@ NETWORK_ERRORS = (OSError, HTTPException)
 _TIMEOUT_SECONDS = 20
 _NETWORK_READ_BYTES = 1 << 18
 _DISK_READ_BYTES = 1 << 22
+_MOST_BYTES = 1500e6  # of an answer that is held in memory
 
 
 class Interrupted(ResourceError):
     """A download has stopped short. The message is the cause alone."""
+
+
+class NotFound(InputError):
+    """The server has nothing at an address. The message is the cause alone."""
 
 
 def request(
@@ -88,3 +94,22 @@ def file_digest(file: Path, algorithm: str, job: Job) -> str:
             digest.update(block)
             job.progress(content.tell() / size)
     return digest.hexdigest()
+
+
+def get(url: str, job: Job) -> bytes:
+    """Returns what is at the address. Raises `NotFound`, or `Interrupted` for any other failure."""
+    content = bytearray()
+    try:
+        with request(url) as response:
+            size = response.length or 0
+            while block := response.read1(_NETWORK_READ_BYTES):
+                content += block
+                job.progress(len(content) / size if size else 0)
+                if len(content) > _MOST_BYTES:
+                    raise Interrupted(f"the answer is over {_MOST_BYTES / 1e6:,.0f} MB")
+    except NETWORK_ERRORS as error:
+        is_unknown = isinstance(error, HTTPError) and error.code in (HTTPStatus.NOT_FOUND, HTTPStatus.BAD_REQUEST)
+        raise (NotFound if is_unknown else Interrupted)(cause_of(error)) from error
+    if len(content) < size:
+        raise Interrupted("the server sent too little")
+    return bytes(content)

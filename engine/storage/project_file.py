@@ -52,6 +52,7 @@ def _encode_view(view: View) -> Document:
             "top": display.top,
             "threshold": display.threshold,
             "region": viewpoint.map_region,
+            "hidden_tracks": display.hidden_tracks,
         },
         "structure": {
             "model": display.model,
@@ -61,6 +62,9 @@ def _encode_view(view: View) -> Document:
             "superposed": display.superposed,
             "rotation": viewpoint.rotation,
             "zoom": viewpoint.zoom,
+            "pan": viewpoint.pan,
+            "shows_ligands": display.shows_ligands,
+            "shows_partners": display.shows_partners,
         },
         "selection": {"pairs": view.selected_pairs, "residues": view.selected_residues},
     }
@@ -82,8 +86,17 @@ def _decode_view(entry: Document) -> View:
         colouring=structure["colouring"],
         shows_native=structure["shows_native"],
         superposed=tuple(structure.get("superposed", ())),
+        shows_ligands=structure.get("shows_ligands", True),
+        shows_partners=structure.get("shows_partners", True),
+        hidden_tracks=tuple(contact_map.get("hidden_tracks", ())),
     )
-    viewpoint = Viewpoint(entry["tab"], tuple(contact_map["region"]), tuple(structure["rotation"]), structure["zoom"])
+    viewpoint = Viewpoint(
+        tab=entry["tab"],
+        map_region=tuple(contact_map["region"]),
+        rotation=tuple(structure["rotation"]),
+        zoom=structure["zoom"],
+        pan=tuple(structure.get("pan", Viewpoint.pan)),
+    )
     pairs = tuple((i, j) for i, j in selection["pairs"])
     return View(entry["protein"], display, viewpoint, pairs, tuple(selection["residues"]))
 

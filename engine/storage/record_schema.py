@@ -1,15 +1,19 @@
 """How a record is stored, in format 2. A project and a result folder hold the same JSON document for it."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterator
 from typing import Any
+
+import numpy as np
 
 from contactscope.formats import result_schema
 from contactscope.formats.archive import Arrays, Document
 from contactscope.formats.result_schema import Stored
 from contactscope.model.fingerprint import ALIGNMENT, FOLDING
 from contactscope.model.record import Record, Result
-from contactscope.model.structure import Chain, Placement, Role, Structure
+from contactscope.model.structure import Chain, Ligand, Placement, Role, Structure
 from contactscope.model.target import Target, TargetChain
+from contactscope.model.track import Track
 
 FORMAT_VERSION = 2
 
@@ -30,6 +34,8 @@ def encode_structure(structure: Structure) -> Stored:
             arrays[f"side_chains{index}"] = chain.side_chains
     if structure.aligned_error is not None:
         arrays["aligned_error"] = structure.aligned_error
+    if structure.ligands:
+        arrays["ligand_atoms"] = np.concatenate([ligand.points for ligand in structure.ligands])
     chains = [
         {
             "id": chain.id,
@@ -47,8 +53,26 @@ def encode_structure(structure: Structure) -> Stored:
         "mapped_chains": structure.mapped_chains,
         "assemblies": structure.assemblies,
         "folded_here": structure.is_folded_here,
+        "ligands": [{"name": ligand.name, "elements": " ".join(ligand.elements)} for ligand in structure.ligands],
     }
     return Stored(entry, arrays)
+
+
+def _decode_ligands(stored: Stored) -> Iterator[Ligand]:
+    start = 0
+    for entry in stored.entry.get("ligands", ()):
+        elements = tuple(entry["elements"].split())
+        yield Ligand(entry["name"], elements, stored.arrays["ligand_atoms"][start : start + len(elements)])
+        start += len(elements)
+
+
+def _encode_track(track: Track) -> Document:
+    values = [None if math.isnan(value) else value for value in track.values.tolist()]
+    return {"name": track.name, "values": values, "classes": track.classes}
+
+
+def _decode_track(entry: Document) -> Track:
+    return Track(entry["name"], np.array(entry["values"], float), tuple(entry["classes"]))
 
 
 def _decode_structure(stored: Stored) -> Structure:
@@ -67,14 +91,20 @@ def _decode_structure(stored: Stored) -> Structure:
         )
         for index, chain in enumerate(entry["chains"])
     ]
-    role, mapped_chains = Role(entry["role"]), tuple(entry["mapped_chains"])
     assemblies = tuple(
         tuple(Placement(file_id, tuple(operator)) for file_id, operator in assembly)
         for assembly in entry.get("assemblies", ())
     )
-    aligned_error = arrays.get("aligned_error")
-    is_folded_here = entry.get("folded_here", False)
-    return Structure(entry["name"], tuple(chains), role, mapped_chains, aligned_error, assemblies, is_folded_here)
+    return Structure(
+        name=entry["name"],
+        chains=tuple(chains),
+        role=Role(entry["role"]),
+        mapped_chains=tuple(entry["mapped_chains"]),
+        aligned_error=arrays.get("aligned_error"),
+        assemblies=assemblies,
+        is_folded_here=entry.get("folded_here", False),
+        ligands=tuple(_decode_ligands(stored)),
+    )
 
 
 def encode_target(target: Target) -> Document:
@@ -118,6 +148,7 @@ def encode_record(record: Record, store: StoreArrays) -> Document:
         "domain": record.domain,
         "failures": record.failures,
         "seconds": record.seconds,
+        "tracks": [_encode_track(track) for track in record.tracks],
     }
 
 
@@ -142,4 +173,5 @@ def decode_record(document: Document, fetch: FetchArrays) -> Record:
         domain=document["domain"],
         failures=dict(document["failures"]),
         seconds=dict(document["seconds"]),
+        tracks=tuple(map(_decode_track, document.get("tracks", ()))),
     )

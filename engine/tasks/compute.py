@@ -61,6 +61,7 @@ def align(
     include_weak_hits: bool = False,
     min_coverage: float | None = None,
     min_identity: float | None = None,
+    max_rows: int | None = None,
     time_limit: float = DEFAULT_TIME_LIMIT,
     overwrite: bool = False,
     job: Job | None = None,
@@ -68,7 +69,8 @@ def align(
     """Returns the protein with its `homologs`, from one source; by default, the one that it came with.
 
     `alignment` is a file, a folder of them, or a file for each chain. `database` is a FASTA file, or a listed
-    database's name. `server=True` SENDS THE SEQUENCE to ColabFold's server. The two filters are in percent.
+    database's name. `server=True` SENDS THE SEQUENCE to ColabFold's server. The two bounds are in percent.
+    `max_rows` keeps a random sample of the rows that pass them.
 
     >>> protein = cs.align(cs.read("trypsin.fasta"), database="database.fasta.gz")
     >>> protein.homologs.alignment.codes.shape
@@ -85,11 +87,12 @@ def align(
         include_weak_hits=include_weak_hits,
         min_coverage=min_coverage,
         min_identity=min_identity,
+        max_rows=max_rows,
     )
     if choice.source.gives_homologs:
         source = SourceMatcher(choice.source).source_of(protein)
     elif protein.source and protein.source.gives_homologs:
-        source = refiltered(protein.source, choice, protein.target.id)
+        source = refiltered(protein, protein.source, choice)
     else:
         raise nowhere_to_search()
     with shown(job, protein.target.id) as job:

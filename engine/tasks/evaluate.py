@@ -21,7 +21,7 @@ from contactscope.reports.scores import score, score_own_models
 from contactscope.runtime.errors import InputError, require_one_of
 from contactscope.runtime.job import Job
 from contactscope.tasks.matching import Matcher
-from contactscope.tasks.paths import AnyPath, as_path
+from contactscope.tasks.paths import AnyPath, as_path, input_path
 from contactscope.tasks.predictions import refuse_stored_choices
 from contactscope.tasks.progress import shown
 from contactscope.tasks.read import stored_record
@@ -39,7 +39,7 @@ def _domain_diversity(path: Path, sequence: str, evaluator: Evaluator, job: Job)
 
 def _matcher(native: AnyPath | None, record: Record | None, chain: str | None, job: Job) -> Matcher:
     if native is not None:
-        return Matcher(first_structure(as_path(native), job), chain, job)
+        return Matcher(first_structure(input_path(native, job), job), chain, job)
     if record is None or record.native is None:
         raise InputError("There is no structure to judge by.", "Give {native}.")
     return Matcher(record.native, chain, job)
@@ -72,8 +72,9 @@ def evaluate(
     require_one_of("rounding", rounding, ROUNDINGS)
     sequence_file = as_path(sequence) if sequence else None
     with shown(job) as job:
-        if not isinstance(prediction, Record) and is_stored(as_path(prediction)):
-            prediction = stored_record(as_path(prediction), job, protein, sequence_file)
+        if not isinstance(prediction, Record):
+            path = input_path(prediction, job)
+            prediction = stored_record(path, job, protein, sequence_file) if is_stored(path) else path
         record = prediction if isinstance(prediction, Record) else None
         matcher = _matcher(native, record, chain, job)
         if isinstance(prediction, Record):

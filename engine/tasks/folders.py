@@ -93,7 +93,7 @@ def _with_folder_source(request: Request, record: Record, choice: SourceChoice) 
         return request
     if not record.homologs or (record.homologs.source.server and record.homologs.fingerprint.digest == UNKNOWN):
         return request
-    return replace(request, source=refiltered(record.homologs.source, choice, record.target.id))
+    return replace(request, source=refiltered(record, record.homologs.source, choice))
 
 
 def run_in_folder(request: Request, folder: ResultFolder, order: Order, batch: Batch, job: Job) -> list[Exception]:

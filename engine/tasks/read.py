@@ -23,7 +23,7 @@ from contactscope.runtime.errors import InputError
 from contactscope.runtime.files import stem_of
 from contactscope.runtime.job import Job
 from contactscope.storage.opening import open_stored
-from contactscope.tasks.paths import AnyPath, as_path, as_paths
+from contactscope.tasks.paths import AnyPath, as_path, input_path
 from contactscope.tasks.progress import shown
 
 __all__ = ["BadRecord", "Entry", "Kind", "distinct_chains", "kind_of", "open_structure"]
@@ -175,6 +175,7 @@ def read(
 ) -> Record:
     """Returns the protein in a file or folder: sequences, an alignment, a structure, contacts, or saved results.
 
+    A zip is read as a folder. An id such as "P00760", "1F0T" or "AF-P00760-F1" is fetched, if no file has that name.
     `chain` chooses within a structure, and "A:B" makes a complex. `protein` chooses among several by its id. `name`
     renames it. For a contact file, `sequence` is a file with the protein, and `reading` settles how it is read.
 
@@ -185,7 +186,7 @@ def read(
     """
     with shown(job) as job:
         entries = open_files(
-            [as_path(path)],
+            [input_path(path, job)],
             job,
             chains=chain_names(chain),
             protein=protein,
@@ -204,7 +205,7 @@ def read_all(*paths: AnyPath, chain: str | None = None, job: Job | None = None) 
     ['trypsin', '1F0T_A']
     """
     with shown(job) as job:
-        entries = open_files(as_paths(paths), job, chains=chain_names(chain))
+        entries = open_files([input_path(path, job) for path in paths], job, chains=chain_names(chain))
         records = [entry for entry in entries if isinstance(entry, Record)]
         problems = [entry.problem for entry in entries if isinstance(entry, BadRecord)]
         if not records:

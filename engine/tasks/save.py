@@ -50,6 +50,7 @@ def _merged(stored: Record, record: Record) -> tuple[Record, list[str]]:
         structures=structures,
         native_name=native_name,
         seconds=kept.seconds | record.seconds,
+        tracks=record.tracks or stored.tracks,
     )
     orphans = [name for name in superseded(merged) if name not in own]
     return merged.without(orphans), displaced + orphans

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 from contactscope.inputs.alignment_folder import AlignmentFolder
 from contactscope.inputs.entries import absolute
+from contactscope.model.alignment import MAX_ROWS
 from contactscope.model.homologs import COLABFOLD_SERVER, LADDER_NAMES, AlignmentSource
 from contactscope.model.record import Record
 from contactscope.model.target import Target
+from contactscope.pipeline.freshness import can_refilter
 from contactscope.runtime.errors import InputError, require_one_of, require_within
 from contactscope.runtime.job import Job
 from contactscope.runtime.pipes import is_pipe, rereadable
@@ -25,7 +27,7 @@ class SourceChoice(NamedTuple):
 
     source: AlignmentSource
     row_filter: dict[str, Any]
-    """Those of `min_coverage` and `min_identity` that they gave. They also apply to a source that is kept."""
+    """Those of `min_coverage`, `min_identity` and `max_rows` that they gave. They also apply to a kept source."""
 
 
 def nowhere_to_search() -> InputError:
@@ -54,6 +56,7 @@ def choose_source(
     include_weak_hits: bool = False,
     min_coverage: float | None = None,
     min_identity: float | None = None,
+    max_rows: int | None = None,
 ) -> SourceChoice:
     """Returns the choice, checked. The filters are in percent. Paths become absolute, for a folder to keep."""
     require_one_of("ladder", ladder, LADDER_NAMES)
@@ -72,6 +75,9 @@ def choose_source(
         if percent is not None:
             require_within(name, percent, 0, 100)
             row_filter[name] = percent / 100
+    if max_rows is not None:
+        require_within("max_rows", max_rows, 0, MAX_ROWS)
+        row_filter["max_rows"] = int(max_rows)
     source = AlignmentSource(
         database=absolute(_database_file(database)),
         hhblits_database=absolute(locate(hhblits_database)),
@@ -112,10 +118,12 @@ def alignments_in_folder(targets: Sequence[Target], path: Path, job: Job) -> dic
     return found
 
 
-def refiltered(kept: AlignmentSource, choice: SourceChoice, protein: str) -> AlignmentSource:
+def refiltered(record: Record, kept: AlignmentSource, choice: SourceChoice) -> AlignmentSource:
     """Returns a source that was used before, with the chosen filter. That alone never sends a sequence to a server."""
     own = replace(kept, hhblits=choice.source.hhblits)
     source = replace(own, **choice.row_filter)
-    if source.server and source != own:
-        raise InputError(f"The alignment of {protein} came from a server.", "To filter it anew, add {server:True}.")
+    if source.server and source != own and not can_refilter(replace(record, source=source)):
+        raise InputError(
+            f"The alignment of {record.target.id} came from a server.", "To filter it anew, add {server:True}."
+        )
     return source

@@ -11,7 +11,7 @@ from contactscope.reports.validation import Validation, can_validate, ranks_of
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
 from contactscope.tasks.compute import require_protein
-from contactscope.tasks.paths import AnyPath, as_paths
+from contactscope.tasks.paths import AnyPath, input_path
 from contactscope.tasks.predictions import chosen_predictions
 from contactscope.tasks.progress import shown
 
@@ -47,7 +47,8 @@ def validate(
         predictions = chosen_predictions(protein, [method] if method else [], job, needs_distances=True)
         if not predictions or not can_validate(predictions[0]):
             raise InputError(f"A check needs predicted distances. Predict {protein.target.id} with fusion first.")
-        checked = list(read_structures(as_paths(structures), job)) if structures else protein.structures
+        paths = [input_path(structure, job) for structure in structures]
+        checked = list(read_structures(paths, job)) if paths else protein.structures
         if not checked:
             raise InputError(f"{protein.target.id} has no structure to check. Give a PDB or mmCIF file.")
         (chains,) = chains_by_protein([protein], checked, chain)

@@ -191,7 +191,8 @@ def _server_and_boltz(folder: Path) -> Iterator[PredictionJob]:
 
 
 def _alphafold_database(folder: Path) -> Iterator[PredictionJob]:
-    for job, (match, *_) in _ranked(_matches(folder, rf"(?P<job>AF-.+)-model_v(?P<rank>\d+){_STRUCTURE}")).items():
+    """Of several versions of an entry, the newest is taken."""
+    for job, (*_, match) in _ranked(_matches(folder, rf"(?P<job>AF-.+)-model_v(?P<rank>\d+){_STRUCTURE}")).items():
         errors = _existing(folder / f"{job}-predicted_aligned_error_v{match['rank']}.json")
         alignments = _existing(folder / f"{job}-msa_v{match['rank']}.a3m")
         yield PredictionJob(job, [ModelFiles(folder / match[0], errors)], list(alignments))

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from contactscope.formats.structures.ligands import ligands_of
 from contactscope.formats.structures.molecules import protein_molecules
 from contactscope.formats.structures.syntax import Parsed, StructureFile
 from contactscope.model.geometry import CA
@@ -35,9 +36,10 @@ def structure_from(parsed: Parsed, path: Path) -> Structure:
         raise InputError(f"{path} has no protein atoms. Give a structure in PDB or mmCIF format.")
     if parsed.is_folded_here:
         return Structure(name, chains, Role.PREDICTED, is_folded_here=True)
+    ligands = ligands_of(parsed, chains)
     if parsed.is_predicted:
-        return Structure(name, tuple(map(_in_percent, chains)), Role.PREDICTED)
-    return Structure(name, chains, assemblies=parsed.assemblies)
+        return Structure(name, tuple(map(_in_percent, chains)), Role.PREDICTED, ligands=ligands)
+    return Structure(name, chains, assemblies=parsed.assemblies, ligands=ligands)
 
 
 class Member(NamedTuple):
@@ -70,7 +72,8 @@ def _as_one_assembly(members: Sequence[Member]) -> Member:
     for chain in (chain for member in members for chain in member.structure.chains):
         seen[chain.id] += 1
         chains.append(chain if seen[chain.id] == 1 else replace(chain, id=f"{chain.id}*{seen[chain.id]}"))
-    structure = replace(members[0].structure, chains=tuple(chains), assemblies=())
+    ligands = tuple(ligand for member in members for ligand in member.structure.ligands)
+    structure = replace(members[0].structure, chains=tuple(chains), assemblies=(), ligands=ligands)
     return Member(structure, tuple(model for member in members for model in member.models))
 
 

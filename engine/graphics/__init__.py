@@ -1,0 +1,1 @@
+"""Molecules as meshes, and meshes as pixels, with no GPU."""

@@ -1,0 +1,93 @@
+"""A protein's parts, as the project lists them: its results, its structures and its tracks."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from enum import StrEnum
+from pathlib import Path
+from typing import NamedTuple
+
+from contactscope.formats.track_table import read_tracks
+from contactscope.inputs.records import with_changed_structure, with_id
+from contactscope.model.fingerprint import ALIGNMENT, FOLDING
+from contactscope.model.homologs import AlignmentSource
+from contactscope.model.names import UniqueNames
+from contactscope.model.record import Record
+from contactscope.runtime.errors import InputError
+from contactscope.runtime.job import Job
+
+_USUAL_TITLES = {ALIGNMENT: "Alignment", FOLDING: "Models"}
+
+
+class Sort(StrEnum):
+    """What a part is. Names are unique within each."""
+
+    RESULT = "result"
+    STRUCTURE = "structure"
+    TRACK = "track"
+
+
+class Part(NamedTuple):
+    """One thing that can be renamed or deleted."""
+
+    sort: Sort
+    name: str
+
+
+def parts_of(record: Record) -> list[Part]:
+    """Returns the alignment, the predictions, the models, the structures and the tracks, in that order."""
+    return [
+        *(Part(Sort.RESULT, name) for name in record.results),
+        *(Part(Sort.STRUCTURE, structure.name) for structure in record.structures),
+        *(Part(Sort.TRACK, track.name) for track in record.tracks),
+    ]
+
+
+def title_of(record: Record, part: Part) -> str:
+    """Returns what the user knows the part by."""
+    if part.sort == Sort.RESULT:
+        return record.results[part.name].title or _USUAL_TITLES.get(part.name, part.name)
+    return part.name
+
+
+def with_part_renamed(record: Record, part: Part, title: str) -> Record:
+    """Returns the record with the part under this title. Its results stay up to date."""
+    title = " ".join(title.split())
+    others = [title_of(record, other) for other in parts_of(record) if other.sort == part.sort and other != part]
+    if not title or title in others:
+        raise InputError(f"Each {part.sort} needs a name of its own. Type another.")
+    if part.sort == Sort.RESULT:
+        return record.with_title(part.name, title)
+    if part.sort == Sort.STRUCTURE:
+        old = next(structure for structure in record.structures if structure.name == part.name)
+        return with_changed_structure(record, old, replace(old, name=title))
+    tracks = (replace(track, name=title) if track.name == part.name else track for track in record.tracks)
+    return replace(record, tracks=tuple(tracks))
+
+
+def without_parts(record: Record, parts: Iterable[Part]) -> Record:
+    """Returns the record without these parts. What was made from them stays. An alignment takes its source along."""
+    parts = set(parts)
+    for structure in record.structures:
+        if Part(Sort.STRUCTURE, structure.name) in parts:
+            record = with_changed_structure(record, structure, None)
+    if Part(Sort.RESULT, ALIGNMENT) in parts:
+        record = replace(record, source=AlignmentSource())
+    tracks = tuple(track for track in record.tracks if Part(Sort.TRACK, track.name) not in parts)
+    return replace(record, tracks=tracks).without([part.name for part in parts if part.sort == Sort.RESULT])
+
+
+def with_tracks_from(record: Record, path: Path, job: Job) -> Record:
+    """Returns the record with the tracks in a table, under names that it does not have yet."""
+    names = UniqueNames(track.name for track in record.tracks)
+    added = (replace(track, name=names.make(track.name)) for track in read_tracks(path, record.target, job))
+    return replace(record, tracks=(*record.tracks, *added))
+
+
+def with_free_ids(records: Sequence[Record], taken: Iterable[str]) -> list[Record]:
+    """Returns the records under ids that are neither taken nor each other's."""
+    ids = UniqueNames(taken)
+    unique = []
+    for record in records:
+        free = ids.make(record.target.id)
+        unique.append(record if free == record.target.id else with_id(record, free))
+    return unique
