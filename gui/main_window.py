@@ -4,18 +4,22 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QStackedWidget, QTabWidget, QWidget
 
 from contactscope.gui.commands.additions import Additions
 from contactscope.gui.commands.comparisons import Comparisons
 from contactscope.gui.commands.documents import Documents
+from contactscope.gui.commands.edits import Edits, Item
 from contactscope.gui.commands.exports import Exports
 from contactscope.gui.commands.runs import Runs
 from contactscope.gui.commands.sources import Sources
 from contactscope.gui.commands.structures import Structures
 from contactscope.gui.menus import Commands, Menus, Views
+from contactscope.gui.panel.project_panel import ProjectPanel
+from contactscope.gui.panel.project_tree import ProjectTree
 from contactscope.gui.panel.run_panel import RunPanel
 from contactscope.gui.state import preferences
+from contactscope.gui.state.background import Background
 from contactscope.gui.state.runner import Runner
 from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.views.alignment.view import AlignmentView
@@ -26,13 +30,18 @@ from contactscope.gui.views.figures.figure import Figure
 from contactscope.gui.views.log_panel import LogPanel
 from contactscope.gui.views.map.contact_map import ContactMapView
 from contactscope.gui.views.search import ResidueSearch
+from contactscope.gui.views.sequence import SequenceStrip
 from contactscope.gui.views.structure.view import StructureView
 from contactscope.gui.views.tables.contacts import ContactTable
 from contactscope.gui.views.tables.evaluation import EvaluationView
 from contactscope.gui.views.tables.proteins import ProteinsView
 from contactscope.gui.views.tables.structures import StructureList
+from contactscope.gui.views.tracks import track_key
 from contactscope.gui.views.welcome import Welcome
 from contactscope.gui.widgets import column, splitter
+from contactscope.model.fingerprint import ALIGNMENT, FOLDING
+from contactscope.reports.analysis import key_of
+from contactscope.tasks.parts import Sort
 
 
 class MainWindow(QMainWindow):
@@ -49,12 +58,13 @@ class MainWindow(QMainWindow):
         self.documents = Documents(self, workspace, self.runner, self.additions, self.sources)
         self.runs = Runs(self, workspace, self.runner)
         self.comparisons = Comparisons(self, workspace)
+        self.edits = Edits(self, workspace, self.runner, self.structures)
 
         self.welcome = Welcome(self.documents, self.comparisons)
         self.panel = RunPanel(workspace, self.runner, self.sources, self.additions, self.runs)
-        self.map = ContactMapView(workspace, self.additions.choose_domain)
+        self.map = ContactMapView(workspace, self.additions)
         self.evaluation = EvaluationView(workspace)
-        self.alignment = AlignmentView(workspace)
+        self.alignment = AlignmentView(workspace, self.sources)
         self.chords = ChordView(workspace)
         self.structure = StructureView(workspace)
         self.table = ContactTable(workspace)
@@ -62,6 +72,9 @@ class MainWindow(QMainWindow):
         self.structure_list = StructureList(workspace, self.structures)
         self.comparison = ComparisonView(workspace, self.comparisons)
         self.search = ResidueSearch(workspace)
+        self.sequence = SequenceStrip(workspace)
+        self.tree = ProjectTree(workspace, self.runner)
+        self.project_panel = ProjectPanel(self.tree)
         pairs = QWidget()
         pairs.setLayout(column(self.search, self.table))
         self.tabs = QTabWidget(documentMode=True)
@@ -70,13 +83,19 @@ class MainWindow(QMainWindow):
         tabs |= {"Compare": self.comparison}
         for title, view in tabs.items():
             self.tabs.addTab(view, title)
-        side = splitter(Qt.Orientation.Vertical, {self.structure: 430, pairs: 270})
-        side.setContentsMargins(0, 6, 6, 6)
-        main = splitter(Qt.Orientation.Horizontal, {self.panel: 290, self.tabs: 660, side: 390})
-        for place, stretch in enumerate((0, 3, 2)):
-            main.setStretchFactor(place, stretch)
-        self._splitters = {"side": side, "main": main}
-        self._usual_widths = main.saveState()
+        down, across = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
+        left = splitter(down, {self.project_panel: 190, self.panel: 510})
+        side = splitter(down, {self.structure: 430, pairs: 240})
+        views_beside = splitter(across, {self.tabs: 650, side: 400})
+        work = splitter(down, {views_beside: 660, self.sequence: self.sequence.usual_height})
+        work.setContentsMargins(0, 6, 6, 0)
+        main = splitter(across, {left: 280, work: 1060})
+        for divider, stretches in ((main, (0, 1)), (work, (1, 0)), (views_beside, (3, 2))):
+            for place, stretch in enumerate(stretches):
+                divider.setStretchFactor(place, stretch)
+        self._splitters = {"left": left, "right": side, "views": views_beside, "work": work, "columns": main}
+        self._usual_sizes: dict[QSplitter, QByteArray] = {}
+        self._filling: QWidget | None = None
         self._pages = QStackedWidget()
         self._pages.addWidget(self.welcome)
         self._pages.addWidget(main)
@@ -91,7 +110,14 @@ class MainWindow(QMainWindow):
         self.statusBar()
 
         commands = Commands(
-            self.documents, self.sources, self.additions, self.structures, self.runs, self.exports, self.comparisons
+            self.documents,
+            self.sources,
+            self.additions,
+            self.structures,
+            self.runs,
+            self.exports,
+            self.comparisons,
+            self.edits,
         )
         views = Views(
             self.panel,
@@ -101,9 +127,14 @@ class MainWindow(QMainWindow):
             self.structure_list,
             self.search,
             self.log_dock,
+            self.tree,
+            self.structure,
+            self.table.table,
             self.visible_figures,
         )
         self.menus = Menus(self, workspace, self.runner, commands, views)
+        self.project_panel.offer(self.menus.actions)
+        self.tree.chosen.connect(self._show_item)
         self.tabs.currentChanged.connect(lambda tab: workspace.look_at(tab=tab))
         workspace.replaced.connect(lambda: self.tabs.setCurrentIndex(workspace.viewpoint.tab))
         workspace.compared.connect(lambda: self.tabs.setCurrentWidget(self.comparison))
@@ -114,8 +145,15 @@ class MainWindow(QMainWindow):
             workspace.saved,
             workspace.record_changed,
             workspace.settings_changed,
+            workspace.display_changed,
+            self.runner.changed,
+            self.tabs.currentChanged,
+            self.structure.maximised,
+            self.structure.drawn,
+            self.tree.itemSelectionChanged,
         )
-        for signal in (*changes, workspace.display_changed, self.runner.changed, self.tabs.currentChanged):
+        workspace.history.indexChanged.connect(self._refresh)
+        for signal in changes:
             signal.connect(self._refresh)
         self._restore_layout()
         self._refresh()
@@ -129,20 +167,46 @@ class MainWindow(QMainWindow):
         if current is self.comparison:
             views: list[View] = [self.comparison]
         else:
-            views = [view for view in (current, self.structure) if isinstance(view, View) and self.workspace.record]
+            views = [view for view in (current, self.structure) if isinstance(view, View) and view.isVisible()]
         return {name: figure for view in views if not view.missing() for name, figure in view.figures.items()}
 
-    def _give_tabs_all_room(self, is_wanted: bool) -> None:
-        """Hides the panels on both sides, or brings them back as wide as they were."""
-        main = self._splitters["main"]
-        if is_wanted == self.panel.isHidden():
+    def _show_item(self, item: Item) -> None:
+        """Shows a protein, and brings the chosen part of it into view."""
+        workspace = self.workspace
+        if item.protein != workspace.index:
+            workspace.show_record(item.protein)
+        if item.part is None:
             return
-        if is_wanted:
-            self._usual_widths = main.saveState()
-        for part in (self.panel, self._splitters["side"]):
-            part.setHidden(is_wanted)
-        if not is_wanted:
-            main.restoreState(self._usual_widths)
+        sort, name = item.part
+        if sort == Sort.STRUCTURE:
+            structures = workspace.records[item.protein].structures
+            self.additions.show_in_3d(next(key_of(structure) for structure in structures if structure.name == name))
+        elif sort == Sort.TRACK:
+            workspace.show(colouring=track_key(name))
+        elif name == ALIGNMENT:
+            self.tabs.setCurrentWidget(self.alignment)
+        elif name == FOLDING:
+            workspace.show(model=0)
+        else:
+            workspace.show(upper=name)
+            if self.tabs.currentWidget() is self.alignment:
+                self.tabs.setCurrentWidget(self.map)
+
+    def _fill_window_with(self, part: QWidget | None) -> None:
+        """Hides all else; or with None, brings everything back as large as it was."""
+        if part is self._filling:
+            return
+        if self._filling is None:
+            self._usual_sizes = {divider: divider.saveState() for divider in self._splitters.values()}
+        self._filling = part
+        for divider, sizes in self._usual_sizes.items():
+            for child in map(divider.widget, range(divider.count())):
+                assert child is not None
+                child.setHidden(part is not None and not child.isAncestorOf(part))
+            if part is None:
+                divider.restoreState(sizes)
+        if part is self.structure:
+            self.structure.molecule.setFocus()
 
     def _arrange(self) -> None:
         """The Compare tab has the whole window, and is the only one while there is no protein."""
@@ -151,7 +215,12 @@ class MainWindow(QMainWindow):
             self.tabs.setCurrentWidget(self.comparison)
         for tab in range(self.tabs.indexOf(self.comparison)):
             self.tabs.setTabEnabled(tab, bool(workspace.record) or not workspace.comparison)
-        self._give_tabs_all_room(self.tabs.currentWidget() is self.comparison)
+        is_comparing = self.tabs.currentWidget() is self.comparison
+        if is_comparing or not workspace.structure:
+            self.structure.maximise.setChecked(False)
+        self._fill_window_with(
+            self.tabs if is_comparing else self.structure if self.structure.maximise.isChecked() else None
+        )
         self._pages.setCurrentIndex(int(workspace.is_open))
 
     def _refresh(self) -> None:
@@ -193,6 +262,11 @@ class MainWindow(QMainWindow):
                 store.setValue(name, divider.saveState())
         preferences.remember_settings(self.workspace.own_settings)
         self.log.detach()
+        self.workspace.history.indexChanged.disconnect(
+            self._refresh
+        )  # it is emitted once more as the stack is destroyed
+        for work in self.findChildren(Background):
+            work.stop()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if any(url.isLocalFile() for url in event.mimeData().urls()):

@@ -1,6 +1,6 @@
 """Small helpers for building widgets. Labels are always plain text, since they may show a user's words."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from html import escape
 
 from PySide6.QtCore import QSignalBlocker, Qt
@@ -9,15 +9,11 @@ from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
     QHBoxLayout,
-    QHeaderView,
     QLabel,
     QLayout,
     QMenu,
     QPushButton,
     QSplitter,
-    QTableView,
-    QTableWidget,
-    QTableWidgetItem,
     QVBoxLayout,
     QWidget,
 )
@@ -75,6 +71,11 @@ def as_tip(text: str) -> str:
     return f"<qt>{escape(text)}</qt>"
 
 
+def as_title(text: str) -> str:
+    """Returns the title of a button or a menu entry that shows the text literally, even with an ampersand."""
+    return text.replace("&", "&&")
+
+
 def allow(control: QWidget | QAction, why_not: str) -> None:
     """Enables the control if `why_not` is empty; otherwise disables it, with the reason as its tooltip."""
     if control.property(_USUAL_TIP) is None:
@@ -114,18 +115,6 @@ def splitter(orientation: Qt.Orientation, sizes: dict[QWidget, int]) -> QSplitte
     return parts
 
 
-def style_table(table: QTableView) -> None:
-    """Makes a table compact, striped and read-only, with selection by rows."""
-    table.verticalHeader().hide()
-    table.verticalHeader().setDefaultSectionSize(table.fontMetrics().height() + 6)
-    table.setShowGrid(False)
-    table.setWordWrap(False)
-    table.setAlternatingRowColors(True)
-    table.horizontalHeader().setHighlightSections(False)
-    table.setEditTriggers(QTableView.EditTrigger.NoEditTriggers)
-    table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
-
-
 class TickMenu(QMenu):
     """A menu that stays open while the user ticks its entries."""
 
@@ -135,31 +124,18 @@ class TickMenu(QMenu):
         else:
             super().mouseReleaseEvent(event)
 
+    def add_tick(self, title: str, is_ticked: bool, changed: Callable[[bool], object]) -> QAction:
+        """Adds an entry, and returns it. `changed` is told whether the user has ticked it."""
+        action = self.addAction(as_title(title))
+        action.setCheckable(True)
+        action.setChecked(is_ticked)
+        action.triggered.connect(lambda: changed(action.isChecked()))
+        return action
 
-class TextTable(QTableWidget):
-    """A short, read-only table."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        style_table(self)
-
-    def show_rows(self, header: Sequence[str], rows: Sequence[Sequence[str]], left_aligned: bool = False) -> None:
-        """Replaces the table's content. All columns but the first are centred, unless `left_aligned`."""
-        self.clear()
-        self.setColumnCount(len(header))
-        self.setRowCount(len(rows))
-        self.setHorizontalHeaderLabels(list(header))
-        for row_number, cells in enumerate(rows):
-            for column_number, text in enumerate(cells):
-                item = QTableWidgetItem(text)
-                item.setToolTip(as_tip(text))
-                if column_number > 0 and not left_aligned:
-                    item.setTextAlignment(Qt.AlignmentFlag.AlignCenter)
-                self.setItem(row_number, column_number, item)
-        self.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
-        self.horizontalHeader().setStretchLastSection(True)
-
-    def fit_height(self, most_rows: int) -> None:
-        """Fixes the table's height to show all its rows, up to `most_rows`."""
-        rows_height = min(self.rowCount(), most_rows) * self.verticalHeader().defaultSectionSize()
-        self.setFixedHeight(self.horizontalHeader().sizeHint().height() + rows_height + 4)
+def menu_button(text: str, menu: QMenu, tip: str = "") -> QPushButton:
+    """Returns a button that opens the menu, and is no wider than its text needs."""
+    widget = QPushButton(text, toolTip=tip)
+    widget.setMenu(menu)
+    widget.setFixedWidth(widget.fontMetrics().horizontalAdvance(text) + 32)
+    return widget

@@ -25,7 +25,7 @@ from installer.torch_build import install_torch, torch_requirement  # noqa: E402
 ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 TEST_PROGRAMS = ("hhsuite", "tm-align")
-_PACKAGE_FOLDERS = ("engine", "gui", "resources")
+_PACKAGE_FOLDERS = ("engine", "gui", "resources", "docs")
 _COMPILE_KERNELS = "from contactscope.pipeline.warm_up import compile_kernels; compile_kernels()"
 # Only in strict mode can mypy and import-linter see a package that is put together from several folders. On Windows
 # that mode needs links, and a path that the system's code page can spell.

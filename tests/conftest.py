@@ -2,11 +2,14 @@ import json
 import os
 import shutil
 import threading
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import settings
 from safetensors.numpy import load_file, save_file
 
+from contactscope.model.identifiers import ALPHAFOLD_DB, PDB, UNIPROT
+from tests.support import entries, servers
 from tests.support.samples import write_files, write_lines
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
@@ -21,8 +24,20 @@ def own_home(tmp_path_factory, monkeypatch):
     """No test reads or writes the user's folders, or leaves a thread of the product's behind."""
     home = tmp_path_factory.mktemp("home")
     monkeypatch.setenv("CONTACTSCOPE_HOME", str(home))
+    for service in (UNIPROT, PDB, ALPHAFOLD_DB):
+        monkeypatch.setenv(service.mirror_variable, "no-address")  # an id is never sent to a real database
     yield home
     assert not [thread for thread in threading.enumerate() if thread.name.startswith("ThreadPoolExecutor")]
+
+
+@pytest.fixture
+def public_databases(monkeypatch):
+    """Stand-ins for UniProt, the PDB and AlphaFold DB. Gives the requests seen, and the paths to refuse."""
+    refused = set()
+    with servers.serving(entries.databases(refused)) as (address, seen):
+        for service in (UNIPROT, PDB, ALPHAFOLD_DB):
+            monkeypatch.setenv(service.mirror_variable, address)
+        yield SimpleNamespace(address=address, seen=seen, refused=refused)
 
 
 @pytest.fixture

@@ -87,12 +87,16 @@ def _add_folder_and_source_options(parser: argparse.ArgumentParser) -> None:
         metavar="URL",
         help="SEND THE SEQUENCES to ColabFold's server",
     )
-    add("--hhblits-database", default="", metavar="PREFIX", help="database for the HHblits rungs, or its name")
+    add("--hhblits-database", default="", metavar="PREFIX", help="database for HHblits to search, or its name")
     add("--hhblits", default=AlignmentSource.hhblits, metavar="PROGRAM", help="path of hhblits, if it is not on PATH")
     add("--ladder", choices=LADDER_NAMES, default=AlignmentSource.ladder, help="default: %(default)s")
-    add("--include-weak-hits", action="store_true", help="let the last rung add hits with E-values from 0.001 to 1")
+    add(
+        "--include-weak-hits",
+        action="store_true",
+        help="let the last search add doubtful hits, with E-values from 0.001 to 1",
+    )
     add("--min-coverage", type=_number(0, 100), metavar="PERCENT", help="drop rows that cover less")
-    add("--min-identity", type=_number(0, 100), metavar="PERCENT", help="drop rows less like the query")
+    add("--min-identity", type=_number(0, 100), metavar="PERCENT", help="drop rows less like the protein")
     add("--max-rows", type=int, metavar="N", help="keep a random sample of the rows; 0 keeps all")
     add("--time-limit", type=_number(1e-9, 1e9), default=DEFAULT_TIME_LIMIT, metavar="SECONDS", help="for each stage")
     add("--overwrite", action="store_true", help="replace results that are out of date, different or edited")

@@ -224,5 +224,5 @@ def fit(one_hot: OneHotAlignment, penalty: Penalty, job: Job) -> PottsFit:
                 return PottsFit(couplings, step, complete=True)
         if job.out_of_time:
             return PottsFit(couplings, step, complete=False)
-    job.on_note(f"The Potts model did not converge in {MAX_STEPS} steps, so its couplings are approximate.")
+    job.on_note(f"The fit of the couplings did not converge in {MAX_STEPS} steps, so its scores are approximate.")
     return PottsFit(couplings, step, complete=True)

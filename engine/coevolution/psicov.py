@@ -146,7 +146,7 @@ def psicov(statistics: Statistics, device: torch.device, job: Job) -> Scores:
     density = _TARGET_DENSITY if _is_on_target(trials[-1]) else round(lasso.density(), 4)
     if density != _TARGET_DENSITY:
         job.on_note(
-            f"psicov found no penalty that gives its density of {_TARGET_DENSITY}, and stopped at {density:g}. The "
+            f"psicov could not reach its usual density of {_TARGET_DENSITY}, and stopped at {density:g}. The "
             "alignment's rows are too few, or too alike."
         )
     if not lasso.has_converged:

@@ -56,7 +56,7 @@ def _ribbon_directions(trace: np.ndarray) -> np.ndarray:
     steps = np.diff(trace, axis=0)
     across = np.cross(steps[:-1], steps[1:]) if len(trace) > 2 else np.zeros((0, 3))
     across = np.pad(across, ((1, 1), (0, 0)), "edge" if len(across) else "constant")
-    across = unit(across + [1e-3, 2e-3, 3e-3])  # a straight trace has no plane
+    across = unit(across + np.array([1e-3, 2e-3, 3e-3]))  # a straight trace has no plane
     # Flip each vector that opposes the one before, or a strand's ribbon would twist at every residue.
     flips = np.where((across[1:] * across[:-1]).sum(1) < 0, -1, 1)
     return across * np.cumprod(np.append(1, flips))[:, None]

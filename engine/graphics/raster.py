@@ -11,11 +11,11 @@ from contactscope.runtime.kernels import cached_kernel
 _FAR = -1e9
 _LIGHT = (-0.33, 0.46, 0.82)  # from the upper left, in front
 _HALFWAY = (-0.17, 0.24, 0.955)  # between that and the viewer
-_AMBIENT, _DIFFUSE, _GLOSS = 0.42, 0.62, 55.0
+_AMBIENT, _DIFFUSE, _GLOSS = 0.5, 0.56, 55.0
 _MOST_FOG = 0.55
 _OUTLINE_STEP = 2.0  # ångströms by which an edge lies in front of its neighbour
 _OUTLINE_SHADE = 0.45
-_THROUGH = 0.75  # how strongly a hidden detail shows
+_THROUGH = 0.85  # how strongly a hidden detail shows
 
 
 @cached_kernel(fastmath=True)
@@ -77,6 +77,7 @@ def _shade(
     in_front: np.ndarray,
     paper: np.ndarray,
     radius: float,
+    veil: float,
     outline: int,
     pixels: np.ndarray,
     owners: np.ndarray,
@@ -95,7 +96,7 @@ def _shade(
             left, right = depths[y, max(x - outline, 0)], depths[y, min(x + outline, width - 1)]
             if depth - min(above, below, left, right) > _OUTLINE_STEP:
                 light *= _OUTLINE_SHADE
-            fog = _MOST_FOG * min(1.0, max(0.0, 0.3 - 0.7 * depth / radius))
+            fog = veil + (1 - veil) * _MOST_FOG * min(1.0, max(0.0, 0.3 - 0.7 * depth / radius))
             opacity = 1.0 if depth >= in_front[y, x] else _THROUGH
             for channel in range(3):
                 colour = min(255.0, mesh.colours[index, channel] * light + white)
@@ -118,8 +119,11 @@ class Picture:
         """(height, width, 4) RGBA."""
         self.owners = np.full((height, width), NOBODY, np.int32)
 
-    def add(self, mesh: Mesh) -> np.ndarray:
-        """Draws a mesh from `joined`, and returns (height, width) where. Later ones show through the first."""
+    def add(self, mesh: Mesh, veil: float = 0.0) -> np.ndarray:
+        """Draws a mesh from `joined`, and returns (height, width) where. Later ones show through the first.
+
+        `veil` is the share of the background that is mixed into it.
+        """
         camera = self._camera
         origin = camera.project(np.zeros(3)) - [0.5, 0.5, 0]  # a pixel is sampled in its middle
         projected = mesh._replace(
@@ -131,7 +135,9 @@ class Picture:
         nearest = np.full(self.owners.shape, -1, np.int32)
         _rasterise(projected.points, mesh.triangles, depths, nearest)
         self._depths = depths if self._depths is None else self._depths
-        _shade(projected, depths, nearest, self._depths, self._paper, radius, self._outline, self.pixels, self.owners)
+        _shade(
+            projected, depths, nearest, self._depths, self._paper, radius, veil, self._outline, self.pixels, self.owners
+        )
         return nearest >= 0
 
 

@@ -1,5 +1,6 @@
 """Fetches entries of UniProt, the Protein Data Bank and AlphaFold DB into the data folder. Only their ids are sent."""
 
+import gzip
 import json
 import re
 from pathlib import Path
@@ -11,10 +12,11 @@ from contactscope.formats.archive import MALFORMED
 from contactscope.model.identifiers import ALPHAFOLD_DB, PDB, UNIPROT, Identifier
 from contactscope.runtime import web
 from contactscope.runtime.errors import InputError, ResourceError
-from contactscope.runtime.files import delete, read_lines, replacing, write_text
+from contactscope.runtime.files import delete, replacing, write_text
 from contactscope.runtime.folders import data_folder
 from contactscope.runtime.job import Job
 
+_FAILURES = (web.Interrupted, gzip.BadGzipFile, EOFError, *MALFORMED)
 _SUFFIXES = {UNIPROT: ".fasta", PDB: ".cif.gz", ALPHAFOLD_DB: ""}
 _ALPHAFOLD_EXTRAS = {
     "PAE": ("paeDocUrl", "predicted_aligned_error_v{}.json"),
@@ -51,9 +53,9 @@ def _fetch_sequence(accession: str, path: Path, job: Job) -> None:
 
 
 def _fetch_structure(code: str, path: Path, job: Job) -> None:
-    _save(path, web.get(f"{PDB.address}/download/{code}.cif.gz", job))
-    header = [line for line in read_lines(path, 400) if not line.startswith(("ATOM", "HETATM"))]
-    block = gemmi.cif.read_string("\n".join(header).partition("loop_\n_atom_site.")[0]).sole_block()
+    content = web.get(f"{PDB.address}/download/{code}.cif.gz", job)
+    block = gemmi.cif.read_string(gzip.decompress(content)).sole_block()
+    _save(path, content)
     for kind, successor in block.find("_pdbx_database_PDB_obs_spr.", ["id", "pdb_id"]):
         if kind == "OBSLTE":
             names = gemmi.cif.as_string(successor).replace("NONE", "")
@@ -104,10 +106,9 @@ def fetch(identifier: Identifier, job: Job) -> Path:
         fetch_into(code, path, job.stage(f"fetching {code}"))
     except web.NotFound as error:
         raise InputError(f"{name} has no entry {code}. Check the id.") from error
-    except web.Interrupted as error:
+    except _FAILURES as error:
+        cause = str(error) if isinstance(error, web.Interrupted) else "its answer cannot be read"
         if not path.exists():
-            raise ResourceError(f"{name} cannot be reached ({error}). Try again later, or open a file.") from error
-        job.on_note(f"{name} cannot be reached ({error}). The copy of {code} that was fetched earlier is used.")
-    except MALFORMED as error:
-        raise ResourceError(f"{name} gave an answer for {code} that cannot be read. Try again later.") from error
+            raise ResourceError(f"{name} cannot be reached ({cause}). Try again later, or open a file.") from error
+        job.on_note(f"{name} cannot be reached ({cause}). The copy of {code} that was fetched earlier is used.")
     return path

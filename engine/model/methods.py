@@ -53,20 +53,45 @@ _ALL = (
     Method(
         "mi-apc", COEVOLUTION, "Mutual information, corrected", "coevolution.mutual_information:mi_apc", matrices=1.2
     ),
-    Method("mfdca", COEVOLUTION, "Mean-field DCA, as in FreeContact", "coevolution.direct_coupling:mfdca", matrices=2),
-    Method("gaussdca", COEVOLUTION, "Gaussian DCA", "coevolution.direct_coupling:gaussdca", matrices=2, revision=2),
     Method(
-        "ccmpred", COEVOLUTION, "Pseudolikelihood", "coevolution.pseudolikelihood:ccmpred", matrices=4.3, revision=2
+        "mfdca",
+        COEVOLUTION,
+        "Coevolution by mean field, as in FreeContact",
+        "coevolution.direct_coupling:mfdca",
+        matrices=2,
+    ),
+    Method(
+        "gaussdca",
+        COEVOLUTION,
+        "Coevolution by a Gaussian model",
+        "coevolution.direct_coupling:gaussdca",
+        matrices=2,
+        revision=2,
+    ),
+    Method(
+        "ccmpred",
+        COEVOLUTION,
+        "Coevolution by pseudolikelihood, as in CCMpred",
+        "coevolution.pseudolikelihood:ccmpred",
+        matrices=4.3,
+        revision=2,
     ),
     Method(
         "gremlin",
         COEVOLUTION,
-        "Pseudolikelihood with priors",
+        "Coevolution with priors, as in GREMLIN",
         "coevolution.pseudolikelihood:gremlin",
         matrices=4.3,
         revision=2,
     ),
-    Method("psicov", COEVOLUTION, "Sparse inverse covariance", "coevolution.psicov:psicov", matrices=4.3, revision=2),
+    Method(
+        "psicov",
+        COEVOLUTION,
+        "Coevolution by sparse inverse covariance, as in PSICOV",
+        "coevolution.psicov:psicov",
+        matrices=4.3,
+        revision=2,
+    ),
     Method(
         "novel",
         PAPERS,
@@ -86,7 +111,7 @@ _ALL = (
     Method(
         "cluster",
         PAPERS,
-        "MULTICOM-CLUSTER: their consensus",
+        "MULTICOM-CLUSTER: the consensus of the next two",
         "predictors.consensus:cluster",
         uses=("construct", "novel"),
     ),

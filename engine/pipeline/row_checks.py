@@ -14,9 +14,9 @@ from contactscope.model.twins import without_twin_pairs
 def _stranger_note(strangers: Strangers, homologs: int) -> str:
     size = abs(strangers.shift)
     columns = "1 column" if size == 1 else f"{size} columns"
-    cause = f"lie {columns} out of register with the query" if size else "are of another family"
+    cause = f"lie {columns} out of register with the protein" if size else "are of another family"
     return (
-        f"{strangers.rows.sum():,} of the {homologs:,} rows under the query {cause}, and were dropped. Check that the "
+        f"{strangers.rows.sum():,} of the {homologs:,} aligned sequences {cause}, and were dropped. Check that the "
         "alignment was made for this sequence."
     )
 
@@ -33,7 +33,7 @@ def without_misfits(homologs: Homologs, target: Target) -> Homologs:
         found = [_stranger_note(group, len(rows) - 1) for group in strangers]
         if slipped.any():
             found.append(
-                f"At residues {format_residues(slipped)} the rows are out of register with the query, so they were not "
+                f"At residues {format_residues(slipped)} the rows are out of register with the protein, so they were not "
                 "used there. Make the alignment again for this sequence."
             )
         notes += [f"Chain {target.chains[chain].name}: {note}" if target.is_complex else note for note in found]

@@ -13,6 +13,7 @@ from contactscope.evaluation.models import FEWEST_COMMON_RESIDUES, ModelScores
 from contactscope.model.distogram import LocalStructure
 from contactscope.model.domain_words import domains_of
 from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.project import Display
 from contactscope.model.record import Record
 from contactscope.model.structure import Role, Structure
 from contactscope.model.target import parse_residues
@@ -97,6 +98,22 @@ class Analysis:
         if self.evaluator is None or structure.structure is self.record.native:
             return None
         return self.compared(structure, self.evaluator.native)
+
+    def is_superposed(self, key: str, display: Display) -> bool:
+        """Returns whether the user wants this structure drawn on the one in 3D."""
+        return (
+            display.shows_native if self.structures[key].structure is self.record.native else key in display.superposed
+        )
+
+    def superposed(self, shown: MappedChain, display: Display) -> list[tuple[MappedChain, ModelScores]]:
+        """Returns the structures to draw on the shown one, the native first, each with how that one lies on it."""
+        found = list[tuple[MappedChain, ModelScores]]()
+        for key, mapped in self.structures.items():
+            is_native = mapped.structure is self.record.native
+            other = self.evaluator.native if self.evaluator and is_native else mapped
+            if mapped is not shown and self.is_superposed(key, display) and (scores := self.compared(shown, other)):
+                found.insert(0 if is_native else len(found), (other, scores))
+        return found
 
     @cached_property
     def _validations(self) -> dict[tuple[MappedChain, str], Validation]:

@@ -22,7 +22,7 @@ CONTACT_FORMS = {
     "rr": Form("CASP RR", ".rr", "contact_exports:as_rr"),
     "rmode1": Form("CASP RR, RMODE 1", ".rr", "contact_exports:as_rmode1"),
     "rmode2": Form("CASP RR, RMODE 2 (distances)", ".rr", "contact_exports:as_rmode2"),
-    "csv": Form("Table", ".csv", "contact_exports:as_table"),
+    "csv": Form("Table of contacts", ".csv", "contact_exports:as_table"),
     "matrix": Form("Matrix", ".mat", "contact_exports:as_matrix"),
     "pymol": Form("PyMOL script", ".pml", "contact_exports:as_pymol"),
     "chimerax": Form("ChimeraX script", ".cxc", "contact_exports:as_chimerax"),

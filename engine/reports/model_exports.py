@@ -24,7 +24,7 @@ _PDB_NUMBERS = range(-999, 10_000)
 def describe_confidence(model: Model, target: Target) -> str:
     """Returns what to expect of a model, in a sentence or two."""
     expected = "" if model.expected_tm_score is None else f", expected TM-score {model.expected_tm_score:.2f}"
-    text = f"Confidence {model.confidence.mean():.0f}{expected}; {model.satisfied:.0f}% of the top L contacts met."
+    text = f"Confidence {model.confidence.mean():.0f}{expected}; {model.satisfied:.0f}% of the best contacts met."
     if model.unplaced.mean() > 0.5:
         return f"{text} Most of it is too poorly restrained to place."
     if model.unplaced.any():

@@ -122,6 +122,11 @@ class Validation:
         verdicts = VerdictClassifier(self.structure, self.target.sequence, None).verdicts(self.prediction.pairs[ranks])
         return ranks[verdicts != OTHER_COPY]
 
+    def prepared(self) -> "Validation":
+        """Returns itself, with the slow work done on the caller's thread."""
+        _ = self.support, self.register_errors, self.broken
+        return self
+
     @property
     def verdict(self) -> str:
         """One of "supported", "partly suspect", "suspect" and "cannot tell", for the whole structure."""

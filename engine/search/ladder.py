@@ -70,9 +70,10 @@ class _LadderState:
             raise ResourceError(f"No search could run for {self.target.id}: {self.rungs[0].skipped}.")
         rung, alignment = self.best
         if not self.deep_enough:
-            self.notes.append(f"No rung reached 2.5L rows; the deepest, {rung.name}, has {rung.rows:,}.")
+            found = {1: "no related sequence", 2: "1 related sequence"}.get(rung.rows)
+            self.notes.append(f"Found {found or f'{rung.rows - 1:,} related sequences'}; more would help.")
         if not self.complete:
-            self.notes.append("The search was cut short, by the time limit or a failed rung. This is the best so far.")
+            self.notes.append("The search was cut short, by the time limit or a failure. This is the best so far.")
         return Homologs(alignment, rung.m_eff, rung.name, tuple(self.rungs), tuple(self.notes), self.complete)
 
 
@@ -110,7 +111,7 @@ def climb(targets: Sequence[Target], source: AlignmentSource, job: Job) -> list[
     why_no_hhblits = hhblits.why_unavailable(source)
     for state in states:
         if why_no_hhblits and source.hhblits_database:
-            state.notes.append(f"The HHblits rungs were skipped: {why_no_hhblits}.")
+            state.notes.append(f"The HHblits searches were skipped: {why_no_hhblits}.")
         for coverage in coverages:
             search = partial(hhblits.hhblits, state.target, source, coverage)
             state.try_rung(f"HHblits, coverage {coverage}%", search, why_no_hhblits, job.part(0, 0))

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +14,7 @@ from contactscope.model.contact_map import ContactMap
 from contactscope.model.homologs import AlignmentSource
 from contactscope.model.record import Record
 from contactscope.model.target import Target
+from contactscope.pipeline.freshness import can_refilter
 from contactscope.pipeline.imports import with_free_name
 from contactscope.pipeline.plan import ReplacementRefused, folded_span, outlook
 from contactscope.pipeline.request import FoldRequest, Request, Step
@@ -48,6 +49,16 @@ def missing_download() -> int:
     return 0 if download.downloaded_folder() else download.ESM2_650M.weights.size
 
 
+def with_chosen_rows(record: Record, job: Job) -> Record:
+    """Returns the record with the rows that its source's filter keeps, if its alignment lacks only that filter."""
+    homologs = record.homologs
+    if not (homologs and record.source and record.source != homologs.source and can_refilter(record)):
+        return record
+    from contactscope.pipeline.homologs import refilter  # loads numba
+
+    return replace(record, homologs=refilter(homologs, record.target, record.source, job))
+
+
 def usable_device(name: str, job: Job) -> str:
     """Returns the device's name; or "cpu", with a note, if torch cannot use it. Refuses an unknown name."""
     if name == "auto":
@@ -79,7 +90,7 @@ class FoldChoice:
         return FoldRequest(contacts=contacts, residues=self.residues, secondary=secondary, seed=self.seed)
 
 
-@dataclass
+@dataclass(eq=False)
 class Batch:
     """Proteins that are run one after another, and share the scans of a database."""
 

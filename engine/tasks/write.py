@@ -10,7 +10,7 @@ from contactscope.evaluation.complexes import map_target
 from contactscope.formats.alignments.reading import format_a3m
 from contactscope.formats.structures.model_files import format_backbone
 from contactscope.formats.structures.reading import read_structure
-from contactscope.formats.tables import format_csv
+from contactscope.formats.tables import format_clipboard, format_csv
 from contactscope.inputs.records import with_new_native
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.numbering import numbered_like
@@ -31,8 +31,8 @@ from contactscope.tasks.paths import AnyPath, as_path
 from contactscope.tasks.predictions import chosen_predictions
 from contactscope.tasks.progress import shown
 
-__all__ = ["replacing", "stem_of"]
-"""What the window needs in order to name and write its figures."""
+__all__ = ["format_clipboard", "replacing", "stem_of"]
+"""What the window needs in order to copy its tables, and to name and write its figures."""
 
 ALIGNMENT_FORM = "a3m"
 _ENDINGS = {name: form.ending for name, form in (CONTACT_FORMS | MODEL_FORMS).items()} | {ALIGNMENT_FORM: ".a3m"}

@@ -6,17 +6,16 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QCheckBox, QLineEdit, QListWidget, QListWidgetItem, QSpinBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QListWidget, QListWidgetItem, QSpinBox, QWidget
 
 from contactscope.gui.dialogs import prompts
 from contactscope.gui.dialogs.waiting import Output, wait_for
+from contactscope.gui.state.wording import in_window_words
 from contactscope.gui.state.workspace import MODEL, Workspace
 from contactscope.gui.widgets import column, label
 from contactscope.model.contact_choices import Ambiguous, Choices
 from contactscope.model.contact_map import ContactMap
-from contactscope.model.names import UniqueNames
 from contactscope.model.record import Record
-from contactscope.model.structure import Structure
 from contactscope.model.target import parse_residues, safe_name
 from contactscope.reports.analysis import Analysis, key_of
 from contactscope.runtime.errors import InputError
@@ -31,11 +30,11 @@ from contactscope.tasks.edit import (
     map_as_built,
     natives_in_folder,
     open_members,
-    renamed,
     with_free_name,
     with_new_native,
     with_structures,
 )
+from contactscope.tasks.parts import with_tracks_from
 
 _LARGEST_OFFSET = 99_999
 
@@ -47,67 +46,106 @@ class Additions:
         self._window = window
         self._workspace = workspace
 
-    def change(self, changed: Callable[[Record], Record]) -> None:
-        """Applies a change of the structures or the domain, if the protein can still be judged afterwards."""
+    def change(self, text: str, changed: Callable[[Record], Record]) -> None:
+        """Applies a change of the structures or the domain, if the protein can still be judged afterwards.
+
+        `text` names it in the Edit menu.
+        """
         workspace = self._workspace
         index = self._workspace.index
         record = workspace.records[index]
         analysis = Analysis(changed(record), workspace.settings.rounding)
         with prompts.reporting(self._window):
             parse_residues(analysis.record.domain, len(record.target))
-            wait_for(self._window, "Mapping the structure", lambda _: analysis.prepared())
+            wait_for(self._window, "Matching the structures to the sequence", lambda _: analysis.prepared())
             if workspace.records[index] is record:
-                workspace.put(index, analysis)
+                workspace.put(text, index, analysis)
             else:  # a result arrived meanwhile
-                self.change(changed)
+                self.change(text, changed)
 
     def choose_domain(self, domain: str) -> None:
         """Focuses on these residues, such as "21-44,172-216", counted from 1 in the sequence."""
-        self.change(lambda record: replace(record, domain=domain))
+        self.change("Choose a domain", lambda record: replace(record, domain=domain))
 
     def choose_native(self, name: str) -> None:
         """Judges by another of the protein's structures; with an empty name, by none."""
-        self.change(lambda record: replace(record, native_name=name or None))
+        self.change("Choose the native", lambda record: replace(record, native_name=name or None))
 
     def choose_chain(self, chain: str) -> None:
         """Judges by this chain of the native structure."""
         native = self._workspace.records[self._workspace.index].native
         assert native is not None
-        self.change(lambda record: record.with_native(replace(native, mapped_chains=(chain,))))
+        self.change("Choose a chain", lambda record: record.with_native(replace(native, mapped_chains=(chain,))))
 
     def native(self, path: Path | None = None) -> None:
         """Adds the structure in this file, or in one that the user picks, and judges by it."""
         if path := path or prompts.choose_file(self._window, "Native structure"):
             with prompts.reporting(self._window):
                 if members := wait_for(self._window, "Reading", lambda job: open_members(path, job, most=1)):
-                    self.change(lambda record: with_new_native(record, members[0].structure))
+                    self.change(f"Add {path.name}", lambda record: with_new_native(record, members[0].structure))
 
-    def models(self, structures: Sequence[Structure]) -> None:
-        """Adds predicted structures, to be shown as models."""
-        self.change(
-            lambda record: with_structures(record, [replace(structure, mapped_chains=()) for structure in structures])
-        )
+    def models(self, proteins: Sequence[Record]) -> None:
+        """Adds another program's models. If the shown protein has no source of homologs, it gets their alignment."""
+        structures = [replace(model, mapped_chains=()) for protein in proteins for model in protein.structures]
+        source = proteins[0].source
 
-    def read_members(self, path: Path) -> list[Member]:
-        """Returns the structures in a file, up to the most that a protein is given."""
-        return wait_for(self._window, "Reading", lambda job: open_members(path, job, MOST_MODELS)) or []
+        def changed(record: Record) -> Record:
+            is_wanted = source and not self._workspace.source_of(record).gives_homologs and not record.predictions
+            return with_structures(replace(record, source=source) if is_wanted else record, structures)
 
-    def structure(self, path: Path, members: Sequence[Member] = ()) -> None:
-        """Adds the structures in this file, and shows the first. If there is no native, an experimental one is.
+        self.change("Add models", changed)
 
-        `members` are the file's, if it has been read.
-        """
-        members = members or self.read_members(path)
-        structures = [member.structure for member in members]
+    def read_members(self, paths: Sequence[Path]) -> dict[Path, list[Member]]:
+        """Returns the structures in each file, up to the most that a protein is given. A bad file is reported."""
+        problems: list[str] = []
+
+        def read(job: Job) -> dict[Path, list[Member]]:
+            members = {}
+            for done, path in enumerate(paths):
+                try:
+                    members[path] = open_members(
+                        path, job.part(done / len(paths), (done + 1) / len(paths)), MOST_MODELS
+                    )
+                except InputError as error:
+                    problems.append(in_window_words(error))
+            return members
+
+        members = wait_for(self._window, "Reading", read, cancellable=True) or {}
+        prompts.tell_all(self._window, problems)
+        return members
+
+    def structures(self, files: dict[Path, list[Member]]) -> None:
+        """Adds the structures of these files, and shows the first. If there is no native, an experimental one is."""
+        structures = [member.structure for members in files.values() for member in members]
+        if not structures:
+            return
         target = self._workspace.records[self._workspace.index].target
         map_as_built(structures[0], target)  # refuses another protein
-        self.change(lambda record: with_structures(record, structures))
+        what = structures[0].name if len(structures) == 1 else f"{len(structures)} structures"
+        self.change(f"Add {what}", lambda record: with_structures(record, structures))
         record = self._workspace.records[self._workspace.index]
         kept = next((structure for structure in record.structures if has_same_atoms(structure, structures[0])), None)
         if kept and kept is not record.native:
             self.show_in_3d(key_of(kept))
-        if (count := members[0].ensemble_size) > len(members):
-            prompts.tell(self._window, f"{path.name} has {count:,} models. The first {len(members)} were added.")
+        notes = [
+            f"{path.name} has {members[0].ensemble_size:,} models. The first {len(members)} were added."
+            for path, members in files.items()
+            if members[0].ensemble_size > len(members)
+        ]
+        prompts.tell_all(self._window, notes)
+
+    def tracks(self, path: Path | None = None) -> None:
+        """Adds the tracks in this table, or in one that the user picks."""
+        if path := path or prompts.choose_file(self._window, "A CSV file with a column “position”, and values"):
+            record = self._workspace.records[self._workspace.index]
+            notes: list[str] = []
+            with prompts.reporting(self._window):
+                changed = wait_for(
+                    self._window, "Reading", lambda _: with_tracks_from(record, path, Job(on_note=notes.append))
+                )
+                assert changed is not None
+                self._workspace.update(f"Add {path.name}", tracks=changed.tracks)
+                prompts.tell_all(self._window, notes)
 
     def show_in_3d(self, key: str) -> None:
         """Shows the structure with this key in the 3D view, and below the map's diagonal if no other one is there."""
@@ -133,7 +171,8 @@ class Additions:
             if found is None:
                 return
             workspace.put_many(
-                {index: with_new_native(workspace.records[index], native) for index, native in found.items()}
+                "Add natives",
+                {index: with_new_native(workspace.records[index], native) for index, native in found.items()},
             )
             if unmatched := [record.target.id for index, record in enumerate(records) if index not in found]:
                 names = ", ".join(unmatched[:10])
@@ -145,7 +184,7 @@ class Additions:
         workspace = self._workspace
         record = self._workspace.records[self._workspace.index]
         prediction = with_free_name(prediction, record.predictions)
-        workspace.put_many({workspace.index: record.with_prediction(prediction)})
+        workspace.put_many(f"Add {prediction.method}", {workspace.index: record.with_prediction(prediction)})
         workspace.show(upper=prediction.method)
 
     def _ask_for_offset(self, cause: str) -> int | None:
@@ -189,21 +228,6 @@ class Additions:
                 if prediction:
                     self._add(prediction)
 
-    def rename(self) -> None:
-        """Gives the protein the name that the user types."""
-        workspace = self._workspace
-        record = self._workspace.records[self._workspace.index]
-        name = QLineEdit(record.target.header)
-        name.selectAll()
-        with prompts.form(self._window, "Rename the protein", name, "Rename") as accepted:
-            if not accepted:
-                return
-            changed = renamed(record, name.text())
-        others = {other.target.id.casefold() for other in workspace.records if other is not record}
-        if changed.target.id.casefold() in others:
-            raise InputError(f"Another protein is called {changed.target.id}. Choose a name that begins otherwise.")
-        workspace.put_many({workspace.index: changed})
-
     def join(self) -> None:
         """Adds the complex of the proteins that the user ticks. They stay in the project too."""
         workspace = self._workspace
@@ -220,7 +244,7 @@ class Additions:
             raise InputError("A complex needs at least two proteins.")
         members = [workspace.records[row] for row in rows]
         name = safe_name("-".join(member.target.id for member in members))
-        workspace.add(joined_record(members, UniqueNames(record.target.id for record in workspace.records).make(name)))
+        workspace.add("Join proteins", [joined_record(members, name)])
 
     def consensus(self) -> None:
         """Adds the consensus of the predictions that the user ticks."""
@@ -230,7 +254,7 @@ class Additions:
             name: QCheckBox(workspace.title_of(name), checked=name not in workspace.out_of_date) for name in predictions
         }
         intro = label(
-            "The consensus keeps the long-range contacts that are in the top 5L of all these, by their summed ranks."
+            "The consensus keeps the long-range contacts that all the ticked results rank highly, best first."
         )
         with prompts.form(self._window, "Consensus", column(intro, *boxes.values())) as accepted:
             if not accepted:

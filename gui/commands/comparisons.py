@@ -37,7 +37,7 @@ class Comparisons:
         self._workspace = workspace
         self._last = Study([])
         self._opened: dict[Row, int] = {}
-        """The protein that each row has been opened as."""
+        """The key of the protein that each row has been opened as."""
         workspace.replaced.connect(self._opened.clear)
 
     def _scorecard(self, study: Study) -> Scorecard | None:
@@ -56,7 +56,7 @@ class Comparisons:
         require_values(comparison)
         wait_for(self._window, "Comparing", lambda _: comparison.charts())  # which loads SciPy
         workspace = self._workspace
-        if not workspace.is_open:
+        if not workspace.is_open and not workspace.history.count():
             workspace.open(Project(settings=preferences.reusable(workspace.own_settings)))
         workspace.put_comparison(comparison)
 
@@ -65,7 +65,9 @@ class Comparisons:
         workspace = self._workspace
         opened = set(self._opened.values())
         proteins = [
-            record for index, record in enumerate(workspace.records) if record.predictions and index not in opened
+            record
+            for key, record in zip(workspace.keys, workspace.records, strict=True)
+            if record.predictions and key not in opened
         ]
         while True:
             choices = StudyChoices(self._last, proteins)
@@ -96,8 +98,8 @@ class Comparisons:
     def open_row(self, row: Row) -> bool:
         """Makes the row's target the protein that the other tabs show. Returns whether that could be done."""
         workspace = self._workspace
-        if row in self._opened:
-            workspace.show_record(self._opened[row])
+        if self._opened.get(row) in workspace.keys:
+            workspace.show_record(workspace.keys.index(self._opened[row]))
             return True
         records = list(workspace.records)
 
@@ -113,11 +115,11 @@ class Comparisons:
         assert opened is not None
         index, analysis = opened
         if index is None:
-            workspace.add(analysis.record)
-            self._opened[row] = workspace.index
+            workspace.add(f"Open {row.subject.name}", [analysis.record])
+            self._opened[row] = workspace.keys[workspace.index]
         else:
             if workspace.records[index] is records[index] is not analysis.record:  # unless a result arrived meanwhile
-                workspace.put(index, analysis)
+                workspace.put(f"Open {row.subject.name}", index, analysis)
             workspace.show_record(index)
         return True
 

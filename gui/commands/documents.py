@@ -1,20 +1,23 @@
-"""Opening and saving projects, and starting them from any input."""
+"""Opening and saving projects, and adding any input to them."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
 from contactscope.gui.commands.additions import Additions
 from contactscope.gui.commands.inputs import read_starting_files
 from contactscope.gui.commands.sources import Sources
 from contactscope.gui.dialogs import prompts
+from contactscope.gui.dialogs.new_protein import ask_for_proteins
 from contactscope.gui.dialogs.waiting import wait_for
 from contactscope.gui.state import preferences
 from contactscope.gui.state.recovery import Recovery, abandoned_copies
 from contactscope.gui.state.runner import Runner
 from contactscope.gui.state.workspace import Workspace
+from contactscope.model.identifiers import Identifier, identifiers_in
 from contactscope.model.project import Project, View, Viewpoint
 from contactscope.model.record import Record
 from contactscope.model.target import safe_name
@@ -23,11 +26,12 @@ from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
 from contactscope.tasks.edit import has_a_chain_of, is_alignment_of, is_model_of
 from contactscope.tasks.example import example_record
+from contactscope.tasks.paths import fetch, unpacked
 from contactscope.tasks.read import BadRecord, Entry, Kind, kind_of, open_files, open_project, text_entries
 from contactscope.tasks.save import PROJECT_SUFFIX, UNKNOWN, input_checksum, write_project
 
+log = logging.getLogger(__name__)
 ALIGNMENT_TAB = 2
-_MOST_NOTES = 5
 _OPENING_ORDER = {Kind.STRUCTURE: 1, Kind.ALIGNMENT: 2, Kind.CONTACTS: 3}
 _BATCH_KINDS = (Kind.ALIGNMENT, Kind.STRUCTURE, Kind.MODEL_FOLDER)
 
@@ -52,7 +56,7 @@ class Documents:
         workspace = self._workspace
         has_results = any(record.results or record.structures for record in workspace.records)
         has_work = workspace.path or workspace.comparison or has_results
-        if (workspace.unsaved and has_work) or self._runner.busy:
+        if (workspace.unsaved and has_work and workspace.is_open) or self._runner.busy:
             running = " The run in progress will be stopped." if self._runner.busy else ""
             answer = prompts.ask(
                 self._window, f"Save this project's results first?{running}", ["Save", "Discard", "Cancel"]
@@ -63,50 +67,56 @@ class Documents:
         self.recovery.discard()
         return True
 
-    def _tell(self, notes: Sequence[str]) -> None:
-        if notes:
-            more = [f"There are {len(notes) - _MOST_NOTES:,} more such notes."] if len(notes) > _MOST_NOTES else []
-            prompts.tell(self._window, "\n\n".join([*notes[:_MOST_NOTES], *more]))
-
-    def _start(self, entries: Sequence[Entry], notes: Sequence[str] = ()) -> bool:
-        """Opens a new project of these proteins. Returns False if the user keeps the old one."""
+    def _take(self, entries: Sequence[Entry], notes: Sequence[str] = (), methods: tuple[str, ...] = ()) -> None:
+        """Adds these proteins to the project, or begins one with them. A new one predicts with any `methods`."""
+        workspace = self._workspace
         records = tuple(entry for entry in entries if isinstance(entry, Record))
         problems = [entry.problem for entry in entries if isinstance(entry, BadRecord)]
         if not records:
             raise InputError(problems[0])
-        if not self.release():
-            return False
-        shows_alignment = records[0].homologs and not records[0].structures
-        view = View(viewpoint=Viewpoint(tab=ALIGNMENT_TAB if shows_alignment else 0))
-        self._workspace.open(Project(records, preferences.reusable(self._workspace.own_settings), view))
+        if workspace.is_open or workspace.history.count():
+            what = records[0].target.id if len(records) == 1 else f"{len(records):,} proteins"
+            workspace.add(f"Add {what}", records)
+            log.info("Added %s to the project.", what)
+        else:
+            shows_alignment = records[0].homologs and not records[0].structures and not records[0].predictions
+            view = View(viewpoint=Viewpoint(tab=ALIGNMENT_TAB if shows_alignment else 0))
+            settings = preferences.reusable(workspace.own_settings)
+            workspace.open(Project(records, replace(settings, methods=methods or settings.methods), view))
         heading = [f"{len(problems)} of {len(entries)} records were left out."] if problems else []
-        self._tell([*heading, *problems, *notes])
-        return True
+        prompts.tell_all(self._window, [*heading, *problems, *notes])
 
-    def _start_from(self, paths: Sequence[Path]) -> None:
-        """Opens a new project of the proteins in these files and folders."""
-        inputs = read_starting_files(self._window, paths, self._workspace.own_settings.source)
-        if inputs and self._start(*inputs) and len(paths) == 1:
-            preferences.remember_file(paths[0])
+    def _take_files(self, paths: Sequence[Path]) -> bool:
+        """Takes the proteins in these files and folders. Returns False if the user cancels."""
+        if inputs := read_starting_files(self._window, paths, self._workspace.own_settings.source):
+            self._take(*inputs)
+        return inputs is not None
 
-    def _start_from_contacts(self, path: Path) -> None:
+    def _take_contacts(self, path: Path) -> None:
         entries = self._additions.read_contacts(path, lambda choices, job: open_files([path], job, choices=choices))
         if entries:
-            self._start(entries)
+            self._take(entries)
 
-    def _add_or_start(self, path: Path, kind: Kind, record: Record) -> None:
-        """Adds a structure or an alignment to the shown protein. One of another protein can start a new project."""
-        if kind == Kind.STRUCTURE:
-            members = self._additions.read_members(path)
-            if wait_for(self._window, "Reading", lambda _: has_a_chain_of(record, members[0].structure)):
-                self._additions.structure(path, members)
-                return
-        elif wait_for(self._window, "Reading", lambda _: is_alignment_of(record, path)):
+    def _add_structures(self, paths: Sequence[Path], record: Record) -> None:
+        """Adds to the shown protein those that are of it. The others become proteins of their own."""
+        files = self._additions.read_members(paths)
+        own = wait_for(
+            self._window,
+            "Reading",
+            lambda _: {
+                path: members for path, members in files.items() if has_a_chain_of(record, members[0].structure)
+            },
+        )
+        assert own is not None
+        self._additions.structures(own)
+        if others := [path for path in files if path not in own]:
+            self._take_files(others)
+
+    def _add_alignment(self, path: Path, record: Record) -> None:
+        if wait_for(self._window, "Reading", lambda _: is_alignment_of(record, path)):
             self._sources.choose_alignment(path)
-            return
-        question = f"{path.name} is {kind} of another protein than {record.target.id}."
-        if prompts.ask(self._window, question, ["Open it as a new project", "Cancel"]) != "Cancel":
-            self._start_from([path])
+        else:
+            self._take_files([path])
 
     def _open_models(self, path: Path) -> None:
         """Opens another program's results. Those for the shown protein can be added to it instead."""
@@ -121,14 +131,13 @@ class Documents:
             if record and protein.structures and is_model_of(record, protein.structures[0])
         ]
         if record and own:
-            answers = ["Add them to it", "Open them as a new project", "Cancel"]
+            answers = ["Add them to it", "Open them separately", "Cancel"]
             answer = prompts.ask(self._window, f"{path.name} has models of {record.target.id}.", answers)
             if answer == answers[0]:
-                self._additions.models([model for protein in own for model in protein.structures])
+                self._additions.models(own)
             if answer != answers[1]:
                 return
-        if self._start(*inputs):
-            preferences.remember_file(path)
+        self._take(*inputs)
 
     def _load(self, path: Path, on_note: Callable[[str], None] = Job.on_note) -> Project:
         own = self._workspace.own_settings
@@ -157,19 +166,24 @@ class Documents:
     def _open_folder(self, path: Path) -> None:
         notes: list[str] = []
         project = self._load(path, notes.append)
-        if self.release():
-            settings = replace(preferences.reusable(self._workspace.own_settings), methods=project.settings.methods)
-            self._workspace.open(replace(project, settings=settings))
-            preferences.remember_file(path)
-            self._tell(notes)
+        self._take(project.records, notes, project.settings.methods)
+
+    def _as_folder(self, path: Path) -> Path | None:
+        """Returns the path; or for a zip its unpacked folder, or None on Cancel."""
+        if kind_of(path) != Kind.ZIP:
+            return path
+        return wait_for(self._window, "Unpacking", lambda job: unpacked(path, job), cancellable=True)
 
     def open(self, path: Path | None = None) -> None:
-        """Opens any file or folder, or a file that the user picks. Its content tells what to do with it."""
-        if not (path := path or prompts.choose_file(self._window, "Open sequences, a structure or any other file")):
+        """Opens any file or folder, or a file that the user picks. All but a project is added to the open project."""
+        if not (given := path or prompts.choose_file(self._window, "Open sequences, a structure or any other file")):
             return
         with prompts.reporting(self._window):
+            if not (path := self._as_folder(given)):
+                return
             kind = kind_of(path)
             record = self._workspace.record
+            protein_count = len(self._workspace.records)
             if kind == Kind.PROJECT:
                 self._open_project(path)
             elif kind == Kind.RESULT_FOLDER:
@@ -177,11 +191,15 @@ class Documents:
             elif kind == Kind.MODEL_FOLDER:
                 self._open_models(path)
             elif kind == Kind.CONTACTS:
-                (self._additions.contacts if record else self._start_from_contacts)(path)
-            elif kind in (Kind.STRUCTURE, Kind.ALIGNMENT) and record:
-                self._add_or_start(path, kind, record)
+                (self._additions.contacts if record else self._take_contacts)(path)
+            elif kind == Kind.STRUCTURE and record:
+                self._add_structures([path], record)
+            elif kind == Kind.ALIGNMENT and record:
+                self._add_alignment(path, record)
             else:
-                self._start_from([path])
+                self._take_files([path])
+            if len(self._workspace.records) > protein_count:
+                preferences.remember_file(given)
 
     def open_folder(self) -> None:
         """Opens a folder that the user picks."""
@@ -192,26 +210,58 @@ class Documents:
         """Opens first what defines the protein, since the other files add to it. Several of one kind are a batch."""
         with prompts.reporting(self._window):
             kinds = {path: kind_of(path) for path in paths}
+            record = self._workspace.record
             only_kind, *other_kinds = set(kinds.values()) or [Kind.OTHER]
-            starts_batch = only_kind == Kind.SEQUENCES or (only_kind in _BATCH_KINDS and not self._workspace.record)
+            starts_batch = only_kind == Kind.SEQUENCES or (only_kind in _BATCH_KINDS and not record)
             if len(paths) > 1 and starts_batch and not other_kinds:
-                self._start_from(paths)
+                self._take_files(paths)
                 return
-            for path in sorted(paths, key=lambda each: _OPENING_ORDER.get(kinds[each], 0)):
-                self.open(path)
+            for order in sorted({_OPENING_ORDER.get(kind, 0) for kind in kinds.values()}):
+                self._open_in_turn([path for path in paths if _OPENING_ORDER.get(kinds[path], 0) == order])
+
+    def _open_in_turn(self, paths: Sequence[Path]) -> None:
+        """Structures for the shown protein are added together, as one edit."""
+        for done, path in enumerate(paths):
+            if (record := self._workspace.record) and kind_of(path) == Kind.STRUCTURE:
+                self._add_structures(paths[done:], record)
+                return
+            self.open(path)
+
+    def _fetch(self, identifiers: Sequence[Identifier]) -> None:
+        """Opens these entries. One that cannot be had is reported, and is raised if it is the only one."""
+        notes: list[str] = []
+
+        def fetch_all(job: Job) -> list[Path]:
+            paths = []
+            for identifier in identifiers:
+                try:
+                    paths.append(fetch(identifier, replace(job, on_note=notes.append)))
+                except InputError as error:
+                    if len(identifiers) == 1:
+                        raise
+                    notes.append(str(error))
+            return paths
+
+        if paths := wait_for(self._window, "Fetching", fetch_all, cancellable=True):
+            self.open_all(paths)
+        prompts.tell_all(self._window, notes)
 
     def paste(self) -> None:
-        """Opens the sequences that the user pastes. Text that cannot be used comes back for correction."""
-        text = ""
-        while True:
-            editor = QPlainTextEdit(text, placeholderText="A protein sequence, or FASTA records")
-            with prompts.form(self._window, "Paste a sequence", editor, "Open") as accepted:
-                text = editor.toPlainText()
+        """Takes the sequences that the user pastes, or fetches the ids. Text that fails comes back for correction."""
+        text: str | None = ""
+        while (text := ask_for_proteins(self._window, text or "")) is not None:
             with prompts.reporting(self._window):
-                if accepted:
+                if identifiers := identifiers_in(text):
+                    self._fetch(identifiers)
+                else:
                     notes: list[str] = []
-                    self._start(text_entries(text, "The pasted text", Job(on_note=notes.append)), notes)
+                    self._take(text_entries(text, "The pasted text", Job(on_note=notes.append)), notes)
                 return
+
+    def close(self) -> None:
+        """Ends the project, so that the next file begins another."""
+        if self.release():
+            self._workspace.open(Project(settings=preferences.reusable(self._workspace.own_settings)))
 
     def open_example(self) -> None:
         """Opens trypsin, with its database and its crystal structure."""

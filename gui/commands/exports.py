@@ -4,7 +4,8 @@ import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from PySide6.QtWidgets import QWidget
+import numpy as np
+from PySide6.QtWidgets import QRadioButton, QWidget
 
 from contactscope.gui.commands.figures import write_figure
 from contactscope.gui.dialogs import prompts
@@ -14,14 +15,22 @@ from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.views.comparison.chart import ChartCanvas
 from contactscope.gui.views.figures.figure import Figure
 from contactscope.gui.views.figures.page import Page
-from contactscope.gui.views.tables.array_table import Column
+from contactscope.gui.views.tables.array_table import Column, spreadsheet_rows
+from contactscope.gui.widgets import allow, column
 from contactscope.model.target import safe_name
 from contactscope.reports.forms import CONTACT_FORMS, MODEL_FORMS
 from contactscope.reports.measures import ModelScores
+from contactscope.runtime.job import Job
 from contactscope.tasks.comparison_folder import write_comparison_file
+from contactscope.tasks.running import with_chosen_rows
 from contactscope.tasks.write import stem_of, write_alignment, write_contacts, write_model, write_support, write_table
 
 log = logging.getLogger(__name__)
+RR_FORMS = {
+    "rr": "Classic: the form that most programs read",
+    "rmode1": "RMODE 1: probabilities of contact, as CASP14 takes them",
+    "rmode2": "RMODE 2: with the predicted distances",
+}
 
 
 class Exports:
@@ -48,11 +57,22 @@ class Exports:
         name = f"{record.target.id}-{contacts.method}{CONTACT_FORMS[form].ending}"
         self._write(name, lambda path: write_contacts(record, contacts, path, form, rounding))
 
+    def rr(self) -> None:
+        """Writes the shown prediction in the form of RR that the user picks."""
+        contacts = self._workspace.prediction
+        assert contacts is not None
+        forms = {form: QRadioButton(meaning, objectName=form) for form, meaning in RR_FORMS.items()}
+        forms["rr"].setChecked(True)
+        allow(forms["rmode2"], "" if contacts.distogram else "This prediction has no distances. Use a fusion method.")
+        with prompts.form(self._window, "Export contacts as CASP RR", column(*forms.values()), "Export") as accepted:
+            if accepted:
+                self.contacts(next(form for form, option in forms.items() if option.isChecked()))
+
     def alignment(self) -> None:
-        """Writes the alignment as A3M."""
+        """Writes as A3M the rows that the Alignment tab shows."""
         record = self._workspace.record
         assert record is not None
-        self._write(f"{record.target.id}.a3m", lambda path: write_alignment(record, path))
+        self._write(f"{record.target.id}.a3m", lambda path: write_alignment(with_chosen_rows(record, Job()), path))
 
     def model(self, form: str, superposition: ModelScores | None = None) -> None:
         """Writes the shown model in one of `MODEL_FORMS`, moved by any superposition."""
@@ -76,8 +96,8 @@ class Exports:
 
     def summary(self, columns: Sequence[Column]) -> None:
         """Writes the table of all proteins as CSV."""
-        rows = zip(*(column.values.tolist() for column in columns), strict=True)
-        self._write("summary.csv", lambda path: write_table([[column.title for column in columns], *rows], path))
+        rows = spreadsheet_rows(columns, np.arange(len(columns[0].values)))
+        self._write("summary.csv", lambda path: write_table(rows, path))
 
     def comparison(self, name: str) -> None:
         """Writes the comparison's file of this name: its table of targets, or its report."""

@@ -9,12 +9,13 @@ from PySide6.QtWidgets import QCheckBox, QFormLayout, QLineEdit, QPlainTextEdit,
 from contactscope.gui.dialogs import prompts
 from contactscope.gui.dialogs.waiting import wait_for
 from contactscope.gui.state.runner import Refusal, Runner
-from contactscope.gui.state.workspace import Workspace
+from contactscope.gui.state.workspace import Workspace, variant_key
 from contactscope.model.methods import METHODS
 from contactscope.model.residue_search import describe_residues, find_residues
 from contactscope.reports.status import list_results
 from contactscope.tasks.edit import with_sequence
 from contactscope.tasks.running import FoldRequest, Request, missing_download, outlook, read_secondary
+from contactscope.tasks.variants import split_off
 
 _MOST_NAMED = 6  # proteins in one question
 
@@ -73,17 +74,38 @@ class Runs:
         records = self._workspace.records
         lines = []
         for index, (_, reasons) in list(refusals.items())[:_MOST_NAMED]:
-            sentence = f"{next(iter(reasons.values()))}, so {list_results(reasons)} will be replaced."
+            sentence = f"{next(iter(reasons.values()))}, so {list_results(reasons)} would be replaced."
             lines.append(
                 f"{records[index].target.id}: {sentence}" if len(records) > 1 else sentence[0].upper() + sentence[1:]
             )
         if len(refusals) > _MOST_NAMED:
             lines.append(f"The same goes for {len(refusals) - _MOST_NAMED:,} more proteins.")
-        lines.append("They stay until new results exist. Those that this run does not make again are then removed.")
-        if self._agreed("\n\n".join(lines), "Replace"):
+        lines.append(
+            "Keep both runs this on a copy of the protein, so that you can set the two side by side. Replace also "
+            "removes the results that this run does not make again."
+        )
+        answer = prompts.ask(self._window, "\n\n".join(lines), ["Keep both", "Replace", "Cancel"])
+        if answer == "Replace":
             self._runner.submit(
                 {index: replace(refusal.request, overwrite=True) for index, refusal in refusals.items()}
             )
+        elif answer == "Keep both":
+            self._run_on_copies({index: refusal.request for index, refusal in refusals.items()})
+
+    def _run_on_copies(self, requests: dict[int, Request]) -> None:
+        """Each original's prediction goes below its copy's on the map."""
+        workspace = self._workspace
+        on_copies = {}
+        with workspace.editing("Keep both results"):
+            for index, request in requests.items():
+                ids = [record.target.id for record in workspace.records]
+                original, copy, on_copy = split_off(workspace.records[index], request, ids)
+                on_copies[len(workspace.records)] = on_copy
+                workspace.put_many("", {index: original})
+                workspace.add("", [copy])
+                if request.methods and (key := variant_key(original, request.methods[0])) in workspace.predictions:
+                    workspace.show(upper=request.methods[0], lower=key)
+        self._runner.submit(on_copies)
 
     def _request(self, index: int) -> Request:
         """Returns what Predict asks for one protein."""
@@ -92,9 +114,18 @@ class Runs:
         return Request(methods=settings.methods, source=source, time_limit=settings.time_limit, device=settings.device)
 
     def predict(self, indices: Iterable[int] | None = None) -> None:
-        """Queues these proteins; by default, all."""
-        chosen = range(len(self._workspace.records)) if indices is None else indices
+        """Queues these proteins; by default, the shown one."""
+        chosen = [self._workspace.index] if indices is None else indices
         self._submit({index: self._request(index) for index in chosen})
+
+    def predict_all(self) -> None:
+        """Queues every protein."""
+        self.predict(range(len(self._workspace.records)))
+
+    def align(self) -> None:
+        """Queues the shown protein's alignment alone."""
+        index = self._workspace.index
+        self._submit({index: replace(self._request(index), methods=())})
 
     def change_sequence(self) -> None:
         """Lets the user edit the shown protein's sequence, and predicts the new one."""

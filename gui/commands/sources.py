@@ -14,6 +14,9 @@ from contactscope.model.pairing import first_copies
 from contactscope.runtime.errors import InputError
 from contactscope.tasks.sources import absolute, alignments_in_folder
 
+_CHOOSE = "Choose the homologs"
+_FILTER = "Filter the alignment"
+
 
 class Sources:
     """A source belongs to one protein. The last one chosen that is no file also serves those that have none."""
@@ -42,9 +45,10 @@ class Sources:
                 server=server,
             )
 
-        self._workspace.update(self._workspace.index, source=chosen(self.current))
-        if not alignment:
-            self._workspace.configure_source(chosen)
+        with self._workspace.editing(_CHOOSE):
+            self._workspace.update(_CHOOSE, source=chosen(self.current))
+            if not alignment:
+                self._workspace.configure_source(chosen)
 
     def choose_alignment(self, path: Path | None = None) -> None:
         """Gives the shown protein this alignment file, or one that the user picks."""
@@ -59,7 +63,7 @@ class Sources:
             if not (path := prompts.choose_file(self._window, f"Alignment of chain {target.chains[index].name}")):
                 return
             paths.append(absolute(path))
-        self._workspace.update(self._workspace.index, source=self.current.with_alignments(paths))
+        self._workspace.update(_CHOOSE, source=self.current.with_alignments(paths))
 
     def choose_alignment_folder(self) -> None:
         """Gives each protein its own alignment, from a folder that the user picks."""
@@ -80,7 +84,7 @@ class Sources:
             for index, record in records.items():
                 source = workspace.source_of(record).with_alignments(found[index])
                 records[index] = replace(record, source=source)
-            workspace.put_many(records)
+            workspace.put_many(_CHOOSE, records)
             if unmatched := [target.id for index, target in enumerate(targets) if index not in found]:
                 raise InputError(
                     f"{len(unmatched)} of {len(targets)} proteins have no alignment with their name or sequence, and "
@@ -92,13 +96,15 @@ class Sources:
         records = enumerate(self._workspace.records)
         source = self.current
         self._workspace.put_many(
-            {index: replace(record, source=source.with_filter_of(record.source)) for index, record in records}
+            _CHOOSE, {index: replace(record, source=source.with_filter_of(record.source)) for index, record in records}
         )
 
     def filter_rows(self, **bounds: Any) -> None:
-        """Changes `min_coverage` or `min_identity` for the shown protein alone."""
-        if self._workspace.record and (source := replace(self.current, **bounds)) != self.current:
-            self._workspace.update(self._workspace.index, source=source)
+        """Changes `min_coverage`, `min_identity` or `max_rows` for the shown protein alone."""
+        workspace = self._workspace
+        if workspace.record and (source := replace(self.current, **bounds)) != self.current:
+            with workspace.editing(_FILTER, series=(_FILTER, workspace.keys[workspace.index])):
+                workspace.update(_FILTER, source=source)
 
     def change_options(self, **options: Any) -> None:
         """Changes these options in every protein's source. A server's address changes only where one is used."""
@@ -113,6 +119,6 @@ class Sources:
             for index, record in enumerate(workspace.records)
             if record.source and changed(record.source) != record.source
         }
-        if updated:
-            workspace.put_many(updated)
-        workspace.configure_source(changed)
+        with workspace.editing("Change the search options"):
+            workspace.put_many("", updated)
+            workspace.configure_source(changed)

@@ -36,7 +36,7 @@ class Structures:
         """Adds the structure in a file that the user picks."""
         if path := prompts.choose_file(self._window, "A structure to check or compare"):
             with prompts.reporting(self._window):
-                self._additions.structure(path)
+                self._additions.structures(self._additions.read_members([path]))
 
     def edit(self) -> None:
         """Asks for its name, its chain, and whether it is experimental or predicted."""
@@ -62,23 +62,26 @@ class Structures:
             new = replace(new, mapped_chains=(chain.currentData(),)) if chain.currentIndex() else new
             if not new.name or any(other.name == new.name for other in record.structures if other is not old):
                 raise InputError("Each structure needs a name of its own. Type another.")
-            display = self._workspace.display
-            self._additions.change(lambda record: with_changed_structure(record, old, new))
-            upper, lower, *superposed = (
-                key_of(new) if key == key_of(old) else key
-                for key in (display.upper_structure, display.lower, *display.superposed)
-            )
-            if key_of(old) in (display.upper_structure, display.lower, *display.superposed):
-                lower = lower if self._workspace.structure_at(lower) else self._workspace.display.lower
-                self._workspace.show(upper_structure=upper, lower=lower, superposed=tuple(superposed))
+            self.exchange(f"Edit {old.name}", old, new)
             self._additions.show_in_3d(key_of(new))
 
+    def exchange(self, text: str, old: Structure, new: Structure) -> None:
+        """Puts a changed structure in the old one's place, in the project and in every view."""
+        display = self._workspace.display
+        self._additions.change(text, lambda record: with_changed_structure(record, old, new))
+        upper, lower, *superposed = (
+            key_of(new) if key == key_of(old) else key
+            for key in (display.upper_structure, display.lower, *display.superposed)
+        )
+        if key_of(old) in (display.upper_structure, display.lower, *display.superposed):
+            lower = lower if self._workspace.structure_at(lower) else self._workspace.display.lower
+            self._workspace.show(upper_structure=upper, lower=lower, superposed=tuple(superposed))
+
     def remove(self) -> None:
-        """Takes it out of the project, after asking."""
+        """Takes it out of the project."""
         old = self.loaded
         assert old is not None
-        if prompts.ask(self._window, f"Remove {old.name} from the project?", ["Remove", "Cancel"]) == "Remove":
-            self._additions.change(lambda record: with_changed_structure(record, old, None))
+        self._additions.change(f"Delete {old.name}", lambda record: with_changed_structure(record, old, None))
 
     def compare(self, key: str) -> None:
         """Puts it above the map's diagonal and another structure below, and superposes them; with no key, ends that."""
@@ -123,4 +126,4 @@ class Structures:
                 counted = [str(first.value() + step) for chain in target.chains for step in range(len(chain.sequence))]
                 target = target.renumbered(counted if first.value() != 1 else ())
         workspace.find(NO_RESIDUES)
-        workspace.update(workspace.index, target=target)
+        workspace.update("Renumber", target=target)

@@ -4,7 +4,8 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from contactscope.gui.dialogs import prompts
 from contactscope.gui.dialogs.waiting import wait_for
-from contactscope.gui.widgets import TextTable, allow, button, choice, column, label, row
+from contactscope.gui.views.tables.table import Table
+from contactscope.gui.widgets import allow, button, choice, column, label, row
 from contactscope.tasks import computer
 
 _OFFERED = {"swissprot": "Swiss-Prot (small)", "uniref50": "UniRef50 (large)", "uniref90": "UniRef90 (largest)"}
@@ -15,14 +16,14 @@ class DatabaseManager(QDialog):
 
     def __init__(self, parent: QWidget) -> None:
         super().__init__(parent, windowTitle="Databases")
-        self.table = TextTable()
+        self.table = Table("Databases")
         self.offered = choice(_OFFERED, lambda _: None)
         self.download = button(
             "Download…", self._download, "Shows the size first. A stopped download goes on where it was."
         )
         self.add = button("Add your own…", self._add, "A FASTA file, or any one file of an HHblits database")
         self.remove = button("Remove", self._remove)
-        self.table.itemSelectionChanged.connect(self._update_remove_button)
+        self.table.selectionModel().selectionChanged.connect(self._update_remove_button)
         controls = row(self.offered, self.download, self.add, self.remove, None, button("Close", self.accept))
         intro = label(
             "Databases are searched on this computer. Larger ones give deeper alignments, and take longer.", muted=True
@@ -32,7 +33,7 @@ class DatabaseManager(QDialog):
         self._refresh_table()
 
     def _update_remove_button(self) -> None:
-        allow(self.remove, "" if self.table.selectedItems() else "Select a database first.")
+        allow(self.remove, "" if len(self.table.selected) else "Select a database first.")
 
     def _refresh_table(self) -> None:
         self._entries = list(computer.databases().values())
@@ -65,7 +66,7 @@ class DatabaseManager(QDialog):
             self._refresh_table()
 
     def _remove(self) -> None:
-        entry = self._entries[self.table.currentRow()]
+        entry = self._entries[self.table.selected[0]]
         consequence = "The downloaded file will be deleted." if entry.downloaded else "Your files stay where they are."
         if prompts.ask(self, f"Remove {entry.name}? {consequence}", ["Remove", "Cancel"]) == "Remove":
             with prompts.reporting(self):

@@ -21,7 +21,7 @@ from PySide6.QtWidgets import (
 from contactscope.gui.views.figures.figure import Figure
 from contactscope.gui.views.figures.page import Page, page_image
 from contactscope.gui.views.map.figure import MapFigure
-from contactscope.gui.widgets import allow, fill, label, row
+from contactscope.gui.widgets import allow, as_title, fill, label, row
 from contactscope.model.residue_search import find_residues
 from contactscope.runtime.errors import InputError
 
@@ -53,8 +53,8 @@ class FigureChoices(QWidget):
         self.caption = QPlainTextEdit(tabChangesFocus=True)
         self.caption.setFixedHeight(5 * self.fontMetrics().height() + 12)
         self.region = QLineEdit(placeholderText="As on screen, or such as 30-120")
-        names = next((list(figure.tracks) for figure in figures.values() if isinstance(figure, MapFigure)), [])
-        self.tracks = {name: QCheckBox(name, checked=True) for name in names}
+        strips = next((figure.tracks for figure in figures.values() if isinstance(figure, MapFigure)), {})
+        self.tracks = {name: QCheckBox(as_title(strip.title), checked=True) for name, strip in strips.items()}
         self.problem = label(muted=True)
         self.preview = QLabel(alignment=Qt.AlignmentFlag.AlignCenter)
         self.preview.setFixedSize(_PREVIEW_SIZE, _PREVIEW_SIZE)

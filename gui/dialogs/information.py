@@ -3,7 +3,8 @@
 from PySide6.QtWidgets import QDialog, QPlainTextEdit, QWidget
 
 from contactscope.gui.dialogs.waiting import wait_for
-from contactscope.gui.widgets import TextTable, button, column, label, row
+from contactscope.gui.views.tables.table import Table
+from contactscope.gui.widgets import button, column, label, row
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.target import Target
 from contactscope.runtime.job import Job
@@ -28,9 +29,9 @@ def show_mapping(parent: QWidget, native: MappedChain, target: Target) -> None:
                 theirs + (" (differs)" if theirs not in ("", letter) else ""),
             ]
         )
-    table = TextTable()
-    table.show_rows(["Sequence", "Structure", "Residue there"], rows)
-    text = f"Mapped by {native.mapped_by}: {native.resolved.sum()} of {len(target)} residues are resolved."
+    table = Table("Mapping")
+    table.show_rows(["In the sequence", "In the structure", "Amino acid in the structure"], rows)
+    text = f"The structure has {native.resolved.sum()} of the {len(target)} residues, matched by {native.mapped_by}."
     _show(parent, "Sequence to structure", text, table)
 
 

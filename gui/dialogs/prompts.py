@@ -5,12 +5,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QDialog, QDialogButtonBox, QFileDialog, QLayout, QMessageBox, QWidget
 
 from contactscope.gui.state.preferences import store
 from contactscope.gui.state.wording import in_window_words
 from contactscope.gui.widgets import column
 from contactscope.runtime.errors import UserFacingError
+
+_MOST_NOTES = 5
 
 
 def ask(
@@ -34,6 +37,13 @@ def tell(parent: QWidget | None, text: str) -> None:
     ask(parent, text, ["OK"], QMessageBox.Icon.Warning)
 
 
+def tell_all(parent: QWidget, notes: Sequence[str]) -> None:
+    """Shows the first few notes in one warning, if there are any."""
+    if notes:
+        more = [f"There are {len(notes) - _MOST_NOTES:,} more such notes."] if len(notes) > _MOST_NOTES else []
+        tell(parent, "\n\n".join([*notes[:_MOST_NOTES], *more]))
+
+
 @contextmanager
 def reporting(parent: QWidget) -> Iterator[None]:
     """Catches a failure in the block that the user can mend, and shows it in a message box."""
@@ -45,7 +55,10 @@ def reporting(parent: QWidget) -> Iterator[None]:
 
 @contextmanager
 def form(parent: QWidget, title: str, content: QLayout | QWidget, accept: str = "OK") -> Iterator[bool]:
-    """Shows the content in a dialog, and yields whether the user accepted. Its widgets live until the block ends."""
+    """Shows the content in a dialog, and yields whether the user accepted. Its widgets live until the block ends.
+
+    Ctrl+Enter accepts too, since Enter starts a new line in a box of text.
+    """
     dialog = QDialog(parent, windowTitle=title)
     buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Cancel)
     accept_button = buttons.addButton(accept, QDialogButtonBox.ButtonRole.AcceptRole)
@@ -54,6 +67,8 @@ def form(parent: QWidget, title: str, content: QLayout | QWidget, accept: str = 
     dialog.setLayout(column(content, buttons, margin=12))
     dialog.setMinimumWidth(440)
     accept_button.setDefault(True)  # counts only once the button is in the dialog
+    for keys in ("Ctrl+Return", "Ctrl+Enter"):
+        QShortcut(QKeySequence(keys), dialog).activated.connect(accept_button.click)
     yield bool(dialog.exec())
 
 

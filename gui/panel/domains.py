@@ -21,7 +21,9 @@ class DomainControls(QWidget):
         super().__init__()
         self._workspace = workspace
         self._additions = additions
-        self.list = QListWidget(toolTip="With the long-range precision to expect at top L. Click one to focus on it")
+        self.list = QListWidget(
+            toolTip="Each with the share of its best contacts that should be right. Click one to focus on it"
+        )
         self.list.itemClicked.connect(self._choose_listed)
         self.list.itemActivated.connect(self._choose_listed)
         self.field = QLineEdit(placeholderText="All, or such as 21-44,172-216")

@@ -50,7 +50,7 @@ class NativeControls(QWidget):
             scored = f"{evaluator.native.structure.name}{chains_used}: {evaluator.length} residues scored."
             self.summary.setText(" ".join([scored, *self._workspace.analysis.native_warnings]))
         else:
-            self.summary.setText("Optional. Load one to judge the prediction.")
+            self.summary.setText("Optional: an experimental structure, to judge the prediction by.")
         names = {structure.name: structure.name for structure in record.structures}
         may_go_unjudged = not record.native or record.native.role == Role.PREDICTED
         fill(self.structure, {"": "No structure"} | names if may_go_unjudged else names, record.native_name or "")

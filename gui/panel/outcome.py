@@ -10,9 +10,15 @@ from contactscope.gui.theme import theme
 from contactscope.gui.widgets import button, column, label, row
 from contactscope.model.contact_map import INTERFACE, ContactMap
 from contactscope.model.domain_words import packing_warnings
+from contactscope.model.tops import top_count
 from contactscope.reports.status import describe_out_of_date
 
 _ENDINGS = {"cancelled": "Cancelled.", "up to date": "Already up to date.", "not replaced": "Nothing was replaced."}
+
+
+def _precision_line(name: str, precision: dict[str, float], length: int, rounding: str) -> str:
+    fifth = top_count("L/5", length, rounding)
+    return f"{name}: {precision['L/5']:.0f}% of the best {fifth:,}, {precision['L']:.0f}% of {length:,}"
 
 
 class Outcome(QWidget):
@@ -26,6 +32,9 @@ class Outcome(QWidget):
         self.bar = QProgressBar(textVisible=False)
         self.stage = label(muted=True)
         self.outlook = label()
+        self.outlook.setToolTip(
+            "The precision at top L/5 and top L, of pairs that are 24 or more apart in the sequence"
+        )
         self.notes = label()
         self.notes.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -58,7 +67,7 @@ class Outcome(QWidget):
             "Measured": analysis.interface_precision.get(contacts.method),
         }
         lines = [
-            f"{name}: {precision['10']:.0f}% at top 10, {precision['50']:.0f}% at top 50"
+            f"{name}: {precision['10']:.0f}% of the best 10, {precision['50']:.0f}% of 50"
             for name, precision in found.items()
             if precision
         ]
@@ -74,16 +83,16 @@ class Outcome(QWidget):
         for control in (self.bar, self.cancel):
             control.setVisible(runner.busy)
         lines = []
+        analysis = workspace.analysis
+        assert analysis is not None
         if contacts and (expected := self._expected(contacts)):
-            lines.append("Expected: {L/5:.0f}% at top L/5, {L:.0f}% at top L".format_map(expected))
-        if contacts and workspace.analysis and workspace.evaluator:
+            lines.append(_precision_line("Expected", expected, int(analysis.domain.sum()), "up"))
+        if contacts and (evaluator := workspace.evaluator):
             lines.append(
-                "Measured: {L/5:.0f}% at top L/5, {L:.0f}% at top L".format_map(
-                    workspace.analysis.precision[contacts.method]
-                )
+                _precision_line("Measured", analysis.precision[contacts.method], evaluator.length, analysis.rounding)
             )
         scope = ", in the domain" if record.domain else ""
-        lines = [f"Long-range precision of {contacts.method}{scope}", *lines] if contacts and lines else []
+        lines = [f"Long-range contacts that are right{scope}", *lines] if lines else []
         self.outlook.setText("\n".join([*lines, *self._interface_lines()]))
         notes = describe_out_of_date(workspace.out_of_date)
         notes += [workspace.analysis.doubts.get(contacts.method, "")] if contacts and workspace.analysis else []

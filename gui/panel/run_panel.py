@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QFrame, QMenu, QPushButton, QScrollArea, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFrame, QMenu, QPushButton, QScrollArea, QSizePolicy, QWidget
 
 from contactscope.gui.commands.additions import Additions
 from contactscope.gui.commands.runs import Runs
@@ -14,15 +14,15 @@ from contactscope.gui.panel.source import SourceChoice
 from contactscope.gui.state.runner import Runner
 from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.theme import LIGHT
-from contactscope.gui.widgets import Part, TickMenu, allow, as_tip, button, choice, column, fill, label
-from contactscope.model.methods import METHODS
+from contactscope.gui.widgets import Part, TickMenu, allow, as_tip, as_title, button, column, label, row
+from contactscope.model.methods import BY_PAPER, METHODS, NETWORKS
 
 _PRIMARY = f"QPushButton:enabled {{ background: {LIGHT.blue}; color: white; border-radius: 4px; font-weight: bold }}"
 
 
 def _heading(text: str) -> QWidget:
     heading = label(text, bold=True, muted=True, scale=0.9)
-    heading.setContentsMargins(0, 8, 0, 0)
+    heading.setContentsMargins(0, 4, 0, 0)
     return heading
 
 
@@ -35,65 +35,60 @@ class RunPanel(QScrollArea):
         super().__init__(widgetResizable=True, frameShape=QFrame.Shape.NoFrame)
         self._workspace = workspace
         self._runner = runner
-        self.protein = choice({}, lambda _: workspace.show_record(self.protein.currentIndex()), "The protein to show")
-        self.protein.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.name = label(bold=True, scale=1.2)
         self.details = label(muted=True)
         self.source, self.outcome = SourceChoice(workspace, sources), Outcome(workspace, runner)
         self.native, self.domains = NativeControls(workspace, additions), DomainControls(workspace, additions)
         self.methods = QPushButton(toolTip="Tick any number of methods")
         self.method_actions = dict[str, QAction]()
         self.methods.setMenu(self._method_menu())
-        self.predict = button("Predict", runs.predict, "Align, then predict contacts")
+        self.predict = button("Predict", runs.predict, "Finds related sequences, and then predicts contacts")
+        self.predict_all = button("Predict all", runs.predict_all, "Every protein of the project, one after another")
         self.fold = button("Fold", runs.fold, "Folds the prediction that is above the map's diagonal")
         self.predict.setStyleSheet(_PRIMARY)
-        for wide in (self.name, self.details, self.methods, self.fold):
+        for wide in (self.details, self.methods, self.fold):
             wide.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        for main in (self.predict, self.fold):
-            main.setMinimumHeight(32)
+        for main in (self.predict, self.predict_all, self.fold):
+            main.setMinimumHeight(30)
 
         content = QWidget()
-        parts: list[Part] = [self.protein, self.name, self.details, _heading("1  ALIGNMENT"), self.source]
+        parts: list[Part] = [self.details, _heading("1  ALIGNMENT"), self.source]
         parts += [
             _heading("2  CONTACTS AND MODEL"),
             self.methods,
-            self.predict,
+            row(self.predict, self.predict_all),
             self.fold,
             self.domains,
             self.outcome,
         ]
-        content.setLayout(column(*parts, _heading("3  NATIVE STRUCTURE"), self.native, None, margin=10))
+        content.setLayout(column(*parts, _heading("3  NATIVE STRUCTURE"), self.native, None, margin=6))
         self.setWidget(content)
         self.setMinimumWidth(250)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        workspace.replaced.connect(self._list_proteins)
         workspace.settings_changed.connect(self._show_methods)
         for signal in (workspace.record_changed, workspace.settings_changed, workspace.display_changed, runner.changed):
             signal.connect(self._refresh)
 
     def _method_menu(self) -> QMenu:
+        """Returns the two networks, with the papers' methods under More."""
         menu = TickMenu(self)
-        group = ""
+        more = TickMenu("More", self)
+
+        def add(name: str, parent: TickMenu) -> None:
+            title = f"{name}\t{METHODS[name].summary}"
+            self.method_actions[name] = parent.add_tick(title, False, lambda _: self._choose_methods())
+
         for method in METHODS.values():
-            if method.group != group:
-                menu.addSection(group := method.group)
-            action = self.method_actions[method.name] = menu.addAction(f"{method.name}\t{method.summary}")
-            action.setCheckable(True)
-            action.triggered.connect(self._choose_methods)
+            if method.group == NETWORKS:
+                add(method.name, menu)
+        for paper, names in BY_PAPER.items():
+            more.addSection(paper)
+            for name in names:
+                add(name, more)
+        menu.addMenu(more)
         return menu
 
     def _choose_methods(self) -> None:
-        self._workspace.configure(
-            methods=tuple(name for name, action in self.method_actions.items() if action.isChecked())
-        )
-
-    def _list_proteins(self) -> None:
-        fill(
-            self.protein,
-            {str(index): record.target.id for index, record in enumerate(self._workspace.records)},
-            str(self._workspace.index),
-        )
-        self.protein.setVisible(self.protein.count() > 1)
+        self._workspace.configure(methods=tuple(name for name in METHODS if self.method_actions[name].isChecked()))
 
     def _show_methods(self) -> None:
         methods = self._workspace.settings.methods
@@ -104,34 +99,28 @@ class RunPanel(QScrollArea):
     def _refresh(self) -> None:
         workspace = self._workspace
         record = self._workspace.record
-        busy = self._runner.busy
         if record is None:
             return
         target = record.target
         found = record.homologs
-        if self.protein.count() != len(workspace.records):
-            self._list_proteins()
-        self.protein.setCurrentIndex(workspace.index)
-        self.protein.setItemText(workspace.index, target.id)
-        self.name.setText(target.header.split()[0][:60])
-        self.name.setToolTip(as_tip(target.header))
-        depth = (
-            f", {found.alignment.rows:,} rows, M_eff {found.m_eff:,.0f}" if found and found.alignment.rows > 1 else ""
-        )
+        self.details.setToolTip(as_tip(target.header))
+        depth = f", {found.alignment.rows:,} sequences aligned" if found and found.alignment.rows > 1 else ""
         sizes = f"{len(target):,} residues{depth}"
         if target.is_complex:
             lengths = ", ".join(f"{chain.name} {len(chain.sequence):,}" for chain in target.chains)
             sizes = f"Chains: {lengths} residues"
             if found and depth:
-                sizes += f"\nPaired rows: {len(found.alignment.paired_rows):,}, M_eff {found.m_eff:,.0f}"
+                sizes += f"\nPaired rows: {len(found.alignment.paired_rows):,}"
         kept = [found.filter_summary] if found and found.filter_summary else []
         self.details.setText("\n".join([*target.header[:160].split(None, 1)[1:], sizes, *kept]))
-        self.predict.setText("Predict all" if len(workspace.records) > 1 else "Predict")
-        allow(
-            self.predict,
-            "A run is in progress." if busy else "" if workspace.settings.methods else "Choose a method first.",
-        )
+        queued = "This protein is in the queue." if self._runner.is_queued(workspace.index) else ""
+        unchosen = "" if workspace.settings.methods else "Choose a method first."
+        allow(self.predict, queued or unchosen)
+        allow(self.predict_all, "A run is in progress." if self._runner.busy else unchosen)
+        self.predict_all.setVisible(len(workspace.records) > 1)
         what = "Fold the domain" if record.domain else "Fold"
-        self.fold.setText(f"{what} from {workspace.display.upper}" if workspace.prediction else what)
+        self.fold.setText(
+            as_title(f"{what} from {source.title or source.method}") if (source := workspace.prediction) else what
+        )
         unpredicted = "" if workspace.prediction else "Predict or import contacts first."
-        allow(self.fold, "This protein is in the queue." if self._runner.is_queued(workspace.index) else unpredicted)
+        allow(self.fold, queued or unpredicted)

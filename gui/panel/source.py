@@ -17,7 +17,7 @@ from contactscope.tasks.computer import databases
 _ACTIONS = {
     "alignment": "Alignment file…",
     "folder": "Folder of alignments…",
-    "database": "FASTA database…",
+    "database": "Search a FASTA file…",
     "server": "ColabFold's server (online)",
     "manage": "Manage databases…",
 }
@@ -38,7 +38,9 @@ class SourceChoice(QComboBox):
     """Lists the sources that can be chosen, and shows the present one."""
 
     def __init__(self, workspace: Workspace, sources: Sources) -> None:
-        super().__init__(toolTip="Where this protein's homologs come from")
+        super().__init__(
+            toolTip="Where to find sequences that are related to this protein. More of them give better contacts"
+        )
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self._workspace = workspace
         self._sources = sources

@@ -3,13 +3,14 @@
 import logging
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
 from contactscope.gui.state.tasks import Task
 from contactscope.gui.state.wording import in_window_words
 from contactscope.gui.state.workspace import Preview, Workspace
+from contactscope.model.contact_map import ContactMap
 from contactscope.model.record import Record
 from contactscope.reports.analysis import Analysis
 from contactscope.reports.status import Reasons
@@ -17,8 +18,9 @@ from contactscope.runtime.errors import Cancelled, UserFacingError
 from contactscope.runtime.job import Job
 from contactscope.tasks.running import Batch, ReplacementRefused, Request, load_engine, outlook
 
+Value = TypeVar("Value")
 log = logging.getLogger(__name__)
-_USER_FIELDS = ("source", "structures", "native_name", "domain")
+_USER_FIELDS = ("source", "structures", "native_name", "domain", "tracks")
 
 
 class Refusal(NamedTuple):
@@ -54,12 +56,28 @@ class Runner(QObject):
         self._refusals: dict[int, Refusal] = {}
         self._task: Task | None = None
         self._request = Request()
+        self._batch = Batch()
         self.running: int | None = None
         self.status: dict[int, str] = {}
         """By record: waiting, running, done, up to date, cancelled, not replaced or failed."""
         self.problems: dict[int, str] = {}
         self._arrived.connect(self._merge)
         self._previewed.connect(self._show_preview)
+        workspace.reordered.connect(self._follow_proteins)
+
+    def _follow_proteins(self, places: dict[int, int]) -> None:
+        """Keeps all that is known by a protein's index. One that is running is never removed."""
+
+        def moved(by_index: dict[int, Value]) -> dict[int, Value]:
+            return {places[index]: value for index, value in by_index.items() if index in places}
+
+        self._waiting = moved(self._waiting)
+        self._refusals = moved(self._refusals)
+        self.status = moved(self.status)
+        self.problems = moved(self.problems)
+        if self.running is not None and self.running != places[self.running]:
+            self.running = places[self.running]
+            self._workspace.show_preview(None)
 
     @property
     def busy(self) -> bool:
@@ -125,7 +143,7 @@ class Runner(QObject):
         def work(job: Job) -> dict[str, Exception | None]:
             load_engine(job.stage("starting"))
             if is_shown and (contacts := batch.preview(record, request, job)):
-                self._previewed.emit(job, Preview(index, contacts))
+                self._previewed.emit(job, contacts)
             before = record
             errors = {}
             for step in batch.run(record, request, job):
@@ -137,6 +155,7 @@ class Runner(QObject):
 
         self._task = Task(work)
         self._request = request
+        self._batch = batch
         self.running = index
         self.status[index] = "running"
         self._task.progressed.connect(self.progressed)
@@ -147,9 +166,9 @@ class Runner(QObject):
     def _note(self, text: str) -> None:
         log.info("%s", text)
 
-    def _show_preview(self, job: Job, preview: Preview) -> None:
-        if self._task and job is self._task.job:
-            self._workspace.show_preview(preview)
+    def _show_preview(self, job: Job, contacts: ContactMap) -> None:
+        if self._task and job is self._task.job and self.running is not None:
+            self._workspace.show_preview(Preview(self.running, contacts))
 
     def _merge(self, job: Job, before: Record, analysis: Analysis) -> None:
         if self._task is None or job is not self._task.job or self.running is None:
@@ -158,7 +177,8 @@ class Runner(QObject):
         rounding = self._workspace.settings.rounding
         merged = _with_user_changes(after, before, self._workspace.records[self.running])
         is_prepared = merged is after and analysis.rounding == rounding
-        self._workspace.put(self.running, analysis if is_prepared else Analysis(merged, rounding))
+        text = "Fold" if self._request.fold else "Predict" if self._request.methods else "Align"
+        self._workspace.put(text, self.running, analysis if is_prepared else Analysis(merged, rounding), self._batch)
         for stage, seconds in after.seconds.items() - before.seconds.items():
             log.info("%s: %s took %.1f s.", after.target.id, stage, seconds)
 

@@ -1,13 +1,17 @@
 """The open project, what of it is shown, and the one selection that all views share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtGui import QUndoStack
 
+from contactscope.gui.state.history import Contents, Edit
 from contactscope.model.contact_map import INTERFACE, RANGES, ContactMap, in_range, separations
 from contactscope.model.domain_words import domains_of
 from contactscope.model.domains import Domain
@@ -21,6 +25,8 @@ from contactscope.reports.conformations import likely_pairs
 from contactscope.reports.measures import Evaluator, ModelScores, oligomer_candidates
 from contactscope.reports.status import Reasons, out_of_date
 from contactscope.reports.validation import Validation
+from contactscope.tasks.parts import with_free_ids
+from contactscope.tasks.variants import relatives_of
 
 NATIVE, MODEL = "native structure", "model in the 3D view"
 NO_PAIRS, NO_RESIDUES = np.zeros((0, 2), int), np.zeros(0, int)
@@ -30,6 +36,11 @@ INTERFACE_UNIT = 50
 """The pairs between chains that are shown for each L within them."""
 _MOST_SHOWN = 15_000
 _NEAREST_PARTNER = 3  # residues apart; nearer ones always touch
+
+
+def variant_key(record: Record, name: str) -> str:
+    """Returns what a protein's prediction is called while one of its variants is shown."""
+    return f"{record.target.id}: {name}"
 
 
 class Preview(NamedTuple):
@@ -46,6 +57,8 @@ class Workspace(QObject):
     """Another project is open."""
     edited = Signal()
     saved = Signal()
+    reordered = Signal(object)
+    """Proteins have come or gone. It carries the new index of each that stays, by its old one."""
     record_changed = Signal()
     """The current record is another one, or has changed."""
     display_changed = Signal()
@@ -66,8 +79,10 @@ class Workspace(QObject):
         self.own_settings = settings
         """What the user has chosen on this computer. Opening a project changes `settings`, but never these."""
         self.records: list[Record] = []
+        self.keys: list[int] = []
+        """For each record, a number that stays with the protein through every edit."""
         self.index = 0
-        self.unsaved = False
+        self.history = QUndoStack(self)
         self.path: Path | None = None
         self.analysis: Analysis | None = None
         self.comparison: Comparison | None = None
@@ -78,7 +93,16 @@ class Workspace(QObject):
         self.found = NO_RESIDUES
         """The positions that the user has searched for."""
         self._ranks: dict[tuple[str, str], np.ndarray] = {}
+        self.predictions: dict[str, ContactMap] = {}
+        """The shown protein's, and then those of its variants, by names such as "wild-type: fusion"."""
         self._preview: Preview | None = None
+        self._new_keys = count()
+        self._is_editing = False
+
+    @property
+    def unsaved(self) -> bool:
+        """Whether the project differs from its file."""
+        return not self.history.isClean()
 
     @property
     def record(self) -> Record | None:
@@ -130,26 +154,10 @@ class Workspace(QObject):
         display = self.display
         return display.upper_structure or display.upper or display.lower, display.lower
 
-    def is_superposed(self, key: str) -> bool:
-        """Returns whether the user wants this structure drawn on the one in 3D."""
-        structure = self.structure_at(key)
-        is_native = structure and self.record and structure.structure is self.record.native
-        return self.display.shows_native if is_native else key in self.display.superposed
-
     @property
     def superposed(self) -> list[tuple[MappedChain, ModelScores]]:
         """The structures that are drawn on the one in 3D, the native first, each with how that one lies on it."""
-        analysis = self.analysis
-        shown = self.structure
-        found = list[tuple[MappedChain, ModelScores]]()
-        if analysis is None or shown is None:
-            return found
-        for key, mapped in analysis.structures.items():
-            is_native = mapped.structure is analysis.record.native
-            other = analysis.evaluator.native if analysis.evaluator and is_native else mapped
-            if mapped is not shown and self.is_superposed(key) and (scores := analysis.compared(shown, other)):
-                found.insert(0 if is_native else len(found), (other, scores))
-        return found
+        return self.analysis.superposed(self.structure, self.display) if self.analysis and self.structure else []
 
     def structure_at(self, key: str) -> MappedChain | None:
         """Returns the structure that a triangle's key names, or None for a prediction."""
@@ -164,11 +172,18 @@ class Workspace(QObject):
         return (upper, lower) if upper and lower and upper.structure is not lower.structure else None
 
     @property
+    def _view(self) -> View:
+        pairs = tuple((i, j) for i, j in self.selected_pairs.tolist())
+        return View(self.index, self.display, self.viewpoint, pairs, tuple(self.selected_residues.tolist()))
+
+    @property
+    def _contents(self) -> Contents:
+        return Contents(dict(zip(self.keys, self.records, strict=True)), self.comparison, self.settings.source)
+
+    @property
     def project(self) -> Project:
         """Everything that Save writes."""
-        pairs = tuple((i, j) for i, j in self.selected_pairs.tolist())
-        view = View(self.index, self.display, self.viewpoint, pairs, tuple(self.selected_residues.tolist()))
-        project = Project(tuple(self.records), self.settings, view)
+        project = Project(tuple(self.records), self.settings, self._view)
         comparison = self.comparison
         return replace(project, scorecard=comparison.scorecard, measure=comparison.measure) if comparison else project
 
@@ -183,32 +198,40 @@ class Workspace(QObject):
 
     def title_of(self, name: str) -> str:
         """Returns a prediction's name, marked if it is out of date or unfinished."""
-        assert self.record is not None
+        prediction = self.predictions[name]
+        title = prediction.title or name
         if name in self.out_of_date:
-            return f"{name} (out of date)"
-        return name if self.record.predictions[name].complete else f"{name} (unfinished)"
+            return f"{title} (out of date)"
+        return title if prediction.complete else f"{title} (unfinished)"
 
     def open(self, project: Project, path: Path | None = None, unsaved: bool = False) -> None:
         """Shows another project, as it looked when it was saved."""
-        view = project.view
         self.records = list(project.records)
+        self.keys = [next(self._new_keys) for _ in self.records]
         self.settings = project.settings
         self.path = path
-        self.unsaved = unsaved
+        self.comparison = Comparison(project.scorecard, project.measure) if project.scorecard else None
+        self.history.clear()
+        if unsaved:
+            self.history.resetClean()
+        self._show_view(project.view)
+        self.replaced.emit()
+        self.settings_changed.emit()
+
+    def _show_view(self, view: View) -> None:
         self.index = view.protein
         self.display = view.display
         self.viewpoint = view.viewpoint
         self.selected_pairs = np.array(view.selected_pairs, int).reshape(-1, 2)
         self.selected_residues = np.array(view.selected_residues, int)
         self.found = NO_RESIDUES
-        self.comparison = Comparison(project.scorecard, project.measure) if project.scorecard else None
         self._refresh(keeps_lower=True)
-        for signal in (self.selection_changed, self.found_changed, self.replaced, self.settings_changed):
-            signal.emit()
+        self.selection_changed.emit()
+        self.found_changed.emit()
 
     def show_record(self, index: int, analysis: Analysis | None = None) -> None:
         """Shows a protein whole, with nothing selected."""
-        if index != self.index:
+        if not self.records or self.record is not self.records[index]:
             self.display = replace(self.display, model=0, upper_structure="", superposed=(), shows_native=True)
         self.index = index
         self.selected_pairs = NO_PAIRS
@@ -219,6 +242,14 @@ class Workspace(QObject):
         self.found_changed.emit()
         self.selection_changed.emit()
 
+    def _comparable_predictions(self, record: Record) -> dict[str, ContactMap]:
+        predictions = dict(record.predictions)
+        for other in relatives_of(record, self.records):
+            for name, prediction in other.predictions.items():
+                key = variant_key(other, name)
+                predictions[key] = replace(prediction, method=key, title=variant_key(other, prediction.title or name))
+        return predictions
+
     def _refresh(self, analysis: Analysis | None = None, keeps_lower: bool = False) -> None:
         """Takes up the current record. A native structure that has just appeared goes below the diagonal."""
         keeps_lower = keeps_lower or bool(self.record and self.record.native)
@@ -227,11 +258,12 @@ class Workspace(QObject):
         self.out_of_date = out_of_date(record) if record else {}
         self._ranks.clear()
         names = list(record.predictions) if record else []
+        self.predictions = self._comparable_predictions(record) if record else {}
         upper = self.display.upper
         lower = self.display.lower
         upper = upper if upper in names else next(iter(names), "")
         structures = self.analysis.structures if self.analysis else {}
-        is_offered = lower in names or lower in structures or (lower == MODEL and bool(structures))
+        is_offered = lower in self.predictions or lower in structures or (lower == MODEL and bool(structures))
         if record and record.native and not (keeps_lower and is_offered):
             lower = NATIVE
         elif not is_offered:
@@ -256,38 +288,89 @@ class Workspace(QObject):
         if self.record and out_of_date(self.record) != self.out_of_date:
             self._refresh(self.analysis)
 
-    def update(self, index: int, **changes: Any) -> None:
-        """Changes fields of one record."""
-        self.put_many({index: replace(self.records[index], **changes)})
+    @contextmanager
+    def editing(self, text: str, series: object = None) -> Iterator[None]:
+        """Makes all that the block changes one step to undo, under this text. Successive ones of a series merge."""
+        if self._is_editing:
+            yield
+            return
+        before = self._contents
+        view = self._view
+        was_open = self.is_open
+        self._is_editing = True
+        try:
+            yield
+        finally:
+            self._is_editing = False
+            if (after := self._contents) != before and (was_open or self.is_open):
+                self.history.push(Edit(text, (before, view), after, self._exchange, series))
+                self.edited.emit()
 
-    def put_many(self, records: dict[int, Record]) -> None:
+    def _take_records(self, records: dict[int, Record]) -> None:
+        """Makes these the project's proteins, by their keys."""
+        old_keys = self.keys
+        self.keys = list(records)
+        self.records = list(records.values())
+        places = {key: index for index, key in enumerate(self.keys)}
+        self.reordered.emit({index: places[key] for index, key in enumerate(old_keys) if key in places})
+
+    def _exchange(self, contents: Contents, view: View) -> View:
+        """Puts an earlier or later state in place, and returns the view that it replaces. The camera stays."""
+        replaced_view = self._view
+        scorecards = [comparison and comparison.scorecard for comparison in (self.comparison, contents.comparison)]
+        if scorecards[0] is not scorecards[1]:
+            self.comparison = contents.comparison
+        self.settings = replace(self.settings, source=contents.source)
+        self._take_records(contents.records)
+        self._show_view(replace(view, viewpoint=replace(self.viewpoint, map_region=view.viewpoint.map_region)))
+        for signal in (self.comparison_changed, self.settings_changed, self.edited):
+            signal.emit()
+        return replaced_view
+
+    def update(self, text: str, **changes: Any) -> None:
+        """Changes fields of the shown record. `text` names the edit, here and below."""
+        self.put_many(text, {self.index: replace(self.records[self.index], **changes)})
+
+    def put_many(self, text: str, records: dict[int, Record]) -> None:
         """Puts changed records, of the same sequences, in the place of those with these indices."""
-        for index, record in records.items():
-            self.records[index] = record
-            self.unsaved = True
-        if self.index in records:
-            self._refresh()
-        self.edited.emit()
+        with self.editing(text):
+            for index, record in records.items():
+                self.records[index] = record
+            self._refresh(None if self.index in records else self.analysis)
 
-    def add(self, record: Record) -> None:
-        """Adds a protein to the project, and shows it."""
-        self.records.append(record)
-        self.unsaved = True
-        self.show_record(len(self.records) - 1)
-        self.edited.emit()
+    def add(self, text: str, records: Sequence[Record]) -> None:
+        """Adds proteins to the project, under ids that it does not have yet, and shows the first."""
+        added = with_free_ids(records, (record.target.id for record in self.records))
+        with self.editing(text):
+            self._take_records(self._contents.records | {next(self._new_keys): record for record in added})
+            self.show_record(len(self.records) - len(added))
 
-    def put(self, index: int, analysis: Analysis) -> None:
+    def remove(self, text: str, indices: Collection[int]) -> None:
+        """Takes proteins out of the project. If the shown one is among them, its neighbour is shown."""
+        with self.editing(text):
+            place = self.index - sum(index < self.index for index in indices)
+            was_shown = self.index in indices
+            kept = (index for index in range(len(self.records)) if index not in indices)
+            self._take_records({self.keys[index]: self.records[index] for index in kept})
+            if was_shown:
+                self.show_record(max(0, min(place, len(self.records) - 1)))
+            else:
+                self.index = place
+                self._refresh(self.analysis)
+
+    def put(self, text: str, index: int, analysis: Analysis, series: object = None) -> None:
         """Puts a changed record in its place, with the scores already worked out for it."""
         is_same_sequence = analysis.record.target.has_same_residues(self.records[index].target)
-        if index == self.index and analysis.record.folding and not self.records[index].folding:
-            self.display = replace(self.display, model=0)  # the new models come before any loaded ones
-        self.records[index] = analysis.record
-        self.unsaved = True
-        if index == self.index and is_same_sequence:
-            self._refresh(analysis)
-        elif index == self.index:
-            self.show_record(index, analysis)
-        self.edited.emit()
+        with self.editing(text, series):
+            if index == self.index and analysis.record.folding and not self.records[index].folding:
+                self.display = replace(self.display, model=0)  # the new models come before any loaded ones
+            self.records[index] = analysis.record
+            if index == self.index and is_same_sequence:
+                self._refresh(analysis)
+            elif index == self.index:
+                self.show_record(index, analysis)
+            elif self.record and relatives_of(self.record, [analysis.record]):
+                self._refresh(self.analysis)
 
     def show_comparison(self, comparison: Comparison) -> None:
         """Shows the same scores by another measure."""
@@ -296,14 +379,17 @@ class Workspace(QObject):
 
     def put_comparison(self, comparison: Comparison) -> None:
         """Takes a new comparison in the place of any other."""
-        self.unsaved = True
-        self.show_comparison(comparison)
-        self.compared.emit()
-        self.edited.emit()
+        with self.editing("Compare methods"):
+            self.show_comparison(comparison)
+            self.compared.emit()
 
     def mark_saved(self, project: Project, path: Path) -> None:
         """Notes that this state is in the file. A result may have arrived while it was being written."""
-        self.path, self.unsaved = path, list(project.records) != self.records
+        self.path = path
+        if list(project.records) == self.records:
+            self.history.setClean()
+        else:
+            self.history.resetClean()
         self.saved.emit()
 
     def configure(self, **changes: Any) -> None:
@@ -317,7 +403,8 @@ class Workspace(QObject):
 
     def configure_source(self, changed: Callable[[AlignmentSource], AlignmentSource]) -> None:
         """Applies a change to the source of the proteins that have none, for this project and for those to come."""
-        self.settings = replace(self.settings, source=changed(self.settings.source))
+        with self.editing("Choose the homologs"):
+            self.settings = replace(self.settings, source=changed(self.settings.source))
         self.own_settings = replace(self.own_settings, source=changed(self.own_settings.source))
         self.settings_changed.emit()
 

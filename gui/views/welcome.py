@@ -21,7 +21,9 @@ class Welcome(QWidget):
             documents.open_folder,
             "Alignments, or the results of ColabFold, AlphaFold, Boltz or this program",
         )
-        self.paste = button("Paste a sequence…", documents.paste)
+        self.paste = button(
+            "Paste a sequence or an id…", documents.paste, "A sequence, or an id of UniProt, the PDB or AlphaFold DB"
+        )
         self.example = button(
             "Open example", documents.open_example, "Bovine trypsin, with a small database and its crystal structure"
         )
@@ -31,7 +33,9 @@ class Welcome(QWidget):
         icon = QLabel(pixmap=QIcon(str(ICON)).pixmap(112))
         title = label("ContactScope", bold=True, scale=2.2)
         pitch = label("From a protein's sequence to its contacts and a 3D model, on this computer.", scale=1.15)
-        hint = label("Or drop a sequence, a structure, an alignment or a folder of results on this window.", muted=True)
+        hint = label(
+            "Or drop a sequence, a structure, an alignment, or a folder or zip of results on this window.", muted=True
+        )
         for widget in (icon, title, pitch, hint):
             widget.setAlignment(Qt.AlignmentFlag.AlignCenter)
         starts = self.open, self.folder, self.paste, self.example, self.compare

@@ -7,8 +7,10 @@ from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtGui import QMouseEvent
 from PySide6.QtWidgets import QAbstractButton, QApplication, QFileDialog, QLineEdit, QMessageBox
 
+from contactscope.gui.commands.edits import Item
 from contactscope.gui.dialogs.waiting import _ProgressDialog
 from contactscope.gui.main_window import MainWindow
+from contactscope.gui.state.background import Background
 from contactscope.gui.theme import theme
 from contactscope.storage.project_file import read_project
 from tests.support.samples import ROOT
@@ -61,6 +63,7 @@ class User:
         assert widget.isEnabled()
         assert widget.isVisible()
         self.qtbot.mouseClick(widget, Qt.MouseButton.LeftButton, **where)
+        self._settle()
 
     def move(self, widget, point, buttons=Qt.MouseButton.NoButton, keys=Qt.KeyboardModifier.NoModifier):
         kind = QEvent.Type.MouseMove
@@ -73,14 +76,32 @@ class User:
         assert box.findData(value) >= 0
         box.setCurrentIndex(box.findData(value))
         box.activated.emit(box.currentIndex())
+        self._settle()
+
+    def pick(self, window, protein, part=None):
+        """Clicks a protein, or one of its parts, in the project's tree."""
+        node = window.tree.node_of(Item(protein, part))
+        window.tree.scrollToItem(node)
+        self.click(window.tree.viewport(), pos=window.tree.visualItemRect(node).center())
 
     def menu(self, window, title, *answers):
         self.will(*answers)
         assert window.menus.actions[title].isEnabled()
         window.menus.actions[title].trigger()
+        self._settle()
 
     def wait(self, window):
-        self.qtbot.waitUntil(lambda: not window.runner.busy and not self._busy_with, timeout=180_000)
+        def is_idle():
+            is_drawing = any(work.busy for work in window.findChildren(Background))
+            return not (window.runner.busy or is_drawing or self._busy_with)
+
+        self.qtbot.waitUntil(is_idle, timeout=180_000)
+
+    def _settle(self):
+        """Lets the views finish drawing, as a person does before the next step."""
+        works = [work for window in QApplication.topLevelWidgets() for work in window.findChildren(Background)]
+        while any(work.busy for work in works):
+            self.qtbot.wait(5)
 
 
 @pytest.fixture
@@ -107,7 +128,7 @@ def launch(user, no_language_model):
     yield start
     for window in windows:
         window.runner.reset()
-        window.workspace.unsaved = False
+        window.workspace.history.setClean()
         window.close()
         window.deleteLater()
 
@@ -118,8 +139,9 @@ def window(launch):
 
 
 @pytest.fixture
-def finished(window, qtbot):
+def finished(window, user, qtbot):
     """The window on a project that has predictions, models and a native structure."""
     window.workspace.open(read_project(SAVED))
     qtbot.wait(20)
+    user.wait(window)
     return window

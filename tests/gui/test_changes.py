@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from PySide6.QtWidgets import QApplication, QPlainTextEdit
+from PySide6.QtWidgets import QPlainTextEdit
 
 from contactscope.formats.alignments.reading import format_a3m
 from contactscope.model.alignment import Alignment
@@ -139,13 +139,13 @@ def test_an_edited_alignment_shows_at_once_and_costs_nothing_unasked(window, use
     user.menu(window, "Consensus…", "OK")
     window.runs.fold(np.arange(len(SMALL)) < 31)
     user.wait(window)
-    user.menu(window, "CASP RR…", files.folder / "theirs.rr")
+    user.menu(window, "CASP RR…", "Export", files.folder / "theirs.rr")
     user.menu(window, "Import contacts…", files.folder / "theirs.rr")
     before = window.workspace.record.results
 
     files.a3m.write_text(format_a3m(planted_alignment(200)))
     window.workspace.recheck()
-    QApplication.processEvents()
+    user.wait(window)
     assert set(window.workspace.out_of_date) == {"alignment", "mfdca", "mi", "consensus", "folding"}
     assert "the alignment file has changed" in window.panel.outcome.notes.text()
     assert window.map.above.itemText(0) == "mfdca (out of date)"
@@ -155,7 +155,7 @@ def test_an_edited_alignment_shows_at_once_and_costs_nothing_unasked(window, use
     assert "mi is out of date" in user.read[-1]
     user.menu(window, "Predict", "Cancel")
     user.wait(window)
-    assert "consensus and the models will be replaced" in user.read[-1]
+    assert "consensus and the models would be replaced" in user.read[-1]
     assert window.workspace.record.results == before
 
     user.menu(window, "Predict", "Replace")
@@ -173,13 +173,13 @@ def test_each_protein_keeps_its_own_alignment(window, user, files):
     window.documents.open(files.fasta)
     window.workspace.configure(methods=("mi",))
     for index, name in enumerate(("small.a3m", "other.a3m")):
-        user.choose(window.panel.protein, str(index))
+        user.pick(window, index)
         user.will(files.folder / name)
         user.choose(window.panel.source, "alignment")
     for status in ("done", "up to date"):
-        user.click(window.panel.predict)
+        user.click(window.panel.predict_all)
         user.wait(window)
         assert window.runner.status == {0: status, 1: status}
     assert [record.homologs.alignment.rows for record in window.workspace.records] == [300, 10]
-    user.choose(window.panel.protein, "0")
+    user.pick(window, 0)
     assert window.panel.source.currentText() == "small.a3m"

@@ -53,7 +53,7 @@ def test_from_folders_to_a_table_and_a_figure_in_nine_actions(window, user, stud
         assert table.loc["T4", method] == pytest.approx(counted_precision("T4", method), rel=1e-5)
     assert not QImage(str(tmp_path / "curves.png")).allGray()
     assert shown_column(window.comparison, "sharp").is_bold.sum() > 3
-    assert window.comparison.tests.rowCount() == 3
+    assert window.comparison.tests.rows.rowCount() == 3
     assert not window.panel.isVisible()
 
 
@@ -86,7 +86,7 @@ def test_the_choices_change_the_table(window, user, study):
     (fair,) = [action for action in view.method_menu.actions() if action.text() == "fair"]
     fair.trigger()
     assert view.summary.text().endswith("over 6 targets.")
-    assert view.tests.rowCount() == 1
+    assert view.tests.rows.rowCount() == 1
     fair.trigger()
     user.click(view.zeros, pos=QPoint(8, view.zeros.height() // 2))
     assert "over 6 targets. 1 missing value counts as 0" in view.summary.text()

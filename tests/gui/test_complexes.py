@@ -26,7 +26,7 @@ def test_two_proteins_are_joined_predicted_folded_judged_and_saved(window, user,
     window.documents.open(pair.folder / "own")
     user.menu(window, "Join proteins…", "Join")
     assert workspace.record.target.has_same_residues(PAIR)
-    assert window.panel.protein.currentText() == "first-second"
+    assert window.tree.currentItem().text(0) == "first-second"
     assert window.panel.source.currentText() == "first.a3m, second.a3m"
     workspace.configure(methods=("fusion-offline",))
     window.runs.predict([2])
@@ -53,17 +53,26 @@ def test_two_proteins_are_joined_predicted_folded_judged_and_saved(window, user,
     assert "DockQ" in window.structure.scores.text()
     assert set(workspace.interface_residues()) == set(shown.ravel())
     assert len(map_layers.pairs_of(workspace, workspace.display.lower)) == (DISTANCES[:START, START:] < 8).sum()
+    (left, right), (top, bottom) = window.map.box.viewRange()
+    in_view = {
+        (i, j)
+        for cells, _ in window.map.marks.dots
+        for i, j in cells.tolist()
+        if top < i + 1 < bottom and left < j + 1 < right
+    }
+    assert in_view >= {(i, START + j) for i, j in np.argwhere(DISTANCES[:START, START:] < 8).tolist()}
     for view in (window.evaluation, window.alignment, window.chords):
         window.tabs.setCurrentWidget(view)
+        user.wait(window)
         assert not view.missing()
         assert not view.grab().isNull()
     top_10 = 100 * np.mean(DISTANCES[*shown[:10].T] < 8)
-    assert window.evaluation.table.item(0, 1).text() == f"{top_10:.1f}"
+    assert window.evaluation.table.text_at(0, 1) == f"{top_10:.1f}"
     assert top_10 >= 80
     assert "Chain B: 500 paired and 0 unpaired" in window.alignment.summary.text()
 
     window.tabs.setCurrentWidget(window.structure_list)
-    assert window.structure_list.table.rowCount() == 6
+    assert window.structure_list.table.rows.rowCount() == 6
     assert window.structure_list.verdict.text()
     window.additions.choose_domain(f"1-{START}")
     assert "Between the chains" not in window.panel.outcome.outlook.text()
@@ -108,6 +117,6 @@ def test_the_pairs_that_no_model_meets_can_be_shown_alone(window, user, files):
     apart = np.linalg.norm(backbone[:, None, 4] - backbone[:, 4], axis=-1)
     prediction = ContactMap.from_matrix("x", 1.0 * (apart == apart.max()) + 0.6 * (apart < 7), calibrated=True)
     folding = Folding((Model(np.arange(56), backbone, np.full(56, 80.0), 90),))
-    window.workspace.update(0, predictions={"x": prediction}, folding=folding)
+    window.workspace.update("Edit", predictions={"x": prediction}, folding=folding)
     user.choose(window.map.range, UNMET)
     assert window.workspace.shown_pairs().tolist() == np.argwhere(np.triu(apart == apart.max())).tolist()

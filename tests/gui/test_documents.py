@@ -28,7 +28,7 @@ application, window = QApplication([]), MainWindow()
 assert "torch" not in sys.modules
 assert "scipy" not in sys.modules and "numba" not in sys.modules
 window.documents.open(Path(sys.argv[1]))
-window.workspace.update(0, domain="5-50")
+window.workspace.update("Edit", domain="5-50")
 timer = QTimer(interval=20)
 timer.timeout.connect(lambda: window.documents.recovery.file.exists() and os._exit(9))
 timer.start()
@@ -37,7 +37,7 @@ application.exec()
 
 
 def test_save_ask_before_discarding_and_reopen_from_recent_files(finished, launch, user, tmp_path):
-    finished.workspace.update(0, domain="5-50")
+    finished.workspace.update("Edit", domain="5-50")
     assert finished.isWindowModified()
     user.menu(finished, "Open example", "Cancel")
     project = finished.workspace.project
@@ -55,7 +55,7 @@ def test_save_ask_before_discarding_and_reopen_from_recent_files(finished, launc
 
 
 def test_a_failed_save_keeps_the_window_and_its_work(finished, user, tmp_path):
-    finished.workspace.update(0, domain="5-50")
+    finished.workspace.update("Edit", domain="5-50")
     finished.workspace.path = tmp_path / "gone" / "p.contactscope"
     user.will("Save", "OK")
     assert not finished.close()
@@ -73,7 +73,7 @@ def test_work_is_recovered_after_a_crash(window, user):
 
 
 def test_a_second_window_leaves_the_first_one_s_copy_alone(finished, launch, user, qtbot):
-    finished.workspace.update(0, domain="5-50")
+    finished.workspace.update("Edit", domain="5-50")
     qtbot.waitUntil(finished.documents.recovery.file.exists, timeout=20_000)
     launch().documents.offer_recovery()
     assert not user.read
@@ -94,7 +94,7 @@ def test_a_bad_file_leaves_the_open_project_as_it_was(finished, user, tmp_path):
     before = finished.workspace.record
     (tmp_path / "cut.contactscope").write_bytes(SAVED.read_bytes()[:5000])
     (tmp_path / "other.pdb").write_text("ATOM      1  CA  TRP A   1       0.000   0.000   0.000  1.00  0.00\n")
-    for name, cause, answer in (("cut.contactscope", "damaged", "OK"), ("other.pdb", "another protein", "Cancel")):
+    for name, cause, answer in (("cut.contactscope", "damaged", "OK"), ("other.pdb", "other.pdb", "OK")):
         user.menu(finished, "Open…", tmp_path / name, answer)
         assert cause in user.read[-1]
         assert finished.workspace.record is before
@@ -131,7 +131,7 @@ def test_a_second_window_does_not_save_over_the_first_one_s_work_unasked(launch,
     windows = [launch(), launch()]
     for window, domain in zip(windows, ("1-30", "5-50"), strict=True):
         window.documents.open(path)
-        window.workspace.update(0, domain=domain)
+        window.workspace.update("Edit", domain=domain)
     user.menu(windows[0], "Save")
     user.menu(windows[0], "Save")
     user.menu(windows[1], "Save", "Cancel")
@@ -156,7 +156,8 @@ def test_a_project_reopens_looking_as_it_did(finished, launch, user, qtbot, tmp_
 
     again = launch()
     again.documents.open(tmp_path / "p.contactscope")
-    qtbot.wait(150)
+    user.wait(again)
+    qtbot.wait(300)
     assert again.workspace.project.view.display == finished.workspace.display
     assert not again.isWindowModified()
     assert (again.map.cutoff.currentText(), again.structure.model.currentText()) == ("Probability", "Model 4")
@@ -166,8 +167,9 @@ def test_a_project_reopens_looking_as_it_did(finished, launch, user, qtbot, tmp_
 
 
 @pytest.mark.parametrize("saved", ["folder-1.0.0", "folder-1.1.0/small", "folder-2/small/run.json"])
-def test_a_result_folder_opens_with_its_models_as_models(window, files, saved):
+def test_a_result_folder_opens_with_its_models_as_models(window, user, files, saved):
     window.documents.open_all([files.native, SAVED.parent / saved])
+    user.wait(window)
     assert window.structure.model.count() == 5 + 1
     assert window.structure.scores.text().count("TM-score 0.") == 1
     assert "mfdca" in window.workspace.record.predictions
@@ -183,7 +185,7 @@ def test_a_batch_s_folder_opens_without_a_damaged_protein(window, user, run, fil
     user.menu(window, "Open a folder…", files.out, "OK")
     assert [record.target.id for record in window.workspace.records] == ["a", "c"]
     assert "damaged" in user.read[0]
-    user.click(window.panel.predict)
+    user.click(window.panel.predict_all)
     user.wait(window)
     assert set(window.runner.status.values()) == {"up to date"}
 

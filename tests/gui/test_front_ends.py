@@ -28,7 +28,7 @@ def test_all_three_give_the_same_contacts_and_models(run, window, user, files, k
         user.wait(window)
     exported = files.folder / "window"
     exported.mkdir()
-    user.menu(window, "CASP RR…", exported / "fusion-offline.rr")
+    user.menu(window, "CASP RR…", "Export", exported / "fusion-offline.rr")
     user.menu(window, "Model as PDB…", exported / "model_1.pdb")
 
     for name in ("fusion-offline.rr", "model_1.pdb"):

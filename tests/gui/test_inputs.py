@@ -33,7 +33,7 @@ OTHER_A3M = format_a3m(Alignment.from_rows([mutated(TRYPSIN.sequence[120:190], 0
 def predict(window, user):
     def click():
         window.workspace.configure(methods=("fusion-offline",))
-        user.click(window.panel.predict)
+        user.menu(window, "Predict all")
         user.wait(window)
         assert all("fusion-offline" in record.predictions for record in window.workspace.records)
 
@@ -78,9 +78,9 @@ def test_a_lone_a3m_shows_its_rows_is_renamed_and_is_predicted(window, user, pre
         user.press(dialog, "Rename")
 
     predict()
-    user.menu(window, "Rename the protein…", rename)
+    user.menu(window, "Rename…", rename)
     record = window.workspace.record
-    assert window.panel.name.text() == "<b>mine</b>"
+    assert record.target.header == "<b>mine</b> from the cow"
     assert record.homologs.alignment.names[0] == record.target.id == "b_mine_b"
     assert record.homologs.alignment.rows == 300
     assert record.predictions
@@ -114,7 +114,7 @@ def test_a_colabfold_folder_shows_its_models_with_their_confidence_and_is_predic
     assert workspace.record.native is None
     assert workspace.display.lower == MODEL
     assert dots(window) == true_cells(OWN)
-    assert "pLDDT" in window.map.plots.tracks
+    assert window.map.plots.tracks["confidence"].title == "pLDDT"
     user.choose(window.structure.model, window.structure.model.itemData(1))
     assert window.structure.model.currentText().startswith("rank_002")
     user.choose(window.map.style_choice, "error")
@@ -126,6 +126,7 @@ def test_a_colabfold_folder_shows_its_models_with_their_confidence_and_is_predic
     assert workspace.record.homologs.alignment.rows == 300
     assert "Measured" not in window.panel.outcome.outlook.text()
     window.documents.open(write_lines(files.folder / "native.pdb", atom_lines(OWN)))
+    user.wait(window)
     assert window.structure.scores.text().startswith("TM-score 1.00")
     user.menu(window, "Save", files.folder / "p.contactscope")
     saved = read_project(files.folder / "p.contactscope")
@@ -136,17 +137,18 @@ def test_half_a_model_scores_half_in_the_window(window, user, files):
     window.documents.open(write_lines(files.folder / "native.pdb", atom_lines(OWN)))
     half = ["TITLE     ALPHAFOLD MONOMER V2.0 PREDICTION FOR X", *atom_lines(range(10, 38), b_factor=0.8)]
     window.documents.open(write_lines(files.folder / "half.pdb", half))
+    user.wait(window)
     caption = window.structure.scores.text()
     assert caption.startswith("TM-score 0.50, GDT-TS 0.50")
     assert "28 of the 56" in caption
     assert "pLDDT 80" in caption
 
 
-def test_a_file_of_another_protein_can_start_a_new_project(window, user, files):
+def test_a_file_of_another_protein_is_added_as_that_protein(window, user, files):
     window.documents.open(files.fasta)
-    user.will("Open it as a new project")
     window.documents.open(write_lines(files.folder / "other.a3m", [OTHER_A3M]))
     assert window.workspace.record.target.id == "other"
+    assert window.workspace.records[0].target == SMALL
 
 
 def test_contacts_that_name_their_sequence_open_alone(window, files):

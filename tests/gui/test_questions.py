@@ -91,7 +91,8 @@ def test_what_differs_between_two_conformations(predicted, user, qtbot, tmp_path
     assert listed == {(TRYPSIN.residue_name(i), TRYPSIN.residue_name(j)) for i, j in lost}
 
     molecule = predicted.structure.molecule
-    points = molecule.project(molecule._pieces.ends[:, 0])[:, :2]
+    user.wait(predicted)
+    points = molecule.camera.project(predicted.structure.scene.mesh.points)[:, :2]
     assert (points >= 0).all()
     assert (points <= molecule.size().toTuple()).all()
     assert molecule._radius < 45
@@ -118,14 +119,17 @@ def test_what_does_my_residue_touch_in_my_own_numbering(predicted, user, qtbot, 
     }
     molecule = predicted.structure.molecule
     assert predicted.map.marks.found == [(own, own + 1, "H57")]
-    assert molecule.names[own] == "H57"
-    assert molecule.project(molecule.trace)[own, 0] == pytest.approx(molecule.width() / 2)
+    scene = predicted.structure.scene
+    assert molecule.details.labels[0][0] == "H57"
+    assert molecule.camera.project(scene.shown.backbone[own, 1] @ scene.upright)[0] == pytest.approx(
+        molecule.width() / 2
+    )
 
     search(predicted, qtbot, "W57")
     assert "is H57, not W" in predicted.search.problem.text()
     assert predicted.search.field.text() == "W57"
     assert not predicted.map.marks.found
-    user.menu(predicted, "Table…", tmp_path / "pairs.csv")
+    user.menu(predicted, "Table of contacts…", tmp_path / "pairs.csv")
     first = next(csv.DictReader((tmp_path / "pairs.csv").read_text("utf-8-sig").splitlines()))
     assert f"A:{first['i']}" == first["structure_i"]
 
@@ -144,7 +148,6 @@ def test_a_structure_can_be_renamed_called_predicted_and_removed(predicted, user
     user.click(view.edit)
     (structure,) = workspace.record.structures
     assert (structure.name, structure.role, workspace.record.native) == ("<b>mine", Role.PREDICTED, None)
-    user.will("Remove")
     user.click(view.remove)
     assert not workspace.record.structures
     assert view.verdict.text().startswith("Add a structure")
@@ -199,7 +202,7 @@ def test_a_figure_has_the_chosen_size_title_tracks_and_region_and_leaves_the_win
 def test_the_hover_line_does_not_outlive_its_structure(finished, user):
     finished.map._hover(finished.map.box.mapViewToScene(QPointF(45, 6)))
     assert "native" in finished.map.hover.text()
-    finished.workspace.update(0, native_name=None)
+    finished.workspace.update("Edit", native_name=None)
     assert "native" not in finished.map.hover.text()
 
 
@@ -221,16 +224,17 @@ def test_a_model_shows_its_side_chains_and_errors_and_leaves_in_each_form(window
     window.workspace.open(
         Project((Record(TRYPSIN, folding=Folding((turned,))).with_prediction(prediction_of(NATIVE)),))
     )
-    qtbot.wait(20)
+    user.wait(window)
     caption = window.structure.scores.text()
     molecule = window.structure.molecule
     assert "expected TM-score 0.88" in caption
     assert "214-223 are too poorly restrained" in caption
     assert window.map.style_choice.findData("error") >= 0
-    assert molecule.sticks is None
+    assert not molecule.details.meshes
 
     window.workspace.select_pairs(np.array([[6, 136]]))  # a disulfide
-    assert len(molecule.sticks.ends) == 2 * 5  # CA-CB and CB-SG of each, and the bond between them, in halves
+    rod, sticks = molecule.details.meshes
+    assert len(sticks.points) == 2 * 5 * len(rod.points)  # CA-CB and CB-SG of each, and the bond between, in halves
     assert not window.grab().isNull()
 
     user.menu(window, "Load a native structure…", write_structure(tmp_path / "native.pdb", NATIVE))

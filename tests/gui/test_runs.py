@@ -43,7 +43,7 @@ def test_the_example_from_open_to_export(window, user, tmp_path):
     assert "Measured" in window.panel.outcome.outlook.text()
     assert sum(len(cells) for cells, _ in window.map.marks.dots) > 800
 
-    user.menu(window, "CASP RR…", tmp_path / "out")
+    user.menu(window, "CASP RR…", "Export", tmp_path / "out")
     assert (read_contacts(tmp_path / "out.rr", TRYPSIN)[0].pairs == window.workspace.prediction.pairs).all()
     user.menu(window, "Figure…", "Export", tmp_path / "map.png")
     assert QImage(str(tmp_path / "map.png")).width() == 1004  # 85 mm at 300 dpi
@@ -137,7 +137,7 @@ def test_paste_align_predict_fold_and_change_the_alignment(window, user, files):
     user.choose(window.panel.source, "none")
     user.menu(window, "Predict", "Cancel")
     user.wait(window)
-    assert "will be replaced" in user.read[-1]
+    assert "would be replaced" in user.read[-1]
     assert "ccmpred" in window.workspace.record.predictions
     user.menu(window, "Predict", "Replace")
     user.wait(window)
@@ -177,7 +177,7 @@ def test_the_server_gets_nothing_until_the_user_agrees(window, user, files, monk
         user.wait(window)
     assert window.workspace.record.homologs.alignment.rows == 3
     assert window.workspace.settings.seed == 5
-    user.will("Discard")
+    user.menu(window, "Close the project", "Discard")
     window.documents.open(files.fasta)
     assert window.panel.source.currentData() == "none"
 
@@ -189,7 +189,7 @@ def test_the_database_manager(window, user, files, monkeypatch):
     def manage(dialog):
         user.click(dialog.download)
         user.click(dialog.add)
-        assert [dialog.table.item(row, 0).text() for row in range(2)] == ["swissprot", "own"]
+        assert [dialog.table.text_at(row, 0) for row in range(2)] == ["swissprot", "own"]
         dialog.table.selectRow(1)
         user.click(dialog.remove)
         dialog.accept()
@@ -220,7 +220,7 @@ def test_a_queue_with_cancel_retry_natives_and_a_summary(window, user, files, he
     def cells(column):
         return [view.model.index(row, column).data() for row in range(3)]
 
-    user.click(window.panel.predict)
+    user.click(window.panel.predict_all)
     view.table.selectRow(2)
     user.click(view.cancel)
     user.wait(window)
@@ -236,9 +236,9 @@ def test_a_queue_with_cancel_retry_natives_and_a_summary(window, user, files, he
     assert "2 of 3 proteins" in user.read[-1]
     assert [each != "–" for each in cells(6)] == [True, False, False]
     view.table.activated.emit(view.model.index(1, 0))
-    assert window.panel.name.text() == cells(1)[1] == header
-    assert "<b>" not in window.panel.name.toolTip()
-    assert window.panel.name.textFormat().name == "PlainText"
+    assert window.workspace.record.target.header == cells(1)[1] == header
+    assert "<b>" not in window.panel.details.toolTip() + window.tree.currentItem().toolTip(0)
+    assert window.panel.details.textFormat().name == "PlainText"
     user.menu(window, "Summary of all proteins…", files.folder / "all.csv")
     rows = list(csv.reader((files.folder / "all.csv").read_text("utf-8-sig").splitlines()))
     assert len(rows) == 4

@@ -37,6 +37,7 @@ def test_another_computer_s_settings_stay_in_their_project(launch, user, files):
     assert (window.workspace.settings.time_limit, window.workspace.settings.seed) == (60, 5)
     setting(user, window, "Seed for folding", 7)
 
+    user.menu(window, "Close the project")
     window.documents.open(files.fasta)
     assert window.workspace.settings == Settings(seed=7)
     window.documents.open(path)
@@ -55,7 +56,7 @@ def test_a_filter_is_one_protein_s_and_is_shown_beside_its_alignment(window, use
     source = AlignmentSource(alignment=str(files.a3m))
     records = Record(SMALL, source), renamed(Record(SMALL, source), "second"), Record(TRYPSIN)
     window.workspace.open(Project(records, Settings(methods=("mi",))))
-    setting(user, window, "Rows are identical by at least", 45)
+    window.sources.filter_rows(min_identity=0.45)
     window.runs.predict([0, 1])
     user.wait(window)
     kept, whole = (record.homologs.alignment.rows for record in window.workspace.records[:2])

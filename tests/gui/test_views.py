@@ -5,11 +5,13 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QComboBox, QSpinBox, QTableWidget
+from PySide6.QtWidgets import QComboBox, QRadioButton, QSpinBox
+from scipy.ndimage import binary_erosion
 
 from contactscope.formats.structures.reading import read_structure
 from contactscope.gui.state.workspace import NATIVE
 from contactscope.gui.views.map.items import Heat
+from contactscope.gui.views.tables.table import Table
 from contactscope.model.structure import Structure
 from contactscope.reports.forms import CONTACT_FORMS
 from tests.support.samples import CHAIN, SMALL
@@ -19,6 +21,16 @@ LEFT = Qt.MouseButton.LeftButton
 
 def on_map(window, i, j):
     return window.map.plots.mapFromScene(window.map.box.mapViewToScene(QPointF(j + 1, i + 1)))
+
+
+def in_3d(window, position):
+    """A pixel at which a residue can be seen in the 3D view."""
+    molecule = window.structure.molecule
+    molecule.grab()
+    owners = molecule._frame.picture.owners
+    seen = np.argwhere(binary_erosion(owners == position, iterations=2))
+    row, column = seen[len(seen) // 2] * molecule.width() / owners.shape[1]
+    return QPoint(round(column), round(row))
 
 
 def picture(widget):
@@ -51,7 +63,7 @@ def test_one_selection_in_the_map_the_table_the_alignment_and_3d(finished, user,
 
     involving = sorted(pair for pair in workspace.shown_pairs().tolist() if i in pair)
     molecule = finished.structure.molecule
-    user.click(molecule, pos=QPointF(*molecule.project(molecule.trace)[i, :2]).toPoint())
+    user.click(molecule, pos=in_3d(finished, i))
     assert workspace.selected_pairs.tolist() == involving
     for view, widget, place in (
         (finished.alignment, finished.alignment.rows.viewport(), finished.alignment.rows.column_centre),
@@ -85,7 +97,7 @@ def test_the_map_s_controls(finished, user, qtbot):
     assert np.diff(workspace.shown_pairs()).min() >= 24
     user.choose(view.above, "mfdca")
     user.choose(view.cutoff, "probability")
-    workspace.update(0, domain="")
+    workspace.update("Edit", domain="")
     assert len(workspace.shown_pairs()) == 4  # the planted pairs at long range
     user.choose(view.below, "fusion-offline")
     pictures = []
@@ -113,17 +125,17 @@ def test_evaluation_follows_the_rounding_the_domain_and_the_chain(finished, user
     panel = finished.panel
     workspace = finished.workspace
     finished.tabs.setCurrentWidget(view)
-    names = [view.table.item(row, 0).text() for row in range(3)]
+    names = [view.table.text_at(row, 0) for row in range(3)]
     assert names == ["fusion-offline (out of date)", "mfdca", "best possible"]
     user.choose(view.rounding, "down")
     assert workspace.evaluator.count("L/5") == 9
     assert "L is 46" in view.summary.text()
     assert (
-        view.table.item(1, 5).text()
+        view.table.text_at(1, 5)
         == f"{workspace.evaluator.precision(workspace.record.predictions['mfdca'], 'long')['L']:.1f}"
     )
     user.choose(view.top, "L")
-    assert view.table.horizontalHeaderItem(3).text() == "Xd"
+    assert view.table.rows.columns[3].title == "Xd"
 
     for text, length in (("1-40", 40), ("1-400", 40)):
         panel.domains.field.selectAll()
@@ -134,20 +146,21 @@ def test_evaluation_follows_the_rounding_the_domain_and_the_chain(finished, user
         assert panel.domains.field.text() == "1-40"
 
     dimer = Structure("two", (CHAIN, replace(CHAIN, id="B", numbers=CHAIN.numbers + 100)))
-    workspace.put_many({0: workspace.record.with_native(dimer)})
+    workspace.put_many("Edit", {0: workspace.record.with_native(dimer)})
     user.choose(panel.native.chain, "B")
     shown = []
-    user.will(lambda dialog: (shown.append(dialog.findChild(QTableWidget).item(0, 1).text()), dialog.accept()))
+    user.will(lambda dialog: (shown.append(dialog.findChild(Table).text_at(0, 1)), dialog.accept()))
     user.click(panel.native.mapping)
     assert shown == ["B:126"]
-    workspace.update(0, native_name=None)
+    workspace.update("Edit", native_name=None)
     assert "precision to expect" in view.summary.text()
-    assert view.table.rowCount() == 1
+    assert view.table.rows.rowCount() == 1
 
 
 def test_the_alignment_s_rungs_and_a_domain_s_m_eff(finished, user):
     finished.tabs.setCurrentWidget(finished.alignment)
-    assert [finished.alignment.rungs.item(0, column).text() for column in (1, 3)] == ["300", "chosen"]
+    user.wait(finished)
+    assert [finished.alignment.rungs.text_at(0, column) for column in (1, 3)] == ["300", "chosen"]
     user.click(finished.alignment.measure)
     assert finished.alignment.diversity.text().startswith("46 residues: M_eff")
 
@@ -163,19 +176,24 @@ def test_the_3d_view_rotates_and_changes_its_look(finished, user, qtbot):
 
     for change in (
         drag,
-        lambda: (view.superpose.menu().aboutToShow.emit(), view.superpose.menu().actions()[-1].trigger()),
-        lambda: user.choose(view.colouring, "confidence"),
+        lambda: (view.shown_menu.aboutToShow.emit(), view.shown_menu.actions()[-1].trigger()),
+        lambda: user.choose(view.colouring, "position"),
         lambda: user.choose(view.model, "model:4"),
     ):
         before = picture(view.molecule)
         change()
+        user.wait(finished)
         assert picture(view.molecule) != before
     assert np.linalg.det(view.molecule.rotation) == pytest.approx(1)
 
 
 def test_import_and_consensus(finished, user, tmp_path):
     user.choose(finished.map.above, "mfdca")
-    assert "fusion" in finished.menus.actions["CASP RR, RMODE 2 (distances)…"].toolTip()
+    tips = []
+    user.menu(
+        finished, "CASP RR…", lambda box: (tips.append(box.findChild(QRadioButton, "rmode2").toolTip()), box.reject())
+    )
+    assert "fusion" in tips[0]
     user.menu(finished, "Matrix…", tmp_path / "mfdca.mat")
     user.menu(finished, "Import contacts…", tmp_path / "mfdca.mat")
     contacts = finished.workspace.record.predictions
@@ -187,7 +205,15 @@ def test_import_and_consensus(finished, user, tmp_path):
 
 def test_every_text_export(finished, user, tmp_path):
     for form, export in CONTACT_FORMS.items():
-        user.menu(finished, f"{export.title}…", tmp_path / form)
+        if export.ending == ".rr":
+            user.menu(
+                finished,
+                "CASP RR…",
+                lambda box, form=form: (box.findChild(QRadioButton, form).click(), box.accept()),
+                tmp_path / form,
+            )
+        else:
+            user.menu(finished, f"{export.title}…", tmp_path / form)
         written = (tmp_path / (form + export.ending)).read_text("utf-8")
         assert written == export.format(finished.workspace.record, finished.workspace.prediction, "up")
     user.menu(finished, "Alignment…", tmp_path / "rows")
@@ -203,6 +229,7 @@ def test_every_figure_in_every_format_is_on_white(finished, user, qtbot, tmp_pat
     for tab in range(finished.tabs.count()):
         finished.tabs.setCurrentIndex(tab)
         qtbot.wait(30)
+        user.wait(finished)
         for name, figure in finished.visible_figures().items():
             size = figure.size()
             for suffix in (".png", ".svg", ".pdf") * (name not in names):

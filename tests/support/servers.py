@@ -1,5 +1,6 @@
 """Stand-ins, on loopback, for ColabFold's server, UniProt's and the model hub."""
 
+import gzip
 import hashlib
 import io
 import json
@@ -108,5 +109,53 @@ def hub(config, weights, faults=()):
         if request.path != "/stored":
             return 302, b"", {"Location": "/stored"}
         return _ranged(request, weights, faults.pop(0) if faults else "")
+
+    return answer
+
+
+def protein_databases(sequences=(), structures=(), models=(), refused=()):
+    """UniProt's REST service, the PDB's downloads and AlphaFold DB, as their documents describe them.
+
+    `sequences` has each accession's residues; or for an obsolete one, the list of its successors. `structures` has
+    each PDB id's mmCIF text. `models` has each AlphaFold DB id's files by their fields. `refused` paths answer 403.
+    """
+    sequences, structures, models = dict(sequences), dict(structures), dict(models)
+
+    def uniprot_entry(accession, form):
+        entry = sequences.get(accession)
+        if entry is None:
+            return 404, {"messages": ["Resource not found"]}
+        if isinstance(entry, str):
+            return 200, f">sp|{accession}|TRY1_BOVIN Serine protease 1 OS=Bos taurus OX=9913\n{entry}\n".encode()
+        if len(entry) == 1:
+            return 303, b"", {"Location": f"/uniprotkb/{entry[0]}.{form}?from={accession}"}
+        reason = (
+            {"inactiveReasonType": "DEMERGED", "mergeDemergeTo": entry} if entry else {"inactiveReasonType": "DELETED"}
+        )
+        return 200, {"entryType": "Inactive", "inactiveReason": reason} if form == "json" else b""
+
+    def predictions(accession, address):
+        """An accession's isoforms are listed too, and here first."""
+        codes = sorted(code for code in models if code.startswith(f"AF-{accession}-"))
+        listed = [
+            {"modelEntityId": code, "latestVersion": 6}
+            | {field: f"{address}/files/{code}/{field}" for field in models[code]}
+            for code in codes
+        ]
+        return (200, json.dumps(listed).encode()) if listed else (404, {})
+
+    def answer(request):
+        path = request.path.partition("?")[0]
+        _, service, *parts = path.split("/")
+        if path in refused:
+            return 403, b"Forbidden"
+        if service == "uniprotkb":
+            return uniprot_entry(*parts[0].split("."))
+        if service == "api":
+            return predictions(parts[1], f"http://{request.headers['Host']}")
+        if service == "files":
+            return 200, models[parts[0]][parts[1]].encode()
+        text = structures.get(parts[0].removesuffix(".cif.gz"))
+        return (200, gzip.compress(text.encode())) if text else (404, b"<html>Not Found</html>")
 
     return answer

@@ -7,33 +7,54 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QSplitter
 
+from contactscope.gui.commands.sources import Sources
 from contactscope.gui.dialogs.waiting import wait_for
+from contactscope.gui.state.background import Background
 from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.theme import theme
+from contactscope.gui.views.alignment.row_filter import RowFilter
 from contactscope.gui.views.alignment.rows import AlignmentRows
 from contactscope.gui.views.base import View
 from contactscope.gui.views.chains import residue_ticks
 from contactscope.gui.views.figures.figure import Plots, line_pen
-from contactscope.gui.widgets import TextTable, button, column, label, row
+from contactscope.gui.views.tables.table import Table
+from contactscope.gui.widgets import button, column, label, row
 from contactscope.model.alignment import DASH
 from contactscope.model.fingerprint import ALIGNMENT
 from contactscope.model.homologs import Homologs
+from contactscope.model.record import Record
 from contactscope.model.target import parse_residues
 from contactscope.reports.alignments import describe_depths, diversity
+from contactscope.runtime.job import Job
+from contactscope.tasks.running import with_chosen_rows
 
 _COVERAGE_ROWS = 1200
+
+
+def _chosen_homologs(record: Record, job: Job) -> Homologs:
+    """Returns the rows that the record's filter keeps, with all that is slow to draw worked out."""
+    homologs = with_chosen_rows(record, job).homologs
+    assert homologs is not None
+    alignment = homologs.alignment
+    _ = alignment.identity, alignment.depth, alignment.has_chain, alignment.frequencies
+    return homologs
 
 
 class AlignmentView(View):
     """The Alignment tab."""
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, sources: Sources) -> None:
         super().__init__(workspace)
+        self.filter = RowFilter(sources)
+        self._filtered = Background[Homologs](self)
+        self._filtered.finished.connect(self.invalidate)
+        self._shown: Homologs | None = None
         self.summary = label()
+        self.summary.setToolTip("Each row is a related sequence. M_eff counts near-identical ones as one")
         self.diversity = label(muted=True)
-        self.rungs = TextTable()
+        self.rungs = Table("Searches")
         self.measure = button(
-            "M_eff of the domain", self._measure, "For the scored residues, with gaps as matches and not"
+            "M_eff of the domain", self._measure, "How many distinct sequences cover the scored residues"
         )
         self.plots = Plots()
         self.rows = AlignmentRows(workspace)
@@ -51,15 +72,12 @@ class AlignmentView(View):
         splitter.setSizes([1000, 1000])
         heading = row(self.summary, self.measure)
         heading.setStretch(0, 1)
-        layout = column(heading, self.diversity, self.rungs, splitter, margin=6)
+        layout = column(heading, self.filter, self.diversity, self.rungs, splitter, margin=6)
         layout.setStretchFactor(splitter, 1)
         self.set_content(layout)
 
-    def _homologs(self) -> Homologs | None:
-        return self.workspace.record.homologs if self.workspace.record else None
-
     def missing(self) -> str:
-        found = self._homologs()
+        found = self.workspace.record and self.workspace.record.homologs
         return (
             ""
             if found and (found.alignment.rows > 1 or found.rungs or found.filter_summary)
@@ -67,7 +85,7 @@ class AlignmentView(View):
         )
 
     def _measure(self) -> None:
-        found = self._homologs()
+        found = self._shown
         record = self.workspace.record
         evaluator = self.workspace.evaluator
         assert found is not None
@@ -83,10 +101,18 @@ class AlignmentView(View):
             self.diversity.show()
 
     def redraw(self) -> None:
-        found = self._homologs()
-        assert found is not None
+        record = self.workspace.record
+        assert record is not None
+        assert record.homologs is not None
+        self.filter.show_source()
+        found = self._filtered.result((record.homologs, record.source), lambda job: _chosen_homologs(record, job))
+        if found is None:
+            self.summary.setText("Counting the rows…")
+            return
+        self._shown = found
         alignment = found.alignment
-        mark = " (out of date)" if ALIGNMENT in self.workspace.out_of_date else ""
+        is_stale = found is record.homologs and ALIGNMENT in self.workspace.out_of_date
+        mark = " (out of date)" if is_stale else ""
         self.summary.setText(f"{alignment.rows:,} rows, M_eff {found.m_eff:,.0f}, from {found.origin}{mark}")
         target = self.workspace.records[self.workspace.index].target
         if target.is_complex:
@@ -94,6 +120,8 @@ class AlignmentView(View):
         if found.filter_summary:
             self.summary.setText(f"{self.summary.text()}\n{found.filter_summary}")
         self.plots.caption = self.summary.text().replace("\n", ". ") + "."
+        if found is not record.homologs:
+            self.summary.setText(f"{self.summary.text()}. Click Predict to use these rows.")
         self.measure.setVisible(not target.is_complex)
         self.diversity.hide()
         self.rungs.setVisible(bool(found.rungs))
@@ -104,12 +132,12 @@ class AlignmentView(View):
                 rung.name,
                 f"{rung.rows:,}",
                 f"{rung.m_eff:,.0f}",
-                "chosen" if rung.name == found.origin else "under 2.5L rows",
+                "chosen" if rung.name == found.origin else "too few sequences",
             ]
             for rung in found.rungs
         ]
-        self.rungs.show_rows(["Rung", "Rows", "M_eff", "Outcome"], rungs)
-        self.rungs.fit_height(5)
+        self.rungs.show_rows(["Search", "Rows", "M_eff", "Outcome"], rungs)
+        self.rungs.fit_height(3)
 
         order = np.lexsort((-alignment.identity, *~alignment.has_chain.T[::-1], -alignment.has_chain.sum(1)))
         ticks = [[(position + 1, text) for position, text in residue_ticks(target, len(target), 10)]]

@@ -1,11 +1,10 @@
 """The table of targets by methods."""
 
 import numpy as np
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QTableView
+from PySide6.QtCore import Signal
 
-from contactscope.gui.views.tables.array_table import ArrayModel, Column, decimals
-from contactscope.gui.widgets import style_table
+from contactscope.gui.views.tables.array_table import Column, decimals
+from contactscope.gui.views.tables.table import Table
 from contactscope.reports.comparison_tables import describe_gaps, format_value
 from contactscope.reports.standings import Standings
 
@@ -18,7 +17,9 @@ def _columns(standings: Standings) -> list[Column]:
     columns = [Column("Target", np.array([row.subject.name for row in rows], object))]
     if standings.scorecard.groups:
         columns.append(Column("Group", np.array([row.subject.group for row in rows], object)))
-    columns.append(Column("L", np.array([row.length or np.nan for row in rows], float), decimals(0)))
+    columns.append(
+        Column("L", np.array([row.length or np.nan for row in rows], float), decimals(0), heading="Residues scored, L")
+    )
     m_effs = np.array([row.depth.m_eff if row.depth else np.nan for row in rows])
     if np.isfinite(m_effs).any():
         columns.append(Column("M_eff", m_effs, decimals(0)))
@@ -32,6 +33,7 @@ def _columns(standings: Standings) -> list[Column]:
                 standings.values[:, index],
                 decimals(standings.decimals),
                 header_tip=f"{method}: the mean and its standard error. The best of each row is in bold.",
+                heading=f"{method}: {standings.title}",
                 is_bold=standings.is_best[:, index],
             )
         )
@@ -41,7 +43,7 @@ def _columns(standings: Standings) -> list[Column]:
     return [column._replace(is_muted=~standings.is_counted) for column in columns]
 
 
-class TargetTable(QTableView):
+class TargetTable(Table):
     """Rows are known by their index among the standings' rows, however the user sorts them."""
 
     highlighted = Signal(int)
@@ -51,11 +53,7 @@ class TargetTable(QTableView):
     """A double click, or Enter."""
 
     def __init__(self) -> None:
-        super().__init__(sortingEnabled=True, selectionMode=QTableView.SelectionMode.SingleSelection)
-        self.rows = ArrayModel()
-        self.setModel(self.rows)
-        self.sortByColumn(0, Qt.SortOrder.AscendingOrder)
-        style_table(self)
+        super().__init__("Targets", sortable=True)
         self.horizontalHeader().setResizeContentsPrecision(30)
         self.horizontalHeader().setMaximumSectionSize(320)
         for source, signal in (

@@ -9,11 +9,12 @@ from contactscope.gui.views.base import View
 from contactscope.gui.views.comparison.chart import ChartCanvas
 from contactscope.gui.views.comparison.targets import TargetTable
 from contactscope.gui.views.map.layers import RANGE_TITLES
+from contactscope.gui.views.tables.table import Table
 from contactscope.gui.widgets import (
     Part,
-    TextTable,
     TickMenu,
     allow,
+    as_title,
     button,
     choice,
     column,
@@ -71,7 +72,7 @@ class ComparisonView(View):
         self.summary = label(muted=True)
         self.notes = button("Notes…", commands.show_notes, "How the files were read")
         self.table = TargetTable()
-        self.tests = TextTable()
+        self.tests = Table("Paired tests")
         self.tests.setToolTip("Click a row to see one method against the other")
         self.figure = choice({}, self._show_chart)
         self.chart = ChartCanvas()
@@ -85,7 +86,7 @@ class ComparisonView(View):
         self.table.chosen.connect(self._open)
         self.table.entered_row.connect(self._enter)
         self.chart.chosen.connect(self._choose_point)
-        self.tests.cellClicked.connect(lambda test, _: self._show_pair(test))
+        self.tests.clicked.connect(lambda cell: self._show_pair(cell.row()))
         self._lay_out()
 
     def _invite(self) -> QWidget:
@@ -147,7 +148,7 @@ class ComparisonView(View):
         if tuple(action.data() for action in self.method_menu.actions()) != scorecard.methods:
             self.method_menu.clear()
             for method in scorecard.methods:
-                self.method_menu.addAction(method.replace("&", "&&")).setData(method)
+                self.method_menu.addAction(as_title(method)).setData(method)
         ticked = scorecard.methods_under(self._comparison.measure)
         for action in self.method_menu.actions():
             action.setCheckable(True)

@@ -1,14 +1,14 @@
 """The contact map, with its tracks and controls."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt
 from PySide6.QtWidgets import QSizePolicy, QSlider
 
+from contactscope.gui.commands.additions import Additions
 from contactscope.gui.state.workspace import MODEL, NATIVE, NO_PAIRS, UNMET, Workspace
 from contactscope.gui.theme import theme
 from contactscope.gui.views.base import View
@@ -17,9 +17,9 @@ from contactscope.gui.views.map.figure import MapFigure
 from contactscope.gui.views.map.hover import describe_cell
 from contactscope.gui.views.map.layers import RANGE_TITLES
 from contactscope.gui.views.map.preliminary import PreliminaryMap
-from contactscope.gui.views.map.tracks import tracks
 from contactscope.gui.views.names import titles_by_key
-from contactscope.gui.widgets import allow, choice, column, fill, label, row
+from contactscope.gui.views.tracks import tracks
+from contactscope.gui.widgets import TickMenu, allow, choice, column, fill, label, menu_button, row
 from contactscope.model.contact_map import INTERFACE
 from contactscope.model.target import format_residues, runs
 
@@ -30,23 +30,35 @@ _FOUND_MARGIN = 8  # residues shown around those found and their partners
 class ContactMapView(View):
     """The Contact map tab."""
 
-    def __init__(self, workspace: Workspace, choose_domain: Callable[[str], None]) -> None:
+    def __init__(self, workspace: Workspace, additions: Additions) -> None:
         super().__init__(workspace, workspace.display_changed, workspace.preview_changed)
-        self._choose_domain = choose_domain
+        self._additions = additions
         self.above = choice({}, self._choose_above, "Above the diagonal; the other views follow this prediction")
         self.below = choice({}, lambda name: workspace.show(lower=name), "Below the diagonal")
         self.style_choice = choice(map_layers.STYLES, lambda name: workspace.show(style=name))
-        self.range = choice({}, self._choose_range, "Short is 6-11 apart, medium 12-23, long 24 or more")
-        self.cutoff = choice(
-            {"": "Top", "probability": "Probability"}, lambda name: workspace.show(by_probability=bool(name))
+        self.range = choice(
+            {},
+            self._choose_range,
+            "How far apart in the sequence: short is 6-11 residues, medium 12-23, long 24 or more",
         )
-        self.slider = QSlider(Qt.Orientation.Horizontal, minimum=1, maximum=100, toolTip="How many contacts to show")
+        self.cutoff = choice(
+            {"": "The best", "probability": "Probability"}, lambda name: workspace.show(by_probability=bool(name))
+        )
+        self.slider = QSlider(
+            Qt.Orientation.Horizontal,
+            minimum=1,
+            maximum=100,
+            toolTip="How many contacts to show. L is the number of residues",
+        )
         self.slider.valueChanged.connect(self._slide)
         self.count = label(wrap=False)
+        self.track_menu = TickMenu(self, toolTipsVisible=True)
+        self.track_menu.aboutToShow.connect(self._list_tracks)
         self.hover = label(_HELP, muted=True, wrap=False)
         self.count.setMinimumWidth(self.fontMetrics().horizontalAdvance("≥ 0.00: 00,000 pairs"))
         for box in (self.above, self.below):
             box.setMinimumWidth(90)
+            box.setMaximumWidth(220)
         self.hover.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
 
         self.plots = MapFigure()
@@ -64,9 +76,9 @@ class ContactMapView(View):
         workspace.found_changed.connect(self._show_found)
         self.figures = {"Contact map": self.plots}
         sources = row("Above", self.above, "below", self.below, None, self.style_choice)
-        self.set_content(
-            column(sources, row(self.range, self.cutoff, self.slider, self.count), self.plots, self.hover, margin=6)
-        )
+        switches = menu_button("Tracks", self.track_menu, "The strips above the map")
+        cutoff = row(self.range, self.cutoff, self.slider, self.count, switches)
+        self.set_content(column(sources, cutoff, self.plots, self.hover, margin=6))
 
     def missing(self) -> str:
         record = self.workspace.record
@@ -87,11 +99,11 @@ class ContactMapView(View):
         return self.preliminary
 
     def _choose_range(self, name: str) -> None:
-        """Shows a range. The interface of two chains fills the view."""
+        """Shows a range. The interface of two chains fills the view, if as dots it can hold the native's too."""
         record = self.workspace.record
         was_interface = self.workspace.display.range == INTERFACE
         self.workspace.show(range=name)
-        if record and name == INTERFACE and len(record.target.chains) == 2:
+        if record and name == INTERFACE and len(record.target.chains) == 2 and self.workspace.display.style == "dots":
             start = record.target.chain_starts[1]
             length = len(record.target)
             self.box.setRange(xRange=(start + 0.5, length + 0.5), yRange=(0.5, start + 0.5), padding=0.01)
@@ -104,19 +116,26 @@ class ContactMapView(View):
         else:
             self.workspace.show(upper=name)
 
+    def _list_tracks(self) -> None:
+        self.track_menu.clear()
+        for name, strip in tracks(self.workspace).items():
+            is_shown = name not in self.workspace.display.hidden_tracks
+            self.track_menu.add_tick(strip.title, is_shown, partial(self._switch_track, name)).setToolTip(strip.meaning)
+        self.track_menu.addSeparator()
+        self.track_menu.addAction("Add from a CSV file…", lambda: self._additions.tracks())
+
+    def _switch_track(self, name: str, is_shown: bool) -> None:
+        others = tuple(other for other in self.workspace.display.hidden_tracks if other != name)
+        self.workspace.show(hidden_tracks=others if is_shown else (*others, name))
+
     def _click_track(self, event: Any) -> None:
-        """A click on the domain track focuses on that domain."""
-        box = self.plots.track_plot.getViewBox()
-        names = list(self.plots.tracks)
-        point = box.mapSceneToView(event.scenePos())
-        position = round(point.x()) - 1
-        if (
-            "domain" in names
-            and int(np.floor(point.y())) == names.index("domain")
-            and 0 <= position < self.marks.length
-        ):
+        """A click on the domain track focuses on that domain, and one on any other selects the residue."""
+        name, position = self.plots.track_at(event.scenePos()) or ("", 0)
+        if name == "domain":
             domain = next(domain for domain in self.workspace.domains if domain.residues[position])
-            self._choose_domain(format_residues(domain.residues))
+            self._additions.choose_domain(format_residues(domain.residues))
+        elif name:
+            self.workspace.select_residues(np.array([position]))
 
     def _show_found(self) -> None:
         """Names the residues that were searched for, and goes to them and their partners."""
@@ -182,13 +201,14 @@ class ContactMapView(View):
         assert analysis is not None
         record = analysis.record
         triangles = self.workspace.triangles
-        names = {name: self.workspace.title_of(name) for name in record.predictions}
-        if self._is_new("controls", record, triangles, display.style, display.range, names):
+        titles = {name: self.workspace.title_of(name) for name in self.workspace.predictions}
+        names = {name: titles[name] for name in record.predictions}
+        if self._is_new("controls", record, triangles, display.style, display.range, titles):
             structures = titles_by_key(analysis)
             fill(self.above, (names or {"": "the same"}) | structures, display.upper_structure or display.upper)
             followed = {NATIVE: "native structure", MODEL: "the one in 3D"}
             followed = {key: title for key, title in followed.items() if self.workspace.structure_at(key)}
-            fill(self.below, names | followed | structures, display.lower)
+            fill(self.below, titles | followed | structures, display.lower)
             has_errors = any(
                 structure.structure.aligned_error is not None for structure in analysis.structures.values()
             )
@@ -200,7 +220,7 @@ class ContactMapView(View):
         cutoff = f"≥ {display.threshold:.2f}" if display.by_probability else f"{display.top:g} L"
         if display.range == INTERFACE and not display.by_probability:
             cutoff = ""
-        is_cut = any(source in record.predictions for source in triangles)
+        is_cut = any(source in titles for source in triangles)
         if is_cut and (display.range == UNMET or not cutoff):
             self.count.setText(f"{len(self.workspace.shown_pairs()):,} pairs")
         elif is_cut:
@@ -226,8 +246,11 @@ class ContactMapView(View):
             self._name_found()
         elif has_new_domain:
             self._show_domain()
-        if self._is_new("tracks", analysis, display.model, display.upper, display.lower, theme.colours):
-            self.plots.show_tracks(tracks(workspace))
+        if self._is_new(
+            "tracks", analysis, display.model, display.upper, display.lower, display.hidden_tracks, theme.colours
+        ):
+            strips = tracks(workspace).items()
+            self.plots.show_tracks({name: strip for name, strip in strips if name not in display.hidden_tracks})
             below = workspace.structure_at(display.lower) or workspace.structure_at(NATIVE)
             self.marks.unresolved = runs(~(analysis.domain & (below.resolved if below else True)))
         if display.style == "dots":
@@ -235,7 +258,13 @@ class ContactMapView(View):
             self._drawn.pop("heat", None)
             self.plots.heat.show_values(None)
             self.plots.restyle(key)
-        elif self._is_new("heat", analysis, replace(display, top=0, threshold=0), theme.colours):
+        elif self._is_new(
+            "heat",
+            analysis,
+            workspace.predictions.get(display.lower),
+            replace(display, top=0, threshold=0),
+            theme.colours,
+        ):
             values, colours, key = map_layers.shading(workspace, analysis)
             self.marks.dots = ()
             self.plots.heat.show_values(values, colours)
@@ -250,7 +279,7 @@ class ContactMapView(View):
     def _cells(self) -> np.ndarray:
         """Returns (count, 2), the (row, column) of every pair that passes the cut-off, in either triangle."""
         upper, lower = (map_layers.pairs_of(self.workspace, triangle) for triangle in self.workspace.triangles)
-        return np.concatenate([upper, lower[:, ::-1]])
+        return np.concatenate([upper, lower[:, ::-1], lower if self.workspace.display.range == INTERFACE else NO_PAIRS])
 
     def _cell_at(self, i: float, j: float) -> np.ndarray:
         """Returns (0 or 1, 2): the dot within a few pixels, else the cell itself."""
@@ -273,6 +302,12 @@ class ContactMapView(View):
         )
 
     def _hover(self, position: QPointF) -> None:
+        if self.workspace.record and (on_track := self.plots.track_at(position)):
+            name, residue = on_track
+            strip = self.plots.tracks[name]
+            value = f"{strip.title}: {strip.text_at(residue) or 'none'}"
+            self.hover.setText("  ·  ".join((self.workspace.residue_name(residue), value, strip.meaning)))
+            return
         point = self.box.mapSceneToView(position)
         is_on_map = self.workspace.record and self.box.sceneBoundingRect().contains(position)
         cell = self._cell_at(point.y() - 1, point.x() - 1) if is_on_map else NO_PAIRS

@@ -18,7 +18,7 @@ def describe_cell(workspace: Workspace, row: int, column: int) -> str:
     if shown and workspace.display.style == "error" and shown.aligned_error is not None:
         parts += [f"aligned error {shown.aligned_error[row, column]:.1f} Å"] if shown.resolved[[i, j]].all() else []
         return "  ·  ".join(parts)
-    below = analysis.record.predictions.get(workspace.display.lower) if row > column else None
+    below = workspace.predictions.get(workspace.display.lower) if row > column else None
     if contacts := below or workspace.prediction:
         scores = contacts.scores[(contacts.pairs[:, 0] == i) & (contacts.pairs[:, 1] == j)]
         parts += [f"{'probability' if contacts.calibrated else 'score'} {score:.2f}" for score in scores]

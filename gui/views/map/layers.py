@@ -57,7 +57,7 @@ def pairs_of(workspace: Workspace, source: str) -> np.ndarray:
     if structure := workspace.structure_at(source):
         pairs = structure.contacts[workspace.is_in_range(*structure.contacts.T)]
         return pairs[workspace.analysis.domain[pairs].all(1)]
-    contacts = workspace.analysis.record.predictions.get(source)
+    contacts = workspace.predictions.get(source)
     return contacts.pairs[workspace.shown_ranks(contacts)] if contacts else NO_PAIRS
 
 
@@ -76,7 +76,11 @@ def _parts(workspace: Workspace, analysis: Analysis, source: str) -> list[Part]:
     pairs = pairs_of(workspace, source)
     structure = workspace.structure_at(source)
     if structure is None:
-        return by_verdict(analysis, pairs)
+        other = next((name for name in workspace.triangles if name != source and name in workspace.predictions), None)
+        if analysis.classifier or other is None:
+            return by_verdict(analysis, pairs)
+        is_shared = are_among(pairs, pairs_of(workspace, other))
+        return [(pairs[~is_shared], RED, "only in this one"), (pairs[is_shared], theme.colours.blue, "in both")]
     if both := workspace.conformations:
         return _by_difference(workspace, pairs, both[both[0] is structure])
     is_native = structure.structure is analysis.record.native
@@ -88,20 +92,23 @@ def _parts(workspace: Workspace, analysis: Analysis, source: str) -> list[Part]:
 
 
 def dots(workspace: Workspace, analysis: Analysis) -> Dots:
-    """Returns the dots of both triangles."""
-    groups = []
+    """Returns the dots of both triangles. An interface is looked at from above, so a structure's lies there too."""
+    groups: list[Group] = []
     key = dict[str, str]()
     for source, step in zip(workspace.triangles, (1, -1), strict=True):
         parts = _parts(workspace, analysis, source)
         groups += [(members[:, ::step], colour) for members, colour, _ in reversed(parts)]
         key |= {name: colour for _, colour, name in parts}
+    lower = workspace.triangles[1]
+    if workspace.display.range == INTERFACE and workspace.structure_at(lower) and not workspace.conformations:
+        groups.insert(0, (pairs_of(workspace, lower), theme.colours.muted))
     return Dots(groups, [(colour, name) for name, colour in key.items()])
 
 
 def _matrix(workspace: Workspace, analysis: Analysis, source: str, distances: bool) -> np.ndarray:
     """Returns (L, L) from 0 to 1: the probability of contact, or nearness from 20 Å to 4 Å."""
     length = len(analysis.record.target)
-    contacts = analysis.record.predictions.get(source)
+    contacts = workspace.predictions.get(source)
     if structure := workspace.structure_at(source):
         apart = np.nan_to_num(structure.distances, nan=99).astype(np.float32)
         return ((20 - apart) / 16).clip(0, 1) if distances else (apart < CONTACT_DISTANCE).astype(np.float32)
@@ -126,7 +133,9 @@ def _error_shading(model: MappedChain) -> Shading:
     length = len(model.residues)
     if model.aligned_error is None:
         return Shading(
-            np.zeros((length, length)), (RED, colours.paper, GREEN), [(colours.faint, "The structure in 3D has no PAE")]
+            np.zeros((length, length)),
+            (RED, colours.paper, GREEN),
+            [(colours.faint, "The structure in 3D has no expected errors (PAE)")],
         )
     sureness = np.nan_to_num(1 - model.aligned_error.astype(np.float32) / _LARGEST_ERROR).clip(0, 1)
     key = [(GREEN, "0 Å"), (_halfway(GREEN), "15 Å"), (colours.faint, "30 Å: the model's predicted aligned error")]
@@ -161,14 +170,14 @@ def _source_title(workspace: Workspace, source: str, has_cutoff: bool = True) ->
     if structure := workspace.structure_at(source):
         return structure.structure.name
     display = workspace.display
-    if not has_cutoff or display.range == UNMET:
-        return source
+    prediction = workspace.predictions.get(source)
+    title = (prediction and prediction.title) or source
+    if not prediction or not has_cutoff or display.range == UNMET:
+        return title
     if display.by_probability:
-        calibrated = workspace.record and workspace.record.predictions[source].calibrated
-        return f"{source}, {'probability' if calibrated else 'scaled score'} ≥ {display.threshold:.2f}"
-    return (
-        f"{source}, top {round(display.top * INTERFACE_UNIT) if display.range == INTERFACE else f'{display.top:g} L'}"
-    )
+        return f"{title}, {'probability' if prediction.calibrated else 'scaled score'} ≥ {display.threshold:.2f}"
+    top = round(display.top * INTERFACE_UNIT) if display.range == INTERFACE else f"{display.top:g} L"
+    return f"{title}, top {top}"
 
 
 def caption(workspace: Workspace) -> str:

@@ -1,73 +1,38 @@
-"""The ways in which the structure in 3D can be coloured."""
+"""The ways in which the structure in 3D can be coloured: along its chain, by its interface, or by any track."""
 
 import numpy as np
 import pyqtgraph as pg
 
 from contactscope.gui.state.workspace import Workspace
-from contactscope.gui.views.chains import CHAIN_COLOURS
-from contactscope.gui.views.figures.figure import Key
-from contactscope.gui.views.map.tracks import (
-    BY_CONFIDENCE,
-    SUPPORT_KEY,
-    domain_colours,
-    series_colours,
-    support_colours,
-)
-from contactscope.model.structure import Role
-from contactscope.model.target import chain_indices
+from contactscope.gui.theme import rgb
+from contactscope.gui.views.tracks import Strip, tracks
 
-_BY_POSITION = pg.ColorMap(None, ["#3b5bdb", "#56B4E9", "#2fbf8f", "#F0E442", "#E69F00", "#D55E00"])
+_BY_POSITION = ("#3b5bdb", "#56B4E9", "#2fbf8f", "#F0E442", "#E69F00", "#D55E00")
+_NO_VALUE = "#c9cdd3"
 _PALE = 0.7  # the share of white in a residue that is outside the interface or the domain
 
 
-def offered_colourings(workspace: Workspace) -> dict[str, str]:
-    """Returns the titles, by name, of the colourings that the structure in 3D can have."""
-    record = workspace.record
-    structure = workspace.structure
-    assert record is not None
-    assert structure is not None
-    titles = {"position": "Chain", "interface": "Interface"} if record.target.is_complex else {"position": "Position"}
-    if structure.structure.role == Role.PREDICTED:
-        titles["confidence"] = "Confidence" if structure.structure.is_folded_here else "pLDDT"
-    if workspace.validation:
-        titles["support"] = "Support"
-    if len(workspace.domains) > len(record.target.chains):
-        titles["domain"] = "Domain"
-    return titles
+def offered_colourings(workspace: Workspace) -> dict[str, Strip]:
+    """Returns them by name, the usual one first: a predicted structure's confidence, or else the chain's course."""
+    assert workspace.record is not None
+    strips = tracks(workspace)
+    if chains := strips.pop("chain", None):
+        key = [(colour, f"{name}, interface") for colour, name in chains.key]
+        own = {"position": chains, "interface": chains._replace(title="interface", key=key)}
+    else:
+        colours = pg.ColorMap(None, _BY_POSITION).map(np.linspace(0, 1, len(workspace.record.target)))
+        key = [(_BY_POSITION[0], "N end"), (_BY_POSITION[-1], "C end")]
+        own = {"position": Strip("position", "", colours, key, lambda _: "")}
+    usual = {"confidence": strips["confidence"]} if "confidence" in strips else {}
+    return usual | own | strips
 
 
-def _on_scale(scale: pg.ColorMap, values: np.ndarray, names: dict[float, str]) -> tuple[np.ndarray, Key]:
-    return scale.map(values), [(scale.mapToQColor(value).name(), name) for value, name in names.items()]
-
-
-def _full_colours(workspace: Workspace, colouring: str) -> tuple[np.ndarray, Key]:
-    record = workspace.record
-    structure = workspace.structure
-    assert record is not None
-    assert structure is not None
-    target = record.target
-    if colouring == "confidence":
-        names = {0.3: "30", 0.5: "50", 0.7: "70", 0.9: "90"}
-        return _on_scale(BY_CONFIDENCE, np.nan_to_num(structure.confidence) / 100, names)
-    if colouring == "support" and workspace.validation:
-        return support_colours(workspace.validation.support), SUPPORT_KEY
-    if colouring == "domain":
-        numbered = zip(CHAIN_COLOURS, range(1, len(workspace.domains) + 1), strict=False)
-        return domain_colours(workspace), [(colour, f"domain {number}") for colour, number in numbered]
-    if not target.is_complex:
-        return _on_scale(_BY_POSITION, np.linspace(0, 1, len(target)), {0.0: "N end", 1.0: "C end"})
-    suffix = ", interface" if colouring == "interface" else ""
-    key = [(colour, chain.name + suffix) for chain, colour in zip(target.chains, CHAIN_COLOURS, strict=False)]
-    return series_colours(chain_indices(target.chain_starts, np.arange(len(target)))), key
-
-
-def residue_colours(workspace: Workspace, colouring: str) -> tuple[np.ndarray, Key]:
-    """Returns each residue's RGB, (L, 3), and the legend. Residues outside the domain are pale."""
+def residue_colours(workspace: Workspace, name: str, strip: Strip) -> np.ndarray:
+    """Returns each residue's RGB, (L, 3), in the named colouring. Residues outside the domain are pale."""
     assert workspace.analysis is not None
-    colours, key = _full_colours(workspace, colouring)
-    colours = colours[:, :3].astype(float)
+    colours = np.where(strip.colours[:, 3:] > 0, strip.colours[:, :3], rgb(_NO_VALUE)).astype(float)
     is_pale = ~workspace.analysis.domain
-    if colouring == "interface":
+    if name == "interface":
         is_pale |= ~np.isin(np.arange(len(colours)), workspace.interface_residues())
     colours[is_pale] += _PALE * (255 - colours[is_pale])
-    return colours, key
+    return colours

@@ -1,184 +1,248 @@
-"""Draws pieces of backbone in software, so that it needs no GPU. Drag rotates, the wheel zooms, a click picks."""
+"""The picture in the 3D view, and the pointer and keys that turn it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPen, QWheelEvent
+from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPaintEngine, QPainter, QWheelEvent
 
+from contactscope.graphics.camera import Camera
+from contactscope.graphics.mesh import NOBODY, Mesh
 from contactscope.gui.theme import rgb, theme
 from contactscope.gui.views.figures.figure import Canvas, Key, key_height, paint_key, paint_tag, tag_area
-from contactscope.gui.views.structure.cartoon import Pieces
+from contactscope.gui.views.structure.labels import paint_labels, place_labels
+
+if TYPE_CHECKING:
+    from contactscope.graphics.raster import Picture
 
 # In pixels.
-_KEY_HEIGHT = 18
-_LINK_WIDTH = 2.4
-_LINK_OUTLINE_WIDTH = 4.2
 _DRAG_PER_RADIAN = 100
 _CLICK_SLACK = 4  # a press and a release this far apart are a drag
-_PICK_RADIUS = 16
+_PICK_SLACK = 4
+_MOST_PIXELS = 24e6
 
-_LIGHT_DIRECTION = (-0.3, -0.4, 0.87)  # from the upper left, in front
-_AMBIENT_LIGHT = 0.55
-_DIRECT_LIGHT = 0.45
-_VEIL = 110  # out of 255, over the backbone while side chains are shown
-_FOCUS_RADIUS = 13  # ångströms that are in view around residues that were searched for
-_MIN_ZOOM = 0.3
-_MAX_ZOOM = 12
+_FOCUS_RADIUS = 11  # ångströms that are in view around residues that were searched for
+_MIN_ZOOM, _MAX_ZOOM = 0.3, 12
+_KEY_TURN = np.radians(10)
+_KEY_ZOOM = 1.2
+_VEIL = 0.5  # over the ribbons, while there are details
+_SMOOTHING = 2  # samples along each side of a pixel, once the picture is at rest
+_VECTOR_SAMPLES = 6  # likewise in SVG and PDF, whose unit is as coarse as a screen's pixel
+_REST_MS = 200
+_TURNS = {Qt.Key.Key_Left: (-1, 0), Qt.Key.Key_Right: (1, 0), Qt.Key.Key_Up: (0, -1), Qt.Key.Key_Down: (0, 1)}
+_ZOOMS = {Qt.Key.Key_Plus: _KEY_ZOOM, Qt.Key.Key_Equal: _KEY_ZOOM, Qt.Key.Key_Minus: 1 / _KEY_ZOOM}
+
+
+class Details(NamedTuple):
+    """What is drawn for the selection. It shows through the ribbons."""
+
+    meshes: tuple[Mesh, ...] = ()
+    """Each is drawn over those before it."""
+    labels: tuple[tuple[str, np.ndarray], ...] = ()
+    """Names, with the (3,) point that each belongs to."""
+    focus: np.ndarray = np.zeros((0, 3))
+    """(n, 3) the points to look at closely."""
+
+
+class _Frame(NamedTuple):
+    inputs: tuple[object, ...]
+    picture: "Picture"
+    image: QImage
+    covered: np.ndarray
+    """(height, width) in the widget's pixels: where the details are."""
 
 
 class Molecule(Canvas):
-    """A rotatable picture of a backbone, with lines between chosen residues."""
+    """A picture of meshes. It is drawn in software, so that it needs no GPU."""
 
     picked = Signal(int)
-    """A residue's position, or -1 for the background."""
+    """The owner of what was clicked, or `NOBODY`."""
     moved = Signal()
-    """The user has rotated or zoomed."""
+    """The user has turned, shifted or zoomed it."""
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, name_of: Callable[[int], str]) -> None:
+        """`name_of` gives what to say of an owner that the pointer is on."""
+        super().__init__(mouseTracking=True, focusPolicy=Qt.FocusPolicy.StrongFocus, accessibleName="3D view")
         self.setMinimumSize(200, 160)
-        self.setToolTip("Drag rotates, the wheel zooms, and a click selects a residue's contacts")
         self.rotation = np.eye(3)
         self.zoom = 1.0
-        self.trace = np.zeros((0, 3))
+        self.pan = np.zeros(3)
+        self.details = Details()
+        self.hovered = ""
+        self.label_patches: dict[str, QRectF] = {}
+        self._name_of = name_of
+        self._mesh: Mesh | None = None
         self._centre = np.zeros(3)
         self._radius = 1.0
-        self.links: list[tuple[np.ndarray, str]] = []
-        """(count, 2) pairs of residues to join, and their colour."""
-        self.names: dict[int, str] = {}
-        """The residues to label, by position. Where two labels overlap, the earlier is drawn."""
-        self.focus = np.zeros(0, int)
-        """The residues to look at closely."""
-        self.sticks: Pieces | None = None
-        """Side chains, which are drawn over the backbone so that it hides none."""
-        self._pieces: Pieces | None = None
         self._key: Key = ()
-        self._pressed_at = self._dragged_to = QPointF()
+        self._frame: _Frame | None = None
+        self._version = 0
+        self._pressed_at = self._pointer = QPointF()
+        self._settling = QTimer(self, singleShot=True, interval=_REST_MS)
+        self._settling.timeout.connect(self.update)
 
-    def show_pieces(self, parts: Sequence[Pieces], trace: np.ndarray, key: Key) -> None:
-        """Shows these pieces, centred and scaled so that all fit.
-
-        `trace` is (L, 3): where each residue is picked and joined, NaN if it is absent.
-        """
-        self._pieces = Pieces(*map(np.concatenate, zip(*parts, strict=True))) if parts else None
-        self.trace = trace
+    def show_mesh(self, mesh: Mesh, key: Key) -> None:
+        """Shows a mesh, centred and scaled so that it fits."""
+        self._mesh = mesh
         self._key = key
-        points = self._pieces.ends[:, 0] if self._pieces else trace[np.isfinite(trace[:, 0])]
+        points = mesh.points[::7] if len(mesh.points) else np.zeros((1, 3))
         self._centre = (points.min(0) + points.max(0)) / 2
-        from_centre = np.linalg.norm(points - self._centre, axis=1)
-        self._radius = float(from_centre.max()) + 1
+        self._radius = float(np.linalg.norm(points - self._centre, axis=1).max()) + 1
+        self.show_details(Details())
+
+    def show_details(self, details: Details) -> None:
+        """Replaces what is drawn for the selection."""
+        self.details = details
+        self._version += 1
         self.update()
 
-    def _sphere_in_view(self) -> tuple[np.ndarray, float]:
-        """Returns the centre and the radius of what fills the view: the residues in focus, or else everything."""
-        points = self.trace[self.focus[self.focus < len(self.trace)]]
-        points = points[np.isfinite(points[:, 0])]
-        if not len(points):
-            return self._centre, self._radius
-        spread = float(np.linalg.norm(points - points.mean(0), axis=1).max())
-        return points.mean(0), min(self._radius, spread + _FOCUS_RADIUS)
+    @property
+    def _picture_height(self) -> int:
+        return max(1, self.height() - key_height(self.fontMetrics(), self.width(), self._key))
 
-    def _pixels_per_angstrom(self) -> float:
-        return self.zoom * min(self.width(), self.height() - _KEY_HEIGHT) / 2 / self._sphere_in_view()[1]
+    @property
+    def camera(self) -> Camera:
+        """In the widget's pixels. The points in focus fill the view, or else everything does."""
+        centre, radius = self._centre, self._radius
+        if len(focus := self.details.focus):
+            centre = focus.mean(0)
+            radius = min(radius, float(np.linalg.norm(focus - centre, axis=1).max()) + _FOCUS_RADIUS)
+        scale = self.zoom * min(self.width(), self._picture_height) / 2 / radius
+        return Camera(centre + self.pan, self.rotation, scale, (self.width() / 2, self._picture_height / 2), radius)
 
-    def project(self, points: np.ndarray) -> np.ndarray:
-        """Returns (..., 3) points in pixels: across, down, and towards the viewer."""
-        middle = [self.width() / 2, (self.height() - _KEY_HEIGHT) / 2, 0]
-        return (points - self._sphere_in_view()[0]) @ self.rotation * self._pixels_per_angstrom() * [1, -1, 1] + middle
+    def _samples(self, painter: QPainter) -> int:
+        """Returns how many samples to take along each side of one of the widget's pixels."""
+        device_pixels = painter.deviceTransform().m11()
+        if self._settling.isActive():
+            return 1
+        if painter.paintEngine().type() != QPaintEngine.Type.Raster:
+            wanted = _VECTOR_SAMPLES
+        else:
+            wanted = max(_SMOOTHING, int(np.ceil(device_pixels * (1 if painter.device() is self else _SMOOTHING))))
+        return max(1, min(wanted, int(np.sqrt(_MOST_PIXELS / (self.width() * self._picture_height)))))
 
-    def _shades(self, pieces: Pieces, ends: np.ndarray, edge: np.ndarray) -> np.ndarray:
-        """Returns (n, 3) each piece's RGB, lit by its direction and faded by its depth.
+    def _render(self, mesh: Mesh, samples: int) -> _Frame:
+        from contactscope.graphics.raster import Picture  # the scene's builder has loaded it
 
-        `ends` and `edge` are the projected middles and edges of the pieces, (n, 2, 3).
-        """
-        along = ends[:, 1] - ends[:, 0]
-        normal = np.cross(along, edge[:, 0] - ends[:, 0])
-        ribbon_light = np.abs(normal @ _LIGHT_DIRECTION) / (np.linalg.norm(normal, axis=1) + 1e-9)
-        tube_light = np.linalg.norm(along[:, :2], axis=1) / (np.linalg.norm(along, axis=1) + 1e-9)
-        light = _AMBIENT_LIGHT + _DIRECT_LIGHT * np.where(pieces.is_ribbon, ribbon_light, tube_light)
-        nearness = ends[..., 2].mean(1)
-        fog = (0.25 - 0.3 * nearness / (self._radius * self._pixels_per_angstrom())).clip(0, 0.6)[:, None]
-        return (pieces.colours * light[:, None] * (1 - fog) + fog * rgb(theme.colours.paper)).astype(int)
-
-    def _draw_pieces(self, painter: QPainter, pieces: Pieces) -> None:
-        """Draws ribbons as quadrilaterals and tubes as thick lines, from the back to the front."""
-        ends = self.project(pieces.ends)
-        left = self.project(pieces.ends + pieces.sides)
-        right = self.project(pieces.ends - pieces.sides)
-        # Python lists are far quicker than arrays to read one item at a time.
-        is_ribbon = pieces.is_ribbon.tolist()
-        shades = self._shades(pieces, ends, left).tolist()
-        ribbon_corners = np.concatenate([left, right[:, ::-1]], 1)[..., :2].tolist()
-        tube_lines = ends[..., :2].reshape(-1, 4).tolist()
-        tube_widths = (2 * pieces.radii * self._pixels_per_angstrom()).tolist()
-        back_to_front = np.argsort(ends[..., 2].mean(1)).tolist()
-
-        pen = QPen(QColor(), 1, c=Qt.PenCapStyle.RoundCap, j=Qt.PenJoinStyle.RoundJoin)
-        for piece in back_to_front:
-            colour = QColor(*shades[piece])
-            pen.setColor(colour)
-            pen.setWidthF(1 if is_ribbon[piece] else tube_widths[piece])
-            painter.setPen(pen)
-            if is_ribbon[piece]:
-                painter.setBrush(colour)
-                painter.drawPolygon([QPointF(*corner) for corner in ribbon_corners[piece]])
-            else:
-                painter.drawLine(QLineF(*tube_lines[piece]))
-
-    def _draw_names(self, painter: QPainter, points: np.ndarray) -> None:
-        """Labels residues, just above their (L, 2) points."""
-        patches: list[QRectF] = []
-        for position, name in self.names.items():
-            if np.isfinite(points[position]).all():
-                centre = QPointF(*points[position]) - QPointF(0, painter.fontMetrics().height() / 2 + 2)
-                if not any(map(tag_area(painter, centre, name).intersects, patches)):
-                    patches.append(paint_tag(painter, centre, name))
+        width, height = self.width(), self._picture_height
+        inputs = self._version, width, height, samples, self.zoom, *self.rotation.ravel(), *self.pan, theme.colours
+        if self._frame and self._frame.inputs == inputs:
+            return self._frame
+        camera = self.camera.enlarged(samples)
+        picture = Picture(samples * width, samples * height, camera, rgb(theme.colours.paper), round(0.6 * samples))
+        picture.add(mesh, _VEIL if self.details.meshes else 0.0)
+        covered = np.zeros((height, width), bool)
+        for detail in self.details.meshes:
+            covered |= picture.add(detail)[::samples, ::samples]
+        image = QImage(picture.pixels.data, samples * width, samples * height, QImage.Format.Format_RGBX8888)
+        return _Frame(inputs, picture, image, covered)
 
     def draw(self, painter: QPainter) -> None:
-        """Draws the backbone, the links, side chains and names over it, and the legend."""
-        painter.save()
-        painter.setClipRect(
-            self.rect().adjusted(0, 0, 0, -key_height(painter.fontMetrics(), self.width(), self._key)),
-            Qt.ClipOperation.IntersectClip,
-        )
-        if self._pieces:
-            self._draw_pieces(painter, self._pieces)
-        if self.sticks:
-            painter.fillRect(self.rect(), QColor(*rgb(theme.colours.paper).tolist(), _VEIL))
-        points = self.project(self.trace)[:, :2]
-        for pairs, colour in self.links:
-            lines = [QLineF(*ends) for ends in points[pairs].reshape(-1, 4).tolist() if np.isfinite(ends).all()]
-            for pen_colour, width in ((theme.colours.ink, _LINK_OUTLINE_WIDTH), (colour, _LINK_WIDTH)):
-                painter.setPen(QPen(QColor(pen_colour), width, c=Qt.PenCapStyle.RoundCap))
-                for line in lines:
-                    painter.drawLine(line)
-        if self.sticks:
-            self._draw_pieces(painter, self.sticks)
-        self._draw_names(painter, points)
-        painter.restore()
+        """Draws the meshes, the names and the legend."""
+        if self._mesh is None:
+            return
+        frame = self._frame = self._render(self._mesh, self._samples(painter))
+        area = QRectF(0, 0, self.width(), self._picture_height)
+        image = frame.image
+        if painter.paintEngine().type() == QPaintEngine.Type.Raster:
+            size = painter.deviceTransform().mapRect(area).size().toSize()
+            image = (
+                image.scaled(size, mode=Qt.TransformationMode.SmoothTransformation)
+                if size.width() < image.width()
+                else image
+            )
+        painter.drawImage(area, image)
+        camera = self.camera
+        anchors = {name: camera.project(point)[:2] for name, point in self.details.labels}
+        self.label_patches = {} if self._settling.isActive() else place_labels(painter, anchors, frame.covered)
+        paint_labels(painter, anchors, self.label_patches)
         paint_key(painter, QRectF(self.rect()), self._key)
+        if self.hovered and painter.device() is self:
+            half_width = tag_area(painter, QPointF(), self.hovered).width() / 2
+            x = np.clip(self._pointer.x(), half_width, self.width() - half_width)
+            paint_tag(painter, QPointF(x, max(10, self._pointer.y() - 18)), self.hovered)
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._pressed_at = self._dragged_to = event.position()
+    def owner_at(self, point: QPointF) -> int:
+        """Returns the owner of what is drawn at a point, or nearest to it within a few pixels."""
+        if self._frame is None:
+            return NOBODY
+        owners = self._frame.picture.owners
+        samples = owners.shape[1] / self.width()
+        offsets = np.indices((2 * _PICK_SLACK + 1,) * 2).reshape(2, -1).T - _PICK_SLACK
+        offsets = offsets[np.argsort(np.hypot(*offsets.T), kind="stable")]
+        rows, columns = (samples * (offsets + np.array([point.y(), point.x()]))).astype(int).T
+        near = owners[rows.clip(0, len(owners) - 1), columns.clip(0, owners.shape[1] - 1)]
+        return int(next(iter(near[near != NOBODY]), NOBODY))
 
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        angles = ((event.position() - self._dragged_to) / _DRAG_PER_RADIAN).toTuple()
-        self._dragged_to = event.position()
-        cos_x, cos_y = np.cos(angles)
-        sin_x, sin_y = np.sin(angles)
+    def _show_hovered(self, text: str) -> None:
+        if text or self.hovered:
+            self.hovered = text
+            self.update()
+
+    def _note_move(self) -> None:
+        self.hovered = ""
+        self._settling.start()
+        self.moved.emit()
+        self.update()
+
+    def turn(self, rightwards: float, downwards: float) -> None:
+        """Turns the front of the structure by these radians."""
+        cos_x, cos_y = np.cos((rightwards, downwards))
+        sin_x, sin_y = np.sin((rightwards, downwards))
         yaw = np.array([[cos_x, 0, -sin_x], [0, 1, 0], [sin_x, 0, cos_x]])
         pitch = np.array([[1, 0, 0], [0, cos_y, sin_y], [0, -sin_y, cos_y]])
         self.rotation = self.rotation @ yaw @ pitch
-        self.moved.emit()
-        self.update()
+        self._note_move()
+
+    def _shift(self, right: float, down: float) -> None:
+        self.pan = self.pan - self.rotation @ [right, -down, 0] / self.camera.scale
+        self._note_move()
+
+    def _zoom_by(self, factor: float) -> None:
+        self.zoom = float(np.clip(self.zoom * factor, _MIN_ZOOM, _MAX_ZOOM))
+        self._note_move()
+
+    def reset(self) -> None:
+        """Lays the structure upright again, and shows all of it."""
+        self.rotation = np.eye(3)
+        self.zoom = 1.0
+        self.pan = np.zeros(3)
+        self._note_move()
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed_at = self._pointer = event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        step = event.position() - self._pointer
+        self._pointer = event.position()
+        if not event.buttons():
+            owner = self.owner_at(self._pointer)
+            self._show_hovered("" if owner == NOBODY else self._name_of(owner))
+        elif event.buttons() & Qt.MouseButton.LeftButton and not event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self.turn(step.x() / _DRAG_PER_RADIAN, step.y() / _DRAG_PER_RADIAN)
+        else:
+            self._shift(step.x(), step.y())
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         if (event.position() - self._pressed_at).manhattanLength() < _CLICK_SLACK:
-            distances = np.linalg.norm(self.project(self.trace)[:, :2] - event.position().toTuple(), axis=1)
-            self.picked.emit(int(np.nanargmin(distances)) if np.nanmin(distances) < _PICK_RADIUS else -1)
+            self.picked.emit(self.owner_at(event.position()))
+
+    def leaveEvent(self, event: QEvent) -> None:
+        self._show_hovered("")
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        self.zoom = float(np.clip(self.zoom * 1.001 ** event.angleDelta().y(), _MIN_ZOOM, _MAX_ZOOM))
-        self.moved.emit()
-        self.update()
+        self._zoom_by(1.001 ** event.angleDelta().y())
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        key = Qt.Key(event.key())
+        if key in _TURNS and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self._shift(*np.multiply(_TURNS[key], 20))
+        elif key in _TURNS:
+            self.turn(*np.multiply(_TURNS[key], _KEY_TURN))
+        elif key in _ZOOMS:
+            self._zoom_by(_ZOOMS[key])
+        elif key == Qt.Key.Key_Home:
+            self.reset()
+        else:
+            super().keyPressEvent(event)

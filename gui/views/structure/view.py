@@ -1,73 +1,72 @@
 """One structure in 3D, with others superposed on it and the selected contacts."""
 
-from itertools import cycle
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QComboBox, QPushButton
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QComboBox, QToolButton
 
+from contactscope.gui.state.background import Background
 from contactscope.gui.state.workspace import NO_RESIDUES, Workspace
-from contactscope.gui.theme import GREEN, GREY, PINK, VIOLET, rgb
 from contactscope.gui.views.base import View
-from contactscope.gui.views.map.layers import by_verdict
-from contactscope.gui.views.names import structure_titles, titles_by_key
-from contactscope.gui.views.structure.cartoon import Pieces, pieces
+from contactscope.gui.views.names import titles_by_key
 from contactscope.gui.views.structure.colourings import offered_colourings, residue_colours
 from contactscope.gui.views.structure.molecule import Molecule
-from contactscope.gui.views.structure.sticks import sticks
-from contactscope.gui.widgets import TickMenu, allow, as_tip, choice, column, fill, label, row
+from contactscope.gui.views.structure.scene import Scene, build_scene, own_model
+from contactscope.gui.views.structure.selection import selection_details
+from contactscope.gui.views.tracks import Strip
+from contactscope.gui.widgets import TickMenu, as_tip, choice, column, fill, label, menu_button, row
 from contactscope.model.domain_words import packing_warnings
 from contactscope.model.fingerprint import FOLDING
-from contactscope.model.geometry import CA, principal_axes
 from contactscope.model.mapped_chain import MappedChain
+from contactscope.model.project import Display
 from contactscope.model.residue_search import describe_residues
-from contactscope.model.structure import Model, Role
+from contactscope.model.structure import Role
 from contactscope.reports.analysis import Analysis
 from contactscope.reports.model_exports import describe_confidence
 from contactscope.reports.scores import describe_model
 
-_LOOKS = {"cartoon": "Cartoon", "tube": "Tube"}
-_OTHERS_COLOURS = (PINK, GREEN, VIOLET, "#8a6d3b")
-_OTHERS_RADIUS = 0.16  # ångströms
-_MOST_LINKS = 500
-_MOST_NAMED = 40  # residues
-_MOST_SIDE_CHAINS = 150
-
-
-def _upright(analysis: Analysis, shown: MappedChain) -> np.ndarray:
-    """Returns the rotation that lays a structure like the native, or else like the first, with its long axis across."""
-    reference = analysis.evaluator.native if analysis.evaluator else next(iter(analysis.structures.values()))
-    scores = None if shown.structure is reference.structure else analysis.compared(shown, reference)
-    if scores is None:
-        return principal_axes(shown.backbone[shown.resolved, CA])
-    return scores.rotation @ principal_axes(reference.backbone[reference.resolved, CA])
+_HELP = "Drag or the arrow keys turn it, with Shift they move it, the wheel or + and − zoom, and Home resets it."
 
 
 class StructureView(View):
     """The 3D view."""
 
+    maximised = Signal(bool)
+    drawn = Signal()
+
     def __init__(self, workspace: Workspace) -> None:
         super().__init__(workspace)
         self.model = choice({}, lambda _: workspace.show(model=self.model.currentIndex()), "The structure to show")
-        self.model.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
-        self.look = choice(_LOOKS, lambda name: workspace.show(look=name))
         self.colouring = choice({}, lambda name: workspace.show(colouring=name), "Colour by")
-        self.superpose = QPushButton("With", toolTip="The structures to superpose on this one")
-        self.superpose.setMenu(TickMenu(self))
-        self.superpose.menu().aboutToShow.connect(self._list_others)
-        self.superpose.setFixedWidth(self.fontMetrics().horizontalAdvance("With") + 32)
-        self.molecule = Molecule()
+        for box in (self.model, self.colouring):
+            box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+            box.setMaximumWidth(240)
+        self.shown_menu = TickMenu(self)
+        self.shown_menu.aboutToShow.connect(self._list_shown)
+        self.maximise = QToolButton(checkable=True, toolTip=f"Fill the window (F11). {_HELP}")
+        self.maximise.setAccessibleName("Maximise the 3D view")
+        self.maximise.setText("⤢")
+        self.maximise.toggled.connect(self.maximised)
+        self.molecule = Molecule(self._name_of)
         self.scores = label(muted=True)
-        self._drawn_choices: tuple[object, ...] = ()
-        self._drawn: tuple[MappedChain, np.ndarray] | None = None  # with the rotation that lays it upright
-        self.molecule.picked.connect(lambda at: workspace.select_residues(np.array([at] if at >= 0 else [], int)))
+        self.scene: Scene | None = None
+        self._strip: Strip | None = None
+        self._drawn_display = Display()
+        self._built = Background[Scene](self)
+        self._built.finished.connect(self.invalidate)
+        self.molecule.picked.connect(self._pick)
         self.molecule.moved.connect(self._note_camera)
         workspace.replaced.connect(self._restore_camera)
         workspace.display_changed.connect(self._follow_display)
         workspace.selection_changed.connect(self._show_selection)
         self.figures = {"3D view": self.molecule}
-        controls = row(self.model, self.superpose, self.look, self.colouring)
-        controls.setStretch(0, 1)
+        shown = menu_button("Show", self.shown_menu, "Ribbons, ligands, other chains and superposed structures")
+        controls = row(self.model, self.colouring, shown, self.maximise)
+        controls.insertStretch(2)
+        for place in (0, 1):
+            controls.setStretch(place, 1)
         layout = column(controls, self.molecule, self.scores)
         layout.setStretch(1, 1)
         self.set_content(layout)
@@ -75,62 +74,74 @@ class StructureView(View):
     def missing(self) -> str:
         return "" if self.workspace.structure else "Predict contacts, then click Fold to see a 3D model."
 
-    def _choices(self) -> tuple[object, ...]:
-        display = self.workspace.display
-        cutoff = display.colouring == "interface" and (display.top, display.threshold, display.by_probability)
-        shown = display.model, display.shows_native, display.superposed
-        return *shown, display.upper, display.look, display.colouring, cutoff
+    def _display(self) -> Display:
+        """Returns the display without what only the map uses, so that the map's controls do not redraw this view."""
+        display = replace(self.workspace.display, lower="", upper_structure="", style="", range="", hidden_tracks=())
+        is_cut = display.colouring == "interface"
+        return display if is_cut else replace(display, top=0, threshold=0, by_probability=False)
 
     def _follow_display(self) -> None:
-        """The cartoon is slow to build, so the map's own controls do not redraw it."""
-        if self._choices() != self._drawn_choices:
+        if self._display() != self._drawn_display:
             self.invalidate()
 
     def _note_camera(self) -> None:
-        self.workspace.look_at(rotation=tuple(self.molecule.rotation.ravel().tolist()), zoom=self.molecule.zoom)
+        molecule = self.molecule
+        rotation, pan = (tuple(array.ravel().tolist()) for array in (molecule.rotation, molecule.pan))
+        self.workspace.look_at(rotation=rotation, zoom=molecule.zoom, pan=pan)
 
     def _restore_camera(self) -> None:
         viewpoint = self.workspace.viewpoint
         self.molecule.rotation = np.array(viewpoint.rotation, float).reshape(3, 3)
         self.molecule.zoom = viewpoint.zoom
+        self.molecule.pan = np.array(viewpoint.pan, float)
         self.molecule.update()
 
-    def _sticks(self, positions: np.ndarray) -> Pieces | None:
-        """Returns the side chains at these positions in the structure that is drawn, unless they are very many."""
-        if self._drawn is None or self._drawn[0] is not self.workspace.structure or len(positions) > _MOST_SIDE_CHAINS:
-            return None
-        shown, upright = self._drawn
-        positions = positions[shown.resolved[positions]]
-        letters = "".join(shown.chain.sequence[residue] for residue in shown.residues[positions])
-        return sticks(shown.atoms[positions] @ upright, letters) if letters else None
+    @property
+    def _is_current(self) -> bool:
+        """Whether the scene is of the structure that should be shown, and no earlier one."""
+        return self.scene is not None and self.scene.shown is self.workspace.structure
+
+    @property
+    def is_drawing(self) -> bool:
+        """Whether the scene is still being worked out."""
+        return self._built.busy
+
+    def _name_of(self, owner: int) -> str:
+        """Returns a residue's name with the value that it is coloured by, or the name of anything else."""
+        if not (self.scene and self._strip and self._is_current):
+            return ""
+        if owner >= (length := len(self.scene.shown.residues)):
+            return self.scene.names[owner - length]
+        name = self.workspace.residue_name(owner)
+        value = self._strip.text_at(owner)
+        return (
+            f"{name}  ·  {self._strip.title} {value}" if value and self._strip.is_scale else f"{name}  {value}".strip()
+        )
+
+    def _pick(self, owner: int) -> None:
+        if self.scene and self._is_current:
+            is_residue = 0 <= owner < len(self.scene.shown.residues)
+            self.workspace.select_residues(np.array([owner]) if is_residue else NO_RESIDUES)
 
     def _show_selection(self) -> None:
-        """Joins the selected pairs, shows their side chains, and names them after the ends of any stretch found."""
-        workspace = self.workspace
-        analysis = self.workspace.analysis
-        groups = by_verdict(analysis, workspace.selected_pairs[:_MOST_LINKS]) if analysis else []
-        self.molecule.links = [(members, colour) for members, colour, _ in groups]
-        partners = np.unique(workspace.selected_pairs)
-        stretches = workspace.found if len(workspace.found) or len(partners) else workspace.selected_residues
-        ends = stretches[~(np.isin(stretches - 1, stretches) & np.isin(stretches + 1, stretches))]
-        few_partners = partners if len(partners) <= _MOST_NAMED else NO_RESIDUES
-        named = [*ends[:_MOST_NAMED], *few_partners]
-        self.molecule.names = {each: analysis.record.target.residue_name(each) for each in named} if analysis else {}
-        self.molecule.focus = workspace.found
-        self.molecule.sticks = self._sticks(np.union1d(stretches, few_partners))
-        self.molecule.update()
+        if self.scene and self._is_current:
+            self.molecule.show_details(selection_details(self.workspace, self.scene))
 
-    def _list_others(self) -> None:
-        analysis = self.workspace.analysis
-        menu = self.superpose.menu()
+    def _list_shown(self) -> None:
+        workspace = self.workspace
+        analysis = workspace.analysis
+        display = workspace.display
+        menu = self.shown_menu
         assert analysis is not None
         menu.clear()
-        for key, structure in analysis.structures.items():
-            if structure is not self.workspace.structure:
-                action = QAction(structure.structure.name.replace("&", "&&"), menu, checkable=True)
-                action.setChecked(self.workspace.is_superposed(key))
-                action.triggered.connect(lambda checked, key=key: self._superpose(key, checked))
-                menu.addAction(action)
+        menu.add_tick("Ribbons", display.look == "cartoon", lambda on: workspace.show(look="cartoon" if on else "tube"))
+        menu.add_tick("Ligands", display.shows_ligands, lambda on: workspace.show(shows_ligands=on))
+        menu.add_tick("Other chains", display.shows_partners, lambda on: workspace.show(shows_partners=on))
+        others = {key: mapped for key, mapped in analysis.structures.items() if mapped is not workspace.structure}
+        if others:
+            menu.addSection("Superposed")
+        for key, mapped in others.items():
+            menu.add_tick(mapped.structure.name, analysis.is_superposed(key, display), partial(self._superpose, key))
 
     def _superpose(self, key: str, is_shown: bool) -> None:
         workspace = self.workspace
@@ -141,22 +152,16 @@ class StructureView(View):
             others = [other for other in workspace.display.superposed if other != key]
             workspace.show(superposed=(*others, *([key] if is_shown else [])))
 
-    def _show_controls(self, analysis: Analysis) -> None:
+    def _show_controls(self, analysis: Analysis, colourings: dict[str, Strip]) -> None:
         display = self.workspace.display
         titles = titles_by_key(analysis)
         fill(self.model, titles, list(titles)[display.model])
-        self.model.view().setMinimumWidth(self.model.view().sizeHintForColumn(0) + 24)
-        fill(self.look, _LOOKS, display.look)
-        fill(self.colouring, offered_colourings(self.workspace), display.colouring)
-        allow(self.superpose, "" if len(titles) > 1 else "Fold, or add another structure.")
-
-    def _own_model(self, analysis: Analysis) -> Model | None:
-        rank = self.workspace.display.model
-        folding = analysis.record.folding
-        return folding.models[rank] if folding and rank < len(folding.models) else None
+        fill(self.colouring, {name: f"By {strip.title}" for name, strip in colourings.items()}, display.colouring)
+        for box in (self.model, self.colouring):
+            box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 24)
 
     def _caption(self, analysis: Analysis, shown: MappedChain) -> str:
-        own = self._own_model(analysis)
+        own = own_model(analysis, self.workspace.display)
         target = analysis.record.target
         evaluator = analysis.evaluator
         sentences = ["These models are out of date."] if own and FOLDING in self.workspace.out_of_date else []
@@ -170,7 +175,7 @@ class StructureView(View):
         if own:
             sentences.append(describe_confidence(own, target))
             if packing_warnings(self.workspace.domains, target, shown.resolved):
-                sentences.append("The packing of its domains is unsupported.")
+                sentences.append("How its domains pack together is a guess.")
         elif shown.structure.role == Role.PREDICTED:
             measure = "confidence" if shown.structure.is_folded_here else "pLDDT"
             sentences.append(f"{chain}, mean {measure} {np.nanmean(shown.confidence):.0f}.")
@@ -179,37 +184,28 @@ class StructureView(View):
             sentences.append(f"{chain} of the native structure." if is_native else f"{chain}.")
         return " ".join(sentences)
 
-    def _others(self, analysis: Analysis) -> list[tuple[np.ndarray, str, str]]:
-        """Returns each superposed structure's (L, 5, 3) backbone in the shown one's frame, its colour and its title."""
-        others = []
-        titles = structure_titles(analysis)
-        colours = cycle(_OTHERS_COLOURS)
-        for other, scores in self.workspace.superposed:
-            is_native = other.structure is analysis.record.native
-            look = (GREY, "native") if is_native else (next(colours), titles[other.structure])
-            others.append(((other.backbone - scores.shift) @ scores.rotation.T, *look))
-        return others
-
     def redraw(self) -> None:
         analysis = self.workspace.analysis
-        shown = self.workspace.structure
         assert analysis is not None
-        assert shown is not None
-        self._drawn_choices = self._choices()
-        self._show_controls(analysis)
-        self.scores.setText(self._caption(analysis, shown))
-        self.scores.setToolTip(as_tip(shown.structure.name))
-        colours, key = residue_colours(self.workspace, self.colouring.currentData())
-        upright = _upright(analysis, shown)
-        others = self._others(analysis)
-        own = self._own_model(analysis)
-        self._drawn = (shown, upright)
-        unplaced = np.isin(np.arange(len(colours)), own.unplaced_positions if own else ())
-        parts = pieces(shown.backbone @ upright, colours, self.workspace.display.look == "cartoon", unplaced=unplaced)
-        for backbone, colour, _ in others:
-            parts += pieces(backbone @ upright, np.tile(rgb(colour), (len(colours), 1)), False, _OTHERS_RADIUS)
-        self.molecule.show_pieces(parts, shown.backbone[:, CA] @ upright, [*key, *(other[1:] for other in others)])
-        self.molecule.caption = (
-            f"{shown.structure.name}, by {self.colouring.currentText().lower()}. {self.scores.text()}"
+        display = self._drawn_display = self._display()
+        colourings = offered_colourings(self.workspace)
+        self._show_controls(analysis, colourings)
+        name = self.colouring.currentData()
+        colours = residue_colours(self.workspace, name, colourings[name])
+        scene = self._built.result(
+            (analysis, display, colours.tobytes()), lambda _: build_scene(analysis, display, colours)
         )
+        if scene is None:
+            self.scores.setText("Drawing…")
+            return
+        strip = self._strip = colourings[name]
+        self.scene = scene
+        key = list(strip.key)
+        if strip.is_scale:
+            key[0] = key[0][0], f"{strip.title} {key[0][1]}"
+        self.molecule.show_mesh(scene.mesh, [*key, *scene.key])
+        self.scores.setText(self._caption(analysis, scene.shown))
+        self.scores.setToolTip(as_tip(scene.shown.structure.name))
+        self.molecule.caption = f"{scene.shown.structure.name}, by {strip.title}. {self.scores.text()}"
         self._show_selection()
+        self.drawn.emit()

@@ -32,6 +32,24 @@ class Column(NamedTuple):
     is_bold: np.ndarray | None = None
     is_muted: np.ndarray | None = None
     """Like `values`, these have an entry for each item."""
+    heading: str = ""
+    """What it holds, in full, for a spreadsheet; by default, the title."""
+    exported: Callable[[Any], object] | None = None
+    """Gives a value's cell in a spreadsheet. By default a float is itself, and anything else is as it is shown."""
+    is_centred: bool | None = None
+    """By default, numbers are."""
+
+    def cells(self, items: np.ndarray) -> list[object]:
+        """Returns these items as a spreadsheet should get them."""
+        values = self.values[items].tolist()
+        is_number = self.values.dtype.kind == "f" or (self.values.dtype.kind == "i" and self.text is str)
+        return values if is_number and not self.exported else list(map(self.exported or self.text, values))
+
+
+def spreadsheet_rows(columns: Sequence[Column], items: np.ndarray) -> list[Sequence[object]]:
+    """Returns the headings, and then a row for each of these items."""
+    headings = [column.heading or column.title for column in columns]
+    return [headings, *zip(*(column.cells(items) for column in columns), strict=True)]
 
 
 def decimals(places: int) -> Callable[[float], str]:
@@ -53,14 +71,17 @@ class ArrayModel(QAbstractTableModel):
         self.columns: Sequence[Column] = ()
         self.order = np.zeros(0, int)
         """The item shown in each row."""
-        self._sort_column = 0
+        self._sort_column = -1
+        """Until the table is sorted, the items are in their own order."""
         self._sort_order = Qt.SortOrder.AscendingOrder
 
     def show(self, columns: Sequence[Column]) -> None:
         """Replaces the columns, and sorts them as the last ones were."""
         self.beginResetModel()
         self.columns = columns
-        if columns:
+        if columns and self._sort_column < 0:
+            self.order = np.arange(len(columns[0].values))
+        elif columns:
             sort_column = self._sort_column if self._sort_column < len(columns) else 0
             self.order = np.argsort(columns[sort_column].values, kind="stable")
         else:
@@ -88,9 +109,9 @@ class ArrayModel(QAbstractTableModel):
         if orientation != Qt.Orientation.Horizontal:
             return None
         column = self.columns[section]
-        return (
-            column.title if role == _TEXT else as_tip(column.header_tip) if role == _TIP and column.header_tip else None
-        )
+        if role == _TIP:
+            return as_tip(column.header_tip or column.heading or column.title)
+        return column.title if role == _TEXT else None
 
     def data(self, index: Index, role: int = _TEXT) -> Any:
         """Returns a cell's text, tooltip, alignment, font or colour, as the role asks, or None."""
@@ -98,8 +119,9 @@ class ArrayModel(QAbstractTableModel):
             return None
         column = self.columns[index.column()]
         if role == _ALIGN:
-            numeric = column.values.dtype.kind in "if"
-            return Qt.AlignmentFlag.AlignCenter if numeric and not column.colour else None
+            is_number = column.values.dtype.kind in "if" and not column.colour
+            is_centred = is_number if column.is_centred is None else column.is_centred
+            return Qt.AlignmentFlag.AlignCenter if is_centred else None
         item = self.order[index.row()]
         if role == _FONT:
             return _bold() if column.is_bold is not None and column.is_bold[item] else None

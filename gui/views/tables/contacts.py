@@ -1,14 +1,15 @@
 """The shown contacts as a table."""
 
 import numpy as np
-from PySide6.QtCore import QItemSelection, QItemSelectionModel, Qt, QTimer
-from PySide6.QtWidgets import QHeaderView, QTableView
+from PySide6.QtCore import QItemSelection, QItemSelectionModel, QTimer
+from PySide6.QtWidgets import QHeaderView
 
 from contactscope.gui.state.workspace import NO_PAIRS, Workspace
 from contactscope.gui.views.base import View
-from contactscope.gui.views.tables.array_table import ArrayModel, Column
+from contactscope.gui.views.tables.array_table import Column
 from contactscope.gui.views.tables.pair_columns import listing
-from contactscope.gui.widgets import column, style_table
+from contactscope.gui.views.tables.table import Table
+from contactscope.gui.widgets import column
 from contactscope.model.target import runs
 from contactscope.reports.conformations import are_among
 
@@ -21,13 +22,10 @@ class ContactTable(View):
         super().__init__(workspace, pause.timeout, workspace.found_changed)
         pause.setParent(self)
         workspace.display_changed.connect(pause.start)
-        self.model = ArrayModel()
-        self.table = QTableView(sortingEnabled=True)
+        self.table = Table("Pairs of residues", sortable=True)
+        self.model = self.table.rows
         self._pairs = NO_PAIRS
         self._syncing = False
-        self.table.setModel(self.model)
-        self.table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
-        style_table(self.table)
         self.table.horizontalHeader().setResizeContentsPrecision(0)
         self.table.horizontalHeader().setStretchLastSection(True)
         self.table.selectionModel().selectionChanged.connect(self._user_selected)
@@ -48,24 +46,26 @@ class ContactTable(View):
         assert self.workspace.record is not None
         target = self.workspace.record.target
         self._pairs, details = listing(self.workspace)
-        columns = [Column("#", np.arange(1, len(self._pairs) + 1))]
+        columns = [Column("#", np.arange(1, len(self._pairs) + 1), heading="Rank")]
         for title, positions in zip("ij", self._pairs.T, strict=True):
-            columns.append(Column(title, positions, target.residue_name, self.workspace.residue_name))
+            names = target.residue_name, self.workspace.residue_name
+            columns.append(Column(title, positions, *names, heading=f"Residue {title}"))
         self.model.show([*columns, *details])
         header = self.table.horizontalHeader()
         metrics = self.fontMetrics()
         has_text = bool(details) and details[-1].values.dtype.kind != "f"
-        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed if has_text else QHeaderView.ResizeMode.Stretch)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
         header.setSectionHidden(0, bool(len(self.workspace.found) or self.workspace.conformations))  # no ranking
         residue = ("W:" if target.is_complex else "") + "W" + max(target.numbering, key=len)
         for section, widest in enumerate(["0000", residue, residue, *(detail.title for detail in details[:-1])]):
             header.resizeSection(section, max(map(metrics.horizontalAdvance, (widest, "00.00"))) + 10)
+        if not has_text:
+            header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
 
     def _user_selected(self) -> None:
         if not self._syncing:
-            rows = [index.row() for index in self.table.selectionModel().selectedRows()]
             self._syncing = True
-            self.workspace.select_pairs(self._pairs[self.model.order[rows]])
+            self.workspace.select_pairs(self._pairs[self.table.selected])
             self._syncing = False
 
     def _show_selection(self) -> None:

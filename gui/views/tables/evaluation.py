@@ -7,7 +7,8 @@ from contactscope.gui.theme import theme
 from contactscope.gui.views.base import View
 from contactscope.gui.views.figures.figure import Plots, line_pen
 from contactscope.gui.views.map.layers import RANGE_TITLES
-from contactscope.gui.widgets import TextTable, allow, choice, column, fill, label, row
+from contactscope.gui.views.tables.table import Table
+from contactscope.gui.widgets import allow, choice, column, fill, label, row
 from contactscope.model.contact_map import INTERFACE, ContactMap
 from contactscope.model.tops import TOPS, top_count
 from contactscope.reports.measures import Evaluator
@@ -27,9 +28,13 @@ class EvaluationView(View):
             _ROUNDINGS, lambda name: workspace.configure(rounding=name), "CASP rounds up, ConEVA to nearest"
         )
         tables = {"": "Precision"} | {top: f"Other measures, top {top}" for top in TOPS}
-        self.top = choice(tables, lambda _: self.invalidate(), "ConEVA's measures; the manual defines them")
+        self.top = choice(
+            tables,
+            lambda _: self.invalidate(),
+            "Precision, or the other measures that the manual defines under Evaluation",
+        )
         self.summary = label(muted=True)
-        self.table = TextTable()
+        self.table = Table("Evaluation")
         self.plots = Plots()
         self._by_rank = self.plots.add_plot(0, 0, "Top contacts, in multiples of L", "Precision, %")
         self._by_recall = self.plots.add_plot(0, 1, "Recall, %", "Precision, %")
@@ -59,9 +64,14 @@ class EvaluationView(View):
         length = evaluator.length if evaluator else int(analysis.domain.sum())
         return INTERFACE_UNIT if range_name == INTERFACE else length
 
+    def _headings(self, measures: list[str]) -> list[str]:
+        return ["Method", *(f"{measure} ({self.range.currentText().lower()})" for measure in measures)]
+
     def _expected(self, results: dict[str, ContactMap], range_name: str) -> None:
         assert self.workspace.analysis is not None
-        self.summary.setText("There is no native structure, so this is the precision to expect, in percent.")
+        self.summary.setText(
+            "There is no native structure, so this is the precision to expect: the percentage of a method's best contacts that should be right. L is the number of residues."
+        )
         rows = []
         key = []
         unit = self._unit(range_name)
@@ -77,9 +87,11 @@ class EvaluationView(View):
             count = np.arange(1, len(scores) + 1)
             curve = 100 * scores.cumsum() / count
             rows.append([name, *(f"{curve[:top][-1]:.0f}" if len(curve) else "–" for top in tops.values())])
-            self._by_rank.plot(count / unit, curve, pen=line_pen(theme.series[number]), antialias=True)
-            key.append((theme.series[number], f"{name}, expected"))
-        self.table.show_rows(["Method", *(f"Top {top}" for top in tops)], rows)
+            colour = theme.series[number % len(theme.series)]
+            self._by_rank.plot(count / unit, curve, pen=line_pen(colour), antialias=True)
+            key.append((colour, f"{name}, expected"))
+        headings = self._headings([f"Expected precision at top {top}, %" for top in tops])
+        self.table.show_rows(["Method", *(f"Top {top}" for top in tops)], rows, headings=headings)
         self.plots.restyle(key)
 
     def _judged(self, results: dict[str, ContactMap], range_name: str, evaluator: Evaluator) -> None:
@@ -87,7 +99,8 @@ class EvaluationView(View):
         top = self.top.currentData()
         true = len(evaluator.contacts(range_name))
         self.summary.setText(
-            f"L is {evaluator.length} resolved residues. The native structure has {true:,} contacts in this range."
+            f"Precision is the share of a method's best contacts that the native has. L is {evaluator.length}, the "
+            f"residues that it resolves. It has {true:,} contacts in this range."
         )
         if top:
             reference = self.workspace.prediction
@@ -99,7 +112,9 @@ class EvaluationView(View):
                 rows.append(
                     [name, *(f"{found[measure]:.2f}" if found else "–" for measure in _MEASURES), f"{overlap:.2f}"]
                 )
-            self.table.show_rows(["Method", *_MEASURES.values(), f"Jaccard with {reference.method}"], rows)
+            measures = [*_MEASURES.values(), f"Jaccard with {reference.title or reference.method}"]
+            headings = self._headings([f"Top {top}: {measure}" for measure in measures])
+            self.table.show_rows(["Method", *measures], rows, headings=headings)
         else:
             rows = [
                 [
@@ -112,7 +127,8 @@ class EvaluationView(View):
                 for name, result in results.items()
             ]
             rows.append(["best possible", *(f"{evaluator.ceiling(range_name, top):.1f}" for top in tops)])
-            self.table.show_rows(["Precision, %", *(f"Top {top}" if top.isdigit() else top for top in tops)], rows)
+            header = ["Precision, %", *(f"Top {top}" if top.isdigit() else top for top in tops)]
+            self.table.show_rows(header, rows, headings=self._headings([f"Precision at top {top}, %" for top in tops]))
         key = []
         count = np.arange(1, 2 * unit + 1)
         self._by_rank.plot(
@@ -147,7 +163,11 @@ class EvaluationView(View):
         self._by_recall.clear()
         self._by_recall.setVisible(bool(evaluator))
         self._by_recall.setMaximumWidth(1e5 if evaluator else 0)
-        results = {self.workspace.title_of(name): prediction for name, prediction in record.predictions.items()}
+        results = {
+            self.workspace.title_of(name): prediction
+            for name, prediction in self.workspace.predictions.items()
+            if name in record.predictions or name == self.workspace.display.lower
+        }
         if evaluator:
             self._judged(results, self.range.currentData(), evaluator)
         else:

@@ -1,5 +1,6 @@
 """What the table of pairs lists: the prediction, the partners of found residues, or what two structures differ in."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,15 @@ class Listing(NamedTuple):
 
 
 def _score_column(prediction: ContactMap, scores: np.ndarray) -> Column:
-    return Column("Prob." if prediction.calibrated else "Score", scores, decimals(2))
+    title, meaning = ("Prob.", "Probability of contact") if prediction.calibrated else ("Score", "Score")
+    return Column(title, scores, decimals(2), heading=f"{meaning} by {prediction.title or prediction.method}")
+
+
+def _distance_column(title: str, structure: MappedChain, pairs: np.ndarray) -> Column:
+    heading = f"Cβ–Cβ distance in {structure.structure.name}, Å"
+    return Column(
+        title, structure.distances[*pairs.T], decimals(1), heading=heading, exported=partial(round, ndigits=2)
+    )
 
 
 def _scores_of(prediction: ContactMap | None, pairs: np.ndarray) -> np.ndarray:
@@ -45,10 +54,7 @@ def _distance_columns(analysis: Analysis, structures: list[MappedChain], pairs: 
     columns = []
     for structure in structures:
         title = "native" if structure.structure is analysis.record.native else titles[structure.structure][:7]
-        tip = f"Ångströms in {structure.structure.name}"
-        columns.append(
-            Column(title if len(structures) > 1 else "Å", structure.distances[*pairs.T], decimals(1), header_tip=tip)
-        )
+        columns.append(_distance_column(title if len(structures) > 1 else "Å", structure, pairs))
     return columns
 
 
@@ -56,6 +62,8 @@ def _predicted(workspace: Workspace, analysis: Analysis, prediction: ContactMap)
     ranks = workspace.shown_ranks(prediction)
     pairs = prediction.pairs[ranks]
     columns = [_score_column(prediction, prediction.scores[ranks])]
+    if (below := workspace.predictions.get(workspace.display.lower)) and below is not prediction:
+        columns.append(_score_column(below, _scores_of(below, pairs))._replace(title="Below"))
     columns += _distance_columns(analysis, workspace.structures_on_view()[:1], pairs)
     if analysis.classifier:
         verdicts = analysis.classifier.verdicts(pairs)
@@ -84,7 +92,9 @@ def _partners(workspace: Workspace, analysis: Analysis) -> Listing:
         kinds = np.select([is_observed & is_predicted, is_observed], [0, 1], 2)
         names = ("both", "observed", "predicted")
         colours = (theme.colours.blue, GREY, RED)
-        columns.append(Column("Found", kinds, names.__getitem__, colour=colours.__getitem__))
+        columns.append(
+            Column("Found", kinds, names.__getitem__, colour=colours.__getitem__, heading="Predicted or observed")
+        )
     return Listing(pairs, columns)
 
 
@@ -94,12 +104,9 @@ def _differences(workspace: Workspace, analysis: Analysis, upper: MappedChain, l
     pairs, columns = _by_score(workspace, pairs[workspace.is_in_range(*pairs.T) & analysis.domain[pairs].all(1)])
     is_upper = upper.distances[*pairs.T] < CONTACT_DISTANCE
     titles = structure_titles(analysis)
-    columns += [
-        Column(title, structure.distances[*pairs.T], decimals(1), header_tip=structure.structure.name)
-        for title, structure in (("Å above", upper), ("Å below", lower))
-    ]
+    columns += [_distance_column("Å above", upper, pairs), _distance_column("Å below", lower, pairs)]
     names = np.where(is_upper, titles[upper.structure], titles[lower.structure]).astype(object)
-    return Listing(pairs, [*columns, Column("Only in", names)])
+    return Listing(pairs, [*columns, Column("Only in", names, heading="In contact only in")])
 
 
 def listing(workspace: Workspace) -> Listing:

@@ -8,15 +8,16 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 from PySide6.QtCore import QItemSelectionModel, Qt, QTimer
-from PySide6.QtWidgets import QSizePolicy, QTableView
+from PySide6.QtWidgets import QSizePolicy
 
 from contactscope.gui.state.runner import Runner
 from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.theme import theme
 from contactscope.gui.views.base import View
 from contactscope.gui.views.figures.figure import Plots
-from contactscope.gui.views.tables.array_table import ArrayModel, Column, decimals
-from contactscope.gui.widgets import allow, button, choice, column, fill, label, row, style_table
+from contactscope.gui.views.tables.array_table import Column, decimals
+from contactscope.gui.views.tables.table import Table
+from contactscope.gui.widgets import allow, button, choice, column, fill, label, row
 from contactscope.model.record import Record
 from contactscope.reports.scores import evaluator_of, score
 from contactscope.reports.statistics import correlation
@@ -38,17 +39,15 @@ class ProteinsView(View):
         self._runner, self._later = runner, QTimer(self, singleShot=True, interval=20)
         self._later.timeout.connect(self.invalidate)
         self._judged: WeakKeyDictionary[Record, dict[tuple[str, str], tuple[float, float]]] = WeakKeyDictionary()
-        self.model = ArrayModel()
-        self.table = QTableView(sortingEnabled=True)
+        self.table = Table("Proteins", sortable=True)
+        self.model = self.table.rows
         self.plots = Plots()
-        self.table.setModel(self.model)
-        self.table.sortByColumn(0, Qt.SortOrder.AscendingOrder)
-        style_table(self.table)
         self.table.horizontalHeader().setStretchLastSection(True)
         self.table.horizontalHeader().setResizeContentsPrecision(30)
         self.table.horizontalHeader().setMaximumSectionSize(220)
         self.table.activated.connect(lambda index: workspace.show_record(int(self.model.order[index.row()])))
         self.table.setToolTip("Double-click a protein to show it")
+        workspace.reordered.connect(lambda: self.model.show([]))
         self.table.selectionModel().selectionChanged.connect(self._enable)
         self.problem = label()
         self.problem.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -71,6 +70,9 @@ class ProteinsView(View):
         layout.setStretch(3, 1)
         self.set_content(layout)
 
+    def missing(self) -> str:
+        return "" if self.workspace.records else "Open a protein."
+
     def _choose_method(self, name: str) -> None:
         self._chosen_method = name
         self.invalidate()
@@ -83,7 +85,7 @@ class ProteinsView(View):
 
     def selected(self) -> list[int]:
         """Returns the indices of the selected records."""
-        return sorted(int(self.model.order[index.row()]) for index in self.table.selectionModel().selectedRows())
+        return sorted(index for index in self.table.selected.tolist() if index < len(self.workspace.records))
 
     def _enable(self) -> None:
         queued = [self._runner.is_queued(index) for index in self.selected()]
@@ -94,7 +96,7 @@ class ProteinsView(View):
     def _show_problem(self) -> None:
         """Shows in full the first problem among the selected proteins, or else among all."""
         records = self.workspace.records
-        problems = self.model.columns[-1].values
+        problems = self.model.columns[-1].values if self.model.columns else ()
         troubled = [index for index in self.selected() or range(len(problems)) if problems[index]]
         self.problem.setText(f"{records[troubled[0]].target.id}: {problems[troubled[0]]}" if troubled else "")
         self.problem.setVisible(bool(troubled))
@@ -128,20 +130,21 @@ class ProteinsView(View):
             runner.problems.get(index) or " ".join(record.failures.values()) for index, record in enumerate(records)
         ]
         expected = [result.expected_precision.get("L/5", np.nan) if result else np.nan for result in results]
+        measure = f"long-range precision of {method} at top"
         return [
             Column("#", np.arange(1, len(records) + 1)),
             Column("Protein", np.array([record.target.header for record in records], object)),
             Column("Status", np.array(status, object)),
-            Column("L", np.array([len(record.target) for record in records])),
+            Column("L", np.array([len(record.target) for record in records]), heading="Residues, L"),
             Column(
                 "M_eff",
                 np.array([record.homologs.m_eff if record.homologs else np.nan for record in records]),
                 decimals(0),
             ),
-            Column("Expected L/5", np.array(expected), decimals(0)),
-            Column(f"{method} L/5", precision[:, 0], decimals(1)),
-            Column(f"{method} L", precision[:, 1], decimals(1)),
-            Column("Problem", np.array(problems, object), _without_folders, str),
+            Column("Expected L/5", np.array(expected), decimals(0), heading=f"Expected {measure} L/5, %"),
+            Column(f"{method} L/5", precision[:, 0], decimals(1), heading=f"Measured {measure} L/5, %"),
+            Column(f"{method} L", precision[:, 1], decimals(1), heading=f"Measured {measure} L, %"),
+            Column("Problem", np.array(problems, object), _without_folders, str, exported=str),
         ]
 
     def redraw(self) -> None:

@@ -1,14 +1,16 @@
 """All of a protein's structures, ranked by their support, and what the prediction says of the one in 3D."""
 
 import numpy as np
-from PySide6.QtCore import QSignalBlocker
-from PySide6.QtWidgets import QComboBox, QSizePolicy
+from PySide6.QtWidgets import QComboBox, QHeaderView, QSizePolicy
 
 from contactscope.gui.commands.structures import Structures
+from contactscope.gui.state.background import Background
 from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.views.base import View
 from contactscope.gui.views.names import structure_titles, titles_by_key
-from contactscope.gui.widgets import TextTable, allow, as_tip, button, choice, column, fill, label, row
+from contactscope.gui.views.tables.array_table import Column, decimals
+from contactscope.gui.views.tables.table import Table
+from contactscope.gui.widgets import allow, button, choice, column, fill, label, row
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.numbering import numbered_like
 from contactscope.reports.analysis import Analysis
@@ -20,6 +22,10 @@ from contactscope.reports.validation import Validation, are_partial, ranks_of
 _MOST_FINDINGS = 300
 
 
+def _share_or_doubt(percent: float) -> str:
+    return "cannot tell" if np.isnan(percent) else f"{percent:.0f}"
+
+
 class StructureList(View):
     """The Structures tab."""
 
@@ -28,15 +34,21 @@ class StructureList(View):
         self._commands = commands
         self._findings = list[Finding]()
         self._rows: list[list[str]] | None = None
-        self.table, self.findings = TextTable(), TextTable()
-        self.table.setToolTip("Ranked by support. Partial structures come later, and those folded here last.")
-        self.table.setSelectionMode(TextTable.SelectionMode.SingleSelection)
-        self.table.itemSelectionChanged.connect(self._choose_structure)
-        self.findings.itemSelectionChanged.connect(self._choose_findings)
-        self.findings.itemClicked.connect(self._choose_findings)
+        self.table = Table("Structures")
+        self.findings = Table("Findings")
+        self._checked = Background[bool](self)
+        self._checked.finished.connect(self.invalidate)
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        self.table.horizontalHeader().setStretchLastSection(True)
+        self.table.setToolTip(
+            "Ranked by how well the prediction bears them out. Partial ones come later, and ours last."
+        )
+        self.table.selectionModel().selectionChanged.connect(self._choose_structure)
+        self.findings.selectionModel().selectionChanged.connect(self._choose_findings)
+        self.findings.clicked.connect(self._choose_findings)
         self.add = button("Add…", commands.add, "A PDB or mmCIF file")
         self.edit = button("Edit…", commands.edit, "Its name, its chain, and whether it is predicted")
-        self.remove = button("Remove", commands.remove)
+        self.remove = button("Delete", commands.remove)
         self.other = choice({}, commands.compare, "Puts both on the map and in 3D, and lists where they differ")
         self.other.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.other.setMinimumContentsLength(14)
@@ -51,12 +63,12 @@ class StructureList(View):
         self.set_content(layout)
 
     def _choose_structure(self) -> None:
-        if rows := self.table.selectionModel().selectedRows():
-            self.workspace.show(model=rows[0].row())
+        if len(self.table.selected) == 1 and self.table.selected[0] != self.workspace.display.model:
+            self.workspace.show(model=int(self.table.selected[0]))
 
     def _choose_findings(self) -> None:
         """Selects the chosen stretches or pairs in every view, and colours the structure by its support."""
-        chosen = [self._findings[index.row()] for index in self.findings.selectionModel().selectedRows()]
+        chosen = [self._findings[index] for index in self.findings.selected]
         if not chosen:
             return
         if self.workspace.display.colouring != "support":
@@ -73,31 +85,38 @@ class StructureList(View):
         checks = list(
             filter(None, (analysis.validation(structure, self.workspace.display.upper) for structure in structures))
         )
-        rows = []
-        header = ["Structure", "Kind", "Residues"]
-        for mapped in structures:
-            kind = "folded here" if mapped.structure.is_folded_here else mapped.structure.role.value
-            rows.append(
-                [
-                    titles[mapped.structure],
-                    kind + (", native" if mapped.structure is record.native else ""),
-                    str(mapped.resolved.sum()),
-                ]
-            )
+        sizes = np.array([mapped.resolved.sum() for mapped in structures], int)
+        kinds = [
+            ("folded here" if mapped.structure.is_folded_here else mapped.structure.role.value)
+            + (", native" if mapped.structure is record.native else "")
+            + (", partial" if is_partial else "")
+            for mapped, is_partial in zip(structures, are_partial(checks) or [False] * len(structures), strict=True)
+        ]
+        names = [mapped.structure.name for mapped in structures]
+        short_names = [titles[mapped.structure] for mapped in structures]
+        columns = [
+            Column(
+                "Structure",
+                np.arange(len(names)),
+                short_names.__getitem__,
+                names.__getitem__,
+                exported=names.__getitem__,
+                is_centred=False,
+            ),
+            Column("Kind", np.array(kinds, object), is_centred=True),
+            Column("Residues", sizes, heading="Residues in the structure"),
+        ]
         if checks:
-            header += ["Support", "Suspect, %", "Rank"]
-            for cells, check, rank, is_partial in zip(rows, checks, ranks_of(checks), are_partial(checks), strict=True):
-                cells[1] += ", partial" if is_partial else ""
-                cells += [
-                    f"{check.support.mean:.1f}",
-                    *([f"{check.support.share(SUSPECT):.0f}", str(rank)] if check.can_tell else ["cannot tell", "–"]),
-                ]
-        with QSignalBlocker(self.table):
-            self.table.show_rows(header, rows)
-            self.table.selectRow(self.workspace.display.model)
-        for index, mapped in enumerate(structures):
-            if item := self.table.item(index, 0):
-                item.setToolTip(as_tip(mapped.structure.name))
+            can_tell = [check.can_tell for check in checks]
+            means = np.array([check.support.mean for check in checks])
+            suspect = np.where(can_tell, [check.support.share(SUSPECT) for check in checks], np.nan)
+            columns += [
+                Column("Support", means, decimals(1), heading="Mean support by the prediction, 0 to 100"),
+                Column("Suspect, %", suspect, _share_or_doubt, heading="Suspect residues, %"),
+                Column("Rank", np.where(can_tell, ranks_of(checks), np.nan), decimals(0), heading="Rank by support"),
+            ]
+        self.table.rows.show(columns)
+        self.table.selectRow(self.workspace.display.model)
         self.table.fit_height(8)
 
     def _describe_differences(self, analysis: Analysis, first: MappedChain, second: MappedChain) -> str:
@@ -146,8 +165,7 @@ class StructureList(View):
         if rows != self._rows:
             self._findings = found
             self._rows = rows
-            with QSignalBlocker(self.findings):
-                self.findings.show_rows(header, rows, left_aligned=True)
+            self.findings.show_rows(header, rows, left_aligned=True)
 
     def redraw(self) -> None:
         analysis = self.workspace.analysis
@@ -156,7 +174,8 @@ class StructureList(View):
         assert analysis is not None
         self._list_structures(analysis)
         self._show_comparison(analysis)
-        self._list_findings(validation)
+        is_checked = not validation or self._checked.result(validation, lambda _: validation.prepared() is not None)
+        self._list_findings(validation if is_checked else None)
         for control in (self.edit, self.remove):
             allow(control, "" if self._commands.loaded else "Choose a structure that you added.")
         self.heading.setText(
@@ -164,7 +183,9 @@ class StructureList(View):
             if shown and validation
             else ""
         )
-        if validation:
+        if not is_checked:
+            self.verdict.setText("Checking this structure…")
+        elif validation:
             self.verdict.setText(" ".join(describe_validation(validation)))
         elif shown:
             self.verdict.setText("To check these structures, click Predict with fusion or fusion-offline.")
