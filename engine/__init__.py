@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from contactscope.tasks.validate import validate
     from contactscope.tasks.write import write
 
-__version__ = "2.3.0"
+__version__ = "2.4.0"
 
 _MODULES = {
     "read": "tasks.read",

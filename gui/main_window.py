@@ -58,7 +58,7 @@ class MainWindow(QMainWindow):
         self.documents = Documents(self, workspace, self.runner, self.additions, self.sources)
         self.runs = Runs(self, workspace, self.runner)
         self.comparisons = Comparisons(self, workspace)
-        self.edits = Edits(self, workspace, self.runner, self.structures)
+        self.edits = Edits(self, workspace, self.runner, self.additions, self.structures)
 
         self.welcome = Welcome(self.documents, self.comparisons)
         self.panel = RunPanel(workspace, self.runner, self.sources, self.additions, self.runs)
@@ -68,7 +68,7 @@ class MainWindow(QMainWindow):
         self.chords = ChordView(workspace)
         self.structure = StructureView(workspace)
         self.table = ContactTable(workspace)
-        self.proteins = ProteinsView(workspace, self.runner, self.runs.predict, self.additions.natives_from_folder)
+        self.proteins = ProteinsView(workspace, self.runner, self.runs.predict, self.additions)
         self.structure_list = StructureList(workspace, self.structures)
         self.comparison = ComparisonView(workspace, self.comparisons)
         self.search = ResidueSearch(workspace)
@@ -174,7 +174,7 @@ class MainWindow(QMainWindow):
         """Shows a protein, and brings the chosen part of it into view."""
         workspace = self.workspace
         if item.protein != workspace.index:
-            workspace.show_record(item.protein)
+            self.additions.show_protein(item.protein)
         if item.part is None:
             return
         sort, name = item.part

@@ -160,8 +160,8 @@ class Menus:
         edits = self._commands.edits
         tree = self._views.tree
         menu = self._menu("&Edit")
-        self._add(menu, "Undo", workspace.history.undo, "Ctrl+Z", partial(edits.why_not_undone, -1))
-        redo = self._add(menu, "Redo", workspace.history.redo, need=partial(edits.why_not_undone, 0))
+        self._add(menu, "Undo", partial(edits.undo, -1), "Ctrl+Z", partial(edits.why_not_undone, -1))
+        redo = self._add(menu, "Redo", partial(edits.undo, 0), need=partial(edits.why_not_undone, 0))
         redo.setShortcuts([QKeySequence("Ctrl+Shift+Z"), QKeySequence("Ctrl+Y")])
         menu.addSeparator()
         self._add(menu, "Copy", self._copy, "Ctrl+C", self._need(lambda: workspace.is_open, "Open a protein first."))
@@ -249,7 +249,10 @@ class Menus:
         self._add(menu, "Support as B-factors…", lambda: exports.support(".pdb"), need=checked)
         self._add(menu, "Support as a table…", lambda: exports.support(".csv"), need=checked)
         self._add(
-            menu, "Summary of all proteins…", lambda: exports.summary(views.proteins.columns()), need=self._protein
+            menu,
+            "Summary of all proteins…",
+            lambda: exports.summary(views.proteins.whole_columns()),
+            need=self._protein,
         )
         menu.addSeparator()
         compared = self._need(lambda: workspace.comparison, "Compare methods first.")

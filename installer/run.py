@@ -26,7 +26,10 @@ ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 TEST_PROGRAMS = ("hhsuite", "tm-align")
 _PACKAGE_FOLDERS = ("engine", "gui", "resources", "docs")
-_COMPILE_KERNELS = "from contactscope.pipeline.warm_up import compile_kernels; compile_kernels()"
+_COMPILE_KERNELS = (
+    "from contactscope.pipeline.warm_up import compile_kernels; compile_kernels();"
+    "from contactscope.graphics.raster import load_kernels; load_kernels()"
+)
 # Only in strict mode can mypy and import-linter see a package that is put together from several folders. On Windows
 # that mode needs links, and a path that the system's code page can spell.
 _EDITABLE_MODE = "lenient" if os.name == "nt" else "strict"

@@ -1,17 +1,22 @@
 """Turns meshes into pixels with a depth buffer: lit, faded with depth, and outlined."""
 
 import math
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 
 from contactscope.graphics.camera import Camera
 from contactscope.graphics.mesh import NOBODY, Mesh, joined
 from contactscope.runtime.kernels import cached_kernel
+from contactscope.runtime.threads import parallel_map, thread_count
 
 _FAR = -1e9
 _LIGHT = (-0.33, 0.46, 0.82)  # from the upper left, in front
 _HALFWAY = (-0.17, 0.24, 0.955)  # between that and the viewer
 _AMBIENT, _DIFFUSE, _GLOSS = 0.5, 0.56, 55.0
+_GLOSS_SQUARINGS = 5
+_MOST_THREADS = 4
 _MOST_FOG = 0.55
 _OUTLINE_STEP = 2.0  # ångströms by which an edge lies in front of its neighbour
 _OUTLINE_SHADE = 0.45
@@ -29,9 +34,13 @@ def _project(points: np.ndarray, matrix: np.ndarray, shift: np.ndarray) -> np.nd
 
 
 @cached_kernel(fastmath=True, error_model="numpy")
-def _rasterise(screen: np.ndarray, triangles: np.ndarray, depths: np.ndarray, nearest: np.ndarray) -> None:
-    """Fills each pixel with the depth and the index of the nearest triangle that faces the viewer."""
-    height, width = depths.shape
+def _rasterise(
+    screen: np.ndarray, triangles: np.ndarray, depths: np.ndarray, nearest: np.ndarray, band: tuple[int, int]
+) -> None:
+    """Fills each pixel of a band of rows with the depth and the index of the nearest triangle that faces the viewer."""
+    width = depths.shape[1]
+    depths[band[0] : band[1]] = _FAR
+    nearest[band[0] : band[1]] = -1
     for index in range(len(triangles)):
         a, b, c = triangles[index, 0], triangles[index, 1], triangles[index, 2]
         ax, ay, bx, by, cx, cy = screen[a, 0], screen[a, 1], screen[b, 0], screen[b, 1], screen[c, 0], screen[c, 1]
@@ -39,7 +48,7 @@ def _rasterise(screen: np.ndarray, triangles: np.ndarray, depths: np.ndarray, ne
         if area > -1e-9:  # y runs down, so one that faces the viewer is negative
             continue
         left, right = max(0, math.ceil(min(ax, bx, cx))), min(width - 1, math.floor(max(ax, bx, cx)))
-        top, bottom = max(0, math.ceil(min(ay, by, cy))), min(height - 1, math.floor(max(ay, by, cy)))
+        top, bottom = max(band[0], math.ceil(min(ay, by, cy))), min(band[1] - 1, math.floor(max(ay, by, cy)))
         inverse = 1 / area
         for y in range(top, bottom + 1):
             for x in range(left, right + 1):
@@ -66,7 +75,10 @@ def _lighting(screen: np.ndarray, normals: np.ndarray, a: int, b: int, c: int, x
         glint += part * _HALFWAY[axis]
         squared_length += part * part
     shrink = 1 / math.sqrt(squared_length + 1e-9)
-    return _AMBIENT + _DIFFUSE * max(0.0, lit * shrink), _GLOSS * max(0.0, glint * shrink) ** 32
+    glint = max(0.0, glint * shrink)
+    for _ in range(_GLOSS_SQUARINGS):
+        glint *= glint
+    return _AMBIENT + _DIFFUSE * max(0.0, lit * shrink), _GLOSS * glint
 
 
 @cached_kernel(fastmath=True, error_model="numpy")
@@ -81,10 +93,11 @@ def _shade(
     outline: int,
     pixels: np.ndarray,
     owners: np.ndarray,
+    band: tuple[int, int],
 ) -> None:
     """Colours the pixels that a projected mesh covers. Where `in_front` is nearer, the earlier colour shows too."""
     height, width = depths.shape
-    for y in range(height):
+    for y in range(band[0], band[1]):
         for x in range(width):
             index = nearest[y, x]
             if index < 0:
@@ -131,13 +144,14 @@ class Picture:
             normals=_project(mesh.normals, np.array(camera.rotation, float, order="C"), np.zeros(3)),
         )
         radius = float(camera.radius)
-        depths = np.full(self.owners.shape, _FAR, np.float32)
-        nearest = np.full(self.owners.shape, -1, np.int32)
-        _rasterise(projected.points, mesh.triangles, depths, nearest)
+        depths = np.empty(self.owners.shape, np.float32)
+        nearest = np.empty(self.owners.shape, np.int32)
         self._depths = depths if self._depths is None else self._depths
-        _shade(
-            projected, depths, nearest, self._depths, self._paper, radius, veil, self._outline, self.pixels, self.owners
-        )
+        edges = np.linspace(0, len(depths), min(thread_count(), _MOST_THREADS) + 1).astype(int).tolist()
+        bands = list(pairwise(edges))
+        parallel_map(partial(_rasterise, projected.points, mesh.triangles, depths, nearest), bands)
+        look = self._paper, radius, veil, self._outline
+        parallel_map(partial(_shade, projected, depths, nearest, self._depths, *look, self.pixels, self.owners), bands)
         return nearest >= 0
 
 

@@ -6,6 +6,8 @@ import zlib
 from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
+from contactscope.formats.kinds import Kind, kind_of
+from contactscope.inputs.folder_contents import folder_parts
 from contactscope.model.target import safe_name
 from contactscope.runtime.checksums import file_checksum
 from contactscope.runtime.errors import InputError, ResourceError
@@ -28,13 +30,17 @@ def _is_wanted(member: zipfile.ZipInfo) -> bool:
     return not (member.is_dir() or is_hidden or path.suffix in _NEVER_READ)
 
 
+def _nothing_in(path: Path) -> InputError:
+    return InputError(f"{path} is a zip archive with no alignments, sequences, structures or results. Give another.")
+
+
 def _extract(path: Path, folder: Path, job: Job) -> None:
     try:
         with zipfile.ZipFile(rereadable(path)) as archive:
             members = list(filter(_is_wanted, archive.infolist()))
             size = sum(member.file_size for member in members)
             if not members:
-                raise InputError(f"{path} has no alignments, sequences, structures or results in it.")
+                raise _nothing_in(path)
             if size > _MOST_BYTES or len(members) > _MOST_FILES:
                 limits = f"{_MOST_BYTES / 1e9:.0f} GB or {_MOST_FILES:,} files"
                 raise InputError(f"{path} holds over {limits}, the limit for a zip. Unpack it, and open the folder.")
@@ -75,4 +81,10 @@ def unpacked(path: Path, job: Job) -> Path:
         place.touch()
         _drop_oldest(cache)
     first, *others = (place / name).iterdir()
-    return first if first.is_dir() and not others else place / name
+    folder = first if first.is_dir() and not others else place / name
+    if kind_of(folder) == Kind.FOLDER:
+        try:
+            folder_parts(folder, Job())
+        except InputError as error:
+            raise _nothing_in(path) from error
+    return folder

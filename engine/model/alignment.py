@@ -80,7 +80,7 @@ class Alignment:
         """
         if len(self.chain_starts) > 1:
             return np.concatenate([self.of_chains([chain]).frequencies for chain in range(len(self.chain_starts))])
-        sample = self.codes[:: self.rows // _PROFILE_ROWS + 1]
+        sample = encode_letters(self.letters[:: self.rows // _PROFILE_ROWS + 1])
         return state_counts(sample)[:, :GAP] / len(sample)
 
     @property

@@ -33,8 +33,8 @@ def without_misfits(homologs: Homologs, target: Target) -> Homologs:
         found = [_stranger_note(group, len(rows) - 1) for group in strangers]
         if slipped.any():
             found.append(
-                f"At residues {format_residues(slipped)} the rows are out of register with the protein, so they were not "
-                "used there. Make the alignment again for this sequence."
+                f"At residues {format_residues(slipped)} the rows are out of register with the protein, so they were "
+                "not used there. Make the alignment again for this sequence."
             )
         notes += [f"Chain {target.chains[chain].name}: {note}" if target.is_complex else note for note in found]
         if found:

@@ -166,6 +166,17 @@ class Analysis:
             (prediction.local for _, prediction in sorted(self.record.predictions.items()) if prediction.local), None
         )
 
+    def carried_to(self, record: Record, rounding: str) -> "Analysis":
+        """Returns the record's analysis. If only its name, its source or its tracks differ, the scores carry over."""
+
+        def scored(own: Record) -> tuple[object, ...]:
+            return own.target.chains, own.results, own.structures, own.native_name, own.domain
+
+        analysis = Analysis(record, rounding)
+        if (scored(record), rounding) == (scored(self.record), self.rounding):
+            vars(analysis).update(vars(self), record=record)
+        return analysis
+
     def prepared(self) -> "Analysis":
         """Returns itself, with the slow work done on the caller's thread. Raises if the native does not fit."""
         if self.evaluator:
@@ -178,6 +189,8 @@ class Analysis:
                 self.interface_precision,
             )
         domains_of(self.record)
+        if homologs := self.record.homologs:
+            _ = homologs.alignment.depth, homologs.alignment.frequencies
         for structure in self.structures.values():
             if validation := self.validation(structure, ""):
                 _ = validation.support

@@ -17,7 +17,7 @@ from contactscope.model.contact_choices import Ambiguous, Choices
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.record import Record
 from contactscope.model.target import parse_residues, safe_name
-from contactscope.reports.analysis import Analysis, key_of
+from contactscope.reports.analysis import key_of
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
 from contactscope.tasks.edit import (
@@ -46,15 +46,26 @@ class Additions:
         self._window = window
         self._workspace = workspace
 
+    def prepare(self, record: Record | None) -> None:
+        """Works out the scores of a protein that is about to be shown, while the window stays alive."""
+        if record:
+            analysis = self._workspace.analysis_of(record)
+            wait_for(self._window, "Scoring", lambda _: analysis.prepared())
+
+    def show_protein(self, index: int) -> None:
+        """Makes another of the project's proteins the shown one."""
+        self.prepare(self._workspace.records[index])
+        self._workspace.show_record(index)
+
     def change(self, text: str, changed: Callable[[Record], Record]) -> None:
-        """Applies a change of the structures or the domain, if the protein can still be judged afterwards.
+        """Applies a change, if the protein can still be judged afterwards.
 
         `text` names it in the Edit menu.
         """
         workspace = self._workspace
         index = self._workspace.index
         record = workspace.records[index]
-        analysis = Analysis(changed(record), workspace.settings.rounding)
+        analysis = workspace.analysis_of(changed(record))
         with prompts.reporting(self._window):
             parse_residues(analysis.record.domain, len(record.target))
             wait_for(self._window, "Matching the structures to the sequence", lambda _: analysis.prepared())
@@ -182,9 +193,8 @@ class Additions:
 
     def _add(self, prediction: ContactMap) -> None:
         workspace = self._workspace
-        record = self._workspace.records[self._workspace.index]
-        prediction = with_free_name(prediction, record.predictions)
-        workspace.put_many(f"Add {prediction.method}", {workspace.index: record.with_prediction(prediction)})
+        prediction = with_free_name(prediction, workspace.records[workspace.index].predictions)
+        self.change(f"Add {prediction.method}", lambda record: record.with_prediction(prediction))
         workspace.show(upper=prediction.method)
 
     def _ask_for_offset(self, cause: str) -> int | None:

@@ -74,6 +74,7 @@ class Documents:
         problems = [entry.problem for entry in entries if isinstance(entry, BadRecord)]
         if not records:
             raise InputError(problems[0])
+        self._additions.prepare(records[0])
         if workspace.is_open or workspace.history.count():
             what = records[0].target.id if len(records) == 1 else f"{len(records):,} proteins"
             workspace.add(f"Add {what}", records)
@@ -150,6 +151,7 @@ class Documents:
 
         project = wait_for(self._window, "Opening", read)
         assert project is not None
+        self._additions.prepare(project.records[project.view.protein] if project.records else None)
         return project
 
     def _open_project(self, path: Path) -> None:
@@ -267,7 +269,9 @@ class Documents:
         """Opens trypsin, with its database and its crystal structure."""
         if self.release():
             settings = preferences.reusable(self._workspace.own_settings)
-            self._workspace.open(Project((example_record(settings.source),), settings))
+            record = example_record(settings.source)
+            self._additions.prepare(record)
+            self._workspace.open(Project((record,), settings))
 
     def _destination(self, choose: bool) -> Path | None:
         """Returns where to save, or None. Work that another window has saved there is not replaced unasked."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from contactscope.gui.commands.additions import Additions
 from contactscope.gui.commands.structures import Structures
 from contactscope.gui.dialogs import prompts
 from contactscope.gui.state.history import Edit
@@ -25,10 +26,13 @@ class Item(NamedTuple):
 class Edits:
     """A protein that is in the queue cannot be renamed or lose anything, since its run holds the old one."""
 
-    def __init__(self, window: QWidget, workspace: Workspace, runner: Runner, structures: Structures) -> None:
+    def __init__(
+        self, window: QWidget, workspace: Workspace, runner: Runner, additions: Additions, structures: Structures
+    ) -> None:
         self._window = window
         self._workspace = workspace
         self._runner = runner
+        self._additions = additions
         self._structures = structures
 
     def title(self, item: Item) -> str:
@@ -43,14 +47,23 @@ class Edits:
         is_queued = any(self._runner.is_queued(item.protein) for item in items)
         return "Wait for this protein's run, or cancel it." if is_queued else ""
 
+    def _edit_at(self, step: int) -> Edit | None:
+        history = self._workspace.history
+        edit = history.command(history.index() + step)
+        return edit if isinstance(edit, Edit) else None
+
+    def undo(self, step: int) -> None:
+        """Undoes the last edit, for a step of -1, or redoes the next, for 0."""
+        if edit := self._edit_at(step):
+            self._additions.prepare(edit.next_shown)
+        if self._edit_at(step) is edit:  # unless a result has arrived meanwhile
+            (self._workspace.history.undo if step else self._workspace.history.redo)()
+
     def why_not_undone(self, step: int) -> str:
         """Returns why the last edit cannot be undone, for a step of -1, or the next redone, for 0; or nothing."""
         workspace = self._workspace
-        place = workspace.history.index() + step
-        if not 0 <= place < workspace.history.count():
+        if not (edit := self._edit_at(step)):
             return f"There is nothing to {'undo' if step else 'redo'}."
-        edit = workspace.history.command(place)
-        assert isinstance(edit, Edit)
         changed = edit.changed_keys if self._runner.busy else set()
         items = [Item(index) for index, key in enumerate(workspace.keys) if key in changed]
         return self.why_locked(items) if items else ""
@@ -71,6 +84,7 @@ class Edits:
             pairs = zip(record.structures, changed.structures, strict=True)
             self._structures.exchange(text, *next((old, new) for old, new in pairs if old is not new))
         else:
+            self._additions.prepare(changed if item.protein == workspace.index else None)
             workspace.put_many(text, {item.protein: changed})
 
     def ask_to_rename(self, item: Item) -> None:
@@ -98,10 +112,12 @@ class Edits:
         for protein, part in items:
             if part and protein not in proteins:
                 parts.setdefault(protein, []).append(part)
+        changed = {index: without_parts(workspace.records[index], own) for index, own in parts.items()}
+        next_shown = workspace.survivor(proteins)
+        if next_shown is not None:
+            self._additions.prepare(changed.get(next_shown, workspace.records[next_shown]))
         with workspace.editing(text):
-            if parts:
-                workspace.put_many(
-                    "", {index: without_parts(workspace.records[index], parts[index]) for index in parts}
-                )
+            if changed:
+                workspace.put_many("", changed)
             if proteins:
                 workspace.remove("", proteins)

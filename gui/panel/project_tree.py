@@ -8,6 +8,7 @@ from contactscope.gui.commands.edits import Item
 from contactscope.gui.state.runner import Runner
 from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.theme import theme
+from contactscope.gui.views.names import short_titles
 from contactscope.gui.widgets import as_tip
 from contactscope.model.homologs import Homologs
 from contactscope.model.record import Record
@@ -51,7 +52,7 @@ class ProjectTree(QTreeWidget):
         self._listed: dict[int, tuple[Record, Reasons]] = {}
         """What each opened protein's parts were listed from, by its key."""
         self.setSelectionMode(QTreeWidget.SelectionMode.ExtendedSelection)
-        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.setTextElideMode(Qt.TextElideMode.ElideRight)
         self.setExpandsOnDoubleClick(False)
         self.setAccessibleName("Project")
         self.header().setStretchLastSection(False)
@@ -113,9 +114,12 @@ class ProjectTree(QTreeWidget):
         if not earlier or parts != parts_of(earlier[0]):
             protein.takeChildren()
             protein.addChildren([QTreeWidgetItem() for _ in parts])
+        short = {
+            Part(Sort.STRUCTURE, structure.name): title for structure, title in short_titles(record.structures).items()
+        }
         for node, part in zip(_children(protein), parts, strict=True):
             title = title_of(record, part)
-            self._show_texts(node, title, _detail(record, part, stale), title)
+            self._show_texts(node, short.get(part, title), _detail(record, part, stale), title)
 
     def _list_proteins(self) -> None:
         """Gives each protein a line. Those that were open stay so."""

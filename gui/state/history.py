@@ -45,6 +45,12 @@ class Edit(QUndoCommand):
         """Those of the proteins that it adds, removes or changes."""
         return {key for key, _ in self._before.records.items() ^ self._after.records.items()}
 
+    @property
+    def next_shown(self) -> Record | None:
+        """The protein that will be on view once it is undone; or if it has been, redone."""
+        records = list((self._before if self._is_done else self._after).records.values())
+        return records[self._view.protein] if records else None
+
     def id(self) -> int:
         """Returns -1, which Qt never merges, unless it is one of a series."""
         return -1 if self._series is None else 1

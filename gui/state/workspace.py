@@ -1,5 +1,6 @@
 """The open project, what of it is shown, and the one selection that all views share."""
 
+from collections import deque
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -96,6 +97,7 @@ class Workspace(QObject):
         self.predictions: dict[str, ContactMap] = {}
         """The shown protein's, and then those of its variants, by names such as "wild-type: fusion"."""
         self._preview: Preview | None = None
+        self._recent = deque[Analysis](maxlen=3)
         self._new_keys = count()
         self._is_editing = False
 
@@ -242,6 +244,15 @@ class Workspace(QObject):
         self.found_changed.emit()
         self.selection_changed.emit()
 
+    def analysis_of(self, record: Record) -> Analysis:
+        """Returns a record's scores. The last few are kept, so they can be prepared before it is shown."""
+        rounding = self.settings.rounding
+        for analysis in filter(None, (*reversed(self._recent), self.analysis)):
+            if analysis.record is record and analysis.rounding == rounding:
+                return analysis
+        self._recent.append(self.analysis.carried_to(record, rounding) if self.analysis else Analysis(record, rounding))
+        return self._recent[-1]
+
     def _comparable_predictions(self, record: Record) -> dict[str, ContactMap]:
         predictions = dict(record.predictions)
         for other in relatives_of(record, self.records):
@@ -254,7 +265,9 @@ class Workspace(QObject):
         """Takes up the current record. A native structure that has just appeared goes below the diagonal."""
         keeps_lower = keeps_lower or bool(self.record and self.record.native)
         record = self.records[self.index] if self.records else None
-        self.analysis = analysis or (Analysis(record, self.settings.rounding) if record else None)
+        if analysis:
+            self._recent.append(analysis)
+        self.analysis = self.analysis_of(record) if record else None
         self.out_of_date = out_of_date(record) if record else {}
         self._ranks.clear()
         names = list(record.predictions) if record else []
@@ -286,7 +299,7 @@ class Workspace(QObject):
     def recheck(self) -> None:
         """Looks again at whether the shown results are out of date: their files may have changed on disk."""
         if self.record and out_of_date(self.record) != self.out_of_date:
-            self._refresh(self.analysis)
+            self._refresh()
 
     @contextmanager
     def editing(self, text: str, series: object = None) -> Iterator[None]:
@@ -336,7 +349,7 @@ class Workspace(QObject):
         with self.editing(text):
             for index, record in records.items():
                 self.records[index] = record
-            self._refresh(None if self.index in records else self.analysis)
+            self._refresh()
 
     def add(self, text: str, records: Sequence[Record]) -> None:
         """Adds proteins to the project, under ids that it does not have yet, and shows the first."""
@@ -345,18 +358,22 @@ class Workspace(QObject):
             self._take_records(self._contents.records | {next(self._new_keys): record for record in added})
             self.show_record(len(self.records) - len(added))
 
+    def survivor(self, removed: Collection[int]) -> int | None:
+        """Returns the index of the protein that is shown once these are gone: the same one, or else a neighbour."""
+        nearest_first = *range(self.index, len(self.records)), *reversed(range(self.index))
+        return next((index for index in nearest_first if index not in removed), None)
+
     def remove(self, text: str, indices: Collection[int]) -> None:
-        """Takes proteins out of the project. If the shown one is among them, its neighbour is shown."""
+        """Takes proteins out of the project."""
+        kept = [index for index in range(len(self.records)) if index not in indices]
+        shown = self.survivor(indices)
         with self.editing(text):
-            place = self.index - sum(index < self.index for index in indices)
-            was_shown = self.index in indices
-            kept = (index for index in range(len(self.records)) if index not in indices)
             self._take_records({self.keys[index]: self.records[index] for index in kept})
-            if was_shown:
-                self.show_record(max(0, min(place, len(self.records) - 1)))
+            if shown == self.index:
+                self.index = kept.index(shown)
+                self._refresh()
             else:
-                self.index = place
-                self._refresh(self.analysis)
+                self.show_record(0 if shown is None else kept.index(shown))
 
     def put(self, text: str, index: int, analysis: Analysis, series: object = None) -> None:
         """Puts a changed record in its place, with the scores already worked out for it."""
@@ -370,7 +387,7 @@ class Workspace(QObject):
             elif index == self.index:
                 self.show_record(index, analysis)
             elif self.record and relatives_of(self.record, [analysis.record]):
-                self._refresh(self.analysis)
+                self._refresh()
 
     def show_comparison(self, comparison: Comparison) -> None:
         """Shows the same scores by another measure."""

@@ -1,5 +1,6 @@
 """Short titles for structures, whose files' names can be far too long for a list."""
 
+from collections.abc import Iterable
 from itertools import takewhile
 
 from contactscope.model.structure import Structure
@@ -8,9 +9,9 @@ from contactscope.reports.analysis import Analysis
 _LONGEST = 22  # characters
 
 
-def structure_titles(analysis: Analysis) -> dict[Structure, str]:
+def short_titles(structures: Iterable[Structure]) -> dict[Structure, str]:
     """Returns a title for each structure. Long names lose the beginning that they share."""
-    names = {structure.structure: structure.structure.name for structure in analysis.structures.values()}
+    names = {structure: structure.name for structure in structures}
     long_names = [name for name in names.values() if len(name) > _LONGEST]
     agreeing = takewhile(lambda letters: len(set(letters)) == 1, zip(*long_names, strict=False))
     shared = "".join(letters[0] for letters in agreeing) if len(long_names) > 1 else ""
@@ -22,6 +23,11 @@ def structure_titles(analysis: Analysis) -> dict[Structure, str]:
         return name[start : start + _LONGEST - 1] + ("…" if len(name) - start >= _LONGEST else "")
 
     return {structure: title(name) for structure, name in names.items()}
+
+
+def structure_titles(analysis: Analysis) -> dict[Structure, str]:
+    """Returns `short_titles` for all of a protein's structures, its own models among them."""
+    return short_titles(mapped.structure for mapped in analysis.structures.values())
 
 
 def titles_by_key(analysis: Analysis) -> dict[str, str]:

@@ -38,6 +38,8 @@ class Strip(NamedTuple):
     """Gives the value at a position, or nothing."""
     is_scale: bool = False
     """Whether the key's colours run into one another, and are no classes."""
+    short_key: Key = ()
+    """One that fits beside the strip. Without it, the key goes into the map's legend."""
 
 
 def _scale(title: str, meaning: str, values: np.ndarray, stops: dict[float, str], unit: str = "") -> Strip:
@@ -48,7 +50,7 @@ def _scale(title: str, meaning: str, values: np.ndarray, stops: dict[float, str]
     def text_at(position: int) -> str:
         return "" if np.isnan(values[position]) else f"{values[position]:.0f}{unit}"
 
-    return Strip(title, meaning, colours * np.isfinite(values)[:, None], key, text_at, is_scale=True)
+    return Strip(title, meaning, colours * np.isfinite(values)[:, None], key, text_at, is_scale=True, short_key=key)
 
 
 def _classes(title: str, meaning: str, indices: np.ndarray, names: Sequence[str], colours: Sequence[str] = ()) -> Strip:
@@ -57,6 +59,12 @@ def _classes(title: str, meaning: str, indices: np.ndarray, names: Sequence[str]
     table = np.array([*([*rgb(colour), 255] for colour in colours), [0, 0, 0, 0]])
     texts = [*names, ""]
     return Strip(title, meaning, table[indices], list(zip(colours, names, strict=True)), lambda at: texts[indices[at]])
+
+
+def _series(title: str, meaning: str, indices: np.ndarray, labels: Sequence[str]) -> Strip:
+    """Returns a strip of chains or domains, from (L,) indices into their labels."""
+    strip = _classes(title, meaning, indices, [f"{title} {label}" for label in labels], CHAIN_COLOURS)
+    return strip._replace(short_key=[(colour, label) for (colour, _), label in zip(strip.key, labels, strict=True)])
 
 
 def _own(track: Track) -> Strip:
@@ -74,7 +82,8 @@ def _of_prediction(local: LocalStructure) -> Iterator[tuple[str, Strip]]:
     for state, (name, colour) in enumerate((("helix", PINK), ("strand", VIOLET))):
         strip = _scale(name, f"The predicted chance of a {name}", 100 * local.secondary[:, state], {0: colour}, "%")
         is_likeliest = local.secondary.argmax(1) == state
-        yield name, strip._replace(colours=strip.colours * is_likeliest[:, None], key=[(colour, "predicted")])
+        key = [(colour, "predicted")]
+        yield name, strip._replace(colours=strip.colours * is_likeliest[:, None], key=key, short_key=key)
     if np.isfinite(local.accessibility).all():  # an RR file does not keep it
         meaning = "The predicted share of the residue that water reaches"
         yield "exposed", _scale("exposed", meaning, 100 * local.accessibility, {0: _LOWEST, 75: "#0072B2"}, "%")
@@ -104,7 +113,7 @@ def _support(support: Support) -> Strip:
     def text_at(position: int) -> str:
         return strip.text_at(position) and f"{strip.text_at(position)}, {JUDGEMENTS[support.judgements[position]]}"
 
-    return strip._replace(key=key, text_at=text_at, is_scale=False)
+    return strip._replace(key=key, text_at=text_at, is_scale=False, short_key=())
 
 
 def tracks(workspace: Workspace) -> dict[str, Strip]:
@@ -120,13 +129,11 @@ def tracks(workspace: Workspace) -> dict[str, Strip]:
     found = {}
     if target.is_complex:
         chains = chain_indices(target.chain_starts, np.arange(len(target)))
-        found["chain"] = _classes("chain", "The chain", chains, [f"chain {chain.name}" for chain in target.chains])
+        found["chain"] = _series("chain", "The chain", chains, [chain.name for chain in target.chains])
     if len(domains := workspace.domains) > len(target.chains):
         indices = np.argmax([domain.residues for domain in domains], axis=0)
-        names = [f"domain {number}" for number in range(1, len(domains) + 1)]
-        found["domain"] = _classes(
-            "domain", "The predicted domain. Click to focus on it", indices, names, CHAIN_COLOURS
-        )
+        numbers = [str(number) for number in range(1, len(domains) + 1)]
+        found["domain"] = _series("domain", "The predicted domain. Click to focus on it", indices, numbers)
     if analysis.local:
         found.update(_of_prediction(analysis.local))
     if record.homologs and record.homologs.alignment.rows > 1:

@@ -17,9 +17,10 @@ from PySide6.QtWidgets import QApplication
 
 from contactscope.formats.structures.model_files import format_backbone
 from contactscope.formats.structures.reading import read_structure
-from contactscope.gui.dialogs.waiting import wait_for
+from contactscope.gui.commands.edits import Item
 from contactscope.gui.main_window import MainWindow
 from contactscope.gui.state.background import Background
+from contactscope.inputs.records import with_id
 from contactscope.model.alignment import Alignment
 from contactscope.model.alphabet import AMINO_ACIDS
 from contactscope.model.contact_map import ContactMap
@@ -30,8 +31,9 @@ from contactscope.model.project import Project
 from contactscope.model.record import Record
 from contactscope.model.structure import Chain, Structure
 from contactscope.model.target import Target
-from contactscope.reports.analysis import Analysis
 from contactscope.resources import EXAMPLE_NATIVE
+from contactscope.storage.project_file import write_project
+from contactscope.tasks.parts import Part, Sort
 
 _QUIT_WHEN_IDLE = """
 import os, main, contactscope.gui.commands.documents as documents
@@ -118,20 +120,19 @@ def _example(window: MainWindow, methods: tuple[str, ...], folder: Path) -> None
     paths = _write_structures(folder, window.workspace.records[0], 50)
     _report_stall("dropping 50 structures", window, lambda: window.documents.open_all(paths))
     _report_stall("Structures tab", window, lambda: window.tabs.setCurrentWidget(window.structure_list))
-    _report_stall("undo", window, window.workspace.history.undo)
+    _report_stall("undo", window, lambda: window.edits.undo(-1))
     window.tabs.setCurrentWidget(window.map)
 
 
-def _large(window: MainWindow) -> None:
+def _large(window: MainWindow, folder: Path) -> None:
     record = _large_record()
-    analysis = Analysis(record, "up")
-    window.workspace.open(Project((Record(record.target),)))
-
-    def arrive() -> None:
-        wait_for(window, "Preparing", lambda _: analysis.prepared())
-        window.workspace.put("Predict", 0, analysis)
-
-    _report_stall("a result of 2,000 residues arrives", window, arrive)
+    window.workspace.history.setClean()
+    write_project(path := folder / "large.contactscope", Project((record, with_id(record, "copy"))))
+    _report_stall("opening two proteins of 2,000 residues", window, lambda: window.documents.open(path))
+    _report_stall("showing the other", window, lambda: window.additions.show_protein(1))
+    _report_stall("renaming its result", window, lambda: window.edits.rename(Item(1, Part(Sort.RESULT, "noisy")), "x"))
+    _report_stall("filtering its alignment", window, lambda: window.sources.filter_rows(max_rows=500))
+    _report_stall("undo", window, lambda: window.edits.undo(-1))
     for tab in (window.structure_list, window.alignment, window.evaluation, window.chords, window.proteins, window.map):
         title = window.tabs.tabText(window.tabs.indexOf(tab))
         _report_stall(f"{title} tab", window, partial(window.tabs.setCurrentWidget, tab))
@@ -150,6 +151,9 @@ def _large(window: MainWindow) -> None:
     _slowest("3D, maximised, turn", lambda number: molecule.turn(0.1, 0.05))
     molecule.zoom = 3
     _slowest("3D, maximised and zoomed in, turn", lambda number: molecule.turn(0.1, 0.05))
+    molecule.zoom = 1
+    window.workspace.find(np.array([500]))
+    _slowest("3D, maximised on a residue, turn", lambda number: molecule.turn(0.1, 0.05))
     window.structure.maximise.toggle()
     window.tabs.setCurrentWidget(window.alignment)
     _slowest("alignment, scroll", lambda number: window.alignment.rows.verticalScrollBar().setValue(2000 * number))
@@ -169,6 +173,6 @@ def run(options: Namespace) -> None:
         window.resize(1366, 768)
         window.show()
         _example(window, tuple(options.methods or ("fusion", "ccmpred", "psicov")), Path(home))
-        _large(window)
+        _large(window, Path(home))
         window.workspace.history.setClean()
         window.close()

@@ -12,11 +12,11 @@ from contactscope.folding.fold import fold
 from contactscope.folding.secondary import pair_strands
 from contactscope.formats.structures.model_files import format_backbone
 from contactscope.formats.structures.reading import read_structure
-from contactscope.gui.views.structure.cartoon import observed_states
 from contactscope.model import geometry
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.distogram import CENTRES, Distogram, LocalStructure
 from contactscope.model.geometry import CA, CB, C, N, O
+from contactscope.model.secondary_structure import observed_states
 from contactscope.model.side_chains import disulfides
 from contactscope.model.structure import Model
 from contactscope.runtime.job import Job
@@ -30,7 +30,7 @@ SEQUENCE, NATIVE = TRYPSIN.sequence[112:], CHAIN.backbone[112:]  # the second ba
 def vague_local():
     """The native's torsions, weakly held."""
     angles = geometry.torsions(NATIVE)
-    states = np.array([[state == each for each in "HEC"] for state in observed_states(NATIVE)], float)
+    states = np.array([[state == each for each in "HEC"] for state in observed_states(NATIVE, SEQUENCE)], float)
     return LocalStructure(
         states, np.zeros(len(NATIVE)), np.nan_to_num(0.7 * np.stack([np.cos(angles), np.sin(angles)], -1))
     )
@@ -139,7 +139,7 @@ def test_chains_are_built_with_the_torsions_asked_for():
 
 
 def test_strands_are_paired_as_they_are_in_a_real_sheet():
-    marked, bonds = pair_strands("".join(observed_states(CHAIN.backbone)), CHAIN.backbone)
+    marked, bonds = pair_strands("".join(CHAIN.secondary), CHAIN.backbone)
     atoms = CHAIN.backbone
     assert "A" in marked
     assert len(bonds) >= 12

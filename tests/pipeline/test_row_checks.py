@@ -42,7 +42,7 @@ def test_another_family_is_dropped_and_the_query_s_own_is_kept(tmp_path):
         foreign = family(random_sequence(223, seed), foreign_rows, seed=seed + 5)
         rows, notes = find(tmp_path, [*own, *foreign])
         assert rows == own
-        assert f"{foreign_rows} of the {own_rows + foreign_rows:,} rows under the query are of another family" in notes
+        assert f"{foreign_rows} of the {own_rows + foreign_rows:,} aligned sequences are of another family" in notes
         seen[own_rows] += 1
 
     check()
@@ -83,7 +83,7 @@ def test_each_chain_of_a_complex_is_judged_alone(tmp_path):
     foreign = family(random_sequence(len(SEQUENCES[1]), 3), 50, 0.4)
     rows, notes = find(tmp_path, list(map(str.__add__, own, foreign)), PAIR)
     assert rows == [row.ljust(len(PAIR), "-") for row in own]
-    assert notes.startswith("Chain B: 50 of the 50 rows")
+    assert notes.startswith("Chain B: 50 of the 50 aligned")
     assert len(own[0]) == START
 
 

@@ -45,7 +45,7 @@ def test_no_rung_reaches_2_5l_so_the_deepest_is_taken(graded):
     assert rows == sorted(rows)
     assert rows[0] < rows[-1] == found.alignment.rows
     assert found.origin == "JackHMMER, E 1"
-    assert "No rung reached 2.5L" in found.notes[0]
+    assert found.notes[0] == f"Found {found.alignment.rows - 1} related sequences; more would help."
     assert all(name.startswith("homolog") for name in members(found))
     assert list(found.rungs[-1].depth) == found.alignment.depth.tolist()
     assert 1 < found.m_eff < rows[-1]

@@ -39,7 +39,7 @@ def _notes(contacts: ContactMap, window: int, uses_esm: bool) -> tuple[str, ...]
     if contacts.expected_precision.get("L/5", 100) < WEAK_PRECISION:
         notes.append(
             f"This prediction is too weak to trust: expect about {contacts.expected_precision['L/5']:.0f}% of even "
-            "the top L/5 long-range contacts to be right. A deeper alignment helps most."
+            "its best long-range contacts to be right. A deeper alignment helps most."
         )
     if len(contacts.chain_starts) > 1:
         if any(span.stop - span.start > window for span in spans_of(contacts.chain_starts, contacts.length)):

@@ -20,7 +20,7 @@ from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.theme import GREEN, LIGHT, ORANGE, PINK, RED, SKY, theme
 from contactscope.gui.views.chains import residue_ticks
 from contactscope.model.alignment import Alignment
-from contactscope.model.alphabet import AMINO_ACIDS
+from contactscope.model.alphabet import AMINO_ACIDS, encode_letters
 
 _CLASS_COLOURS = {"AVILMC": SKY, "FWY": LIGHT.blue, "KRH": RED, "DE": PINK, "STNQ": GREEN, "GP": ORANGE}
 _LETTER_COLOURS = {letter: colour for letters, colour in _CLASS_COLOURS.items() for letter in letters}
@@ -52,6 +52,7 @@ class AlignmentRows(QAbstractScrollArea):
         self._workspace = workspace
         self._alignment = Alignment.from_rows(["-"])
         self._order = np.zeros(1, int)
+        self._logo_heights = logo_heights(self._alignment)
         self._font = QFontDatabase.systemFont(QFontDatabase.SystemFont.FixedFont)
         self.viewport().setFont(self._font)
         metrics = self.viewport().fontMetrics()
@@ -122,7 +123,9 @@ class AlignmentRows(QAbstractScrollArea):
 
     def _paint_cells(self, painter: QPainter, rows: np.ndarray, columns: range, top: int) -> None:
         """Paints the residues' tints, as an image with a pixel for each, and outlines the selected columns."""
-        tints = np.ascontiguousarray(_TINTS[self._alignment.codes[rows, columns.start : columns.stop]])
+        tints = np.ascontiguousarray(
+            _TINTS[encode_letters(self._alignment.letters[rows, columns.start : columns.stop])]
+        )
         image = QImage(tints.data, len(columns), len(rows), 4 * len(columns), QImage.Format.Format_RGBA8888)
         height = len(rows) * self._cell_height
         painter.drawImage(QRectF(_NAMES_WIDTH, top, len(columns) * self._cell_width, height), image)

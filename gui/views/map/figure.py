@@ -68,12 +68,12 @@ class MapFigure(Plots):
         self._show_ticks()
 
     def show_tracks(self, tracks: dict[str, Strip]) -> None:
-        """Draws these tracks. A scale's key is beside it, and the key of classes is in the legend."""
+        """Draws these tracks. Each has its key beside it, or else in the legend."""
         self.tracks = tracks
         self.track_plot.setVisible(bool(tracks))
         self.track_plot.setFixedHeight(_TRACK_HEIGHT * len(tracks) + 2)
         for plot in (self.track_plot, self._map):
-            plot.getAxis("right").setWidth(_SCALE_WIDTH if any(strip.is_scale for strip in tracks.values()) else 0)
+            plot.getAxis("right").setWidth(_SCALE_WIDTH if any(strip.short_key for strip in tracks.values()) else 0)
         if tracks:
             image = np.stack([strip.colours for strip in tracks.values()]).astype(np.uint8).repeat(6, 0)
             image[5::6] = 0
@@ -90,7 +90,9 @@ class MapFigure(Plots):
     def restyle(self, key: Key) -> None:
         """Sets the map's own part of the legend."""
         self._map_key = key
-        super().restyle([*key, *(entry for strip in self.tracks.values() if not strip.is_scale for entry in strip.key)])
+        super().restyle(
+            [*key, *(entry for strip in self.tracks.values() if not strip.short_key for entry in strip.key)]
+        )
 
     def track_at(self, scene_position: QPointF) -> tuple[str, int] | None:
         """Returns the name of the track under a point, and the residue's position."""
@@ -126,9 +128,9 @@ class MapFigure(Plots):
         painter.setPen(QColor(theme.colours.muted))
         for row, strip in enumerate(self.tracks.values()):
             height = strips.height() / len(self.tracks)
-            if strip.is_scale:
+            if strip.short_key:
                 self._paint_scale(
-                    painter, QRectF(left, strips.top() + row * height - 1, _SCALE_WIDTH, height), strip.key
+                    painter, QRectF(left, strips.top() + row * height - 1, _SCALE_WIDTH, height), strip.short_key
                 )
 
     def show_square(self, start: int, stop: int) -> None:

@@ -9,6 +9,7 @@ from PySide6.QtGui import QImage, QKeyEvent, QMouseEvent, QPaintEngine, QPainter
 
 from contactscope.graphics.camera import Camera
 from contactscope.graphics.mesh import NOBODY, Mesh
+from contactscope.gui.state import garbage
 from contactscope.gui.theme import rgb, theme
 from contactscope.gui.views.figures.figure import Canvas, Key, key_height, paint_key, paint_tag, tag_area
 from contactscope.gui.views.structure.labels import paint_labels, place_labels
@@ -142,7 +143,8 @@ class Molecule(Canvas):
         """Draws the meshes, the names and the legend."""
         if self._mesh is None:
             return
-        frame = self._frame = self._render(self._mesh, self._samples(painter))
+        with garbage.held():
+            frame = self._frame = self._render(self._mesh, self._samples(painter))
         area = QRectF(0, 0, self.width(), self._picture_height)
         image = frame.image
         if painter.paintEngine().type() == QPaintEngine.Type.Raster:

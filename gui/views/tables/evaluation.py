@@ -70,7 +70,8 @@ class EvaluationView(View):
     def _expected(self, results: dict[str, ContactMap], range_name: str) -> None:
         assert self.workspace.analysis is not None
         self.summary.setText(
-            "There is no native structure, so this is the precision to expect: the percentage of a method's best contacts that should be right. L is the number of residues."
+            "There is no native structure, so this is the precision to expect: the percentage of a method's best "
+            "contacts that should be right. L is the number of residues."
         )
         rows = []
         key = []

@@ -1,15 +1,19 @@
 """The queue and summary of a project's proteins, and precision against M_eff as in the MULTICOM paper's Figure 2."""
 
 import re
-import time
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
+from itertools import takewhile
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from PySide6.QtCore import QItemSelectionModel, Qt, QTimer
+from PySide6.QtCore import QItemSelectionModel, Qt
 from PySide6.QtWidgets import QSizePolicy
 
+from contactscope.gui.commands.additions import Additions
+from contactscope.gui.dialogs.waiting import wait_for
+from contactscope.gui.state.background import Background
 from contactscope.gui.state.runner import Runner
 from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.theme import theme
@@ -22,6 +26,9 @@ from contactscope.model.record import Record
 from contactscope.reports.scores import evaluator_of, score
 from contactscope.reports.statistics import correlation
 from contactscope.reports.status import out_of_date
+from contactscope.runtime.job import Job
+
+_ROUND_SECONDS = 0.5  # of scoring, between redraws
 
 
 def _without_folders(message: str) -> str:
@@ -33,11 +40,12 @@ class ProteinsView(View):
     """The Proteins tab."""
 
     def __init__(
-        self, workspace: Workspace, runner: Runner, predict: Callable[[list[int]], None], match: Callable[[], None]
+        self, workspace: Workspace, runner: Runner, predict: Callable[[list[int]], None], additions: Additions
     ) -> None:
         super().__init__(workspace, workspace.edited, workspace.settings_changed, runner.changed)
-        self._runner, self._later = runner, QTimer(self, singleShot=True, interval=20)
-        self._later.timeout.connect(self.invalidate)
+        self._runner = runner
+        self._judging = Background[None](self)
+        self._judging.finished.connect(self.invalidate)
         self._judged: WeakKeyDictionary[Record, dict[tuple[str, str], tuple[float, float]]] = WeakKeyDictionary()
         self.table = Table("Proteins", sortable=True)
         self.model = self.table.rows
@@ -45,7 +53,7 @@ class ProteinsView(View):
         self.table.horizontalHeader().setStretchLastSection(True)
         self.table.horizontalHeader().setResizeContentsPrecision(30)
         self.table.horizontalHeader().setMaximumSectionSize(220)
-        self.table.activated.connect(lambda index: workspace.show_record(int(self.model.order[index.row()])))
+        self.table.activated.connect(lambda index: additions.show_protein(int(self.model.order[index.row()])))
         self.table.setToolTip("Double-click a protein to show it")
         workspace.reordered.connect(lambda: self.model.show([]))
         self.table.selectionModel().selectionChanged.connect(self._enable)
@@ -55,7 +63,9 @@ class ProteinsView(View):
         self.retry = button("Run or retry", lambda: predict(self.selected()), "Predict the selected proteins")
         self.cancel = button("Cancel", lambda: runner.cancel(self.selected()), "Cancel the selected proteins")
         self.match = button(
-            "Natives from a folder…", match, "Files are matched by name, then checked against the sequence"
+            "Natives from a folder…",
+            additions.natives_from_folder,
+            "Files are matched by name, then checked against the sequence",
         )
         self._chosen_method = ""
         self.method = choice({}, self._choose_method, "The method whose precision is shown")
@@ -101,30 +111,43 @@ class ProteinsView(View):
         self.problem.setText(f"{records[troubled[0]].target.id}: {problems[troubled[0]]}" if troubled else "")
         self.problem.setVisible(bool(troubled))
 
-    def _precision(self, record: Record, method: str, deadline: float) -> tuple[float, float]:
-        """Returns it at top L/5 and L. Past the deadline it is left for the next redraw, to keep the window alive."""
-        key = (method, self.workspace.settings.rounding)
-        known = self._judged.setdefault(record, {})
-        if key not in known:
-            if record.native and time.monotonic() > deadline:
-                self._later.start()
-                return np.nan, np.nan
-            evaluator = evaluator_of(record, key[1]) if method in record.predictions else None
+    @property
+    def _measure(self) -> tuple[str, str]:
+        """The method and the rounding that the precision is for."""
+        return self._methods()[0], self.workspace.settings.rounding
+
+    def _unjudged(self) -> list[Record]:
+        measure = self._measure
+        records = (record for record in self.workspace.records if record.native and measure[0] in record.predictions)
+        return [record for record in records if measure not in self._judged.get(record, {})]
+
+    def _judge(self, records: list[Record], measure: tuple[str, str], seconds: float, job: Job) -> None:
+        """Works out the precision at top L/5 and L, of as many of these proteins as there is time for."""
+        method, rounding = measure
+        job = job.stage("scoring", seconds)
+        for record in takewhile(lambda _: not job.out_of_time, records):
+            job.check()
+            evaluator = evaluator_of(record, rounding)
             found = score(evaluator, record.predictions[method]).long_range if evaluator else {}
-            known[key] = found.get("L/5", np.nan), found.get("L", np.nan)
-        return known[key]
+            self._judged.setdefault(record, {})[measure] = found.get("L/5", np.nan), found.get("L", np.nan)
 
     def _status(self, index: int, record: Record) -> str:
         status = self._runner.status.get(index, "done" if record.predictions else "new")
         return "out of date" if status in ("done", "up to date", "not replaced") and out_of_date(record) else status
 
-    def columns(self, deadline: float = np.inf) -> list[Column]:
-        """Returns the table of all proteins. Precision that is not known by the deadline is NaN."""
+    def whole_columns(self) -> list[Column]:
+        """Returns `columns`, after waiting for every protein's precision."""
+        wait_for(self, "Scoring", partial(self._judge, self._unjudged(), self._measure, np.inf))
+        return self.columns()
+
+    def columns(self) -> list[Column]:
+        """Returns the table of all proteins. Precision that is not known yet is NaN."""
         records = self.workspace.records
         runner = self._runner
         method = self._methods()[0]
         results = [record.predictions.get(method) for record in records]
-        precision = np.array([self._precision(record, method, deadline) for record in records]).reshape(-1, 2)
+        wanted = self._measure
+        precision = np.array([self._judged.get(record, {}).get(wanted, (np.nan, np.nan)) for record in records])
         status = [self._status(index, record) for index, record in enumerate(records)]
         problems = [
             runner.problems.get(index) or " ".join(record.failures.values()) for index, record in enumerate(records)
@@ -149,7 +172,11 @@ class ProteinsView(View):
 
     def redraw(self) -> None:
         selected = self.selected()
-        columns = self.columns(time.monotonic() + 0.08)
+        if unjudged := self._unjudged():
+            self._judging.result(
+                (unjudged, self._measure), partial(self._judge, unjudged, self._measure, _ROUND_SECONDS)
+            )
+        columns = self.columns()
         methods = self._methods()
         if methods != [self.method.itemData(index) for index in range(self.method.count())]:
             fill(self.method, {name: name for name in methods}, methods[0])
