@@ -12,6 +12,8 @@ PAGES = (
     "residues-and-domains",
     "models",
     "checking",
+    "ensembles",
+    "restraints",
     "complexes",
     "evaluation",
     "comparing",

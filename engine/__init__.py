@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from contactscope.model.record import Record
     from contactscope.reports.comparison import Comparison
     from contactscope.reports.evaluation import Evaluation
+    from contactscope.reports.restraints import RestraintCheck
+    from contactscope.reports.structure_contacts import StructureContacts
     from contactscope.reports.validation import Validation
     from contactscope.runtime.errors import InputError, ResourceError
     from contactscope.runtime.job import Job
@@ -24,6 +26,7 @@ if TYPE_CHECKING:
     from contactscope.tasks.compute import align, fold, predict
     from contactscope.tasks.evaluate import evaluate
     from contactscope.tasks.example import example
+    from contactscope.tasks.measure import contacts, restraints
     from contactscope.tasks.read import from_sequence, read, read_all
     from contactscope.tasks.save import save
     from contactscope.tasks.validate import validate
@@ -41,6 +44,8 @@ _MODULES = {
     "evaluate": "tasks.evaluate",
     "compare": "tasks.compare",
     "validate": "tasks.validate",
+    "restraints": "tasks.measure",
+    "contacts": "tasks.measure",
     "write": "tasks.write",
     "save": "tasks.save",
     "example": "tasks.example",
@@ -49,6 +54,8 @@ _MODULES = {
     "Evaluation": "reports.evaluation",
     "Comparison": "reports.comparison",
     "Validation": "reports.validation",
+    "RestraintCheck": "reports.restraints",
+    "StructureContacts": "reports.structure_contacts",
     "Job": "runtime.job",
     "InputError": "runtime.errors",
     "ResourceError": "runtime.errors",
@@ -61,9 +68,12 @@ __all__ = [
     "Job",
     "Record",
     "ResourceError",
+    "RestraintCheck",
+    "StructureContacts",
     "Validation",
     "align",
     "compare",
+    "contacts",
     "evaluate",
     "example",
     "fold",
@@ -71,6 +81,7 @@ __all__ = [
     "predict",
     "read",
     "read_all",
+    "restraints",
     "save",
     "validate",
     "write",

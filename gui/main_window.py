@@ -35,10 +35,11 @@ from contactscope.gui.views.structure.view import StructureView
 from contactscope.gui.views.tables.contacts import ContactTable
 from contactscope.gui.views.tables.evaluation import EvaluationView
 from contactscope.gui.views.tables.proteins import ProteinsView
+from contactscope.gui.views.tables.restraints import RestraintsView
 from contactscope.gui.views.tables.structures import StructureList
 from contactscope.gui.views.tracks import track_key
 from contactscope.gui.views.welcome import Welcome
-from contactscope.gui.widgets import column, splitter
+from contactscope.gui.widgets import NarrowTabBar, column, splitter
 from contactscope.model.fingerprint import ALIGNMENT, FOLDING
 from contactscope.reports.analysis import key_of
 from contactscope.tasks.parts import Sort
@@ -66,21 +67,24 @@ class MainWindow(QMainWindow):
         self.evaluation = EvaluationView(workspace)
         self.alignment = AlignmentView(workspace, self.sources)
         self.chords = ChordView(workspace)
-        self.structure = StructureView(workspace)
+        self.structure = StructureView(workspace, self.structures)
         self.table = ContactTable(workspace)
         self.proteins = ProteinsView(workspace, self.runner, self.runs.predict, self.additions)
         self.structure_list = StructureList(workspace, self.structures)
         self.comparison = ComparisonView(workspace, self.comparisons)
+        self.restraints = RestraintsView(workspace, self.documents.restraints)
         self.search = ResidueSearch(workspace)
         self.sequence = SequenceStrip(workspace)
         self.tree = ProjectTree(workspace, self.runner)
         self.project_panel = ProjectPanel(self.tree)
         pairs = QWidget()
         pairs.setLayout(column(self.search, self.table))
-        self.tabs = QTabWidget(documentMode=True)
+        self.tabs = QTabWidget()
+        self.tabs.setTabBar(NarrowTabBar())
+        self.tabs.setDocumentMode(True)
         tabs = {"Contact map": self.map, "Evaluation": self.evaluation, "Alignment": self.alignment}
         tabs |= {"Chords": self.chords, "Proteins": self.proteins, "Structures": self.structure_list}
-        tabs |= {"Compare": self.comparison}
+        tabs |= {"Compare": self.comparison, "Restraints": self.restraints}
         for title, view in tabs.items():
             self.tabs.addTab(view, title)
         down, across = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
@@ -138,6 +142,7 @@ class MainWindow(QMainWindow):
         self.tabs.currentChanged.connect(lambda tab: workspace.look_at(tab=tab))
         workspace.replaced.connect(lambda: self.tabs.setCurrentIndex(workspace.viewpoint.tab))
         workspace.compared.connect(lambda: self.tabs.setCurrentWidget(self.comparison))
+        workspace.restraints_added.connect(self._show_restraints)
         self.comparison.entered.connect(lambda: self.tabs.setCurrentWidget(self.map))
         changes = (
             workspace.replaced,
@@ -170,6 +175,10 @@ class MainWindow(QMainWindow):
             views = [view for view in (current, self.structure) if isinstance(view, View) and view.isVisible()]
         return {name: figure for view in views if not view.missing() for name, figure in view.figures.items()}
 
+    def _show_restraints(self, name: str) -> None:
+        self.restraints.show_list(name)
+        self.tabs.setCurrentWidget(self.restraints)
+
     def _show_item(self, item: Item) -> None:
         """Shows a protein, and brings the chosen part of it into view."""
         workspace = self.workspace
@@ -181,6 +190,8 @@ class MainWindow(QMainWindow):
         if sort == Sort.STRUCTURE:
             structures = workspace.records[item.protein].structures
             self.additions.show_in_3d(next(key_of(structure) for structure in structures if structure.name == name))
+        elif sort == Sort.RESTRAINTS:
+            self._show_restraints(name)
         elif sort == Sort.TRACK:
             workspace.show(colouring=track_key(name))
         elif name == ALIGNMENT:
@@ -213,8 +224,12 @@ class MainWindow(QMainWindow):
         workspace = self.workspace
         if workspace.comparison and not workspace.record:
             self.tabs.setCurrentWidget(self.comparison)
-        for tab in range(self.tabs.indexOf(self.comparison)):
+        for tab in set(range(self.tabs.count())) - {self.tabs.indexOf(self.comparison)}:
             self.tabs.setTabEnabled(tab, bool(workspace.record) or not workspace.comparison)
+        is_wanted = self.tabs.currentWidget() is self.restraints or bool(
+            workspace.record and workspace.record.restraints
+        )
+        self.tabs.setTabVisible(self.tabs.indexOf(self.restraints), is_wanted)
         is_comparing = self.tabs.currentWidget() is self.comparison
         if is_comparing or not workspace.structure:
             self.structure.maximise.setChecked(False)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from html import escape
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker, QSize, Qt
 from PySide6.QtGui import QAction, QIcon, QMouseEvent, QPalette, QPixmap
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -14,6 +14,7 @@ from PySide6.QtWidgets import (
     QMenu,
     QPushButton,
     QSplitter,
+    QTabBar,
     QVBoxLayout,
     QWidget,
 )
@@ -139,3 +140,11 @@ def menu_button(text: str, menu: QMenu, tip: str = "") -> QPushButton:
     widget.setMenu(menu)
     widget.setFixedWidth(widget.fontMetrics().horizontalAdvance(text) + 32)
     return widget
+
+
+class NarrowTabBar(QTabBar):
+    """Its tabs have less room around their titles, so that all of them fit on a laptop's screen."""
+
+    def tabSizeHint(self, index: int) -> QSize:
+        size = super().tabSizeHint(index)
+        return QSize(min(size.width(), self.fontMetrics().horizontalAdvance(self.tabText(index)) + 8), size.height())

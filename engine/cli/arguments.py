@@ -9,11 +9,13 @@ from typing import Any, NoReturn
 
 from contactscope import __version__
 from contactscope.cli.commands import COMMANDS
+from contactscope.model.contact_atoms import CONTACT_ATOMS
 from contactscope.model.contact_choices import TRIANGLES, VALUES, Choices
 from contactscope.model.contact_map import INTERFACE, RANGES
 from contactscope.model.homologs import COLABFOLD_SERVER, LADDER_NAMES, AlignmentSource
 from contactscope.model.methods import METHODS
 from contactscope.model.project import DEFAULT_TIME_LIMIT
+from contactscope.model.restraints import LINKERS
 from contactscope.model.scorecard import MEASURES, Measure
 from contactscope.model.tops import ROUNDINGS
 from contactscope.reports.forms import CONTACT_FORMS, MODEL_FORMS, NUMBERINGS
@@ -109,7 +111,7 @@ def _add_reading_options(parser: argparse.ArgumentParser) -> None:
     add("--score-column", metavar="NAME", help="rank by this column, by name or by number from 1")
     add("--values", choices=VALUES, help="rank nearest first, in Å or nm; highest first; or lowest first")
     add("--triangle", choices=TRIANGLES, help="take this half of a matrix")
-    add("--model", type=_number(1, 1e6, int), metavar="N", help="take the Nth model in the file; default: 1")
+    add("--model", type=_number(1, 1e6, int), metavar="N", help="take only the Nth model in the file")
 
 
 def _add_compare_options(parser: argparse.ArgumentParser) -> None:
@@ -136,6 +138,53 @@ def _add_compare_options(parser: argparse.ArgumentParser) -> None:
     add("--group", default="", metavar="NAME", help="only the domains of this group")
     add("--missing-as-zero", action="store_true", help="count a target that a method lacks as 0 for it")
     add("--rounding", choices=ROUNDINGS, default="up", help="of L/k; default: up")
+
+
+def _bound(text: str) -> float:
+    linkers = {name.lower(): bound for name, bound in LINKERS.items()}
+    return linkers.get(text.lower()) or _number(1, 200)(text)
+
+
+def _named_chain(text: str) -> tuple[str, str]:
+    name, equals, chain = text.rpartition("=")
+    if not equals:
+        raise argparse.ArgumentTypeError(f"{text} is not NAME=ID, a protein's name in the file and its chain")
+    return name, chain
+
+
+def _add_bound(parser: argparse.ArgumentParser) -> None:
+    linkers = ", ".join(f"{name} ({bound:g})" for name, bound in LINKERS.items())
+    parser.add_argument("--bound", type=_bound, metavar="Å", help=f"of cross-links; or their linker: {linkers}")
+
+
+def _add_restraints_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("file", type=Path, metavar="FILE", help="cross-links as CSV or RR rows; or CYANA, XPLOR, NEF or NMR-STAR")
+    add(
+        "structure",
+        metavar="STRUCTURE",
+        help="PDB or mmCIF, a folder of models, a PDB id, a result folder or a project",
+    )
+    _add_bound(parser)
+    add("--tolerance", type=_number(0, 100), metavar="Å", help="past a limit, still met; default: 0.5 for NMR, else 0")
+    add("--chain", type=_named_chain, action="append", default=[], metavar="NAME=ID", help="a protein's chain")
+    add("--offset", type=_number(-1e6, 1e6, int), metavar="N", help="add N to the file's residue numbers")
+    add("--protein", metavar="ID", help="the protein to take from a batch's folder or a project")
+    add("--out", type=Path, metavar="FILE.csv", help="write a row for each restraint")
+    add("--overwrite", action="store_true")
+    add("--json", action="store_true")
+
+
+def _add_contacts_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("structure", metavar="STRUCTURE", help="PDB or mmCIF, a folder of models, or a PDB id to fetch")
+    add("--out", type=Path, required=True, metavar="FILE.csv")
+    add("--chain", metavar="ID", help="or A,B for several; default: all")
+    add("--atoms", choices=CONTACT_ATOMS, default="cb", help="default: %(default)s")
+    add("--cutoff", type=_number(1, 1000), metavar="Å", help="default: 8, or 4.5 for heavy atoms")
+    add("--min-separation", type=_number(1, 1e5, int), default=1, metavar="N", help="in the sequence; default: 1")
+    add("--minus", metavar="STRUCTURE", help="another conformation, whose distances are subtracted")
+    add("--overwrite", action="store_true")
 
 
 def reading(options: argparse.Namespace) -> dict[str, Any]:
@@ -167,6 +216,9 @@ def build_parser() -> argparse.ArgumentParser:
     fold.add_argument("--residues", default="", metavar="21-144", help="fold this range alone")
     fold.add_argument("--seed", type=_number(0, 2**31, int), default=0)
     fold.add_argument("--format", choices=["pdb", "cif"], default="pdb")
+    add = fold.add_argument
+    add("--restraints", type=Path, action="append", default=[], metavar="FILE", help="cross-links or NMR restraints")
+    _add_bound(fold)
     _add_reading_options(fold)
 
     evaluate = command("evaluate")
@@ -194,6 +246,9 @@ def build_parser() -> argparse.ArgumentParser:
     add("--method", choices=["fusion", "fusion-offline"], default="fusion", help="default: %(default)s")
     add("--device", default="auto", metavar="NAME", help=_DEVICES)
     add("--json", action="store_true")
+
+    _add_restraints_options(command("restraints"))
+    _add_contacts_options(command("contacts"))
 
     convert = command("convert")
     _add_reading_options(convert)

@@ -20,6 +20,8 @@ COMMANDS = {
     "evaluate": Command("Judge contacts or a model against a native structure.", "evaluate:evaluate"),
     "compare": Command("Compare methods over many targets, with tables, tests and figures.", "compare:compare"),
     "validate": Command("Check structures against the predicted distances, and rank them.", "validate:validate"),
+    "restraints": Command("Judge cross-links or NMR restraints against a structure.", "measure:restraints"),
+    "contacts": Command("List the contacts of a structure or an ensemble.", "measure:contacts"),
     "convert": Command("Write a prediction, the consensus of several, or a model in another form.", "convert:convert"),
     "databases": Command("List, download, add or remove databases.", "databases:databases"),
     "example": Command("Copy the example's files to a folder.", "example:example"),

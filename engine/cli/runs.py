@@ -74,6 +74,8 @@ def fold(options: Namespace, console: Console) -> int:
         residues=options.residues,
         secondary=options.secondary,
         seed=options.seed,
+        restraints=tuple(options.restraints),
+        bound=options.bound,
     )
     order = replace(order_of(options, console, methods), fold=choice, model_format=options.format)
     return _run(order, options, console)

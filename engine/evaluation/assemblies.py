@@ -9,7 +9,6 @@ import numpy as np
 from contactscope.evaluation.mapping import matching_chains
 from contactscope.model.geometry import CA
 from contactscope.model.mapped_chain import MappedChain
-from contactscope.model.side_chains import BACKBONE_ATOMS
 from contactscope.model.structure import Assembly, Chain, Placement, Structure
 
 MOST_COPIES = 24
@@ -29,8 +28,9 @@ def _moved_points(points: np.ndarray, matrix: np.ndarray) -> np.ndarray:
 def _moved(molecule: MappedChain, matrix: np.ndarray, name: str) -> MappedChain:
     if name == molecule.chain.id:
         return molecule
-    backbone, side_chains = np.split(_moved_points(molecule.chain.atoms, matrix), [BACKBONE_ATOMS], 1)
-    return replace(molecule, chain=replace(molecule.chain, id=name, backbone=backbone, side_chains=side_chains))
+    chain = molecule.chain.with_atoms(_moved_points(molecule.chain.atoms, matrix))
+    ensemble = None if chain.ensemble is None else _moved_points(chain.ensemble, matrix.astype(np.float32))
+    return replace(molecule, chain=replace(chain, id=name, ensemble=ensemble))
 
 
 def _coincide(first: MappedChain, second: MappedChain) -> bool:
@@ -86,6 +86,21 @@ def with_its_copies(molecule: MappedChain, sequence: str) -> tuple[MappedChain, 
     assembly = next((assembly for assembly in molecule.structure.assemblies if has_molecule(assembly, anchor)), None)
     copies = copies_in(assembly, molecules, anchor) if assembly else molecules
     return anchor, [copy for copy in copies if copy.chain.id != anchor.chain.id]
+
+
+def copies_of_parts(parts: Sequence[MappedChain], sequences: Sequence[str]) -> list[list[MappedChain]]:
+    """Returns each chain of a complex followed by the other copies of its protein, as `with_its_copies` finds them."""
+    structure = parts[0].structure
+    anchor = next((part for part in parts if part.chain.id == part.chain.original_id), None)
+    assembly = next((assembly for assembly in structure.assemblies if anchor and has_molecule(assembly, anchor)), None)
+    copies = {}
+    for sequence in set(sequences):
+        molecules = matching_chains(structure, sequence)
+        copies[sequence] = copies_in(assembly, molecules, anchor) if assembly and anchor else molecules
+    return [
+        [part, *(copy for copy in copies[sequence] if copy.chain.id != part.chain.id)]
+        for part, sequence in zip(parts, sequences, strict=True)
+    ]
 
 
 def _whole(structure: Structure, chain: Chain) -> MappedChain:

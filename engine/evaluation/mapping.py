@@ -138,6 +138,7 @@ def joined_chains(first: Chain, second: Chain) -> Chain:
         backbone=np.concatenate([first.backbone, second.backbone]),
         side_chains=np.concatenate([first.atoms, second.atoms])[:, BACKBONE_ATOMS:],
         b_factors=np.append(np.asarray(first.b_factors), np.asarray(second.b_factors)) if known else None,
+        ensemble=None if first.ensemble is None else np.concatenate([first.models, second.models], 1),
     )
 
 

@@ -4,7 +4,6 @@ Folded together, one domain is often trapped in the wrong hand.
 """
 
 from collections.abc import Callable
-from dataclasses import replace
 
 import numpy as np
 
@@ -22,9 +21,8 @@ def with_domains_folded_alone(
     """Returns (models, L, 5, 3) backbones with each domain replaced. The joints are left to the next annealing."""
     assembled = backbones.copy()
     for index, positions in enumerate(domains):
-        sequence = "".join(annealer.sequence[position] for position in positions)
         pieces = (0, *(np.flatnonzero(np.diff(positions) > 1) + 1).tolist())
-        own = replace(annealer, sequence=sequence, torsions=annealer.torsions[positions], chain_starts=pieces)
+        own = annealer.part(positions, pieces)
         domain = fold_domain(positions, own, job.part(index / len(domains), (index + 1) / len(domains)))
         annealer.complete &= own.complete
         rotations, shifts = superpose(domain[:, CA], backbones[:, positions, CA], np.ones(len(positions)))

@@ -1,13 +1,14 @@
 """Folds a complex: each chain alone, then docked one by one, and then all relaxed together."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from contactscope.folding.docking import dock, set_aside
 from contactscope.folding.energy import DistanceRestraints, Term
+from contactscope.folding.evidence import Evidence
 from contactscope.folding.from_contacts import contact_term, fold_contacts
 from contactscope.folding.from_distances import distance_terms, refine, search_distances, within_chains
 from contactscope.folding.optimiser import POLISH, Annealer, Batch
@@ -22,7 +23,10 @@ _GUIDING_CONTACTS = 15  # between two chains: where docking starts, and all that
 _DOCKED_MODELS = 3
 
 Links = dict[tuple[int, int], np.ndarray]
-"""For each two chains that are predicted to touch, the ranks of their best pairs. The surest two come first."""
+"""For each two chains that are predicted to touch, the ranks of their best pairs. The surest two come first.
+
+Two that only measured restraints join have no ranks.
+"""
 
 
 class FoldedComplex(NamedTuple):
@@ -33,13 +37,29 @@ class FoldedComplex(NamedTuple):
     """False if a chain was set aside, for want of evidence that it touches the others."""
 
 
-def _links(contacts: ContactMap) -> Links:
+def _links(contacts: ContactMap, evidence: Evidence) -> Links:
     links = {
         pair: ranks[:_GUIDING_CONTACTS]
         for pair, ranks in contacts.ranks_between_chains(with_distant=True).items()
         if len(ranks) and (is_evidence(contacts.scores[ranks]) or not contacts.calibrated)
     }
-    return dict(sorted(links.items(), key=lambda link: link[1].mean()))
+    links = dict(sorted(links.items(), key=lambda link: link[1].mean()))
+    chains = np.sort(chain_indices(contacts.chain_starts, evidence.rows.pairs), 1)
+    is_within = np.isin(evidence.rows.owners, evidence.rows.owners[chains[:, 0] == chains[:, 1]])
+    for (first, second), _ in Counter(map(tuple, chains[~is_within].tolist())).most_common():
+        links.setdefault((first, second), np.zeros(0, int))
+    return links
+
+
+def _guides(contacts: ContactMap, links: Links, evidence: Evidence) -> np.ndarray:
+    """Returns the (count, 2) pairs that the docking of the first link starts from: predicted, or else measured."""
+    chains, ranks = next(iter(links.items()))
+    measured = np.sort(evidence.rows.pairs, 1)
+    return (
+        contacts.pairs[ranks]
+        if len(ranks)
+        else measured[(chain_indices(contacts.chain_starts, measured) == chains).all(1)]
+    )
 
 
 def _docking_order(links: Links, count: int) -> list[tuple[int, Links]]:
@@ -68,11 +88,12 @@ def _assemble(
     placed[spans[first]] = True
     for done, (chain, own_links) in enumerate(others):
         span = spans[chain]
-        terms = terms_for(own_links) if own_links else []
+        measured = annealer.evidence.among(np.union1d(np.flatnonzero(placed), np.arange(span.start, span.stop)))
+        terms: list[Term] = [*terms_for(own_links), measured] if own_links else []
         for rank, model in enumerate(models):
             job.progress((done + rank / len(models)) / len(others))
             if own_links:
-                pairs = contacts.pairs[next(iter(own_links.values()))]
+                pairs = _guides(contacts, own_links, annealer.evidence)
                 model[span] = dock(
                     model, placed, span, pairs if placed[pairs[0, 0]] else pairs[:, ::-1], terms, annealer, job
                 )
@@ -89,7 +110,7 @@ def _each_chain(annealer: Annealer, fold_chain: Callable[[slice, Annealer, Job],
     spans = spans_of(annealer.chain_starts, length)
     for span in spans:
         if (sequence := annealer.sequence[span]) not in folded:
-            own = replace(annealer, sequence=sequence, torsions=annealer.torsions[span], chain_starts=(0,))
+            own = annealer.part(np.arange(length)[span])
             folded[sequence] = fold_chain(span, own, job.part(span.start / length, span.stop / length))
             annealer.complete &= own.complete
     return np.concatenate([folded[annealer.sequence[span]] for span in spans], 1)
@@ -109,7 +130,7 @@ def fold_complex_distances(
 ) -> FoldedComplex:
     """Returns `models` backbones of all the chains, from predicted distances and directions."""
     length = contacts.length
-    links = _links(contacts)
+    links = _links(contacts, annealer.evidence)
 
     def fold_chain(span: slice, own: Annealer, step: Job) -> np.ndarray:
         terms = distance_terms(distogram.part(span), within_chains((0,), len(own.sequence)))
@@ -140,7 +161,7 @@ def fold_complex_contacts(
 
     The copies of a chain share their contacts.
     """
-    links = _links(contacts)
+    links = _links(contacts, annealer.evidence)
 
     def fold_chain(span: slice, own: Annealer, step: Job) -> np.ndarray:
         spans = spans_of(contacts.chain_starts, contacts.length)

@@ -15,6 +15,7 @@ from contactscope.folding.confidence import (
     distance_fit,
     is_satisfied,
 )
+from contactscope.folding.evidence import NO_EVIDENCE, Evidence
 from contactscope.folding.from_contacts import CONTACT_SETS, fold_contacts
 from contactscope.folding.from_distances import fold_distances
 from contactscope.folding.optimiser import MOST_THREADS, Annealer
@@ -23,6 +24,7 @@ from contactscope.folding.secondary import predicted_torsions
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.distogram import Distogram, LocalStructure
 from contactscope.model.geometry import CA
+from contactscope.model.restraints import CoarseRestraints
 from contactscope.model.side_chains import BACKBONE_ATOMS
 from contactscope.model.structure import Folding, Model
 from contactscope.model.target import MIN_LENGTH, chain_indices, format_residues
@@ -39,7 +41,7 @@ def _peak_bytes(length: int) -> float:
     return 2e8 + 2e5 * length + 200 * length**2
 
 
-class Restraints(NamedTuple):
+class Predicted(NamedTuple):
     """What a stretch of the sequence is folded from, counted from its first residue."""
 
     pairs: np.ndarray
@@ -51,7 +53,7 @@ class Restraints(NamedTuple):
     chain_starts: tuple[int, ...]
 
     @classmethod
-    def of(cls, contacts: ContactMap, residues: slice, with_distances: bool) -> "Restraints":
+    def of(cls, contacts: ContactMap, residues: slice, with_distances: bool) -> "Predicted":
         """Returns the prediction's restraints on these residues."""
         positions = np.arange(contacts.length)[residues]
         ranks = contacts.ranks("all", np.isin(np.arange(contacts.length), positions), with_distant=True)
@@ -79,7 +81,7 @@ class Restraints(NamedTuple):
 
 
 def _finished_models(
-    backbones: np.ndarray, sequence: str, positions: np.ndarray, restraints: Restraints, job: Job
+    backbones: np.ndarray, sequence: str, positions: np.ndarray, restraints: Predicted, job: Job
 ) -> tuple[Model, ...]:
     """Returns the (models, n, 5, 3) backbones with side chains and confidence, each centred on the origin."""
 
@@ -118,6 +120,7 @@ def fold(
     residues: slice = slice(None),
     states: str | None = None,
     seed: int = 0,
+    measured: CoarseRestraints | None = None,
 ) -> Folding:
     """Returns five models with all heavy atoms, lowest energy first.
 
@@ -125,7 +128,8 @@ def fold(
     contacts by CONFOLD's protocol.
 
     `residues` is the stretch of the sequence to fold. `states` is a secondary structure for the whole sequence, in H,
-    E and C, to use in place of the one in `local`. The same `seed` gives the same models.
+    E and C, to use in place of the one in `local`. The same `seed` gives the same models. `measured` restraints act
+    beside the prediction.
     """
     positions = np.arange(len(sequence))[residues]
     length = len(positions)
@@ -133,7 +137,7 @@ def fold(
     if length < MIN_LENGTH:
         raise InputError(f"{length} residues are too few to fold. Choose at least {MIN_LENGTH}.")
     require_memory("Folding", length, _peak_bytes)
-    pairs, bounds, distogram, chain_starts = restraints = Restraints.of(contacts, residues, states is None)
+    pairs, bounds, distogram, chain_starts = restraints = Predicted.of(contacts, residues, states is None)
     is_complex = len(chain_starts) > 1
     if is_complex and length < len(sequence):
         raise InputError("A complex is folded whole, or one chain at a time. Give a range within one chain, or none.")
@@ -146,7 +150,8 @@ def fold(
     torsions = predicted_torsions(local)[residues]
     search = job.part(0, 0.8)
     is_whole = True
-    annealer = Annealer(sequence[residues], torsions, np.random.default_rng(seed), chain_starts)
+    evidence = Evidence.of(measured).part(positions) if measured else NO_EVIDENCE
+    annealer = Annealer(sequence[residues], torsions, np.random.default_rng(seed), chain_starts, evidence=evidence)
     from_contacts = pairs, bounds, (states or local.states)[residues], annealer, MODELS, search
     if distogram and is_complex:
         batch, is_whole = fold_complex_distances(contacts, distogram, annealer, MODELS, search)

@@ -8,7 +8,7 @@ import numpy as np
 
 from contactscope.folding.assembly import with_domains_folded_alone
 from contactscope.folding.backbone import Conformation, main_chain
-from contactscope.folding.embedding import embed, with_part_mirrored
+from contactscope.folding.embedding import with_part_mirrored
 from contactscope.folding.energy import AbsentContacts, DistanceRestraints, Term
 from contactscope.folding.optimiser import POLISH, Annealer, Batch, Schedule
 from contactscope.folding.secondary import element_restraints, pair_strands, state_torsions
@@ -86,7 +86,7 @@ def _ranking_energies(backbones: np.ndarray, pairs: np.ndarray, bounds: np.ndarr
         model.place(main_chain(backbone))
         model.find_neighbours()
         nonbonded.find_neighbours(model)
-        strains.append(geometry(model) + nonbonded(model))
+        strains.append(geometry(model) + nonbonded(model) + annealer.evidence(model))
     reward = 1 / (1 + np.arange(len(pairs)) / len(annealer.sequence))
     return _STEREOCHEMISTRY_WEIGHT * np.array(strains) - np.exp(-_violations(backbones, pairs, bounds)) @ reward
 
@@ -140,7 +140,7 @@ class _Protocol(NamedTuple):
         torsions = state_torsions(self.states, annealer.torsions)
         for size in set_sizes:
             job.check()
-            starts.append(embed(self.pairs[:size], self.bounds[:size] - _START_MARGIN, torsions, annealer.rng))
+            starts.append(annealer.starts(self.pairs[:size], self.bounds[:size] - _START_MARGIN, torsions))
         used = np.arange(len(self.pairs)) < set_sizes.repeat(2)[:, None]  # `embed` returns two chains
         return self.anneal(0, np.concatenate(starts), used, _SEARCH, annealer, job), used
 

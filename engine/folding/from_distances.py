@@ -6,7 +6,6 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from contactscope.folding.assembly import with_domains_folded_alone
-from contactscope.folding.embedding import embed
 from contactscope.folding.energy import GRID, OrientationRestraints, PairPotential, Term
 from contactscope.folding.optimiser import POLISH, Annealer, Batch, Schedule
 from contactscope.model.contact_map import MIN_SEPARATION, separations
@@ -101,7 +100,7 @@ def _search(distogram: Distogram, terms: list[Term], annealer: Annealer, job: Jo
     starts = []
     for _ in range(_STARTS):
         job.check()
-        starts.append(embed(near_pairs, expected[*near_pairs.T], annealer.torsions, annealer.rng))
+        starts.append(annealer.starts(near_pairs, expected[*near_pairs.T], annealer.torsions))
     return annealer.run(np.concatenate(starts), terms, _SEARCH, job)
 
 

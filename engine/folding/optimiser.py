@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from contactscope.folding.backbone import Conformation, main_chain
+from contactscope.folding.embedding import embed
 from contactscope.folding.energy import Term
+from contactscope.folding.evidence import NO_EVIDENCE, Evidence
 from contactscope.folding.stereochemistry import BackboneGeometry, Nonbonded
 from contactscope.folding.vectors import at, dot, kernel, plus, push, put, times
 from contactscope.runtime.job import Job
@@ -94,6 +96,24 @@ class Annealer:
     chain_starts: tuple[int, ...] = (0,)
     complete: bool = True
     """False once the time limit has cut a run short."""
+    evidence: Evidence = NO_EVIDENCE
+    """Measured restraints, which every run includes."""
+
+    def part(self, positions: np.ndarray, chain_starts: tuple[int, ...] = (0,)) -> "Annealer":
+        """Returns an annealer for the residues at these ascending positions alone."""
+        return replace(
+            self,
+            sequence="".join(self.sequence[position] for position in positions),
+            torsions=self.torsions[positions],
+            chain_starts=chain_starts,
+            evidence=self.evidence.part(positions),
+        )
+
+    def starts(self, pairs: np.ndarray, distances: np.ndarray, torsions: np.ndarray) -> np.ndarray:
+        """Returns `embed`'s two chains for these pairs and the measured ones."""
+        measured_pairs, measured_distances = self.evidence.drawn_pairs(self.rng)
+        pairs = np.concatenate([measured_pairs, pairs])
+        return embed(pairs, np.concatenate([measured_distances, distances]), torsions, self.rng)
 
     def run(self, starts: np.ndarray, terms: Sequence[Term], schedule: Schedule, job: Job) -> Batch:
         """Returns the models annealed from `starts`, (models, L, atoms, 3), of which only N, CA and C are read."""
@@ -130,7 +150,7 @@ class Annealer:
         noise = schedule.noise * rng.standard_normal(chain.size + _NOISE_CHOICES)
         offsets = rng.integers(_NOISE_CHOICES, size=schedule.steps).tolist()
         coordinates = chain.reshape(-1)
-        all_terms: list[Term] = [geometry, nonbonded, *terms]
+        all_terms: list[Term] = [geometry, nonbonded, self.evidence, *terms]
         for step, (step_size, bond_stiffness, clash_stiffness) in enumerate(schedule.values()):
             geometry.stiffness = bond_stiffness
             nonbonded.stiffness = clash_stiffness

@@ -31,6 +31,7 @@ class Kind(StrEnum):
     ALIGNMENT = "an alignment"
     STRUCTURE = "a structure"
     CONTACTS = "contacts"
+    RESTRAINTS = "restraints"
     OTHER = "something else"
 
 
@@ -52,6 +53,10 @@ class Format(StrEnum):
     MMCIF = "mmCIF"
     TABLE = "rows of numbers"
     NUMPY = "NumPy"
+    CROSS_LINKS = "a table of cross-links"
+    CYANA = "CYANA's upper limits"
+    XPLOR = "XPLOR"
+    STAR = "NEF or NMR-STAR"
 
 
 class FileType(NamedTuple):
@@ -79,7 +84,15 @@ def _other(name: str, remedy: str = "") -> FileType:
 
 _AS_TEXT, _UNPACK = "Save it as plain text.", "Unpack it first."
 _NUCLEOTIDES = _other("a DNA or RNA entry", "Give the protein's own entry, or its translation.")
+_FRAMES = (
+    "Write its frames as the models of one PDB file, as “mdconvert FILE -t start.pdb -o frames.pdb” does, or "
+    "“gmx trjconv -o frames.pdb”."
+)
 _BINARY_SIGNATURES = {
+    rb"(?s)[T\x00]\x00{2,6}[T\x00]CORD": _other("a DCD trajectory", _FRAMES),
+    rb"\x00\x00\x07[\xcb\xe7]": _other("an XTC trajectory", _FRAMES),
+    rb"\x00\x00\x07\xc9": _other("a TRR trajectory", _FRAMES),
+    rb"CDF[\x01\x02\x05]": _other("a NetCDF trajectory", _FRAMES),
     rb"\x93NUMPY": FileType(Kind.CONTACTS, Format.NUMPY),
     rb"%PDF": _other("a PDF document"),
     rb"\x80[\x02-\x05]": _other("a Python pickle", "Opening one could run its code, so save the data in another form."),
@@ -117,11 +130,20 @@ _OPENINGS = {
 }
 _MARKER_LINES = (
     _Marker(("msf:",), r"(?m)^(?!>).*\bMSF: *\d+.*\.\.$", FileType(Kind.ALIGNMENT, Format.MSF)),
+    _Marker(
+        ("_nef_", "sf_category"), r"(?m)^\s*_(nef_\w+\.sf|\w+\.Sf)_category\b", FileType(Kind.RESTRAINTS, Format.STAR)
+    ),
+    _Marker(("assi",), r"(?im)^\s*assi\w*\s*(\{.*\}\s*)?\(", FileType(Kind.RESTRAINTS, Format.XPLOR)),
     _Marker(("data_",), r"(?ms)^ *data_\S*$.*?^ *(_\w+\.|loop_)", FileType(Kind.STRUCTURE, Format.MMCIF)),
     _Marker(
         ("atom ", "hetatm", "cryst1", "seqres", "header  ", "expdta "),
         r"(?m)^(ATOM +\d|HETATM|CRYST1|SEQRES|HEADER  |EXPDTA )",
         FileType(Kind.STRUCTURE, Format.PDB),
+    ),
+    _Marker(
+        ("pos",),
+        r'(?im)^(.{0,2000}[,;\t] *)?"?(abs|seq|link|pep)[ _]?pos[ _]?1"? *[,;\t]',
+        FileType(Kind.RESTRAINTS, Format.CROSS_LINKS),
     ),
     _Marker(("pfrmat",), r"(?im)^ *PFRMAT", FileType(Kind.CONTACTS, Format.TABLE)),
     _Marker(
@@ -131,6 +153,9 @@ _MARKER_LINES = (
     ),
 )
 _NUMBER = re.compile(r"(?<![\w.])\d+(\.\d*)?(e[-+]?\d+)?(?![\w.])|\b[A-Z]{1,3}\d+\b|\b\d+_[A-Z]\b", re.IGNORECASE)
+_UPPER_LIMIT = re.compile(
+    r"(\s*([A-Z]\s+)?-?\d+[A-Z]?\s+c?[A-Z]{3}[A-Z+-]?\s+[HQMCNOS]\S{0,4}(\s+[A-Z])??\s){2}\s*[\d.]"
+)
 _PIR_HEADER = re.compile(r"(?ms)^>P1;|^>(F1|DL|DC|RL|RC|N1|N3|XX);[^>]*\*$")
 _A3M_HEADER = re.compile(r"#A3M#|#\d+(,\d+)*\s+\d")
 _ALIGNMENT_SUFFIX = re.compile(rf"\.(a3m|a2m|aln){MAYBE_PACKED}$", re.IGNORECASE)
@@ -188,6 +213,8 @@ def identify_text(lines: Sequence[str], name: str = "", is_whole: bool = True) -
     for marker in _MARKER_LINES:
         if any(word in lower_case for word in marker.words) and re.search(marker.pattern, text):
             return marker.type
+    if _UPPER_LIMIT.match(next((line for line in lines if line and not line.lstrip().startswith("#")), "")):
+        return FileType(Kind.RESTRAINTS, Format.CYANA)
     if _is_table(lines):
         return FileType(Kind.CONTACTS, Format.TABLE)
     if _PIR_HEADER.search(text):

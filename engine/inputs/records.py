@@ -18,7 +18,7 @@ from contactscope.runtime.errors import InputError
 
 def has_same_atoms(first: Structure, second: Structure) -> bool:
     """Returns whether two structures have the same residues, numbers and coordinates."""
-    return len(first.chains) == len(second.chains) and all(
+    return (len(first.chains), first.model_count) == (len(second.chains), second.model_count) and all(
         np.array_equal(one.backbone, other.backbone, equal_nan=True)
         and np.array_equal(one.numbers, other.numbers)
         and one.sequence == other.sequence

@@ -2,15 +2,15 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 from contactscope.evaluation.mapping import matching_chains, named_chains
 from contactscope.formats.sequences.reading import BadRecord
 from contactscope.formats.sequences.residue_text import checked
+from contactscope.formats.structures.ensembles import read_ensemble
 from contactscope.formats.structures.model_folders import model_files_of
 from contactscope.formats.structures.predicted import read_predicted
-from contactscope.formats.structures.reading import Member, first_structure, read_members
+from contactscope.formats.structures.reading import Member, read_members
 from contactscope.inputs.records import joined_record
 from contactscope.model import pairwise
 from contactscope.model.geometry import fewest_missing
@@ -22,7 +22,7 @@ from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
 
 MOST_MODELS = 25
-"""Of one job or ensemble, that a record is given."""
+"""Of one job or ensemble, that a record is given as structures of their own."""
 
 Entry = Record | BadRecord
 Groups = list[tuple[Chain, ...]]
@@ -31,15 +31,15 @@ ChooseChains = Callable[[Structure], Groups]
 
 
 def open_structure(path: Path, job: Job) -> Structure:
-    """Returns the structure in a file. A model gets the confidences that its program wrote beside it."""
+    """Returns the structure in a file, with all its models. A predicted one gets the confidences written beside it."""
     files = model_files_of(path)
-    return read_predicted(files, job) if files else first_structure(path, job)
+    return read_predicted(files, job) if files else read_ensemble([path], job)
 
 
-def open_members(path: Path, job: Job, most: int | None = None) -> list[Member]:
+def open_members(path: Path, job: Job) -> list[Member]:
     """Returns a file's structures, as `open_structure` does the first. An ensemble's are "x.pdb, model 2"."""
     members = []
-    for number, member in enumerate(islice(read_members(path), most), 1):
+    for number, member in enumerate(read_members(path), 1):
         job.progress(number / member.ensemble_size)
         if member.ensemble_size > 1:
             structure = replace(member.structure, name=f"{member.structure.name}, model {number}")

@@ -50,6 +50,11 @@ class MappedChain:
         """(L, 14, 3) with the side chains of the chain's own amino acids; NaN where absent."""
         return np.where(self.resolved[:, None, None], self.chain.atoms[self.residues], np.nan)
 
+    @property
+    def models(self) -> np.ndarray:
+        """(models, L, 14, 3) `atoms` in each of an ensemble's models."""
+        return np.where(self.resolved[:, None, None], self.chain.models[:, self.residues], np.nan)
+
     @cached_property
     def codes(self) -> np.ndarray:
         """(L,) the chain's own amino acids; that of a gap where unresolved."""
@@ -69,6 +74,19 @@ class MappedChain:
     def contacts(self) -> np.ndarray:
         """(count, 2) the pairs in contact, at any separation, with i < j."""
         return np.argwhere(np.triu(self.distances < CONTACT_DISTANCE, 1))
+
+    @cached_property
+    def frequencies(self) -> np.ndarray:
+        """(L, L) the share of its models in which each pair is in contact."""
+        counts = np.zeros((len(self.residues),) * 2, np.float32)
+        for points in self.chain.models[:, self.residues, CB]:
+            counts += distance_matrix(points) < CONTACT_DISTANCE
+        return counts * np.outer(self.resolved, self.resolved) / len(self.chain.models)
+
+    @cached_property
+    def contacts_in_any_model(self) -> np.ndarray:
+        """(count, 2) as `contacts`."""
+        return self.contacts if self.chain.ensemble is None else np.argwhere(np.triu(self.frequencies, 1))
 
     @cached_property
     def confidence(self) -> np.ndarray:

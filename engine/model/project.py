@@ -52,6 +52,7 @@ class Display:
     """The other structures that are laid on the one in 3D."""
     shows_ligands: bool = True
     shows_partners: bool = True
+    shows_restraints: bool = True
     hidden_tracks: tuple[str, ...] = ()
 
 

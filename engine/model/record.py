@@ -1,11 +1,12 @@
 """One protein, with everything found for it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.fingerprint import ALIGNMENT, FOLDING
 from contactscope.model.homologs import AlignmentSource, Homologs
+from contactscope.model.restraints import RestraintList
 from contactscope.model.structure import Folding, Structure
 from contactscope.model.target import Target
 from contactscope.model.track import Track
@@ -35,6 +36,8 @@ class Record:
     """How long each stage took."""
     tracks: tuple[Track, ...] = ()
     """Those that the user loaded. Their names are unique."""
+    restraints: tuple[RestraintList, ...] = ()
+    """Likewise."""
 
     def __repr__(self) -> str:
         facts = [f"{len(self.target):,} residues"]
@@ -65,6 +68,11 @@ class Record:
         return tuple(model.as_structure(f"Model {rank}", self.target.sequence) for rank, model in enumerate(models, 1))
 
     @property
+    def guiding_restraints(self) -> tuple[RestraintList, ...]:
+        """The lists that the user wants to fold with."""
+        return tuple(own for own in self.restraints if own.guides_folding)
+
+    @property
     def native(self) -> Structure | None:
         """The structure that results are judged against."""
         return next((structure for structure in self.structures if structure.name == self.native_name), None)
@@ -85,6 +93,10 @@ class Record:
         """Returns the record judged against this structure, which takes the place of any of the same name."""
         structures = {loaded.name: loaded for loaded in (*self.structures, structure)}
         return replace(self, structures=tuple(structures.values()), native_name=structure.name)
+
+    def with_restraints(self, lists: Sequence[RestraintList]) -> "Record":
+        """Returns the record with these lists, each in the place of any of the same name."""
+        return replace(self, restraints=tuple({own.name: own for own in (*self.restraints, *lists)}.values()))
 
     def without(self, names: Collection[str]) -> "Record":
         """Returns the record without the named results."""

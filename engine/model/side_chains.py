@@ -43,12 +43,22 @@ _TOPOLOGY = {
     "Y": (2, "CB-CG CG-CD1 CG-CD2 CD1-CE1 CD2-CE2 CE1-CZ CZ-OH"),
 }
 
+_RING_CLOSURES = {"F": "CE2-CZ", "H": "CE1-NE2", "P": "CD-N", "W": "NE1-CE2 CZ3-CH2", "Y": "CE2-CZ"}
+
 
 @cache
 def atom_names(letter: str) -> tuple[str, ...]:
     """Returns the names of a residue's heavy atoms, in order. An unknown residue ends at CB."""
     _, bonds = _TOPOLOGY.get(letter, (0, ""))
     return ATOMS[:CB] if letter == "G" else (*ATOMS, *(bond.split("-")[1] for bond in bonds.split()))
+
+
+def bonded_atoms(letter: str, name: str) -> list[str]:
+    """Returns the heavy atoms of the same residue that one is bonded to, the one on the way to N first."""
+    _, tree = _TOPOLOGY.get(letter, (0, ""))
+    bonds = f"N-CA {'' if letter == 'G' else 'CA-CB'} CA-C C-O {tree} {_RING_CLOSURES.get(letter, '')}".split()
+    ends = [bond.split("-") for bond in bonds]
+    return [first if second == name else second for first, second in ends if name in (first, second)]
 
 
 def _trees() -> tuple[np.ndarray, np.ndarray]:

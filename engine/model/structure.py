@@ -13,7 +13,7 @@ import numpy as np
 from contactscope.model.fingerprint import Fingerprint
 from contactscope.model.geometry import CA
 from contactscope.model.secondary_structure import observed_states
-from contactscope.model.side_chains import all_atoms
+from contactscope.model.side_chains import BACKBONE_ATOMS, all_atoms
 
 LARGEST_ERROR = 32.0
 """Ångströms. A larger aligned error counts as this."""
@@ -55,11 +55,22 @@ class Chain:
     """The segment id that simulation programs write."""
     side_chains: np.ndarray | None = None
     """(n, 9, 3) the atoms past CB, as `side_chains.atom_names` orders them. NaN for a missing atom."""
+    ensemble: np.ndarray | None = None
+    """(models, n, 14, 3) float32, if the structure has several models. The fields above are one of them."""
 
     @property
     def atoms(self) -> np.ndarray:
         """(n, 14, 3) the backbone and the side chains."""
         return all_atoms(self.backbone, self.side_chains)
+
+    @property
+    def models(self) -> np.ndarray:
+        """(models, n, 14, 3) the ensemble, or the only model."""
+        return self.atoms[None] if self.ensemble is None else self.ensemble
+
+    def with_atoms(self, atoms: np.ndarray) -> "Chain":
+        """Returns the chain with these (n, 14, 3) coordinates."""
+        return replace(self, backbone=atoms[:, :BACKBONE_ATOMS].astype(float), side_chains=atoms[:, BACKBONE_ATOMS:])
 
     @property
     def file_id(self) -> str:
@@ -103,6 +114,7 @@ class Chain:
             b_factors=None if self.b_factors is None else self.b_factors[span],
             full_sequence="",
             side_chains=None if self.side_chains is None else self.side_chains[span],
+            ensemble=None if self.ensemble is None else self.ensemble[:, span],
         )
 
     @property
@@ -169,6 +181,25 @@ class Structure:
     is_folded_here: bool = False
     """Whether ContactScope made it. It was then made to fit a prediction."""
     ligands: tuple[Ligand, ...] = ()
+    member: int = 0
+    """Which of an ensemble's models is shown and judged, from 0."""
+
+    @property
+    def model_count(self) -> int:
+        """How many models it has."""
+        ensemble = self.chains[0].ensemble
+        return 1 if ensemble is None else len(ensemble)
+
+    def at_member(self, member: int) -> "Structure":
+        """Returns the ensemble with this of its models as the one that is shown and judged."""
+        return replace(
+            self, chains=tuple(chain.with_atoms(chain.models[member]) for chain in self.chains), member=member
+        )
+
+    def lone_member(self, member: int) -> "Structure":
+        """Returns one of an ensemble's models as a structure of its own, "x.pdb, model 2"."""
+        chains = tuple(replace(chain, ensemble=None) for chain in self.at_member(member).chains)
+        return replace(self, name=f"{self.name}, model {member + 1}", chains=chains, member=0, ligands=())
 
     def __repr__(self) -> str:
         return f"<Structure {self.name}: {self.role.value}, chains {', '.join(chain.id for chain in self.chains)}>"

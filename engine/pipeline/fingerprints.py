@@ -1,5 +1,6 @@
 """Makes the fingerprint of each kind of result."""
 
+import json
 import platform
 from collections.abc import Sequence
 from dataclasses import asdict, replace
@@ -76,7 +77,11 @@ def fold_inputs(request: FoldRequest, contacts: ContactMap | str, length: int) -
     """Returns the choices that decide a folding. Imported contacts go by their file's checksum, others by name."""
     if isinstance(contacts, ContactMap):
         contacts = contacts.fingerprint.inputs.get(IMPORTED_FILE, contacts.method)
-    return {
+    limits = [
+        (*pair, lower, upper) for own in request.restraints for pairs, lower, upper in own.restraints for pair in pairs
+    ]
+    measured = {"set of restraints": checksum(json.dumps(limits))} if limits else {}
+    return measured | {
         "choice of contacts": contacts,
         "range of residues": format_residues(parse_residues(request.residues, length)),
         "secondary structure": request.secondary or "",

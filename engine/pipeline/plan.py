@@ -58,7 +58,8 @@ def with_choices(record: Record, request: Request) -> Record:
     if not target.has_same_residues(record.target):
         fresh = Record(target, source, structures=record.structures, native_name=record.native_name)
         is_as_long = len(target) == len(record.target)
-        record = replace(fresh, domain=record.domain, tracks=record.tracks) if is_as_long else fresh
+        kept = tuple(filter(None, (own.carried_to(target) for own in record.restraints))) if is_as_long else ()
+        record = replace(fresh, domain=record.domain, tracks=record.tracks, restraints=kept) if is_as_long else fresh
     elif (target, source) != (record.target, record.source):
         record = replace(record, target=target, source=source)
     return with_structures(record, request.structures)
@@ -104,7 +105,7 @@ def _fold_change(record: Record, request: Request) -> str:
         contacts = record.predictions.get(contacts, contacts)
     wanted = fold_inputs(request.fold, contacts, len(record.target))
     used = record.folding.fingerprint.inputs
-    return next((f"the {name} has changed" for name, value in wanted.items() if used.get(name) != value), "")
+    return next((f"the {name} has changed" for name in {**wanted, **used} if used.get(name) != wanted.get(name)), "")
 
 
 def needs_folding(record: Record, request: Request) -> bool:

@@ -15,6 +15,7 @@ from contactscope.model.fingerprint import FOLDING
 from contactscope.model.homologs import Homologs
 from contactscope.model.methods import COEVOLUTION, METHODS, PAPERS, Method
 from contactscope.model.project import DEFAULT_TIME_LIMIT
+from contactscope.model.restraints import CoarseRestraints
 from contactscope.model.structure import Folding
 from contactscope.pipeline.complexes import distinct_chains, with_copies
 from contactscope.pipeline.device_choice import choose_device
@@ -159,7 +160,15 @@ class Predictor:
         assert network.local is not None
         return network.method, network.local
 
-    def fold(self, contacts: ContactMap, *, residues: slice, secondary: str | None = None, seed: int = 0) -> Folding:
+    def fold(
+        self,
+        contacts: ContactMap,
+        *,
+        residues: slice,
+        secondary: str | None = None,
+        seed: int = 0,
+        measured: CoarseRestraints | None = None,
+    ) -> Folding:
         """Returns five models of these residues. `secondary` gives H, E or C for each residue of the sequence."""
         from contactscope.folding.fold import fold  # scipy's graph code is slow to import
 
@@ -167,6 +176,8 @@ class Predictor:
         (_, local) = self.local_structure(contacts)
         began = time.perf_counter()
         job = self._job.stage(FOLDING, self._time_limit)
-        folding = fold(sequence, contacts, local, job, residues=residues, states=secondary, seed=seed)
+        folding = fold(
+            sequence, contacts, local, job, residues=residues, states=secondary, seed=seed, measured=measured
+        )
         self.seconds[FOLDING] = time.perf_counter() - began
         return folding

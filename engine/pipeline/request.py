@@ -8,6 +8,7 @@ from contactscope.model.fingerprint import ALIGNMENT, FOLDING
 from contactscope.model.homologs import AlignmentSource
 from contactscope.model.project import DEFAULT_TIME_LIMIT
 from contactscope.model.record import Record
+from contactscope.model.restraints import RestraintList
 from contactscope.model.structure import Structure
 from contactscope.model.target import Target
 
@@ -23,6 +24,8 @@ class FoldRequest:
     secondary: str | None = None
     """H, E or C for each residue, in place of the predicted states."""
     seed: int = 0
+    restraints: tuple[RestraintList, ...] = ()
+    """What has been measured, to act beside the prediction. It is added to the record."""
 
 
 @dataclass(frozen=True, kw_only=True)

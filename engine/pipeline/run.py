@@ -14,11 +14,13 @@ from contactscope.model.contact_map import ContactMap
 from contactscope.model.fingerprint import ALIGNMENT, FOLDING, Fingerprint
 from contactscope.model.homologs import Homologs
 from contactscope.model.record import Record
+from contactscope.model.restraints import coarse
 from contactscope.model.target import parse_residues
 from contactscope.pipeline import plan
 from contactscope.pipeline.complexes import interface_notes
 from contactscope.pipeline.fingerprints import fold_inputs, folding_fingerprint, prediction_fingerprint
 from contactscope.pipeline.freshness import can_refilter, needs_aligning, out_of_date, superseded
+from contactscope.pipeline.given_up import with_given_up
 from contactscope.pipeline.homologs import HomologFinder, refilter
 from contactscope.pipeline.oligomers import with_oligomer_candidates
 from contactscope.pipeline.request import FoldRequest, Request, Step
@@ -202,8 +204,14 @@ class _Run:
             contacts = record.predictions[request.contacts]
         whole = self._with_distances(contacts)
         span = plan.folded_span(request.residues, length)
-        folding = self._predictor.fold(whole, residues=span, secondary=request.secondary, seed=request.seed)
+        measured = coarse(request.restraints, record.target) if request.restraints else None
+        folding = self._predictor.fold(
+            whole, residues=span, secondary=request.secondary, seed=request.seed, measured=measured
+        )
 
+        if measured:
+            folding = with_given_up(folding, measured, record.target)
+            record = record.with_restraints(request.restraints)
         folding = with_oligomer_candidates(folding, contacts)
         network, _ = self._predictor.local_structure(whole)
         fingerprint = folding_fingerprint(fold_inputs(request, contacts, length), contacts, network, record.homologs)

@@ -10,14 +10,17 @@ from contactscope.evaluation.complexes import map_as_built, with_own_pool
 from contactscope.evaluation.contacts import Evaluator
 from contactscope.evaluation.mapping import OtherStructure, map_own_model, unscored_parts
 from contactscope.evaluation.models import FEWEST_COMMON_RESIDUES, ModelScores
+from contactscope.model.contact_map import ContactMap
 from contactscope.model.distogram import LocalStructure
 from contactscope.model.domain_words import domains_of
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.project import Display
 from contactscope.model.record import Record
+from contactscope.model.restraints import RestraintList
 from contactscope.model.structure import Role, Structure
 from contactscope.model.target import parse_residues
 from contactscope.pipeline.imports import doubt_about_numbering
+from contactscope.reports.restraints import RestraintCheck
 from contactscope.reports.scores import Scores, evaluator_of, score, score_own_models
 from contactscope.reports.validation import Validation, can_validate
 from contactscope.reports.verdicts import VerdictClassifier
@@ -119,14 +122,29 @@ class Analysis:
     def _validations(self) -> dict[tuple[MappedChain, str], Validation]:
         return {}
 
+    def with_distances(self, preferred: str) -> ContactMap | None:
+        """Returns the named prediction, or another if that has no distances."""
+        able = list(filter(can_validate, self.record.predictions.values()))
+        return min(able, key=lambda each: (each.method != preferred, each.method != "fusion"), default=None)
+
     def validation(self, structure: MappedChain, preferred: str) -> Validation | None:
         """Returns a structure's check against the named prediction, or against another if that has no distances."""
-        able = [name for name, prediction in self.record.predictions.items() if can_validate(prediction)]
-        if not able:
+        if not (prediction := self.with_distances(preferred)):
             return None
-        name = min(able, key=lambda each: (each != preferred, each != "fusion"))
-        check = Validation(self.record.target, self.record.predictions[name], structure)
-        return self._validations.setdefault((structure, name), check)
+        check = Validation(self.record.target, prediction, structure)
+        return self._validations.setdefault((structure, prediction.method), check)
+
+    @cached_property
+    def _restraint_checks(self) -> dict[tuple[RestraintList, MappedChain | None], RestraintCheck]:
+        return {}
+
+    def restraint_checks(self, structure: MappedChain | None) -> list[RestraintCheck]:
+        """Returns each list of restraints, judged against this structure and the predicted distances."""
+        checks = (
+            RestraintCheck(own, self.record.target, structure, self.with_distances(""))
+            for own in self.record.restraints
+        )
+        return [self._restraint_checks.setdefault((check.restraints, structure), check) for check in checks]
 
     @cached_property
     def native_warnings(self) -> list[str]:
@@ -167,7 +185,7 @@ class Analysis:
         )
 
     def carried_to(self, record: Record, rounding: str) -> "Analysis":
-        """Returns the record's analysis. If only its name, its source or its tracks differ, the scores carry over."""
+        """Returns the record's analysis. If only names, tracks or restraints differ, the scores carry over."""
 
         def scored(own: Record) -> tuple[object, ...]:
             return own.target.chains, own.results, own.structures, own.native_name, own.domain
@@ -191,7 +209,12 @@ class Analysis:
         domains_of(self.record)
         if homologs := self.record.homologs:
             _ = homologs.alignment.depth, homologs.alignment.frequencies
+        for structure in [*self.structures.values(), *([self.evaluator.native] if self.evaluator else [])]:
+            if structure.structure.model_count > 1:
+                _ = structure.contacts_in_any_model
         for structure in self.structures.values():
             if validation := self.validation(structure, ""):
                 _ = validation.support
+            for check in self.restraint_checks(structure):
+                _ = check.report
         return self

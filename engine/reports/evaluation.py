@@ -57,16 +57,16 @@ class Evaluation:
     """How a prediction or a model compares with a native structure. Print it to see the main measures."""
 
     scores: Scores
-    own_models: list[ModelScores] | None = None
-    """For a record that was folded: those of its models, best first."""
+    models: list[ModelScores] | None = None
+    """Those of each model, in order, for a record that was folded or for an ensemble."""
     diversity: Diversity | None = None
 
     @cached_property
     def report(self) -> dict[str, Any]:
         """Every measure, as plain numbers, lists and dictionaries."""
         report = self.scores.report()
-        if self.own_models is not None:
-            report["models"] = [scores.summary() for scores in self.own_models]
+        if self.models is not None:
+            report["models"] = [scores.summary() for scores in self.models]
         if self.diversity:
             report["m_eff"] = round(self.diversity.gaps_match, 1)
             report["m_eff_gaps_differ"] = round(self.diversity.gaps_differ, 1)
@@ -87,7 +87,7 @@ class Evaluation:
 
     def model_table(self) -> list[dict[str, Any]]:
         """Returns a row for each model, with its TM-score, GDT-TS, RMSD and lDDT, and for a complex its DockQ."""
-        models = self.own_models or filter(None, [self.scores.superposition])
+        models = self.models or filter(None, [self.scores.superposition])
         return [{"model": rank, **scores.summary()} for rank, scores in enumerate(models, 1)]
 
     def pair_table(self) -> dict[str, np.ndarray]:

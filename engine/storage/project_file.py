@@ -52,6 +52,7 @@ def _encode_view(view: View) -> Document:
             "top": display.top,
             "threshold": display.threshold,
             "region": viewpoint.map_region,
+            "shows_restraints": display.shows_restraints,
             "hidden_tracks": display.hidden_tracks,
         },
         "structure": {
@@ -88,6 +89,7 @@ def _decode_view(entry: Document) -> View:
         superposed=tuple(structure.get("superposed", ())),
         shows_ligands=structure.get("shows_ligands", True),
         shows_partners=structure.get("shows_partners", True),
+        shows_restraints=contact_map.get("shows_restraints", True),
         hidden_tracks=tuple(contact_map.get("hidden_tracks", ())),
     )
     viewpoint = Viewpoint(

@@ -11,6 +11,7 @@ from contactscope.formats.archive import Arrays, Document
 from contactscope.formats.result_schema import Stored
 from contactscope.model.fingerprint import ALIGNMENT, FOLDING
 from contactscope.model.record import Record, Result
+from contactscope.model.restraints import Assignment, Copies, Restraint, RestraintList
 from contactscope.model.structure import Chain, Ligand, Placement, Role, Structure
 from contactscope.model.target import Target, TargetChain
 from contactscope.model.track import Track
@@ -32,6 +33,8 @@ def encode_structure(structure: Structure) -> Stored:
             arrays[f"b_factors{index}"] = chain.b_factors
         if chain.side_chains is not None:
             arrays[f"side_chains{index}"] = chain.side_chains
+        if chain.ensemble is not None:
+            arrays[f"ensemble{index}"] = chain.ensemble
     if structure.aligned_error is not None:
         arrays["aligned_error"] = structure.aligned_error
     if structure.ligands:
@@ -53,6 +56,7 @@ def encode_structure(structure: Structure) -> Stored:
         "mapped_chains": structure.mapped_chains,
         "assemblies": structure.assemblies,
         "folded_here": structure.is_folded_here,
+        "member": structure.member,
         "ligands": [{"name": ligand.name, "elements": " ".join(ligand.elements)} for ligand in structure.ligands],
     }
     return Stored(entry, arrays)
@@ -75,6 +79,30 @@ def _decode_track(entry: Document) -> Track:
     return Track(entry["name"], np.array(entry["values"], float), tuple(entry["classes"]))
 
 
+def _encode_restraints(own: RestraintList) -> Document:
+    """Each restraint is one line, "lower,upper;i,atom,j,atom,copies;...", so that thousands stay small."""
+    lines = [
+        ";".join([f"{lower},{upper}", *(f"{i},{a},{j},{b},{int(copies)}" for i, a, j, b, copies in assignments)])
+        for assignments, lower, upper in own.restraints
+    ]
+    return {
+        "name": own.name,
+        "nmr": own.is_nmr,
+        "left_out": own.left_out,
+        "folded_with": own.guides_folding,
+        "restraints": lines,
+    }
+
+
+def _decode_restraints(entry: Document) -> RestraintList:
+    restraints = []
+    for line in entry["restraints"]:
+        (lower, upper), *pairs = (part.split(",") for part in line.split(";"))
+        assignments = tuple(Assignment(int(i), a, int(j), b, Copies(int(copies))) for i, a, j, b, copies in pairs)
+        restraints.append(Restraint(assignments, float(lower), float(upper)))
+    return RestraintList(entry["name"], tuple(restraints), entry["nmr"], entry["left_out"], entry["folded_with"])
+
+
 def _decode_structure(stored: Stored) -> Structure:
     entry, arrays = stored
     chains = [
@@ -88,6 +116,7 @@ def _decode_structure(stored: Stored) -> Structure:
             full_sequence=chain.get("full_sequence", ""),
             segment=chain.get("segment", ""),
             side_chains=arrays.get(f"side_chains{index}"),
+            ensemble=arrays.get(f"ensemble{index}"),
         )
         for index, chain in enumerate(entry["chains"])
     ]
@@ -104,6 +133,7 @@ def _decode_structure(stored: Stored) -> Structure:
         assemblies=assemblies,
         is_folded_here=entry.get("folded_here", False),
         ligands=tuple(_decode_ligands(stored)),
+        member=entry.get("member", 0),
     )
 
 
@@ -149,6 +179,7 @@ def encode_record(record: Record, store: StoreArrays) -> Document:
         "failures": record.failures,
         "seconds": record.seconds,
         "tracks": [_encode_track(track) for track in record.tracks],
+        "restraints": [_encode_restraints(own) for own in record.restraints],
     }
 
 
@@ -174,4 +205,5 @@ def decode_record(document: Document, fetch: FetchArrays) -> Record:
         failures=dict(document["failures"]),
         seconds=dict(document["seconds"]),
         tracks=tuple(map(_decode_track, document.get("tracks", ()))),
+        restraints=tuple(map(_decode_restraints, document.get("restraints", ()))),
     )

@@ -133,6 +133,8 @@ def fold(
     contacts: AnyPath | None = None,
     residues: str = "",
     secondary: AnyPath | None = None,
+    restraints: AnyPath | Iterable[AnyPath] | None = None,
+    bound: float | None = None,
     seed: int = 0,
     device: str = "auto",
     time_limit: float = DEFAULT_TIME_LIMIT,
@@ -143,7 +145,8 @@ def fold(
     """Returns the protein with five models in `folding.models`, best first.
 
     They are folded from the file `contacts`, the named prediction, or the protein's first. One that is missing is
-    predicted. `residues` is one range, such as "21-144". `secondary` is a PSIPRED or three-state file.
+    predicted. `residues` is one range, such as "21-144". `secondary` is a PSIPRED or three-state file. `restraints` are
+    files of cross-links or NMR restraints, in place of any that the protein has, and `bound` is the links' limit in Å.
 
     >>> protein = cs.align(cs.read("trypsin.fasta"), database="database.fasta.gz")
     >>> protein = cs.fold(protein, "fusion-offline", residues="1-60")
@@ -159,11 +162,14 @@ def fold(
         residues=residues,
         secondary=as_path(secondary) if secondary else None,
         seed=seed,
+        restraints=tuple(as_paths(restraints)),
+        bound=bound,
     )
     with shown(job, protein.target.id) as job:
+        folding = choice.request(protein.target, method, job)
         request = Request(
             methods=(method,) if method in METHODS and not contacts else (),
-            fold=choice.request(protein.target, method, job),
+            fold=replace(folding, restraints=protein.guiding_restraints) if restraints is None else folding,
             device=device,
             time_limit=time_limit,
             overwrite=overwrite,

@@ -9,7 +9,7 @@ from contactscope.evaluation.complexes import map_as_built
 from contactscope.evaluation.mapping import matching_chains
 from contactscope.formats.alignments.reading import blocks_at, used_matches
 from contactscope.formats.contacts.reading import ContactReader
-from contactscope.formats.structures.reading import Member, read_structure
+from contactscope.formats.structures.reading import read_structure
 from contactscope.inputs.native_folder import NativeFolder
 from contactscope.inputs.records import (
     has_same_atoms,
@@ -19,7 +19,7 @@ from contactscope.inputs.records import (
     with_new_native,
     with_structures,
 )
-from contactscope.inputs.structures import MOST_MODELS, open_members
+from contactscope.inputs.structures import MOST_MODELS
 from contactscope.inputs.target_names import TargetNames, plain_name
 from contactscope.inputs.to_validate import chains_to_check
 from contactscope.model.contact_choices import Choices
@@ -36,13 +36,11 @@ from contactscope.tasks.read import from_sequence
 
 __all__ = [
     "MOST_MODELS",
-    "Member",
     "chains_to_check",
     "consensus_of",
     "has_same_atoms",
     "joined_record",
     "map_as_built",
-    "open_members",
     "renamed",
     "with_changed_structure",
     "with_free_name",

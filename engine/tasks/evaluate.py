@@ -20,7 +20,7 @@ from contactscope.reports.evaluation import Evaluation
 from contactscope.reports.scores import score, score_own_models
 from contactscope.runtime.errors import InputError, require_one_of
 from contactscope.runtime.job import Job
-from contactscope.tasks.matching import Matcher
+from contactscope.tasks.matching import Matched, Matcher
 from contactscope.tasks.paths import AnyPath, as_path, input_path
 from contactscope.tasks.predictions import refuse_stored_choices
 from contactscope.tasks.progress import shown
@@ -61,8 +61,9 @@ def evaluate(
 ) -> Evaluation:
     """Returns how a protein's prediction and models compare with a native structure; by default, with its own.
 
-    `prediction` may also be a contact file, a model, a result folder or a project. `method` chooses a prediction, and
-    `chain` the native's chain. `residues` is a domain to score, such as "21-44,172-216". `alignment` adds its M_eff.
+    `prediction` may also be a contact file, a result folder, a project, or models, each of which is judged.
+    `method` chooses a prediction, and `chain` the native's chain.
+    `residues` is a domain to score, such as "21-44,172-216". `alignment` adds its M_eff.
 
     >>> protein = cs.align(cs.read("trypsin.fasta"), database="database.fasta.gz")
     >>> evaluation = cs.evaluate(cs.predict(protein, "fusion-offline"), "1F0T_A.pdb.gz")
@@ -77,6 +78,7 @@ def evaluate(
             prediction = stored_record(path, job, protein, sequence_file) if is_stored(path) else path
         record = prediction if isinstance(prediction, Record) else None
         matcher = _matcher(native, record, chain, job)
+        later: list[Matched] = []
         if isinstance(prediction, Record):
             matched = matcher.of_record(prediction, method)
             subject = matched.subject
@@ -88,12 +90,22 @@ def evaluate(
             refuse_stored_choices(method, protein)
             target = read_one_target(sequence_file) if sequence_file else None
             matched = matcher.of_file(as_path(prediction), target, Choices(**reading), bool(residues))
+            if not reading.get("model"):
+                later = list(matcher.of_later_models(as_path(prediction), target, bool(residues)))
         for warning in unscored_parts(matched.native, matched.sequence):
             job.on_note(warning)
-        domain = parse_residues(residues, len(matched.native.residues))
-        evaluator = Evaluator(matched.native, domain, rounding, matched.pools)
+
+        def evaluator_for(own: Matched) -> Evaluator:
+            return Evaluator(own.native, parse_residues(residues, len(own.native.residues)), rounding, own.pools)
+
+        evaluator = evaluator_for(matched)
+        scores = score(evaluator, matched.subject)
+        models = score_own_models(evaluator, record) if record and record.folding else None
+        if later:
+            others = (score(evaluator_for(own), own.subject).superposition for own in later)
+            models = list(filter(None, (scores.superposition, *others)))
         return Evaluation(
-            score(evaluator, matched.subject),
-            own_models=score_own_models(evaluator, record) if record and record.folding else None,
+            scores,
+            models=models,
             diversity=_domain_diversity(as_path(alignment), matched.sequence, evaluator, job) if alignment else None,
         )

@@ -1,6 +1,6 @@
 """Puts what `evaluate` judges, and the native structure, on one sequence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
@@ -16,21 +16,23 @@ from contactscope.evaluation.register import map_by_numbers
 from contactscope.formats.contacts.numbering import OtherSequence
 from contactscope.formats.contacts.reading import ContactFile, ContactReader
 from contactscope.formats.kinds import Kind, kind_of
-from contactscope.formats.structures.model_folders import find_jobs
 from contactscope.formats.structures.reading import read_members
+from contactscope.inputs.ensembles import model_files
 from contactscope.model.contact_choices import Choices
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.numbering import sequence_of
 from contactscope.model.record import Record
+from contactscope.model.restraints import SHORTEST_LINK
 from contactscope.model.structure import Role, Structure
 from contactscope.model.target import Target, TargetChain
 from contactscope.pipeline.imports import doubt_about_numbering
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
-from contactscope.runtime.messages import Message
 from contactscope.storage.result_folder import is_result_folder
 from contactscope.tasks.predictions import chosen_predictions
+
+_MODEL_KINDS = (Kind.STRUCTURE, Kind.MODEL_FOLDER, Kind.FOLDER)
 
 
 class Matched(NamedTuple):
@@ -51,25 +53,13 @@ def _folder_target(model: Structure, path: Path) -> Target | None:
     return Target(path.stem, "", tuple(TargetChain(chain.id, sequence_of(chain)) for chain in model.chains))
 
 
-def _chosen_model(path: Path, number: int | None, job: Job) -> Structure:
-    """Returns the file's first MODEL, or the one with this number."""
-    member = next(islice(read_members(path), (number or 1) - 1, None), None)
-    if member is None:
-        raise InputError(f"{path} has fewer than {number} models.", "Choose another {model}.")
-    if not number and member.ensemble_size > 1:
-        job.on_note(
-            Message(f"{path} has {member.ensemble_size:,} models.", "The first is scored; {model} takes another.")
-        )
-    return replace(member.structure, role=Role.PREDICTED)
-
-
-def _best_model(folder: Path, job: Job) -> Path:
-    """Returns the best model in another program's folder."""
-    first, *others = find_jobs(folder)
-    if others:
-        raise InputError(f"{folder} holds {len(others) + 1} predictions. Give one's folder, or a model's file.")
-    job.on_note(f"Using the best model, {first.models[0].structure.name}.")
-    return first.models[0].structure
+def _models_in(path: Path, job: Job) -> Iterator[tuple[Structure, Path]]:
+    """Yields every model in a file or a folder, with its file."""
+    files = model_files(path)
+    for done, file in enumerate(files):
+        for index, member in enumerate(read_members(file)):
+            job.progress((done + index / member.ensemble_size) / len(files))
+            yield replace(member.structure, role=Role.PREDICTED), file
 
 
 @dataclass(frozen=True)
@@ -105,10 +95,17 @@ class Matcher:
         self.job.on_note(f"Using {loaded[0].name}.")
         return self.on_target(map_as_built(loaded[0], record.target), record.target)
 
-    def _of_model_file(self, path: Path, target: Target | None, choices: Choices, keeps_numbers: bool) -> Matched:
+    def _of_models(self, path: Path, target: Target | None, choices: Choices, keeps_numbers: bool) -> Matched:
         if choices != Choices(model=choices.model):
             raise InputError(f"{path} is a structure.", "Options such as {offset} are for contact files.")
-        model = _chosen_model(path, choices.model, self.job)
+        found = next(islice(_models_in(path, self.job), (choices.model or 1) - 1, None), None)
+        if found is None:
+            raise InputError(f"{path} has fewer than {choices.model} models.", "Choose another {model}.")
+        if path.is_dir():
+            self.job.on_note(f"Model {choices.model or 1} is {found[1].name}.")
+        return self._of_member(*found, target, keeps_numbers)
+
+    def _of_member(self, model: Structure, path: Path, target: Target | None, keeps_numbers: bool) -> Matched:
         is_one_chain_wanted = self.chain and ":" not in self.chain and len(model.chains) > 1
         target = target or (None if is_one_chain_wanted else _folder_target(model, path))
         return self.of_model(model, target, keeps_numbers)
@@ -153,17 +150,20 @@ class Matcher:
         return Matched(file.prediction, native, "")
 
     def of_file(self, path: Path, target: Target | None, choices: Choices, keeps_numbers: bool) -> Matched:
-        """Returns the match of the contacts or the model in a file, or of another program's best model.
+        """Returns the match of the contacts or the model in a file, or of the first model in a folder.
 
         `keeps_numbers` is as in `match_structures`.
         """
         kind = kind_of(path)
-        if kind == Kind.FOLDER:
-            raise InputError(f"{path} is a folder. Give one file; or to judge many targets at once, use compare.")
-        if kind in (Kind.STRUCTURE, Kind.MODEL_FOLDER):
-            model_file = _best_model(path, self.job) if kind == Kind.MODEL_FOLDER else path
-            return self._of_model_file(model_file, target, choices, keeps_numbers)
+        if kind in _MODEL_KINDS:
+            return self._of_models(path, target, choices, keeps_numbers)
         return self.of_contacts(ContactReader(path, choices), target)
+
+    def of_later_models(self, path: Path, target: Target | None, keeps_numbers: bool) -> Iterator[Matched]:
+        """Yields the match of each model after the first, in a file or a folder."""
+        quiet = replace(self, job=replace(self.job, on_note=Job.on_note))
+        for model, file in islice(_models_in(path, self.job), 1, None) if kind_of(path) in _MODEL_KINDS else ():
+            yield quiet._of_member(model, file, target, keeps_numbers)
 
     def of_contacts(self, reader: ContactReader, target: Target | None) -> Matched:
         """Returns the match of a contact file. Raises `Ambiguous` if it fits the native clearly better moved."""
@@ -171,6 +171,11 @@ class Matcher:
         assert isinstance(matched.subject, ContactMap)
         if doubt := doubt_about_numbering(matched.subject, matched.native, str(reader.path)):
             raise doubt
+        if len(bounds := matched.subject.bounds) and bounds.min() >= SHORTEST_LINK:
+            self.job.on_note(
+                f"The limits in {reader.path.name} are {bounds.min():g} Å or more, like those of cross-links. Here "
+                "each pair is judged as a contact, under 8 Å; to judge it by its own limit, use restraints."
+            )
         for note in matched.subject.notes:
             self.job.on_note(note)
         return matched

@@ -1,4 +1,4 @@
-"""A protein's parts, as the project lists them: its results, its structures and its tracks."""
+"""A protein's parts, as the project lists them: its results, structures, restraints and tracks."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -24,6 +24,7 @@ class Sort(StrEnum):
     RESULT = "result"
     STRUCTURE = "structure"
     TRACK = "track"
+    RESTRAINTS = "list of restraints"
 
 
 class Part(NamedTuple):
@@ -34,10 +35,11 @@ class Part(NamedTuple):
 
 
 def parts_of(record: Record) -> list[Part]:
-    """Returns the alignment, the predictions, the models, the structures and the tracks, in that order."""
+    """Returns the alignment, predictions, models, structures, restraints and tracks, in that order."""
     return [
         *(Part(Sort.RESULT, name) for name in record.results),
         *(Part(Sort.STRUCTURE, structure.name) for structure in record.structures),
+        *(Part(Sort.RESTRAINTS, own.name) for own in record.restraints),
         *(Part(Sort.TRACK, track.name) for track in record.tracks),
     ]
 
@@ -60,6 +62,9 @@ def with_part_renamed(record: Record, part: Part, title: str) -> Record:
     if part.sort == Sort.STRUCTURE:
         old = next(structure for structure in record.structures if structure.name == part.name)
         return with_changed_structure(record, old, replace(old, name=title))
+    if part.sort == Sort.RESTRAINTS:
+        lists = (replace(own, name=title) if own.name == part.name else own for own in record.restraints)
+        return replace(record, restraints=tuple(lists))
     tracks = (replace(track, name=title) if track.name == part.name else track for track in record.tracks)
     return replace(record, tracks=tuple(tracks))
 
@@ -73,7 +78,9 @@ def without_parts(record: Record, parts: Iterable[Part]) -> Record:
     if Part(Sort.RESULT, ALIGNMENT) in parts:
         record = replace(record, source=AlignmentSource())
     tracks = tuple(track for track in record.tracks if Part(Sort.TRACK, track.name) not in parts)
-    return replace(record, tracks=tracks).without([part.name for part in parts if part.sort == Sort.RESULT])
+    restraints = tuple(own for own in record.restraints if Part(Sort.RESTRAINTS, own.name) not in parts)
+    record = replace(record, tracks=tracks, restraints=restraints)
+    return record.without([part.name for part in parts if part.sort == Sort.RESULT])
 
 
 def with_tracks_from(record: Record, path: Path, job: Job) -> Record:

@@ -8,17 +8,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from contactscope.formats.contacts.reading import ContactReader
+from contactscope.formats.restraints.reading import RestraintChoices, RestraintFile
 from contactscope.formats.sequences.secondary import read_secondary
 from contactscope.model.contact_choices import Choices
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.homologs import AlignmentSource
+from contactscope.model.names import UniqueNames
 from contactscope.model.record import Record
+from contactscope.model.restraints import RestraintList
 from contactscope.model.target import Target
 from contactscope.pipeline.freshness import can_refilter
 from contactscope.pipeline.imports import with_free_name
 from contactscope.pipeline.plan import ReplacementRefused, folded_span, outlook
 from contactscope.pipeline.request import FoldRequest, Request, Step
-from contactscope.runtime.errors import require_within
+from contactscope.runtime.errors import InputError, require_within
 from contactscope.runtime.job import Job
 from contactscope.runtime.libraries import load_torch_libraries
 from contactscope.tasks.read import noted_contacts
@@ -78,6 +81,23 @@ class FoldChoice:
     residues: str = ""
     secondary: Path | None = None
     seed: int = 0
+    restraints: tuple[Path, ...] = ()
+    bound: float | None = None
+    """Of the cross-links among `restraints`, in ångströms."""
+
+    def _restraints(self, target: Target, job: Job) -> Iterator[RestraintList]:
+        files = [RestraintFile(path) for path in dict.fromkeys(self.restraints)]
+        if self.bound and all(file.is_nmr for file in files):
+            raise InputError("There are no cross-links.", "{bound} is for those in {restraints}.")
+        names = UniqueNames([])
+        offset = None if self.contacts else self.reading.offset
+        for file in files:
+            placed = file.placed_on(
+                target, RestraintChoices(bound=None if file.is_nmr else self.bound, offset=offset), job
+            )
+            if placed.left_out:
+                job.on_note(f"{placed.left_out:,} of the restraints in {placed.name} lie outside {target.id}.")
+            yield replace(placed, name=names.make(placed.name))
 
     def request(self, target: Target, method: str, job: Job) -> FoldRequest:
         """Returns the request to fold the file's contacts, or else the named prediction."""
@@ -87,7 +107,10 @@ class FoldChoice:
         if self.contacts:
             contacts = with_free_name(noted_contacts(ContactReader(self.contacts, self.reading), target, job))
         secondary = read_secondary(self.secondary, target) if self.secondary else None
-        return FoldRequest(contacts=contacts, residues=self.residues, secondary=secondary, seed=self.seed)
+        restraints = tuple(self._restraints(target, job))
+        return FoldRequest(
+            contacts=contacts, residues=self.residues, secondary=secondary, seed=self.seed, restraints=restraints
+        )
 
 
 @dataclass(eq=False)

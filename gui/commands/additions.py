@@ -16,25 +16,25 @@ from contactscope.gui.widgets import column, label
 from contactscope.model.contact_choices import Ambiguous, Choices
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.record import Record
+from contactscope.model.structure import Structure
 from contactscope.model.target import parse_residues, safe_name
 from contactscope.reports.analysis import key_of
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
 from contactscope.tasks.edit import (
-    MOST_MODELS,
-    Member,
     consensus_of,
     has_same_atoms,
     imported_contacts,
     joined_record,
     map_as_built,
     natives_in_folder,
-    open_members,
     with_free_name,
     with_new_native,
     with_structures,
 )
+from contactscope.tasks.measure import open_ensemble
 from contactscope.tasks.parts import with_tracks_from
+from contactscope.tasks.read import open_structure
 
 _LARGEST_OFFSET = 99_999
 
@@ -57,10 +57,10 @@ class Additions:
         self.prepare(self._workspace.records[index])
         self._workspace.show_record(index)
 
-    def change(self, text: str, changed: Callable[[Record], Record]) -> None:
+    def change(self, text: str, changed: Callable[[Record], Record], series: object = None) -> None:
         """Applies a change, if the protein can still be judged afterwards.
 
-        `text` names it in the Edit menu.
+        `text` names it in the Edit menu. Successive changes of one `series` are undone together.
         """
         workspace = self._workspace
         index = self._workspace.index
@@ -70,9 +70,9 @@ class Additions:
             parse_residues(analysis.record.domain, len(record.target))
             wait_for(self._window, "Matching the structures to the sequence", lambda _: analysis.prepared())
             if workspace.records[index] is record:
-                workspace.put(text, index, analysis)
+                workspace.put(text, index, analysis, series)
             else:  # a result arrived meanwhile
-                self.change(text, changed)
+                self.change(text, changed, series)
 
     def choose_domain(self, domain: str) -> None:
         """Focuses on these residues, such as "21-44,172-216", counted from 1 in the sequence."""
@@ -92,8 +92,8 @@ class Additions:
         """Adds the structure in this file, or in one that the user picks, and judges by it."""
         if path := path or prompts.choose_file(self._window, "Native structure"):
             with prompts.reporting(self._window):
-                if members := wait_for(self._window, "Reading", lambda job: open_members(path, job, most=1)):
-                    self.change(f"Add {path.name}", lambda record: with_new_native(record, members[0].structure))
+                for structure in self.read_structures([path]).values():
+                    self.change(f"Add {path.name}", partial(with_new_native, structure=structure))
 
     def models(self, proteins: Sequence[Record]) -> None:
         """Adds another program's models. If the shown protein has no source of homologs, it gets their alignment."""
@@ -106,28 +106,26 @@ class Additions:
 
         self.change("Add models", changed)
 
-    def read_members(self, paths: Sequence[Path]) -> dict[Path, list[Member]]:
-        """Returns the structures in each file, up to the most that a protein is given. A bad file is reported."""
+    def read_structures(self, paths: Sequence[Path]) -> dict[Path, Structure]:
+        """Returns the structure in each file, or the ensemble in a folder. A bad file is reported."""
         problems: list[str] = []
 
-        def read(job: Job) -> dict[Path, list[Member]]:
-            members = {}
+        def read(job: Job) -> dict[Path, Structure]:
+            structures = {}
             for done, path in enumerate(paths):
+                part = replace(job.part(done / len(paths), (done + 1) / len(paths)), on_note=problems.append)
                 try:
-                    members[path] = open_members(
-                        path, job.part(done / len(paths), (done + 1) / len(paths)), MOST_MODELS
-                    )
+                    structures[path] = (open_ensemble if path.is_dir() else open_structure)(path, part)
                 except InputError as error:
                     problems.append(in_window_words(error))
-            return members
+            return structures
 
-        members = wait_for(self._window, "Reading", read, cancellable=True) or {}
+        structures = wait_for(self._window, "Reading", read, cancellable=True) or {}
         prompts.tell_all(self._window, problems)
-        return members
+        return structures
 
-    def structures(self, files: dict[Path, list[Member]]) -> None:
-        """Adds the structures of these files, and shows the first. If there is no native, an experimental one is."""
-        structures = [member.structure for members in files.values() for member in members]
+    def structures(self, structures: Sequence[Structure]) -> None:
+        """Adds the structures, and shows the first. If there is no native, an experimental one is."""
         if not structures:
             return
         target = self._workspace.records[self._workspace.index].target
@@ -138,12 +136,6 @@ class Additions:
         kept = next((structure for structure in record.structures if has_same_atoms(structure, structures[0])), None)
         if kept and kept is not record.native:
             self.show_in_3d(key_of(kept))
-        notes = [
-            f"{path.name} has {members[0].ensemble_size:,} models. The first {len(members)} were added."
-            for path, members in files.items()
-            if members[0].ensemble_size > len(members)
-        ]
-        prompts.tell_all(self._window, notes)
 
     def tracks(self, path: Path | None = None) -> None:
         """Adds the tracks in this table, or in one that the user picks."""
@@ -197,7 +189,7 @@ class Additions:
         self.change(f"Add {prediction.method}", lambda record: record.with_prediction(prediction))
         workspace.show(upper=prediction.method)
 
-    def _ask_for_offset(self, cause: str) -> int | None:
+    def ask_for_offset(self, cause: str) -> int | None:
         """Returns the number that the user wants added to a file's residue numbers, or None on Cancel."""
         offset = QSpinBox(minimum=-_LARGEST_OFFSET, maximum=_LARGEST_OFFSET)
         question = label(
@@ -219,7 +211,7 @@ class Additions:
                     value = error.answers.get(prompts.ask(self._window, cause, [*error.answers, "Cancel"]))
                 elif "offset" in error.message.parameters:
                     parameter = "offset"
-                    value = self._ask_for_offset(cause)
+                    value = self.ask_for_offset(cause)
                 else:
                     raise
             if value is None:

@@ -9,8 +9,10 @@ from PySide6.QtWidgets import QWidget
 
 from contactscope.gui.commands.additions import Additions
 from contactscope.gui.commands.inputs import read_starting_files
+from contactscope.gui.commands.restraints import Restraints
 from contactscope.gui.commands.sources import Sources
 from contactscope.gui.dialogs import prompts
+from contactscope.gui.dialogs.chains import choose_chains
 from contactscope.gui.dialogs.new_protein import ask_for_proteins
 from contactscope.gui.dialogs.waiting import wait_for
 from contactscope.gui.state import preferences
@@ -26,13 +28,23 @@ from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
 from contactscope.tasks.edit import has_a_chain_of, is_alignment_of, is_model_of
 from contactscope.tasks.example import example_record
+from contactscope.tasks.measure import lists_links
 from contactscope.tasks.paths import fetch, unpacked
-from contactscope.tasks.read import BadRecord, Entry, Kind, kind_of, open_files, open_project, text_entries
+from contactscope.tasks.read import (
+    BadRecord,
+    Entry,
+    Kind,
+    kind_of,
+    open_files,
+    open_project,
+    structure_entries,
+    text_entries,
+)
 from contactscope.tasks.save import PROJECT_SUFFIX, UNKNOWN, input_checksum, write_project
 
 log = logging.getLogger(__name__)
 ALIGNMENT_TAB = 2
-_OPENING_ORDER = {Kind.STRUCTURE: 1, Kind.ALIGNMENT: 2, Kind.CONTACTS: 3}
+_OPENING_ORDER = {Kind.STRUCTURE: 1, Kind.ALIGNMENT: 2, Kind.CONTACTS: 3, Kind.RESTRAINTS: 4}
 _BATCH_KINDS = (Kind.ALIGNMENT, Kind.STRUCTURE, Kind.MODEL_FOLDER)
 
 
@@ -46,6 +58,7 @@ class Documents:
         self._workspace = workspace
         self._runner = runner
         self._additions = additions
+        self.restraints = Restraints(window, workspace, additions)
         self._sources = sources
         self._file_checksum = UNKNOWN
         """Of the project's file, when this window last read or wrote it."""
@@ -100,16 +113,12 @@ class Documents:
 
     def _add_structures(self, paths: Sequence[Path], record: Record) -> None:
         """Adds to the shown protein those that are of it. The others become proteins of their own."""
-        files = self._additions.read_members(paths)
+        files = self._additions.read_structures(paths)
         own = wait_for(
-            self._window,
-            "Reading",
-            lambda _: {
-                path: members for path, members in files.items() if has_a_chain_of(record, members[0].structure)
-            },
+            self._window, "Reading", lambda _: [path for path in files if has_a_chain_of(record, files[path])]
         )
         assert own is not None
-        self._additions.structures(own)
+        self._additions.structures([files[path] for path in own])
         if others := [path for path in files if path not in own]:
             self._take_files(others)
 
@@ -192,8 +201,12 @@ class Documents:
                 self._open_folder(path)
             elif kind == Kind.MODEL_FOLDER:
                 self._open_models(path)
+            elif kind == Kind.CONTACTS and record and wait_for(self._window, "Reading", lambda _: lists_links(path)):
+                self.restraints.add(path)
             elif kind == Kind.CONTACTS:
                 (self._additions.contacts if record else self._take_contacts)(path)
+            elif kind == Kind.RESTRAINTS:
+                self.restraints.add(path)
             elif kind == Kind.STRUCTURE and record:
                 self._add_structures([path], record)
             elif kind == Kind.ALIGNMENT and record:
@@ -207,6 +220,16 @@ class Documents:
         """Opens a folder that the user picks."""
         if path := prompts.choose_folder(self._window, "Folder of alignments, or of any program's results"):
             self.open(path)
+
+    def open_ensemble(self) -> None:
+        """Opens the models in a folder that the user picks as one structure: of the shown protein, or of a new one."""
+        if not (path := prompts.choose_folder(self._window, "Folder with a PDB or mmCIF file for each model")):
+            return
+        for structure in self._additions.read_structures([path]).values():
+            if (record := self._workspace.record) and has_a_chain_of(record, structure):
+                self._additions.structures([structure])
+            elif chains := choose_chains(self._window, structure):
+                self._take(structure_entries(path, structure, chains, Job()))
 
     def open_all(self, paths: list[Path]) -> None:
         """Opens first what defines the protein, since the other files add to it. Several of one kind are a batch."""

@@ -147,6 +147,7 @@ class Runs:
         first, last = np.flatnonzero(mask)[[0, -1]] + 1
         span = "" if last - first + 1 == len(mask) else f"{first}-{last}"
         fold = FoldRequest(contacts=name, residues=span, secondary=secondary, seed=workspace.settings.seed)
+        fold = replace(fold, restraints=workspace.analysis.record.guiding_restraints)
         request = replace(self._request(workspace.index), methods=(), fold=fold, source=None, as_it_is=True)
         workspace.recheck()
         if reason := workspace.out_of_date.get(name):

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numpy as np
 from PySide6.QtWidgets import QComboBox, QFormLayout, QLineEdit, QSpinBox, QWidget
 
 from contactscope.gui.commands.additions import Additions
@@ -12,7 +13,7 @@ from contactscope.model.numbering import numbered_like
 from contactscope.model.structure import Role, Structure
 from contactscope.reports.analysis import key_of
 from contactscope.runtime.errors import InputError
-from contactscope.tasks.edit import chains_to_check, with_changed_structure
+from contactscope.tasks.edit import MOST_MODELS, chains_to_check, with_changed_structure
 
 _ROLES = {Role.EXPERIMENTAL.value: "Experimental", Role.PREDICTED.value: "Predicted: its B-factors are pLDDT"}
 
@@ -36,7 +37,7 @@ class Structures:
         """Adds the structure in a file that the user picks."""
         if path := prompts.choose_file(self._window, "A structure to check or compare"):
             with prompts.reporting(self._window):
-                self._additions.structures(self._additions.read_members([path]))
+                self._additions.structures(list(self._additions.read_structures([path]).values()))
 
     def edit(self) -> None:
         """Asks for its name, its chain, and whether it is experimental or predicted."""
@@ -76,6 +77,23 @@ class Structures:
         if key_of(old) in (display.upper_structure, display.lower, *display.superposed):
             lower = lower if self._workspace.structure_at(lower) else self._workspace.display.lower
             self._workspace.show(upper_structure=upper, lower=lower, superposed=tuple(superposed))
+
+    def step_to(self, member: int) -> None:
+        """Shows and judges this of an ensemble's models, counted from 0."""
+        old = self.loaded
+        assert old is not None
+        if member != old.member:
+            new = old.at_member(member)
+            self._additions.change(
+                "Show another model", lambda record: with_changed_structure(record, old, new), old.name
+            )
+
+    def split(self) -> None:
+        """Adds an ensemble's models as structures of their own, so that each is judged. Of many, it takes a spread."""
+        ensemble = self.loaded
+        assert ensemble is not None
+        members = np.linspace(0, ensemble.model_count - 1, min(MOST_MODELS, ensemble.model_count)).round().astype(int)
+        self._additions.structures([ensemble.lone_member(member) for member in members.tolist()])
 
     def remove(self) -> None:
         """Takes it out of the project."""

@@ -14,6 +14,7 @@ _ADDING = (
     "Open…",
     "Add a structure…",
     "Import contacts…",
+    "Add cross-links or NMR restraints…",
     "Add tracks from a CSV file…",
     "Duplicate the protein",
 )

@@ -24,6 +24,9 @@ def _detail(record: Record, part: Part, stale: Reasons) -> str:
     if part.sort == Sort.STRUCTURE:
         role = next(structure.role for structure in record.structures if structure.name == part.name)
         return "native" if part.name == record.native_name else role.value
+    if part.sort == Sort.RESTRAINTS:
+        own = next(own for own in record.restraints if own.name == part.name)
+        return f"{len(own.restraints):,} {'limits' if own.is_nmr else 'links'}"
     if part.sort == Sort.TRACK:
         return "track"
     result = record.results[part.name]

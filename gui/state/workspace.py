@@ -24,6 +24,7 @@ from contactscope.reports.analysis import Analysis
 from contactscope.reports.comparison import Comparison
 from contactscope.reports.conformations import likely_pairs
 from contactscope.reports.measures import Evaluator, ModelScores, oligomer_candidates
+from contactscope.reports.restraints import RestraintCheck
 from contactscope.reports.status import Reasons, out_of_date
 from contactscope.reports.validation import Validation
 from contactscope.tasks.parts import with_free_ids
@@ -68,6 +69,8 @@ class Workspace(QObject):
     found_changed = Signal()
     """The user has searched for other residues."""
     preview_changed = Signal()
+    restraints_added = Signal(str)
+    """It carries the new list's name."""
     comparison_changed = Signal()
     compared = Signal()
     """A new comparison has been made."""
@@ -144,6 +147,11 @@ class Workspace(QObject):
         """Of the structure in the 3D view, if a prediction has distances."""
         structure = self.structure
         return self.analysis.validation(structure, self.display.upper) if self.analysis and structure else None
+
+    @property
+    def restraint_checks(self) -> list[RestraintCheck]:
+        """Each list of restraints, judged against the structure in the 3D view."""
+        return self.analysis.restraint_checks(self.structure) if self.analysis else []
 
     @property
     def domains(self) -> tuple[Domain, ...]:

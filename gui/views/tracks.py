@@ -102,6 +102,13 @@ def _confidence(structure: MappedChain) -> Strip:
     return _scale(title, "How sure the model in 3D is, from 0 to 100", structure.confidence, _BY_CONFIDENCE)
 
 
+def _secondary(structure: MappedChain) -> Strip:
+    indices = np.select([structure.secondary == "H", structure.secondary == "E"], [0, 1], -1)
+    return _classes(
+        "secondary", "The helices and strands of the structure in 3D", indices, ["helix", "strand"], [PINK, VIOLET]
+    )
+
+
 def _support(support: Support) -> Strip:
     """It is blue by support, red where suspect, and beige where the prediction cannot tell."""
     values = np.where(support.judgements == ABSENT, np.nan, support.values)
@@ -138,6 +145,8 @@ def tracks(workspace: Workspace) -> dict[str, Strip]:
         found.update(_of_prediction(analysis.local))
     if record.homologs and record.homologs.alignment.rows > 1:
         found.update(_of_alignment(record.homologs.alignment))
+    if structure and not structure.structure.is_folded_here:
+        found["secondary"] = _secondary(structure)
     if structure and structure.structure.role == Role.PREDICTED:
         found["confidence"] = _confidence(structure)
     if structure and not structure.structure.is_folded_here and (validation := workspace.validation):

@@ -12,7 +12,7 @@ from scipy.special import expit
 
 from contactscope.evaluation.models import score_model
 from contactscope.folding.confidence import PROTOCOLS, Measures, expected_errors, logistic
-from contactscope.folding.fold import Restraints
+from contactscope.folding.fold import Predicted
 from contactscope.model.contact_map import MIN_SEPARATION, ContactMap
 from contactscope.model.geometry import CA, CB, CONTACT_DISTANCE, aligned_errors, distance_matrix, lddt
 from contactscope.model.structure import LARGEST_ERROR
@@ -71,7 +71,7 @@ def _examples() -> dict[str, list[_Example]]:
                 backbones = [
                     model.backbone for model in protein.folding(contacts, f"{protein.name}.{name}", method).models
                 ]
-                restraints = Restraints.of(contacts, slice(None), True)
+                restraints = Predicted.of(contacts, slice(None), True)
                 for rank in _RANKS:
                     example = _Example(restraints.measures(backbones, rank), backbones[rank], protein.native)
                     examples[restraints.protocol].append(example)

@@ -246,6 +246,6 @@ def test_models_that_lie_on_one_another_are_an_ensemble(judge, tmp_path, form):
     lines = form(as_models(*(full_lines(FIRST, operator=shift(step)) for step in (0, 1)), full_lines(FIRST[:30])))
     members = list(read_members(write_lines(tmp_path / "x", lines)))
     assert [len(chain.sequence) for each in members for chain in each.structure.chains] == [START, START, 30]
-    assert "has 3 models" in judge(lines, full_lines(FIRST))["message"]
+    assert [model["tm_score"] for model in judge(lines, full_lines(FIRST))["models"]] == [1, 1, round(30 / START, 4)]
     assert "has 3 models" in judge(full_lines(FIRST), lines)["message"]
     assert judge(lines, full_lines(FIRST), "--model", "3")["tm_score"] == round(30 / START, 4)

@@ -12,10 +12,12 @@ from contactscope.folding.energy import (
     PairPotential,
     Restraint,
 )
+from contactscope.folding.evidence import Evidence
 from contactscope.folding.statistical_potential import StatisticalPotential
 from contactscope.folding.stereochemistry import BackboneGeometry, Nonbonded
 from contactscope.model.distogram import LocalStructure
-from contactscope.model.geometry import CB, N, O, frames
+from contactscope.model.geometry import CA, CB, N, O, frames
+from contactscope.model.restraints import CoarseRestraints
 
 SEQUENCE, CHAIN_STARTS = "MKPGAWLEPCDRVAAIGKLS", (0, 13)
 LENGTH = len(SEQUENCE)
@@ -53,6 +55,11 @@ TERMS = {
     "pairs": lambda rng, _: PairPotential(PAIRS, rng.normal(size=(len(PAIRS), len(GRID)))),
     "orientations": lambda rng, _: OrientationRestraints(PAIRS, rng.normal(size=(len(PAIRS), 3))),
     "distances": lambda *_: DistanceRestraints.of([Restraint((i, N), (j, O), 6, 0.5, 2) for i, j in PAIRS.tolist()]),
+    "evidence": lambda rng, _: Evidence(
+        CoarseRestraints(
+            np.arange(len(PAIRS)) // 2, PAIRS, rng.choice([CA, CB], PAIRS.shape), rng.uniform(4, 22, len(PAIRS))
+        )
+    ),
     "absent contacts": lambda rng, _: AbsentContacts(rng.random((LENGTH, LENGTH)) < 0.5, 8.0, 1.5),
 }
 

@@ -100,4 +100,4 @@ def test_every_model_of_an_ensemble_is_added(window, files):
     models = [["MODEL", *atom_lines(range(10, 66), moved=step), "ENDMDL"] for step in (0, 0.5)]
     window.documents.open(files.fasta)
     window.documents.open(write_lines(files.folder / "two.pdb", [line for model in models for line in model]))
-    assert [each.name for each in window.workspace.record.structures] == ["two.pdb, model 1", "two.pdb, model 2"]
+    assert [(each.name, each.model_count) for each in window.workspace.record.structures] == [("two.pdb", 2)]

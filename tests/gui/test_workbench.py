@@ -214,7 +214,7 @@ def test_a_selection_is_pasted_into_a_spreadsheet(finished, user):
 def test_every_table_on_view_exports_its_rows_as_numbers_and_keeps_text_as_text(finished, user, tmp_path):
     finished.edits.rename(Item(0, Part(Sort.RESULT, "mfdca")), "=1+1")
     exported = {}
-    for tab in range(finished.tabs.count() - 1):
+    for tab in range(finished.tabs.indexOf(finished.comparison)):
         finished.tabs.setCurrentIndex(tab)
         user.wait(finished)
         finished.menus.tables.aboutToShow.emit()

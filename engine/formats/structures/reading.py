@@ -77,13 +77,13 @@ def _as_one_assembly(members: Sequence[Member]) -> Member:
     return Member(structure, tuple(model for member in members for model in member.models))
 
 
-def read_members(path: Path) -> Iterator[Member]:
+def members_of(file: StructureFile) -> Iterator[Member]:
     """Yields each model of an ensemble, with the first of any alternate locations.
 
     The Protein Data Bank also uses models to lay out a biological assembly. Those lie side by side and touch, where an
     ensemble's lie on one another, and they make one member.
     """
-    file = StructureFile(path)
+    path = file.path
     unread = (Member(structure_from(model, path), (model,), len(file)) for model in map(file.model, range(len(file))))
     members = [next(unread)]
     for member in () if file.is_nmr else unread:
@@ -96,6 +96,11 @@ def read_members(path: Path) -> Iterator[Member]:
             members = [_as_one_assembly(members)]
     yield from members
     yield from unread
+
+
+def read_members(path: Path) -> Iterator[Member]:
+    """Yields the `members_of` a file."""
+    return members_of(StructureFile(path))
 
 
 def read_structure(path: Path) -> Structure:

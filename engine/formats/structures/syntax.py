@@ -56,8 +56,20 @@ class Parsed(NamedTuple):
     """The cell and the space group, as a PDB file's CRYST1 line; or empty."""
 
 
-_Parser = Callable[[], tuple[gemmi.Structure, list[Residue]]]
-"""Parses one model."""
+class AtomList(NamedTuple):
+    """One model's atoms in the file's order, not yet parsed."""
+
+    names: object
+    """Equal for two models that list the same atoms."""
+    coordinates: np.ndarray
+    """(n, 3) as text."""
+
+
+class _Parser(NamedTuple):
+    """Two ways to read one model."""
+
+    parse: Callable[[], tuple[gemmi.Structure, list[Residue]]]
+    list_atoms: Callable[[], AtomList]
 
 
 class _PieceCounter:
@@ -128,12 +140,18 @@ def _parse_pdb(header: Sequence[str], lines: Sequence[str]) -> tuple[gemmi.Struc
     ]
 
 
+def _pdb_atoms(lines: Sequence[str]) -> AtomList:
+    text = "".join([line[12:54].ljust(42) for line in lines if line[0] != "T"]).encode("ascii", "replace")
+    columns = np.frombuffer(text, [("name", "S15"), ("gap", "S3"), ("point", "S8", 3)])
+    return AtomList(columns["name"].tobytes(), columns["point"])
+
+
 def _pdb_parsers(lines: Sequence[str]) -> list[_Parser]:
     # A file of joined models repeats its header, and a second SEQRES would double the sequence.
     models = _pdb_models(lines)
     opening = lines[: lines.index(models[0][0])] if len(models) > 1 else lines
     header = [line[:72] for line in opening if line.startswith(("SEQRES", "REMARK 350"))]
-    return [partial(_parse_pdb, header, model) for model in models]
+    return [_Parser(partial(_parse_pdb, header, model), partial(_pdb_atoms, model)) for model in models]
 
 
 def _atom_columns(all_columns: dict[str, list], rows: Sequence[int]) -> dict[str, list]:
@@ -162,11 +180,21 @@ def _mmcif_parsers(lines: Sequence[str]) -> list[_Parser]:
     block = next((block for block in document if block.find_mmcif_category("_atom_site.")), document[0])
     columns = block.get_mmcif_category("_atom_site.", raw=True)
     if not columns:
-        return [lambda: (gemmi.Structure(), [])]
+        return [_Parser(lambda: (gemmi.Structure(), []), partial(_pdb_atoms, []))]
     rows_by_model = defaultdict(list)
     for row, model in enumerate(columns.get("pdbx_PDB_model_num") or ["1"] * len(next(iter(columns.values())))):
         rows_by_model[model].append(row)
-    return [partial(_parse_mmcif, block, columns, rows) for rows in rows_by_model.values()]
+    return [
+        _Parser(partial(_parse_mmcif, block, columns, rows), partial(_mmcif_atoms, columns, rows))
+        for rows in rows_by_model.values()
+    ]
+
+
+def _mmcif_atoms(all_columns: dict[str, list], rows: Sequence[int]) -> AtomList:
+    needed = {name: values for name, values in all_columns.items() if name.endswith(_TWIN_COLUMNS + _NEEDED_COLUMNS)}
+    columns = _atom_columns(needed, rows)
+    names = [columns[f"auth_{name}"] for name in _TWIN_COLUMNS]
+    return AtomList(names, np.array([columns[name] for name in _NEEDED_COLUMNS], "S").T)
 
 
 def _parse_mmcif(
@@ -272,10 +300,15 @@ class StructureFile:
                 f"{self.path} cannot be read as {self._type.format}: {cause}. Download or export it again."
             ) from error
 
+    def atom_list(self, index: int) -> AtomList:
+        """Returns one model's atoms, many times faster than `model`."""
+        with self._reporting():
+            return self._parsers[index].list_atoms()
+
     def model(self, index: int = 0) -> Parsed:
         """Returns one model, counted from 0 in the file's order."""
         with self._reporting():
-            structure, residues = self._parsers[index]()
+            structure, residues = self._parsers[index].parse()
         if not residues and self._type.kind != Kind.STRUCTURE and not self._is_empty:
             raise wrong_kind(self.path, self._type, _WANTED)
         has_cell = self._type.format == Format.MMCIF and structure.cell.is_crystal()

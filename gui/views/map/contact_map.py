@@ -18,6 +18,7 @@ from contactscope.gui.views.map.hover import describe_cell
 from contactscope.gui.views.map.layers import RANGE_TITLES
 from contactscope.gui.views.map.preliminary import PreliminaryMap
 from contactscope.gui.views.names import titles_by_key
+from contactscope.gui.views.restraint_marks import by_verdict
 from contactscope.gui.views.tracks import tracks
 from contactscope.gui.widgets import TickMenu, allow, choice, column, fill, label, menu_button, row
 from contactscope.model.contact_map import INTERFACE
@@ -253,11 +254,14 @@ class ContactMapView(View):
             self.plots.show_tracks({name: strip for name, strip in strips if name not in display.hidden_tracks})
             below = workspace.structure_at(display.lower) or workspace.structure_at(NATIVE)
             self.marks.unresolved = runs(~(analysis.domain & (below.resolved if below else True)))
+        restraints = by_verdict(workspace.restraint_checks) if display.shows_restraints else []
+        self.marks.crosses = [(pairs, colour) for pairs, colour, _ in reversed(restraints)]
+        crosses_key = [(colour, f"× {title}") for _, colour, title in restraints]
         if display.style == "dots":
             self.marks.dots, key = map_layers.dots(workspace, analysis)
             self._drawn.pop("heat", None)
             self.plots.heat.show_values(None)
-            self.plots.restyle(key)
+            self.plots.restyle([*key, *crosses_key])
         elif self._is_new(
             "heat",
             analysis,
@@ -268,7 +272,7 @@ class ContactMapView(View):
             values, colours, key = map_layers.shading(workspace, analysis)
             self.marks.dots = ()
             self.plots.heat.show_values(values, colours)
-            self.plots.restyle(key)
+            self.plots.restyle([*key, *crosses_key])
         self._show_selection()
 
     def _show_selection(self) -> None:
@@ -279,7 +283,8 @@ class ContactMapView(View):
     def _cells(self) -> np.ndarray:
         """Returns (count, 2), the (row, column) of every pair that passes the cut-off, in either triangle."""
         upper, lower = (map_layers.pairs_of(self.workspace, triangle) for triangle in self.workspace.triangles)
-        return np.concatenate([upper, lower[:, ::-1], lower if self.workspace.display.range == INTERFACE else NO_PAIRS])
+        mirrored = lower if self.workspace.display.range == INTERFACE else NO_PAIRS
+        return np.concatenate([upper, lower[:, ::-1], mirrored, *(cells for cells, _ in self.marks.crosses)])
 
     def _cell_at(self, i: float, j: float) -> np.ndarray:
         """Returns (0 or 1, 2): the dot within a few pixels, else the cell itself."""

@@ -14,18 +14,20 @@ from contactscope.gui.views.figures.figure import paint_tag
 Group = tuple[np.ndarray, str]
 """(count, 2) cells as (row, column), and their colour."""
 _MAX_ROUND_MARKS = 1500  # more are drawn as squares, which is far quicker
+_FEW_CROSSES = 200
 _MOST_NAMED = 12
 _ZOOMED_IN = 0.8  # cells to a pixel; below it, dots are round and larger
 _COARSEST_CELLS = 200  # a side of the heat map's coarsest level has at most this many
 
 
 class Marks(pg.GraphicsObject):
-    """Dots, rings around the selection, grey bands over unresolved residues, and the diagonal."""
+    """Dots, crosses, rings around the selection, grey bands over unresolved residues, and the diagonal."""
 
     def __init__(self) -> None:
         super().__init__()
         self.length = 1
         self.dots: Sequence[Group] = ()
+        self.crosses: Sequence[Group] = ()
         self.unresolved: Sequence[tuple[int, int]] = ()
         """Runs of residues, as (start, stop)."""
         self.chain_starts: Sequence[int] = (0,)
@@ -86,6 +88,13 @@ class Marks(pg.GraphicsObject):
         for cells, colour in self.dots:
             painter.setBrush(QColor(colour))
             self._draw_marks(painter, cells, size, prefer_round=zoomed_in)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        for cells, colour in self.crosses:
+            is_few = len(cells) < _FEW_CROSSES
+            arm = max(0.5, (4 if is_few else 2) * pixel)
+            painter.setPen(QPen(QColor(colour), (2 if is_few else 1) * pixel))
+            for slope in (arm, -arm):
+                painter.drawLines([QLineF(x - arm, y - slope, x + arm, y + slope) for y, x in (cells + 1).tolist()])
         painter.setBrush(Qt.BrushStyle.NoBrush)
         ring_width = 1.2 * pixel if len(self.selected) < _MAX_ROUND_MARKS else 0  # 0 is Qt's quick hairline
         painter.setPen(QPen(QColor(theme.colours.ink), ring_width))

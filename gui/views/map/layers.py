@@ -9,7 +9,6 @@ from contactscope.gui.theme import GREEN, GREY, RED, rgb, theme
 from contactscope.gui.views.figures.figure import Key
 from contactscope.gui.views.map.items import Group
 from contactscope.model.contact_map import INTERFACE, RANGES
-from contactscope.model.geometry import CONTACT_DISTANCE
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.residue_search import describe_residues
 from contactscope.reports.analysis import Analysis
@@ -55,7 +54,8 @@ def pairs_of(workspace: Workspace, source: str) -> np.ndarray:
     """Returns the shown pairs of a prediction or a structure, (count, 2)."""
     assert workspace.analysis is not None
     if structure := workspace.structure_at(source):
-        pairs = structure.contacts[workspace.is_in_range(*structure.contacts.T)]
+        pairs = structure.contacts if workspace.conformations else structure.contacts_in_any_model
+        pairs = pairs[workspace.is_in_range(*pairs.T)]
         return pairs[workspace.analysis.domain[pairs].all(1)]
     contacts = workspace.predictions.get(source)
     return contacts.pairs[workspace.shown_ranks(contacts)] if contacts else NO_PAIRS
@@ -69,6 +69,15 @@ def _by_difference(workspace: Workspace, pairs: np.ndarray, other: MappedChain) 
         is_predicted = are_among(pairs, likely_pairs(workspace.prediction))
         parts.insert(0, (pairs[is_unique & is_predicted], theme.colours.blue, "only this one, and predicted"))
     return parts
+
+
+def _by_frequency(pairs: np.ndarray, frequencies: np.ndarray) -> list[Part]:
+    colours = theme.colours
+    return [
+        (pairs[frequencies >= 0.9], colours.ink, "in 90% of the models"),
+        (pairs[(frequencies >= 0.5) & (frequencies < 0.9)], colours.muted, "in half"),
+        (pairs[frequencies < 0.5], _halfway(colours.muted), "in fewer"),
+    ]
 
 
 def _parts(workspace: Workspace, analysis: Analysis, source: str) -> list[Part]:
@@ -85,6 +94,8 @@ def _parts(workspace: Workspace, analysis: Analysis, source: str) -> list[Part]:
         return _by_difference(workspace, pairs, both[both[0] is structure])
     is_native = structure.structure is analysis.record.native
     parts = [(pairs, theme.colours.muted, "native" if is_native else "structure")]
+    if structure.structure.model_count > 1:
+        parts = _by_frequency(pairs, structure.frequencies[*pairs.T])
     if is_native and analysis.classifier and len(copies := analysis.classifier.between_copies):
         is_shown = workspace.is_in_range(*copies.T) | (workspace.display.range == "all")
         parts.append((copies[is_shown], theme.verdicts[OTHER_COPY], VERDICTS[OTHER_COPY]))
@@ -111,7 +122,7 @@ def _matrix(workspace: Workspace, analysis: Analysis, source: str, distances: bo
     contacts = workspace.predictions.get(source)
     if structure := workspace.structure_at(source):
         apart = np.nan_to_num(structure.distances, nan=99).astype(np.float32)
-        return ((20 - apart) / 16).clip(0, 1) if distances else (apart < CONTACT_DISTANCE).astype(np.float32)
+        return ((20 - apart) / 16).clip(0, 1) if distances else structure.frequencies
     if contacts and not distances:
         return contacts.matrix(
             contacts.confidence
@@ -142,12 +153,30 @@ def _error_shading(model: MappedChain) -> Shading:
     return Shading(sureness, (RED, colours.paper, GREEN), key)
 
 
+def _movement_shading(workspace: Workspace, upper: MappedChain, lower: MappedChain) -> Shading:
+    """Returns the difference of two conformations' distances, on a scale that fits it."""
+    differences = np.nan_to_num(upper.distances - lower.distances).astype(np.float32)
+    largest = max(1, int(np.ceil(np.quantile(np.abs(differences), 0.995))))
+    index = np.arange(len(differences), dtype=np.int16)
+    if workspace.display.range != "all":
+        differences *= workspace.is_in_range(index[:, None], index)
+    blue, name = theme.colours.blue, upper.structure.name
+    key = [
+        (blue, f"{largest} Å closer in {name}"),
+        (theme.colours.faint, "unchanged"),
+        (RED, f"{largest} Å further apart"),
+    ]
+    return Shading((-differences / largest).clip(-1, 1), (RED, theme.colours.paper, blue), key)
+
+
 def shading(workspace: Workspace, analysis: Analysis) -> Shading:
     """Returns the image for any style but dots."""
     display = workspace.display
     colours = theme.colours
     if display.style == "error" and workspace.structure:
         return _error_shading(workspace.structure)
+    if display.style == "difference" and workspace.conformations:
+        return _movement_shading(workspace, *workspace.conformations)
     upper, lower = (_matrix(workspace, analysis, source, display.style == "distance") for source in workspace.triangles)
     index = np.arange(len(upper), dtype=np.int16)
     offset = index - index[:, None]
@@ -159,7 +188,11 @@ def shading(workspace: Workspace, analysis: Analysis) -> Shading:
     middle = _halfway(colours.blue)
     above, below = (_source_title(workspace, source, has_cutoff=False) for source in workspace.triangles)
     keys = {
-        "heat": [(colours.faint, "0"), (middle, "0.5"), (colours.blue, "1: probability, or share of the top score")],
+        "heat": [
+            (colours.faint, "0"),
+            (middle, "0.5"),
+            (colours.blue, "1: probability, or share of the models or top score"),
+        ],
         "distance": [(colours.blue, "4 Å"), (middle, "12 Å"), (colours.faint, "20 Å or more, or not predicted")],
         "difference": [(colours.blue, f"higher in {above}"), (RED, f"higher in {below}")],
     }

@@ -7,22 +7,28 @@ from typing import NamedTuple
 import numpy as np
 
 from contactscope.graphics.cartoon import Detail, cartoon
-from contactscope.graphics.mesh import NOBODY, Mesh, joined
+from contactscope.graphics.mesh import NOBODY, Mesh, joined, rods
 from contactscope.graphics.sticks import ligand_sticks
 from contactscope.gui.theme import GREEN, GREY, PINK, VIOLET, rgb
 from contactscope.gui.views.figures.figure import Key
 from contactscope.gui.views.names import structure_titles
+from contactscope.gui.views.restraint_marks import by_verdict
 from contactscope.model.geometry import CA, principal_axes
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.project import Display
 from contactscope.model.structure import Chain, Ligand, Model
 from contactscope.reports.analysis import Analysis
 from contactscope.reports.measures import partners_of
+from contactscope.reports.restraints import MET, RestraintCheck
 
 _OTHERS_COLOURS = (PINK, GREEN, VIOLET, "#8a6d3b")
 _PARTNER_COLOUR = "#d8c7a8"
 _LIGAND_COLOUR = "#3fbf4f"
 _OTHERS_RADIUS = 0.17  # ångströms
+_RESTRAINT_RADIUS = 0.25
+_FEW_RESTRAINTS = 100
+_NEIGHBOURS = 3  # residues apart
+_SIDE_CHAINS_REACH = {False: 3.5, True: 13.0}  # ångströms by which CA atoms may be further apart, by whether it is NMR
 _LIGAND_REACH = 9  # ångströms from the nearest CA
 
 
@@ -45,13 +51,16 @@ def own_model(analysis: Analysis, display: Display) -> Model | None:
     return folding.models[display.model] if folding and display.model < len(folding.models) else None
 
 
+def _axes(mapped: MappedChain) -> np.ndarray:
+    """Those of an ensemble's first model, so that the view holds still from one model to the next."""
+    return principal_axes(mapped.chain.models[0, mapped.residues[mapped.resolved], CA])
+
+
 def _upright(analysis: Analysis, shown: MappedChain) -> np.ndarray:
     """Returns the rotation that lays a structure like the native, or else like the first, with its long axis across."""
     reference = analysis.evaluator.native if analysis.evaluator else next(iter(analysis.structures.values()))
     scores = None if shown.structure is reference.structure else analysis.compared(shown, reference)
-    if scores is None:
-        return principal_axes(shown.backbone[shown.resolved, CA])
-    return scores.rotation @ principal_axes(reference.backbone[reference.resolved, CA])
+    return scores.rotation @ _axes(reference) if scores else _axes(shown)
 
 
 def _bound(ligands: list[Ligand], trace: np.ndarray) -> Iterator[Ligand]:
@@ -103,6 +112,20 @@ class _Builder:
             self._names += [ligand.name for ligand in ligands]
             self._key[title] = _LIGAND_COLOUR
 
+    def add_restraints(self, checks: list[RestraintCheck]) -> None:
+        """Leaves out the met ones between neighbours in the chain, and those that another copy of the chain meets."""
+        trace = self._shown.backbone[:, CA] @ self._upright
+        masks = []
+        for check in checks:
+            lengths = np.linalg.norm(np.subtract(*trace[check.pairs.T]), axis=1)
+            is_within = lengths <= np.fmax.reduce(check.distances) + _SIDE_CHAINS_REACH[check.restraints.is_nmr]
+            masks.append(is_within & ((np.ptp(check.pairs, axis=1) > _NEIGHBOURS) | (check.verdicts != MET)))
+        for pairs, colour, title in by_verdict(checks, masks):
+            radius = _RESTRAINT_RADIUS if len(pairs) < _FEW_RESTRAINTS else _RESTRAINT_RADIUS / 3
+            colours = np.tile(rgb(colour), (len(pairs), 1))
+            self._meshes.append(rods(trace[pairs], radius, colours, np.full(len(pairs), NOBODY)))
+            self._key[title] = colour
+
     def scene(self) -> Scene:
         key = [(colour, title) for title, colour in self._key.items()]
         return Scene(self._shown, self._upright, joined(self._meshes), self._names, key)
@@ -122,6 +145,9 @@ def build_scene(analysis: Analysis, display: Display, colours: np.ndarray) -> Sc
     builder.add_shown(colours, np.isin(np.arange(len(colours)), own.unplaced_positions if own else ()))
     for chain in partners:
         builder.add_partner(chain)
+
+    if display.shows_restraints:
+        builder.add_restraints(analysis.restraint_checks(shown))
 
     ligands = list(shown.structure.ligands)
     ligand_title = "ligands"

@@ -4,9 +4,10 @@ from dataclasses import replace
 from functools import partial
 
 import numpy as np
-from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QToolButton
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtWidgets import QComboBox, QSpinBox, QToolButton
 
+from contactscope.gui.commands.structures import Structures
 from contactscope.gui.state.background import Background
 from contactscope.gui.state.workspace import NO_RESIDUES, Workspace
 from contactscope.gui.views.base import View
@@ -36,7 +37,7 @@ class StructureView(View):
     maximised = Signal(bool)
     drawn = Signal()
 
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: Workspace, structures: Structures) -> None:
         super().__init__(workspace)
         self.model = choice({}, lambda _: workspace.show(model=self.model.currentIndex()), "The structure to show")
         self.colouring = choice({}, lambda name: workspace.show(colouring=name), "Colour by")
@@ -51,6 +52,11 @@ class StructureView(View):
         self.maximise.toggled.connect(self.maximised)
         self.molecule = Molecule(self._name_of)
         self.scores = label(muted=True)
+        self.member = QSpinBox(minimum=1, prefix="Model ", wrapping=True, keyboardTracking=False)
+        self.member.setToolTip("The ensemble's model that is shown and judged")
+        self.member.valueChanged.connect(
+            lambda number: structures.step_to(number - 1), Qt.ConnectionType.QueuedConnection
+        )
         self.scene: Scene | None = None
         self._strip: Strip | None = None
         self._drawn_display = Display()
@@ -67,7 +73,9 @@ class StructureView(View):
         controls.insertStretch(2)
         for place in (0, 1):
             controls.setStretch(place, 1)
-        layout = column(controls, self.molecule, self.scores)
+        caption = row(self.member, self.scores)
+        caption.setStretch(1, 1)
+        layout = column(controls, self.molecule, caption)
         layout.setStretch(1, 1)
         self.set_content(layout)
 
@@ -137,6 +145,8 @@ class StructureView(View):
         menu.add_tick("Ribbons", display.look == "cartoon", lambda on: workspace.show(look="cartoon" if on else "tube"))
         menu.add_tick("Ligands", display.shows_ligands, lambda on: workspace.show(shows_ligands=on))
         menu.add_tick("Other chains", display.shows_partners, lambda on: workspace.show(shows_partners=on))
+        if analysis.record.restraints:
+            menu.add_tick("Restraints", display.shows_restraints, lambda on: workspace.show(shows_restraints=on))
         others = {key: mapped for key, mapped in analysis.structures.items() if mapped is not workspace.structure}
         if others:
             menu.addSection("Superposed")
@@ -157,6 +167,12 @@ class StructureView(View):
         titles = titles_by_key(analysis)
         fill(self.model, titles, list(titles)[display.model])
         fill(self.colouring, {name: f"By {strip.title}" for name, strip in colourings.items()}, display.colouring)
+        structure = list(analysis.structures.values())[display.model].structure
+        with QSignalBlocker(self.member):
+            self.member.setMaximum(structure.model_count)
+            self.member.setValue(structure.member + 1)
+        self.member.setSuffix(f" of {structure.model_count:,}")
+        self.member.setVisible(structure.model_count > 1)
         for box in (self.model, self.colouring):
             box.view().setMinimumWidth(box.view().sizeHintForColumn(0) + 24)
 

@@ -39,7 +39,7 @@ class ContactTable(View):
         if len(workspace.found) and not len(workspace.found_pairs()):
             has_data = workspace.prediction or workspace.structure
             return "No partner is predicted or observed." if has_data else "Click Predict to see its partners."
-        has_pairs = workspace.prediction or workspace.conformations or len(workspace.found)
+        has_pairs = workspace.prediction or workspace.structure or len(workspace.found)
         return "" if has_pairs else "Predicted contacts will be listed here."
 
     def redraw(self) -> None:
@@ -55,7 +55,8 @@ class ContactTable(View):
         metrics = self.fontMetrics()
         has_text = bool(details) and details[-1].values.dtype.kind != "f"
         header.setSectionResizeMode(QHeaderView.ResizeMode.Fixed)
-        header.setSectionHidden(0, bool(len(self.workspace.found) or self.workspace.conformations))  # no ranking
+        is_ranked = self.workspace.prediction and not len(self.workspace.found) and not self.workspace.conformations
+        header.setSectionHidden(0, not is_ranked)
         residue = ("W:" if target.is_complex else "") + "W" + max(target.numbering, key=len)
         for section, widest in enumerate(["0000", residue, residue, *(detail.title for detail in details[:-1])]):
             header.resizeSection(section, max(map(metrics.horizontalAdvance, (widest, "00.00"))) + 10)

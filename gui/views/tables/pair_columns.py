@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from contactscope.gui.state.workspace import NO_PAIRS, Workspace
+from contactscope.gui.state.workspace import MODEL, NO_PAIRS, Workspace
 from contactscope.gui.theme import GREY, RED, theme
+from contactscope.gui.views.map.layers import pairs_of
 from contactscope.gui.views.names import structure_titles
 from contactscope.gui.views.tables.array_table import Column, decimals
 from contactscope.model.contact_map import ContactMap
@@ -109,6 +110,17 @@ def _differences(workspace: Workspace, analysis: Analysis, upper: MappedChain, l
     return Listing(pairs, [*columns, Column("Only in", names, heading="In contact only in")])
 
 
+def _observed(workspace: Workspace, structure: MappedChain) -> Listing:
+    """Lists a structure's contacts; an ensemble's by their frequency."""
+    pairs = pairs_of(workspace, MODEL)
+    columns = []
+    if structure.structure.model_count > 1:
+        pairs = pairs[np.argsort(-structure.frequencies[*pairs.T], kind="stable")]
+        frequencies = structure.frequencies[*pairs.T]
+        columns.append(Column("Frequency", frequencies, decimals(2), heading="Share of the models in contact"))
+    return Listing(pairs, [_distance_column("Å", structure, pairs), *columns])
+
+
 def listing(workspace: Workspace) -> Listing:
     """Returns what the table shows now."""
     analysis = workspace.analysis
@@ -117,4 +129,6 @@ def listing(workspace: Workspace) -> Listing:
         return _partners(workspace, analysis)
     if conformations := workspace.conformations:
         return _differences(workspace, analysis, *conformations)
-    return _predicted(workspace, analysis, workspace.prediction) if workspace.prediction else Listing(NO_PAIRS, [])
+    if workspace.prediction:
+        return _predicted(workspace, analysis, workspace.prediction)
+    return _observed(workspace, workspace.structure) if workspace.structure else Listing(NO_PAIRS, [])

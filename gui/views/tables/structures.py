@@ -1,7 +1,7 @@
 """All of a protein's structures, ranked by their support, and what the prediction says of the one in 3D."""
 
 import numpy as np
-from PySide6.QtWidgets import QComboBox, QHeaderView, QSizePolicy
+from PySide6.QtWidgets import QComboBox, QHeaderView, QSizePolicy, QTabWidget, QWidget
 
 from contactscope.gui.commands.structures import Structures
 from contactscope.gui.state.background import Background
@@ -9,6 +9,7 @@ from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.views.base import View
 from contactscope.gui.views.names import structure_titles, titles_by_key
 from contactscope.gui.views.tables.array_table import Column, decimals
+from contactscope.gui.views.tables.own_contacts import OwnContactsView
 from contactscope.gui.views.tables.table import Table
 from contactscope.gui.widgets import allow, button, choice, column, fill, label, row
 from contactscope.model.mapped_chain import MappedChain
@@ -49,6 +50,7 @@ class StructureList(View):
         self.add = button("Add…", commands.add, "A PDB or mmCIF file")
         self.edit = button("Edit…", commands.edit, "Its name, its chain, and whether it is predicted")
         self.remove = button("Delete", commands.remove)
+        self.split = button("Split", commands.split, "List the ensemble's models one by one, so that each is judged")
         self.other = choice({}, commands.compare, "Puts both on the map and in 3D, and lists where they differ")
         self.other.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.other.setMinimumContentsLength(14)
@@ -57,9 +59,15 @@ class StructureList(View):
         self.verdict = label()
         for widget in (self.differences, self.heading):
             widget.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
-        controls = row(self.add, self.edit, self.remove, None, "Compare with", self.other)
-        layout = column(controls, self.table, self.differences, self.heading, self.verdict, self.findings, margin=6)
-        layout.setStretchFactor(self.findings, 1)
+        controls = row(self.add, self.edit, self.remove, self.split, None, "Compare with", self.other)
+        check = QWidget()
+        check.setLayout(column(self.heading, self.verdict, self.findings, margin=4))
+        self.contacts = OwnContactsView(workspace)
+        self.pages = QTabWidget(documentMode=True)
+        self.pages.addTab(check, "Check against the prediction")
+        self.pages.addTab(self.contacts, "Its own contacts")
+        layout = column(controls, self.table, self.differences, self.pages, margin=6)
+        layout.setStretchFactor(self.pages, 1)
         self.set_content(layout)
 
     def _choose_structure(self) -> None:
@@ -88,6 +96,7 @@ class StructureList(View):
         sizes = np.array([mapped.resolved.sum() for mapped in structures], int)
         kinds = [
             ("folded here" if mapped.structure.is_folded_here else mapped.structure.role.value)
+            + (f", {count:,} models" if (count := mapped.structure.model_count) > 1 else "")
             + (", native" if mapped.structure is record.native else "")
             + (", partial" if is_partial else "")
             for mapped, is_partial in zip(structures, are_partial(checks) or [False] * len(structures), strict=True)
@@ -178,6 +187,7 @@ class StructureList(View):
         self._list_findings(validation if is_checked else None)
         for control in (self.edit, self.remove):
             allow(control, "" if self._commands.loaded else "Choose a structure that you added.")
+        self.split.setVisible(bool(shown and shown.structure.model_count > 1))
         self.heading.setText(
             f"{shown.structure.name}, against {self.workspace.title_of(validation.prediction.method)}"
             if shown and validation

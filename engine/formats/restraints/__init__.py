@@ -1,0 +1,1 @@
+"""Reads cross-links and NMR restraints, and places them on a protein."""

@@ -1,0 +1,37 @@
+"""The measured restraints that folding let go, because the rest of the evidence was against them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from contactscope.model.restraints import CoarseRestraints
+from contactscope.model.structure import Folding
+from contactscope.model.target import Target
+
+_GIVEN_UP = 2.0  # ångströms past the limit
+_MOST_NAMED = 12
+
+
+def with_given_up(folding: Folding, rows: CoarseRestraints, target: Target) -> Folding:
+    """Returns the folding with a note on the restraints that the first model is far from meeting.
+
+    Its parameters list them by number, counted from 1 through the lists, and by their residues.
+    """
+    excesses = rows.excesses(folding.models[0].on_sequence(len(target)))
+    nearest_first = np.lexsort([excesses, rows.owners])
+    nearest = nearest_first[np.diff(rows.owners[nearest_first], prepend=-1) > 0]
+    used = nearest[np.isfinite(excesses[nearest])]
+    given_up = used[excesses[used] > _GIVEN_UP]
+    given_up = given_up[np.argsort(-excesses[given_up], kind="stable")]
+    names = ["–".join(map(target.residue_name, pair)) for pair in rows.pairs[given_up]]
+    note = f"Folded with {len(used):,} restraints. Model 1 gave up none of them."
+    if names:
+        distinct = list(dict.fromkeys(names))
+        listed = ", ".join(distinct[:_MOST_NAMED]) + (" and more" if len(distinct) > _MOST_NAMED else "")
+        note = f"Folded with {len(used):,} restraints. Model 1 gave up {len(names):,}: {listed}."
+    entries = [
+        {"restraint": int(rows.owners[row]) + 1, "residues": name, "excess": round(float(excesses[row]), 1)}
+        for row, name in zip(given_up, names, strict=True)
+    ]
+    parameters = folding.parameters | {"restraints": len(used), "given_up": entries}
+    return replace(folding, parameters=parameters, notes=(*folding.notes, note))
