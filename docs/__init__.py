@@ -14,6 +14,7 @@ PAGES = (
     "checking",
     "ensembles",
     "restraints",
+    "mutations",
     "complexes",
     "evaluation",
     "comparing",

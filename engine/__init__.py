@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from contactscope.model.record import Record
     from contactscope.reports.comparison import Comparison
     from contactscope.reports.evaluation import Evaluation
+    from contactscope.reports.mutations import MutationEffects
     from contactscope.reports.restraints import RestraintCheck
     from contactscope.reports.structure_contacts import StructureContacts
     from contactscope.reports.validation import Validation
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from contactscope.tasks.evaluate import evaluate
     from contactscope.tasks.example import example
     from contactscope.tasks.measure import contacts, restraints
+    from contactscope.tasks.mutations import mutations, read_mutants
     from contactscope.tasks.read import from_sequence, read, read_all
     from contactscope.tasks.save import save
     from contactscope.tasks.validate import validate
@@ -46,6 +48,8 @@ _MODULES = {
     "validate": "tasks.validate",
     "restraints": "tasks.measure",
     "contacts": "tasks.measure",
+    "mutations": "tasks.mutations",
+    "read_mutants": "tasks.mutations",
     "write": "tasks.write",
     "save": "tasks.save",
     "example": "tasks.example",
@@ -56,6 +60,7 @@ _MODULES = {
     "Validation": "reports.validation",
     "RestraintCheck": "reports.restraints",
     "StructureContacts": "reports.structure_contacts",
+    "MutationEffects": "reports.mutations",
     "Job": "runtime.job",
     "InputError": "runtime.errors",
     "ResourceError": "runtime.errors",
@@ -66,6 +71,7 @@ __all__ = [
     "Evaluation",
     "InputError",
     "Job",
+    "MutationEffects",
     "Record",
     "ResourceError",
     "RestraintCheck",
@@ -78,9 +84,11 @@ __all__ = [
     "example",
     "fold",
     "from_sequence",
+    "mutations",
     "predict",
     "read",
     "read_all",
+    "read_mutants",
     "restraints",
     "save",
     "validate",

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QEvent, QSize, Qt, QTimer
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QStackedWidget, QTabWidget, QWidget
+from PySide6.QtWidgets import QDockWidget, QMainWindow, QSplitter, QStackedWidget, QWidget
 
 from contactscope.gui.commands.additions import Additions
 from contactscope.gui.commands.comparisons import Comparisons
@@ -29,6 +29,7 @@ from contactscope.gui.views.figures.chords import ChordView
 from contactscope.gui.views.figures.figure import Figure
 from contactscope.gui.views.log_panel import LogPanel
 from contactscope.gui.views.map.contact_map import ContactMapView
+from contactscope.gui.views.mutations.view import MutationsView
 from contactscope.gui.views.search import ResidueSearch
 from contactscope.gui.views.sequence import SequenceStrip
 from contactscope.gui.views.structure.view import StructureView
@@ -39,7 +40,7 @@ from contactscope.gui.views.tables.restraints import RestraintsView
 from contactscope.gui.views.tables.structures import StructureList
 from contactscope.gui.views.tracks import track_key
 from contactscope.gui.views.welcome import Welcome
-from contactscope.gui.widgets import NarrowTabBar, column, splitter
+from contactscope.gui.widgets import Tabs, column, splitter
 from contactscope.model.fingerprint import ALIGNMENT, FOLDING
 from contactscope.reports.analysis import key_of
 from contactscope.tasks.parts import Sort
@@ -73,20 +74,17 @@ class MainWindow(QMainWindow):
         self.structure_list = StructureList(workspace, self.structures)
         self.comparison = ComparisonView(workspace, self.comparisons)
         self.restraints = RestraintsView(workspace, self.documents.restraints)
+        self.mutations = MutationsView(workspace, self.additions, self.runs.score_mutations)
         self.search = ResidueSearch(workspace)
         self.sequence = SequenceStrip(workspace)
         self.tree = ProjectTree(workspace, self.runner)
         self.project_panel = ProjectPanel(self.tree)
         pairs = QWidget()
         pairs.setLayout(column(self.search, self.table))
-        self.tabs = QTabWidget()
-        self.tabs.setTabBar(NarrowTabBar())
-        self.tabs.setDocumentMode(True)
         tabs = {"Contact map": self.map, "Evaluation": self.evaluation, "Alignment": self.alignment}
         tabs |= {"Chords": self.chords, "Proteins": self.proteins, "Structures": self.structure_list}
-        tabs |= {"Compare": self.comparison, "Restraints": self.restraints}
-        for title, view in tabs.items():
-            self.tabs.addTab(view, title)
+        tabs |= {"Compare": self.comparison, "Mutations": self.mutations, "Restraints": self.restraints}
+        self.tabs = Tabs(tabs)
         down, across = Qt.Orientation.Vertical, Qt.Orientation.Horizontal
         left = splitter(down, {self.project_panel: 190, self.panel: 510})
         side = splitter(down, {self.structure: 430, pairs: 240})
@@ -142,7 +140,7 @@ class MainWindow(QMainWindow):
         self.tabs.currentChanged.connect(lambda tab: workspace.look_at(tab=tab))
         workspace.replaced.connect(lambda: self.tabs.setCurrentIndex(workspace.viewpoint.tab))
         workspace.compared.connect(lambda: self.tabs.setCurrentWidget(self.comparison))
-        workspace.restraints_added.connect(self._show_restraints)
+        workspace.loaded.connect(lambda part: self._show_item(Item(workspace.index, part)))
         self.comparison.entered.connect(lambda: self.tabs.setCurrentWidget(self.map))
         changes = (
             workspace.replaced,
@@ -175,10 +173,6 @@ class MainWindow(QMainWindow):
             views = [view for view in (current, self.structure) if isinstance(view, View) and view.isVisible()]
         return {name: figure for view in views if not view.missing() for name, figure in view.figures.items()}
 
-    def _show_restraints(self, name: str) -> None:
-        self.restraints.show_list(name)
-        self.tabs.setCurrentWidget(self.restraints)
-
     def _show_item(self, item: Item) -> None:
         """Shows a protein, and brings the chosen part of it into view."""
         workspace = self.workspace
@@ -191,7 +185,11 @@ class MainWindow(QMainWindow):
             structures = workspace.records[item.protein].structures
             self.additions.show_in_3d(next(key_of(structure) for structure in structures if structure.name == name))
         elif sort == Sort.RESTRAINTS:
-            self._show_restraints(name)
+            self.restraints.show_list(name)
+            self.tabs.setCurrentWidget(self.restraints)
+        elif sort == Sort.SCAN:
+            self.mutations.show_scan(name)
+            self.tabs.setCurrentWidget(self.mutations)
         elif sort == Sort.TRACK:
             workspace.show(colouring=track_key(name))
         elif name == ALIGNMENT:

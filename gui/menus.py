@@ -148,6 +148,7 @@ class Menus:
         self._add(menu, "Add a structure…", self._add_structure, "Ctrl+Shift+L", self._protein)
         self._add(menu, "Import contacts…", additions.contacts, "Ctrl+I", self._protein)
         self._add(menu, "Add cross-links or NMR restraints…", documents.restraints.add, need=self._protein)
+        self._add(menu, "Add a scan of mutations…", additions.scan, need=self._protein)
         self._add(menu, "Add tracks from a CSV file…", additions.tracks, need=self._protein)
         menu.addSeparator()
         anything = self._need(lambda: self._workspace.is_open, "Open a protein first.")
@@ -227,6 +228,8 @@ class Menus:
             if form not in RR_FORMS:
                 self._add(menu, f"{export.title}…", partial(exports.contacts, form), need=predicted)
         menu.addSeparator()
+        scored = self._need(lambda: workspace.effects, "Predict with fusion first.")
+        self._add(menu, "Mutations as a table…", exports.mutations, need=scored)
         self._add(
             menu,
             "Alignment…",

@@ -1,9 +1,9 @@
 """Small helpers for building widgets. Labels are always plain text, since they may show a user's words."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from html import escape
 
-from PySide6.QtCore import QSignalBlocker, QSize, Qt
+from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QIcon, QMouseEvent, QPalette, QPixmap
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -14,10 +14,12 @@ from PySide6.QtWidgets import (
     QMenu,
     QPushButton,
     QSplitter,
-    QTabBar,
+    QTabWidget,
     QVBoxLayout,
     QWidget,
 )
+
+from contactscope.gui.theme import theme
 
 Part = QWidget | QLayout | str | None
 """In a row or column, text is a label and None is stretch."""
@@ -142,9 +144,21 @@ def menu_button(text: str, menu: QMenu, tip: str = "") -> QPushButton:
     return widget
 
 
-class NarrowTabBar(QTabBar):
-    """Its tabs have less room around their titles, so that all of them fit on a laptop's screen."""
+class Tabs(QTabWidget):
+    """Pages under narrow tabs, so that all of them fit on a laptop's screen."""
 
-    def tabSizeHint(self, index: int) -> QSize:
-        size = super().tabSizeHint(index)
-        return QSize(min(size.width(), self.fontMetrics().horizontalAdvance(self.tabText(index)) + 8), size.height())
+    def __init__(self, pages: Mapping[str, QWidget]) -> None:
+        super().__init__(documentMode=True)
+        for title, page in pages.items():
+            self.addTab(page, title)
+        self._restyle()
+        theme.changed.connect(self._restyle)
+
+    def _restyle(self) -> None:
+        colours = theme.colours
+        self.tabBar().setStyleSheet(
+            f"QTabBar::tab {{ padding: 5px 4px; border-bottom: 3px solid transparent; color: {colours.ink} }}"
+            f"QTabBar::tab:hover {{ border-bottom-color: {colours.faint} }}"
+            f"QTabBar::tab:selected {{ border-bottom-color: {colours.blue} }}"
+            f"QTabBar::tab:disabled {{ color: {colours.muted} }}"
+        )

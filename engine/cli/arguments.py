@@ -68,6 +68,12 @@ def _add_run_options(parser: argparse.ArgumentParser, with_methods: bool) -> Non
         add("--device", default="auto", metavar="NAME", help=_DEVICES)
 
 
+def _add_network_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--method", choices=["fusion", "fusion-offline"], default="fusion", help="default: %(default)s")
+    add("--device", default="auto", metavar="NAME", help=_DEVICES)
+
+
 def _add_folder_and_source_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--out", type=Path, required=True, metavar="DIR", help="each protein gets a folder here")
@@ -221,6 +227,19 @@ def build_parser() -> argparse.ArgumentParser:
     _add_bound(fold)
     _add_reading_options(fold)
 
+    mutations = command("mutations")
+    _add_run_options(mutations, with_methods=False)
+    _add_network_options(mutations)
+    add = mutations.add_argument
+    add(
+        "--mutants",
+        action="extend",
+        nargs="+",
+        default=[],
+        metavar="D10N,K12E|FILE",
+        help="also score these, or a scan",
+    )
+
     evaluate = command("evaluate")
     _add_reading_options(evaluate)
     add = evaluate.add_argument
@@ -243,8 +262,7 @@ def build_parser() -> argparse.ArgumentParser:
     add("--sequence", type=Path, metavar="FASTA", help="default: the first structure's")
     add("--chain", metavar="ID", help="or A:B for a complex; default: every chain")
     _add_folder_and_source_options(validate)
-    add("--method", choices=["fusion", "fusion-offline"], default="fusion", help="default: %(default)s")
-    add("--device", default="auto", metavar="NAME", help=_DEVICES)
+    _add_network_options(validate)
     add("--json", action="store_true")
 
     _add_restraints_options(command("restraints"))

@@ -17,6 +17,7 @@ COMMANDS = {
     "predict": Command("Predict contacts.", "runs:predict"),
     "align": Command("Find homologs and write the alignment.", "runs:align"),
     "fold": Command("Predict contacts, or read them, and fold five models.", "runs:fold"),
+    "mutations": Command("Rank every substitution by how well it is tolerated.", "runs:mutations"),
     "evaluate": Command("Judge contacts or a model against a native structure.", "evaluate:evaluate"),
     "compare": Command("Compare methods over many targets, with tables, tests and figures.", "compare:compare"),
     "validate": Command("Check structures against the predicted distances, and rank them.", "validate:validate"),

@@ -1,4 +1,4 @@
-"""`align`, `predict` and `fold`."""
+"""`align`, `predict`, `fold` and `mutations`."""
 
 from argparse import Namespace
 from collections.abc import Sequence
@@ -79,3 +79,8 @@ def fold(options: Namespace, console: Console) -> int:
     )
     order = replace(order_of(options, console, methods), fold=choice, model_format=options.format)
     return _run(order, options, console)
+
+
+def mutations(options: Namespace, console: Console) -> int:
+    """Writes each protein's table of mutations."""
+    return _run(replace(order_of(options, console, [options.method]), mutants=tuple(options.mutants)), options, console)

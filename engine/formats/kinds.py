@@ -32,6 +32,7 @@ class Kind(StrEnum):
     STRUCTURE = "a structure"
     CONTACTS = "contacts"
     RESTRAINTS = "restraints"
+    MUTANTS = "a table of mutants"
     OTHER = "something else"
 
 
@@ -126,6 +127,7 @@ _OPENINGS = {
     ),
     r'(?i)"?(key[" ]*[,;\t][" ]*sequence|sequence[" ]*[,;\t][" ]*key)\b': FileType(Kind.ALIGNMENT, Format.BOLTZ_CSV),
     r'(?i)([\w" ]+[,;\t])+"?sequence"?([,;\t].*)?\n': _other("a table of sequences", "Save them as FASTA."),
+    r'(?i)([\w" ]*[,;\t])*"?(mutants?|mutations?|variant|hgvs_pro)"?[,;\t]': FileType(Kind.MUTANTS),
     r"\d+[ \t]+\d+( +[IS])?\n+(\S+\n)?.*[A-Za-z.?-]{7}": FileType(Kind.ALIGNMENT, Format.PHYLIP),
 }
 _MARKER_LINES = (

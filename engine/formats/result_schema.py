@@ -170,6 +170,8 @@ def encode_prediction(prediction: ContactMap) -> Stored:
         arrays["upper_bounds"] = prediction.upper_bounds
     if prediction.lower_bounds is not None:
         arrays["lower_bounds"] = prediction.lower_bounds
+    if prediction.mutations is not None:
+        arrays["mutations"] = prediction.mutations
     if distogram := prediction.distogram:
         arrays |= {"distances": distogram.probabilities, "orientations": distogram.orientations}
     if local := prediction.local:
@@ -196,6 +198,7 @@ def decode_prediction(name: str, stored: Stored) -> ContactMap:
         notes=tuple(entry["notes"]),
         distogram=distogram,
         local=local,
+        mutations=arrays.get("mutations"),
         upper_bounds=arrays.get("upper_bounds"),
         lower_bounds=arrays.get("lower_bounds"),
         chain_starts=tuple(entry["chain_starts"]),

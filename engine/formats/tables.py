@@ -4,8 +4,10 @@ import csv
 import io
 import math
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
+
+import numpy as np
 
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.files import read_lines
@@ -37,6 +39,11 @@ def format_csv(rows: Iterable[Sequence[object]]) -> str:
     for row in rows:
         writer.writerow([_cell(value) for value in row])
     return _BYTE_ORDER_MARK + text.getvalue()
+
+
+def format_columns(columns: Mapping[str, np.ndarray]) -> str:
+    """Returns `format_csv` of the columns under their names."""
+    return format_csv([list(columns), *zip(*(column.tolist() for column in columns.values()), strict=True)])
 
 
 def format_clipboard(rows: Iterable[Sequence[object]], decimal_mark: str = ".") -> str:

@@ -75,6 +75,8 @@ class ContactMap:
     notes: tuple[str, ...] = ()
     distogram: Distogram | None = None
     local: LocalStructure | None = None
+    mutations: np.ndarray | None = None
+    """(L, 20) how well each amino acid is tolerated at each position: 0 for the wild type, and lower for worse."""
     upper_bounds: np.ndarray | None = None
     """(count,) ångströms, where an imported file gives other bounds than 8."""
     lower_bounds: np.ndarray | None = None

@@ -31,6 +31,7 @@ class Method:
         return resolve_name(f"contactscope.{self.function}")
 
 
+_FOR_MUTATIONS = ("surroundings", "mutations")
 _FOR_CONSTRUCT = ("fusion-offline", "mi", "psicov", "ccmpred", "mfdca")
 _ALL = (
     Method(
@@ -38,7 +39,7 @@ _ALL = (
         NETWORKS,
         "Language model and alignment: the most accurate",
         "predictors.fusion.predict:fusion",
-        weights=("attention-projection", "fusion"),
+        weights=("attention-projection", "fusion", *_FOR_MUTATIONS),
         revision=2,
     ),
     Method(
@@ -46,7 +47,7 @@ _ALL = (
         NETWORKS,
         "The same without the download",
         "predictors.fusion.predict:fusion_offline",
-        weights=("fusion",),
+        weights=("fusion", *_FOR_MUTATIONS),
         revision=2,
     ),
     Method("mi", COEVOLUTION, "Mutual information", "coevolution.mutual_information:mi", matrices=1.2),

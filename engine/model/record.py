@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.fingerprint import ALIGNMENT, FOLDING
 from contactscope.model.homologs import AlignmentSource, Homologs
+from contactscope.model.mutants import Scan
 from contactscope.model.restraints import RestraintList
 from contactscope.model.structure import Folding, Structure
 from contactscope.model.target import Target
@@ -37,7 +38,8 @@ class Record:
     tracks: tuple[Track, ...] = ()
     """Those that the user loaded. Their names are unique."""
     restraints: tuple[RestraintList, ...] = ()
-    """Likewise."""
+    scans: tuple[Scan, ...] = ()
+    """Likewise, these two."""
 
     def __repr__(self) -> str:
         facts = [f"{len(self.target):,} residues"]

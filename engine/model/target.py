@@ -108,6 +108,14 @@ class Target:
             numbers += chain.numbering or map(str, range(1, len(chain.sequence) + 1))
         return tuple(numbers)
 
+    @cached_property
+    def positions_by_number(self) -> dict[str, list[int]]:
+        """Where each of the user's numbers is, in upper case. In a complex, several chains may have it."""
+        positions: dict[str, list[int]] = {}
+        for position, number in enumerate(self.numbering):
+            positions.setdefault(number.upper(), []).append(position)
+        return positions
+
     def renumbered(self, numbering: Sequence[str]) -> "Target":
         """Returns the target with this number for each position. With none, each chain counts from 1."""
         spans = zip(self.chains, self.chain_spans, strict=True)

@@ -59,6 +59,7 @@ def with_copies(prediction: ContactMap, alignment: Alignment) -> ContactMap:
         chain_starts=expanded.chain_starts,
         distogram=distogram,
         local=local,
+        mutations=None if prediction.mutations is None else prediction.mutations[own],
     )
 
 

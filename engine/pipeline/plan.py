@@ -91,6 +91,8 @@ def methods_to_run(record: Record, request: Request) -> list[str]:
         prediction = record.predictions.get(name)
         if prediction is None or not prediction.complete or name in stale:
             return True
+        if request.with_mutations and prediction.mutations is None and is_network(name):
+            return True
         return request.overwrite and prediction.abridged and is_network(name)
 
     return list(filter(is_needed, request.methods))

@@ -33,6 +33,8 @@ class Request:
     """The results wanted for one protein."""
 
     methods: tuple[str, ...] = ()
+    with_mutations: bool = False
+    """Whether a network's result that lacks the mutations' scores, as before release 2.4, must be made again."""
     fold: FoldRequest | None = None
     target: Target | None = None
     """In place of the record's."""

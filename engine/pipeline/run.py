@@ -147,10 +147,12 @@ class _Run:
     def _predictor(self) -> "Predictor":
         from contactscope.pipeline.predict import Predictor  # loads torch
 
+        known = plan.reusable_predictions(self._record)
+        to_run = plan.methods_to_run(self._record, self._request)
         return Predictor(
             self._record.homologs or Homologs.none_for(self._record.target),
             self._job,
-            known=plan.reusable_predictions(self._record),
+            known={name: prediction for name, prediction in known.items() if name not in to_run},
             device=self._request.device,
             time_limit=self._request.time_limit,
         )

@@ -10,6 +10,7 @@ from contactscope.formats import result_schema
 from contactscope.formats.archive import Arrays, Document
 from contactscope.formats.result_schema import Stored
 from contactscope.model.fingerprint import ALIGNMENT, FOLDING
+from contactscope.model.mutants import Change, Scan
 from contactscope.model.record import Record, Result
 from contactscope.model.restraints import Assignment, Copies, Restraint, RestraintList
 from contactscope.model.structure import Chain, Ligand, Placement, Role, Structure
@@ -103,6 +104,18 @@ def _decode_restraints(entry: Document) -> RestraintList:
     return RestraintList(entry["name"], tuple(restraints), entry["nmr"], entry["left_out"], entry["folded_with"])
 
 
+def _encode_scan(scan: Scan) -> Document:
+    """The mutants are one text, as "position,code,position,code position,code", so that thousands stay small."""
+    mutants = " ".join(",".join(f"{position},{code}" for position, code in mutant) for mutant in scan.mutants)
+    return {"name": scan.name, "mutants": mutants, "values": " ".join(map(repr, scan.values.tolist()))}
+
+
+def _decode_scan(entry: Document) -> Scan:
+    numbers = (list(map(int, text.split(","))) for text in entry["mutants"].split())
+    mutants = tuple(tuple(map(Change, own[::2], own[1::2])) for own in numbers)
+    return Scan(entry["name"], mutants, np.array(entry["values"].split(), float))
+
+
 def _decode_structure(stored: Stored) -> Structure:
     entry, arrays = stored
     chains = [
@@ -180,6 +193,7 @@ def encode_record(record: Record, store: StoreArrays) -> Document:
         "seconds": record.seconds,
         "tracks": [_encode_track(track) for track in record.tracks],
         "restraints": [_encode_restraints(own) for own in record.restraints],
+        "scans": [_encode_scan(scan) for scan in record.scans],
     }
 
 
@@ -206,4 +220,5 @@ def decode_record(document: Document, fetch: FetchArrays) -> Record:
         seconds=dict(document["seconds"]),
         tracks=tuple(map(_decode_track, document.get("tracks", ()))),
         restraints=tuple(map(_decode_restraints, document.get("restraints", ()))),
+        scans=tuple(map(_decode_scan, document.get("scans", ()))),
     )

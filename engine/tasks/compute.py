@@ -23,7 +23,7 @@ def require_protein(protein: object) -> None:
         raise TypeError(f"Give a protein, as read() and from_sequence() return it, not a {type(protein).__name__}.")
 
 
-def _completed(record: Record, request: Request, job: Job, may_send: bool = False) -> Record:
+def completed(record: Record, request: Request, job: Job, may_send: bool = False) -> Record:
     """Returns the record with the requested results. A failed method is noted, and raised if nothing else is left."""
     source = outlook(record, request).source
     if source and source.server and not may_send:
@@ -97,7 +97,7 @@ def align(
         raise nowhere_to_search()
     with shown(job, protein.target.id) as job:
         request = Request(source=source, time_limit=time_limit, overwrite=overwrite)
-        return _completed(protein, request, job, may_send=bool(server))
+        return completed(protein, request, job, may_send=bool(server))
 
 
 def predict(
@@ -123,7 +123,7 @@ def predict(
     chosen = tuple(dict.fromkeys(methods or Settings.methods))
     with shown(job, protein.target.id) as job:
         request = Request(methods=chosen, device=device, time_limit=time_limit, overwrite=overwrite)
-        return _completed(protein, request, job)
+        return completed(protein, request, job)
 
 
 def fold(
@@ -174,4 +174,4 @@ def fold(
             time_limit=time_limit,
             overwrite=overwrite,
         )
-        return _completed(protein, request, job)
+        return completed(protein, request, job)

@@ -19,6 +19,7 @@ from contactscope.runtime.folders import exclusive
 from contactscope.runtime.job import Job
 from contactscope.storage.result_folder import ResultFolder
 from contactscope.storage.run_json import DamagedFolder
+from contactscope.tasks.mutations import export_mutations, listed_mutants
 from contactscope.tasks.read import note_out_of_date
 from contactscope.tasks.running import Batch, FoldChoice, ReplacementRefused, Request
 from contactscope.tasks.sources import SourceChoice, SourceMatcher, nowhere_to_search, refiltered
@@ -35,6 +36,8 @@ class Order:
     homologs: SourceChoice
     methods: tuple[str, ...] = ()
     fold: FoldChoice | None = None
+    mutants: tuple[str, ...] | None = None
+    """Asks for the table of mutations, and for the scores of these mutants or of those in these files."""
     model_format: str = "pdb"
     time_limit: float = DEFAULT_TIME_LIMIT
     device: str = "auto"
@@ -50,6 +53,7 @@ class Order:
         first_method = next(iter(self.methods), "")
         return Request(
             methods=self.methods,
+            with_mutations=self.mutants is not None,
             fold=self.fold.request(record.target, first_method, job) if self.fold else None,
             target=record.target,
             source=source,
@@ -132,8 +136,13 @@ def _run_entry(entry: Entry, order: Order, sources: SourceMatcher, batch: Batch,
     if order.only_aligns and not source.gives_homologs:
         raise nowhere_to_search()
     request = order.request(entry, source, job)
+    listed = listed_mutants(order.mutants or (), entry.target, job)
     with locked_folder(order.out / entry.target.id, order.overwrite) as folder:
-        return run_in_folder(request, folder, order, batch, job)
+        errors = run_in_folder(request, folder, order, batch, job)
+        if order.mutants is not None and not errors:
+            for line in export_mutations(folder, order.methods[0], listed):
+                job.on_note(line)
+        return errors
 
 
 def run_batch(

@@ -4,8 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
 from contactscope.evaluation.mapping import named_chains
 from contactscope.formats.kinds import is_stored
 from contactscope.formats.restraints.reading import RestraintChoices, RestraintFile
@@ -21,7 +19,7 @@ from contactscope.runtime.job import Job
 from contactscope.tasks.paths import AnyPath, as_path, input_path
 from contactscope.tasks.progress import shown
 from contactscope.tasks.read import chain_names, stored_record
-from contactscope.tasks.write import write_table
+from contactscope.tasks.write import write_columns
 
 __all__ = ["RestraintChoices", "RestraintFile", "open_ensemble"]
 """What the window needs in order to ask about a file of restraints, and to open an ensemble."""
@@ -39,11 +37,6 @@ def _destination(out: AnyPath | None, overwrite: bool) -> Path | None:
     if out and as_path(out).is_file() and not overwrite:
         raise InputError(f"{out} exists.", "Choose another {out}, or add {overwrite:True}.")
     return as_path(out) if out else None
-
-
-def write_columns(columns: Mapping[str, np.ndarray], out: Path) -> None:
-    """Writes a table's columns as CSV."""
-    write_table([list(columns), *zip(*(column.tolist() for column in columns.values()), strict=True)], out)
 
 
 def contacts(
@@ -110,6 +103,7 @@ def restraints(
     predicted distances. `bound` is the cross-links' limit in Å. `chain` gives the chain of each of the file's proteins,
     where their residues do not tell. `offset` is added to the file's numbers. `out` is a CSV file to write.
 
+    >>> from pathlib import Path
     >>> _ = Path("links.csv").write_text("Protein1,Protein2,AbsPos1,AbsPos2\\ntry,try,60,87\\ntry,try,87,188", "utf-8")
     >>> check = cs.restraints("links.csv", "1F0T_A.pdb.gz", bound=24)
     >>> check.report["met"], check.report["violated"]

@@ -1,10 +1,10 @@
-"""A protein's parts, as the project lists them: its results, structures, restraints and tracks."""
+"""A protein's parts, as the project lists them: its results, and all that the user has loaded."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from contactscope.formats.track_table import read_tracks
 from contactscope.inputs.records import with_changed_structure, with_id
@@ -25,6 +25,7 @@ class Sort(StrEnum):
     STRUCTURE = "structure"
     TRACK = "track"
     RESTRAINTS = "list of restraints"
+    SCAN = "scan"
 
 
 class Part(NamedTuple):
@@ -34,13 +35,16 @@ class Part(NamedTuple):
     name: str
 
 
+_LOADED = {Sort.RESTRAINTS: "restraints", Sort.SCAN: "scans", Sort.TRACK: "tracks"}
+"""The record's field for each sort that nothing else refers to."""
+
+
 def parts_of(record: Record) -> list[Part]:
-    """Returns the alignment, predictions, models, structures, restraints and tracks, in that order."""
+    """Returns the alignment, the predictions, the models, the structures, and then all else that the user loaded."""
     return [
         *(Part(Sort.RESULT, name) for name in record.results),
         *(Part(Sort.STRUCTURE, structure.name) for structure in record.structures),
-        *(Part(Sort.RESTRAINTS, own.name) for own in record.restraints),
-        *(Part(Sort.TRACK, track.name) for track in record.tracks),
+        *(Part(sort, own.name) for sort, field in _LOADED.items() for own in getattr(record, field)),
     ]
 
 
@@ -62,11 +66,9 @@ def with_part_renamed(record: Record, part: Part, title: str) -> Record:
     if part.sort == Sort.STRUCTURE:
         old = next(structure for structure in record.structures if structure.name == part.name)
         return with_changed_structure(record, old, replace(old, name=title))
-    if part.sort == Sort.RESTRAINTS:
-        lists = (replace(own, name=title) if own.name == part.name else own for own in record.restraints)
-        return replace(record, restraints=tuple(lists))
-    tracks = (replace(track, name=title) if track.name == part.name else track for track in record.tracks)
-    return replace(record, tracks=tuple(tracks))
+    field = _LOADED[part.sort]
+    renamed: Any = tuple(replace(own, name=title) if own.name == part.name else own for own in getattr(record, field))
+    return replace(record, **{field: renamed})
 
 
 def without_parts(record: Record, parts: Iterable[Part]) -> Record:
@@ -77,9 +79,9 @@ def without_parts(record: Record, parts: Iterable[Part]) -> Record:
             record = with_changed_structure(record, structure, None)
     if Part(Sort.RESULT, ALIGNMENT) in parts:
         record = replace(record, source=AlignmentSource())
-    tracks = tuple(track for track in record.tracks if Part(Sort.TRACK, track.name) not in parts)
-    restraints = tuple(own for own in record.restraints if Part(Sort.RESTRAINTS, own.name) not in parts)
-    record = replace(record, tracks=tracks, restraints=restraints)
+    for sort, field in _LOADED.items():
+        kept: Any = tuple(own for own in getattr(record, field) if Part(sort, own.name) not in parts)
+        record = replace(record, **{field: kept})
     return record.without([part.name for part in parts if part.sort == Sort.RESULT])
 
 

@@ -51,6 +51,7 @@ def _merged(stored: Record, record: Record) -> tuple[Record, list[str]]:
         native_name=native_name,
         seconds=kept.seconds | record.seconds,
         tracks=record.tracks or stored.tracks,
+        scans=record.scans or stored.scans,
         restraints=stored.with_restraints(record.restraints).restraints,
     )
     orphans = [name for name in superseded(merged) if name not in own]

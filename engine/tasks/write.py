@@ -1,6 +1,6 @@
 """Writes one of a protein's results to a file, for other programs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from contactscope.evaluation.complexes import map_target
 from contactscope.formats.alignments.reading import format_a3m
 from contactscope.formats.structures.model_files import format_backbone
 from contactscope.formats.structures.reading import read_structure
-from contactscope.formats.tables import format_clipboard, format_csv
+from contactscope.formats.tables import format_clipboard, format_columns, format_csv
 from contactscope.inputs.records import with_new_native
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.numbering import numbered_like
@@ -68,6 +68,11 @@ def write_support(validation: Validation, out: Path, as_table: bool) -> None:
 def write_table(rows: Sequence[Sequence[object]], out: Path) -> None:
     """Writes rows as CSV that a spreadsheet opens as it was written."""
     write_text(out, format_csv(rows))
+
+
+def write_columns(columns: Mapping[str, np.ndarray], out: Path) -> None:
+    """Writes columns under their names, as `write_table` does."""
+    write_text(out, format_columns(columns))
 
 
 def check_destination(out: Path, to: str, superpose: bool, overwrite: bool) -> None:

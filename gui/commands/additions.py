@@ -33,7 +33,8 @@ from contactscope.tasks.edit import (
     with_structures,
 )
 from contactscope.tasks.measure import open_ensemble
-from contactscope.tasks.parts import with_tracks_from
+from contactscope.tasks.mutations import with_scan_from
+from contactscope.tasks.parts import Part, Sort, with_tracks_from
 from contactscope.tasks.read import open_structure
 
 _LARGEST_OFFSET = 99_999
@@ -137,18 +138,27 @@ class Additions:
         if kept and kept is not record.native:
             self.show_in_3d(key_of(kept))
 
+    def _from_table(self, path: Path, read: Callable[[Record, Path, Job], Record], field: str) -> bool:
+        """Takes this field of the record from what `read` makes of a table. Returns whether it could be read."""
+        record = self._workspace.records[self._workspace.index]
+        notes: list[str] = []
+        with prompts.reporting(self._window):
+            changed = wait_for(self._window, "Reading", lambda _: read(record, path, Job(on_note=notes.append)))
+            self._workspace.update(f"Add {path.name}", **{field: getattr(changed, field)})
+            prompts.tell_all(self._window, notes)
+            return True
+        return False
+
     def tracks(self, path: Path | None = None) -> None:
         """Adds the tracks in this table, or in one that the user picks."""
         if path := path or prompts.choose_file(self._window, "A CSV file with a column “position”, and values"):
-            record = self._workspace.records[self._workspace.index]
-            notes: list[str] = []
-            with prompts.reporting(self._window):
-                changed = wait_for(
-                    self._window, "Reading", lambda _: with_tracks_from(record, path, Job(on_note=notes.append))
-                )
-                assert changed is not None
-                self._workspace.update(f"Add {path.name}", tracks=changed.tracks)
-                prompts.tell_all(self._window, notes)
+            self._from_table(path, with_tracks_from, "tracks")
+
+    def scan(self, path: Path | None = None) -> None:
+        """Adds the measured mutations in this table, or in one that the user picks."""
+        path = path or prompts.choose_file(self._window, "A CSV file with the columns “mutant” and “score”")
+        if path and self._from_table(path, with_scan_from, "scans"):
+            self._workspace.loaded.emit(Part(Sort.SCAN, self._workspace.records[self._workspace.index].scans[-1].name))
 
     def show_in_3d(self, key: str) -> None:
         """Shows the structure with this key in the 3D view, and below the map's diagonal if no other one is there."""

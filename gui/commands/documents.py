@@ -44,7 +44,7 @@ from contactscope.tasks.save import PROJECT_SUFFIX, UNKNOWN, input_checksum, wri
 
 log = logging.getLogger(__name__)
 ALIGNMENT_TAB = 2
-_OPENING_ORDER = {Kind.STRUCTURE: 1, Kind.ALIGNMENT: 2, Kind.CONTACTS: 3, Kind.RESTRAINTS: 4}
+_OPENING_ORDER = {Kind.STRUCTURE: 1, Kind.ALIGNMENT: 2, Kind.CONTACTS: 3, Kind.RESTRAINTS: 4, Kind.MUTANTS: 4}
 _BATCH_KINDS = (Kind.ALIGNMENT, Kind.STRUCTURE, Kind.MODEL_FOLDER)
 
 
@@ -205,6 +205,8 @@ class Documents:
                 self.restraints.add(path)
             elif kind == Kind.CONTACTS:
                 (self._additions.contacts if record else self._take_contacts)(path)
+            elif kind == Kind.MUTANTS and record:
+                self._additions.scan(path)
             elif kind == Kind.RESTRAINTS:
                 self.restraints.add(path)
             elif kind == Kind.STRUCTURE and record:

@@ -23,7 +23,15 @@ from contactscope.reports.measures import ModelScores
 from contactscope.runtime.job import Job
 from contactscope.tasks.comparison_folder import write_comparison_file
 from contactscope.tasks.running import with_chosen_rows
-from contactscope.tasks.write import stem_of, write_alignment, write_contacts, write_model, write_support, write_table
+from contactscope.tasks.write import (
+    stem_of,
+    write_alignment,
+    write_columns,
+    write_contacts,
+    write_model,
+    write_support,
+    write_table,
+)
 
 log = logging.getLogger(__name__)
 RR_FORMS = {
@@ -56,6 +64,12 @@ class Exports:
         rounding = self._workspace.settings.rounding
         name = f"{record.target.id}-{contacts.method}{CONTACT_FORMS[form].ending}"
         self._write(name, lambda path: write_contacts(record, contacts, path, form, rounding))
+
+    def mutations(self) -> None:
+        """Writes the score of every substitution, as the command does."""
+        effects = self._workspace.effects
+        assert effects is not None
+        self._write(f"{effects.target.id}-mutations.csv", lambda path: write_columns(effects.table(), path))
 
     def rr(self) -> None:
         """Writes the shown prediction in the form of RR that the user picks."""

@@ -17,6 +17,7 @@ from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
 from contactscope.runtime.messages import Message
 from contactscope.tasks.measure import RestraintChoices, RestraintFile
+from contactscope.tasks.parts import Part, Sort
 
 
 def _cause_of(note: str) -> str:
@@ -90,7 +91,7 @@ class Restraints:
             if placed := self._placed(file, record.target, notes):
                 named = replace(placed, name=UniqueNames(own.name for own in record.restraints).make(placed.name))
                 self._additions.change(f"Add {path.name}", lambda record: record.with_restraints([named]))
-                self._workspace.restraints_added.emit(named.name)
+                self._workspace.loaded.emit(Part(Sort.RESTRAINTS, named.name))
                 prompts.tell_all(self._window, notes)
 
     def fold_with(self, own: RestraintList, is_wanted: bool) -> None:

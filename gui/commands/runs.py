@@ -14,6 +14,7 @@ from contactscope.model.methods import METHODS
 from contactscope.model.residue_search import describe_residues, find_residues
 from contactscope.reports.status import list_results
 from contactscope.tasks.edit import with_sequence
+from contactscope.tasks.mutations import SCORING_METHODS
 from contactscope.tasks.running import FoldRequest, Request, missing_download, outlook, read_secondary
 from contactscope.tasks.variants import split_off
 
@@ -121,6 +122,12 @@ class Runs:
     def predict_all(self) -> None:
         """Queues every protein."""
         self.predict(range(len(self._workspace.records)))
+
+    def score_mutations(self) -> None:
+        """Queues the shown protein's networks again, for a result that lacks the mutations' scores."""
+        index = self._workspace.index
+        methods = tuple(name for name in SCORING_METHODS if name in self._workspace.records[index].predictions)
+        self._submit({index: replace(self._request(index), methods=methods[:1], with_mutations=True)})
 
     def align(self) -> None:
         """Queues the shown protein's alignment alone."""

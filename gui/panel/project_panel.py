@@ -15,6 +15,7 @@ _ADDING = (
     "Add a structure…",
     "Import contacts…",
     "Add cross-links or NMR restraints…",
+    "Add a scan of mutations…",
     "Add tracks from a CSV file…",
     "Duplicate the protein",
 )

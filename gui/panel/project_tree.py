@@ -27,8 +27,8 @@ def _detail(record: Record, part: Part, stale: Reasons) -> str:
     if part.sort == Sort.RESTRAINTS:
         own = next(own for own in record.restraints if own.name == part.name)
         return f"{len(own.restraints):,} {'limits' if own.is_nmr else 'links'}"
-    if part.sort == Sort.TRACK:
-        return "track"
+    if part.sort in (Sort.TRACK, Sort.SCAN):
+        return part.sort.value
     result = record.results[part.name]
     if part.name in stale:
         return "out of date"

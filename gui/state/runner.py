@@ -20,7 +20,7 @@ from contactscope.tasks.running import Batch, ReplacementRefused, Request, load_
 
 Value = TypeVar("Value")
 log = logging.getLogger(__name__)
-_USER_FIELDS = ("source", "structures", "native_name", "domain", "tracks", "restraints")
+_USER_FIELDS = ("source", "structures", "native_name", "domain", "tracks", "restraints", "scans")
 
 
 class Refusal(NamedTuple):

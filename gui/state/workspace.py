@@ -24,6 +24,7 @@ from contactscope.reports.analysis import Analysis
 from contactscope.reports.comparison import Comparison
 from contactscope.reports.conformations import likely_pairs
 from contactscope.reports.measures import Evaluator, ModelScores, oligomer_candidates
+from contactscope.reports.mutations import MutationEffects, effects_of
 from contactscope.reports.restraints import RestraintCheck
 from contactscope.reports.status import Reasons, out_of_date
 from contactscope.reports.validation import Validation
@@ -69,8 +70,8 @@ class Workspace(QObject):
     found_changed = Signal()
     """The user has searched for other residues."""
     preview_changed = Signal()
-    restraints_added = Signal(str)
-    """It carries the new list's name."""
+    loaded = Signal(object)
+    """Restraints or a scan have been added. It carries their `Part`."""
     comparison_changed = Signal()
     compared = Signal()
     """A new comparison has been made."""
@@ -152,6 +153,11 @@ class Workspace(QObject):
     def restraint_checks(self) -> list[RestraintCheck]:
         """Each list of restraints, judged against the structure in the 3D view."""
         return self.analysis.restraint_checks(self.structure) if self.analysis else []
+
+    @property
+    def effects(self) -> MutationEffects | None:
+        """Of mutations, by the shown prediction or by another that has scored them."""
+        return effects_of(self.record, [self.display.upper]) if self.record else None
 
     @property
     def domains(self) -> tuple[Domain, ...]:

@@ -1,10 +1,13 @@
 """The field in which the user finds residues."""
 
+from contextlib import suppress
+
 import numpy as np
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from contactscope.gui.state.workspace import NO_RESIDUES, Workspace
 from contactscope.gui.widgets import column, label
+from contactscope.model.mutants import parse_mutant
 from contactscope.model.residue_search import find_residues
 from contactscope.runtime.errors import InputError
 
@@ -18,9 +21,12 @@ class ResidueSearch(QWidget):
         self.field = QLineEdit(placeholderText="Find residues: R123, 120-135 or GxSxG", clearButtonEnabled=True)
         self.problem = label(bold=True)
         self.problem.hide()
-        self.setLayout(column(self.field, self.problem))
+        self.effect = label()
+        self.effect.hide()
+        self.setLayout(column(self.field, self.problem, self.effect))
         self.field.returnPressed.connect(self._find)
         self.field.textChanged.connect(self._follow_text)
+        workspace.record_changed.connect(self.effect.hide)
         workspace.found_changed.connect(self._follow_found)
 
     def begin(self) -> None:
@@ -38,9 +44,18 @@ class ResidueSearch(QWidget):
             self.field.setText(text)
             self.problem.setText(str(error))
             self.problem.show()
+        else:
+            self._describe_mutant(text)
+
+    def _describe_mutant(self, text: str) -> None:
+        with suppress(InputError):  # most searches name no mutant
+            if effects := self._workspace.effects:
+                self.effect.setText(effects.describe(parse_mutant(text, effects.target)))
+                self.effect.show()
 
     def _follow_text(self, text: str) -> None:
         self.problem.hide()
+        self.effect.hide()
         if not text and len(self._workspace.found):
             self._workspace.find(NO_RESIDUES)
 

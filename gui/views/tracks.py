@@ -17,6 +17,7 @@ from contactscope.model.structure import Role
 from contactscope.model.target import chain_indices
 from contactscope.model.track import Track
 from contactscope.reports.measures import ABSENT, CANNOT_TELL, JUDGEMENTS, SUSPECT, Support
+from contactscope.reports.mutations import MutationEffects
 
 _BY_CONFIDENCE: dict[float, str] = {30: "#D55E00", 50: "#F0E442", 70: "#56B4E9", 90: "#1f5fd0"}
 _BY_SUPPORT: dict[float, str] = {30: "#b5dcf3", 70: "#1f5fd0"}
@@ -97,6 +98,14 @@ def _of_alignment(alignment: Alignment) -> Iterator[tuple[str, Strip]]:
     yield "depth", _scale("depth", meaning, shares, {0: _LOWEST, 100: theme.colours.muted}, "%")
 
 
+def _tolerance(effects: MutationEffects) -> Strip:
+    low, middle, high = np.nanquantile(effects.means, [0.03, 0.5, 0.97])
+    meaning = "The mean score of the residue's 19 substitutions. Higher is better tolerated"
+    strip = _scale("tolerance", meaning, effects.means, {low: RED, middle: _LOWEST, high: "#1f5fd0"})
+    key = [(RED, "low"), (_LOWEST, "middling"), ("#1f5fd0", "high")]
+    return strip._replace(key=key, short_key=key, text_at=Track("", effects.means.round(2).astype(float)).text_at)
+
+
 def _confidence(structure: MappedChain) -> Strip:
     title = "confidence" if structure.structure.is_folded_here else "pLDDT"
     return _scale(title, "How sure the model in 3D is, from 0 to 100", structure.confidence, _BY_CONFIDENCE)
@@ -145,6 +154,8 @@ def tracks(workspace: Workspace) -> dict[str, Strip]:
         found.update(_of_prediction(analysis.local))
     if record.homologs and record.homologs.alignment.rows > 1:
         found.update(_of_alignment(record.homologs.alignment))
+    if effects := workspace.effects:
+        found["tolerance"] = _tolerance(effects)
     if structure and not structure.structure.is_folded_here:
         found["secondary"] = _secondary(structure)
     if structure and structure.structure.role == Role.PREDICTED:

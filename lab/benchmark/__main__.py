@@ -8,7 +8,8 @@ from contactscope.model.methods import METHODS
 from lab.benchmark import COMPLEX_SETS, SETS
 
 PARTS: tuple[str, ...] = ("accuracy", "validation", "papers", "folding", "atoms", "complexes", "checks", "domains")
-PARTS += ("rows", "lengths", "speed", "laptop", "scaling", "search", "ladders", "window", "compare", "restraints")
+PARTS += ("rows", "lengths", "speed", "laptop", "scaling", "search", "ladders", "window", "compare")
+PARTS += ("restraints", "mutations")
 
 
 def main() -> None:

@@ -21,6 +21,8 @@ TRAINED_ON = {
     "side-chains": (),
     "confidence": ("attention-projection", "fusion", "ramachandran", "side-chains"),
     "fusion": ("attention-projection",),
+    "surroundings": (),
+    "mutations": ("attention-projection", "fusion", "surroundings"),
     "novel": ("fusion", "potentials"),
     "construct": ("fusion", "potentials"),
     "epsilon": ("fusion", "potentials"),

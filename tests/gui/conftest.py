@@ -145,3 +145,10 @@ def finished(window, user, qtbot):
     qtbot.wait(20)
     user.wait(window)
     return window
+
+
+@pytest.fixture
+def offline(window):
+    window.workspace.configure(methods=("fusion-offline",))
+    window.activateWindow()
+    return window

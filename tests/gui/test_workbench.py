@@ -30,13 +30,6 @@ from tests.support.samples import CHAIN, SMALL, TRYPSIN, atom_lines, write_colab
 CTRL = Qt.KeyboardModifier.ControlModifier
 
 
-@pytest.fixture
-def offline(window):
-    window.workspace.configure(methods=("fusion-offline",))
-    window.activateWindow()
-    return window
-
-
 def typing(user, text, said=None):
     def answer(dialog):
         editor = dialog.findChild(QPlainTextEdit)

@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from contactscope.model.alignment import Alignment
+from contactscope.model.alphabet import AMINO_ACIDS
 from contactscope.model.distogram import CONTACT_BINS
 from contactscope.predictors.fusion import windows
 from contactscope.predictors.fusion.dense import Quantised, integer_dense
@@ -40,6 +41,18 @@ def test_the_encoder_agrees_with_the_reference_implementation(esm_folder, tmp_pa
             (seen[5], expected.attentions[5][0, :, 1:-1, 1:-1]),
         ):
             assert (ours - theirs).norm() / theirs.norm() < tolerance
+
+
+def test_the_language_head_agrees_with_the_reference_implementation(esm_folder, tmp_path):
+    transformers = pytest.importorskip("transformers")
+    tokeniser = transformers.AutoTokenizer.from_pretrained(ESM2_8M.repository)
+    with torch.no_grad():
+        reference = transformers.EsmForMaskedLM.from_pretrained(ESM2_8M.repository).eval()
+        logits = reference(**tokeniser(SMALL.sequence, return_tensors="pt")).logits[0, 1:-1]
+    encoder = load_encoder(esm_folder, CPU, torch.float32, tmp_path, Job())
+    (state,) = encoder.run([SMALL.sequence], lambda *_: None, Job())
+    expected = logits[:, tokeniser.convert_tokens_to_ids(list(AMINO_ACIDS))].log_softmax(1)
+    np.testing.assert_allclose(encoder.log_probabilities(state), expected, atol=0.05)
 
 
 def test_the_int8_weights_are_made_once_and_again_if_damaged(esm_folder, tmp_path):

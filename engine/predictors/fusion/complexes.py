@@ -10,6 +10,7 @@ from contactscope.model.distogram import BINS
 from contactscope.predictors.fusion.fusion_model import FusionModel
 from contactscope.predictors.fusion.interface import predict_interface
 from contactscope.predictors.fusion.single_chain import ChainResult, predict_chain
+from contactscope.predictors.fusion.tolerance import Preferences
 from contactscope.predictors.fusion.windows import Prediction
 from contactscope.runtime.job import Job
 
@@ -44,4 +45,7 @@ def predict_complex(
 
     local = (np.concatenate(parts) for parts in zip(*(chain.prediction[2:] for chain in chains), strict=True))
     homologs = min(chain.homologs for chain in chains)
-    return ChainResult(Prediction(distance, orientation, *local), len(alignment.paired_rows), homologs, None)
+    preferences = Preferences(*map(np.concatenate, zip(*(chain.preferences for chain in chains), strict=True)))
+    return ChainResult(
+        Prediction(distance, orientation, *local), len(alignment.paired_rows), homologs, None, preferences
+    )

@@ -4,15 +4,17 @@ A layer is applied to every sequence, and its attention is handed to the caller 
 the whole model nor all of its attention maps.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from contactscope.model.alphabet import AMINO_ACIDS
 from contactscope.predictors.fusion.dense import Dense
 from contactscope.runtime.job import Job
 
@@ -68,6 +70,8 @@ class Encoder:
     layers: int
     layer: Callable[[int], Layer]
     """Returns the layer with this index, which may have to be read."""
+    head: Mapping[str, Tensor] = field(default_factory=dict)
+    """The weights that turn the last hidden state into amino acids, by their names in the checkpoint."""
 
     @property
     def width(self) -> int:
@@ -78,6 +82,14 @@ class Encoder:
     def device(self) -> torch.device:
         """Where it computes."""
         return self.embedding.device
+
+    def log_probabilities(self, state: Tensor) -> np.ndarray:
+        """Returns (L, 20) for the amino acids at each residue, from the (L, width) last hidden state."""
+        head = self.head
+        tokens = [TOKENS[letter] for letter in AMINO_ACIDS]
+        hidden = F.gelu(F.linear(state, head["dense.weight"], head["dense.bias"]))
+        hidden = F.layer_norm(hidden, [self.width], head["layer_norm.weight"], head["layer_norm.bias"])
+        return F.linear(hidden, self.embedding[tokens], head["bias"][tokens]).log_softmax(1).cpu().numpy()
 
     def _attend(self, query_key_value: Tensor) -> tuple[Tensor, Tensor]:
         """Returns one sequence's attended values, (tokens, width), and its attention, (heads, tokens, tokens)."""

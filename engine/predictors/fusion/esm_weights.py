@@ -143,6 +143,7 @@ def load_encoder(folder: Path, device: torch.device, precision: torch.dtype, sto
         heads=config["num_attention_heads"],
         layers=config["num_hidden_layers"],
         layer=partial(_float_layer, checkpoint, device, precision),
+        head=_read(checkpoint, "lm_head.", device),
     )
     if precision == torch.int8:
         quantised = _quantised_layers(checkpoint, encoder, store / f"int8-{_INT8_FORMAT}.safetensors", job)

@@ -154,6 +154,8 @@ class WindowResult(NamedTuple):
     """The mean over the family."""
     homologs: int
     """How many ESM-2 encoded."""
+    language: np.ndarray
+    """(L, 20) ESM-2's log probabilities for the query."""
 
 
 def predict_window(
@@ -170,6 +172,7 @@ def predict_window(
     encoded = model.encode(first + [alignment.query[span] for span in spans], job.part(0, encoding_share))
     first_esm = encoded[: len(first)]
     fragment_esm = encoded[len(first) :]
+    language = model.encoder.log_probabilities(first_esm[0].embedding)
 
     step = job.part(encoding_share, 0.85 if spans else 1)
     mean, homologs = _family_mean(model, family, present, first_esm, step)
@@ -178,4 +181,4 @@ def predict_window(
     if spans:
         encoded_fragments = list(zip(spans, fragment_esm, strict=True))
         prediction = _blend_fragments(model, features, prediction, encoded_fragments, job.part(0.85, 1))
-    return WindowResult(prediction, mean, homologs)
+    return WindowResult(prediction, mean, homologs, language)

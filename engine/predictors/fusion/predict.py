@@ -10,7 +10,6 @@ import torch
 from contactscope.model.alignment import Alignment
 from contactscope.model.alphabet import encode
 from contactscope.model.contact_map import ContactMap
-from contactscope.model.distogram import Distogram, LocalStructure
 from contactscope.model.target import spans_of
 from contactscope.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
 from contactscope.predictors.fusion.complexes import predict_complex
@@ -20,6 +19,7 @@ from contactscope.predictors.fusion.inference import run_network
 from contactscope.predictors.fusion.interface import MOST_RESIDUES
 from contactscope.predictors.fusion.network import Features
 from contactscope.predictors.fusion.single_chain import predict_chain
+from contactscope.predictors.fusion.tolerance import mutation_scores, terms
 from contactscope.predictors.fusion.windows import uncovered, windows
 from contactscope.runtime.job import Job
 from contactscope.runtime.memory import require_memory
@@ -58,14 +58,16 @@ def _notes(contacts: ContactMap, window: int, uses_esm: bool) -> tuple[str, ...]
 def predict(
     alignment: Alignment, model: FusionModel | None, device: torch.device, job: Job, window: int = WINDOW
 ) -> ContactMap:
-    """Returns calibrated contact probabilities, with the distogram and the local structure.
+    """Returns calibrated contact probabilities, with the distogram, the local structure and the mutations' scores.
 
     With no `model`, this is `fusion-offline`. `window` is the most residues of one chain that are read at once.
     """
     name = "fusion" if model else "fusion-offline"
     is_complex = len(alignment.chain_starts) > 1
     require_memory(name, alignment.length, partial(_peak_bytes, window=MOST_RESIDUES if is_complex else window))
-    mean, rows, homologs, _ = (predict_complex if is_complex else predict_chain)(alignment, model, device, job, window)
+    predict_whole = predict_complex if is_complex else predict_chain
+    mean, rows, homologs, _, preferences = predict_whole(alignment, model, device, job, window)
+    codes, spans = alignment.codes[0], alignment.chain_spans
 
     parameters: dict[str, object] = {"rows": rows}
     if model:
@@ -76,10 +78,12 @@ def predict(
         alignment.chain_starts,
         calibrated=True,
         parameters=parameters,
-        distogram=Distogram(mean.distance.astype(np.float16), mean.orientation.astype(np.float16)),
-        local=LocalStructure(mean.secondary, mean.accessibility, mean.torsions),
+        distogram=mean.distogram,
+        local=mean.local,
     )
-    return replace(contacts, notes=_notes(contacts, window, uses_esm=model is not None))
+    assert contacts.distogram is not None
+    mutations = mutation_scores(codes, spans, terms(codes, spans, preferences, contacts.distogram, mean.local), name)
+    return replace(contacts, mutations=mutations, notes=_notes(contacts, window, uses_esm=model is not None))
 
 
 def first_map(sequence: str, device: torch.device, job: Job) -> ContactMap:

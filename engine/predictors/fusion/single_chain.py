@@ -6,11 +6,13 @@ import numpy as np
 import torch
 
 from contactscope.model.alignment import Alignment
+from contactscope.model.alphabet import GAP
 from contactscope.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
 from contactscope.predictors.fusion.esm_features import EsmFeatures
 from contactscope.predictors.fusion.fusion_model import FusionModel, predict_window
 from contactscope.predictors.fusion.inference import load_network, run_network
 from contactscope.predictors.fusion.network import Features
+from contactscope.predictors.fusion.tolerance import Preferences
 from contactscope.predictors.fusion.windows import Blend, Prediction, taper, tiles, windows
 from contactscope.runtime.job import Job
 
@@ -26,6 +28,7 @@ class ChainResult(NamedTuple):
     """How many ESM-2 encoded."""
     esm: EsmFeatures | None
     """None without ESM-2, or if the chain was read in several windows."""
+    preferences: Preferences
 
 
 class _Crop(NamedTuple):
@@ -64,6 +67,8 @@ def predict_chain(
     blend = Blend(alignment.length)
     homologs = 0
     esm = None
+    language = np.zeros((alignment.length, GAP))
+    best_weights = np.zeros(alignment.length)
     for index, crop in enumerate(crops):
         step = job.part(0.03, 1).part(index / len(crops), (index + 1) / len(crops))
         crop_rows = rows.columns(crop.positions)
@@ -71,10 +76,13 @@ def predict_chain(
         features = Features(torch.from_numpy(crop.positions), single_features(crop_rows), pair)
         if model and not crop.is_tile:
             columns = alignment.columns(crop.positions)
-            prediction, esm, homologs = predict_window(model, features, columns, step.part(0.2, 1), budget_share)
+            prediction, esm, homologs, own = predict_window(model, features, columns, step.part(0.2, 1), budget_share)
+            is_more_central = crop.weights() > best_weights[crop.positions]
+            language[crop.positions[is_more_central]] = own[is_more_central]
+            best_weights[crop.positions] = np.maximum(best_weights[crop.positions], crop.weights())
         else:
             prediction = run_network(network, features, device, step)
         if len(crops) == 1:
-            return ChainResult(prediction, len(rows.codes), homologs, esm)
+            return ChainResult(prediction, len(rows.codes), homologs, esm, Preferences.of(rows, language))
         blend.add(crop.positions, prediction, crop.weights())
-    return ChainResult(blend.mean(), len(rows.codes), homologs, None)
+    return ChainResult(blend.mean(), len(rows.codes), homologs, None, Preferences.of(rows, language))

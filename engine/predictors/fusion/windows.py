@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from contactscope.model.distogram import CONTACT_BINS
+from contactscope.model.distogram import CONTACT_BINS, Distogram, LocalStructure
 
 _PAIR_FIELDS = ("distance", "orientation")  # of `Prediction`; the others have one entry for each residue
 
@@ -35,6 +35,16 @@ class Prediction(NamedTuple):
     def contact(self) -> np.ndarray:
         """(L, L) probabilities of a CB-CB distance under 8 Å."""
         return self.distance[..., :CONTACT_BINS].sum(-1).clip(0, 1)
+
+    @property
+    def distogram(self) -> Distogram:
+        """The distances and orientations, as they are kept."""
+        return Distogram(self.distance.astype(np.float16), self.orientation.astype(np.float16))
+
+    @property
+    def local(self) -> LocalStructure:
+        """What it says of each residue."""
+        return LocalStructure(self.secondary, self.accessibility, self.torsions)
 
 
 def windows(length: int, size: int) -> list[np.ndarray]:

@@ -27,7 +27,6 @@ class ContactTable(View):
         self._pairs = NO_PAIRS
         self._syncing = False
         self.table.horizontalHeader().setResizeContentsPrecision(0)
-        self.table.horizontalHeader().setStretchLastSection(True)
         self.table.selectionModel().selectionChanged.connect(self._user_selected)
         self.model.modelReset.connect(self._show_selection)
         workspace.selection_changed.connect(self._show_selection)
@@ -60,6 +59,7 @@ class ContactTable(View):
         residue = ("W:" if target.is_complex else "") + "W" + max(target.numbering, key=len)
         for section, widest in enumerate(["0000", residue, residue, *(detail.title for detail in details[:-1])]):
             header.resizeSection(section, max(map(metrics.horizontalAdvance, (widest, "00.00"))) + 10)
+        header.setStretchLastSection(has_text)
         if not has_text:
             header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
 

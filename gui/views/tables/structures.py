@@ -1,7 +1,7 @@
 """All of a protein's structures, ranked by their support, and what the prediction says of the one in 3D."""
 
 import numpy as np
-from PySide6.QtWidgets import QComboBox, QHeaderView, QSizePolicy, QTabWidget, QWidget
+from PySide6.QtWidgets import QComboBox, QHeaderView, QSizePolicy, QWidget
 
 from contactscope.gui.commands.structures import Structures
 from contactscope.gui.state.background import Background
@@ -11,7 +11,7 @@ from contactscope.gui.views.names import structure_titles, titles_by_key
 from contactscope.gui.views.tables.array_table import Column, decimals
 from contactscope.gui.views.tables.own_contacts import OwnContactsView
 from contactscope.gui.views.tables.table import Table
-from contactscope.gui.widgets import allow, button, choice, column, fill, label, row
+from contactscope.gui.widgets import Tabs, allow, button, choice, column, fill, label, row
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.numbering import numbered_like
 from contactscope.reports.analysis import Analysis
@@ -63,9 +63,7 @@ class StructureList(View):
         check = QWidget()
         check.setLayout(column(self.heading, self.verdict, self.findings, margin=4))
         self.contacts = OwnContactsView(workspace)
-        self.pages = QTabWidget(documentMode=True)
-        self.pages.addTab(check, "Check against the prediction")
-        self.pages.addTab(self.contacts, "Its own contacts")
+        self.pages = Tabs({"Check against the prediction": check, "Its own contacts": self.contacts})
         layout = column(controls, self.table, self.differences, self.pages, margin=6)
         layout.setStretchFactor(self.pages, 1)
         self.set_content(layout)
