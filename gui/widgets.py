@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from html import escape
+from typing import Any
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QAction, QIcon, QMouseEvent, QPalette, QPixmap
@@ -12,17 +13,18 @@ from PySide6.QtWidgets import (
     QLabel,
     QLayout,
     QMenu,
+    QProxyStyle,
     QPushButton,
     QSplitter,
+    QStyle,
     QTabWidget,
     QVBoxLayout,
     QWidget,
 )
 
-from contactscope.gui.theme import theme
-
 Part = QWidget | QLayout | str | None
 """In a row or column, text is a label and None is stretch."""
+_TAB_PADDING = 7  # pixels, on both sides together
 _USUAL_TIP = "usual_tip"  # the Qt property that keeps a control's tooltip while it is disabled
 
 
@@ -144,21 +146,21 @@ def menu_button(text: str, menu: QMenu, tip: str = "") -> QPushButton:
     return widget
 
 
+class _NarrowTabs(QProxyStyle):
+    """A style sheet would do as much, but it stops the pages from following the theme."""
+
+    def pixelMetric(self, metric: QStyle.PixelMetric, option: Any = None, widget: QWidget | None = None) -> int:
+        is_padding = metric == QStyle.PixelMetric.PM_TabBarTabHSpace
+        return _TAB_PADDING if is_padding else super().pixelMetric(metric, option, widget)
+
+
 class Tabs(QTabWidget):
     """Pages under narrow tabs, so that all of them fit on a laptop's screen."""
 
     def __init__(self, pages: Mapping[str, QWidget]) -> None:
         super().__init__(documentMode=True)
+        style = _NarrowTabs("Fusion")
+        style.setParent(self)
+        self.tabBar().setStyle(style)
         for title, page in pages.items():
             self.addTab(page, title)
-        self._restyle()
-        theme.changed.connect(self._restyle)
-
-    def _restyle(self) -> None:
-        colours = theme.colours
-        self.tabBar().setStyleSheet(
-            f"QTabBar::tab {{ padding: 5px 4px; border-bottom: 3px solid transparent; color: {colours.ink} }}"
-            f"QTabBar::tab:hover {{ border-bottom-color: {colours.faint} }}"
-            f"QTabBar::tab:selected {{ border-bottom-color: {colours.blue} }}"
-            f"QTabBar::tab:disabled {{ color: {colours.muted} }}"
-        )

@@ -158,9 +158,11 @@ def _named_chain(text: str) -> tuple[str, str]:
     return name, chain
 
 
-def _add_bound(parser: argparse.ArgumentParser) -> None:
+def _add_link_options(parser: argparse.ArgumentParser) -> None:
     linkers = ", ".join(f"{name} ({bound:g})" for name, bound in LINKERS.items())
-    parser.add_argument("--bound", type=_bound, metavar="Å", help=f"of cross-links; or their linker: {linkers}")
+    add = parser.add_argument
+    add("--bound", type=_bound, metavar="Å", help=f"of cross-links; or their linker: {linkers}")
+    add("--assign", type=_named_chain, action="append", default=[], metavar="NAME=ID", help="a linked protein's chain")
 
 
 def _add_restraints_options(parser: argparse.ArgumentParser) -> None:
@@ -171,9 +173,8 @@ def _add_restraints_options(parser: argparse.ArgumentParser) -> None:
         metavar="STRUCTURE",
         help="PDB or mmCIF, a folder of models, a PDB id, a result folder or a project",
     )
-    _add_bound(parser)
+    _add_link_options(parser)
     add("--tolerance", type=_number(0, 100), metavar="Å", help="past a limit, still met; default: 0.5 for NMR, else 0")
-    add("--chain", type=_named_chain, action="append", default=[], metavar="NAME=ID", help="a protein's chain")
     add("--offset", type=_number(-1e6, 1e6, int), metavar="N", help="add N to the file's residue numbers")
     add("--protein", metavar="ID", help="the protein to take from a batch's folder or a project")
     add("--out", type=Path, metavar="FILE.csv", help="write a row for each restraint")
@@ -224,7 +225,7 @@ def build_parser() -> argparse.ArgumentParser:
     fold.add_argument("--format", choices=["pdb", "cif"], default="pdb")
     add = fold.add_argument
     add("--restraints", type=Path, action="append", default=[], metavar="FILE", help="cross-links or NMR restraints")
-    _add_bound(fold)
+    _add_link_options(fold)
     _add_reading_options(fold)
 
     mutations = command("mutations")

@@ -32,7 +32,7 @@ def restraints(options: Namespace, console: Console) -> int:
         options.structure,
         bound=options.bound,
         tolerance=options.tolerance,
-        chain=dict(options.chain),
+        assign=dict(options.assign),
         offset=options.offset,
         protein=options.protein,
         out=options.out,

@@ -76,6 +76,7 @@ def fold(options: Namespace, console: Console) -> int:
         seed=options.seed,
         restraints=tuple(options.restraints),
         bound=options.bound,
+        assign=dict(options.assign),
     )
     order = replace(order_of(options, console, methods), fold=choice, model_format=options.format)
     return _run(order, options, console)

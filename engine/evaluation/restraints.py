@@ -19,7 +19,7 @@ from contactscope.model.target import Target, chain_indices
 LIKELY, UNLIKELY, UNSURE = "likely", "unlikely", "cannot tell"
 _SURE, _RULED_OUT = 0.5, 0.02  # probabilities
 _NEAR_SURELY = 0.8  # probability, for a pair to be a step on a path
-_DETOURS = (1.0, 1.45)  # a path up to the first times the bound is likely, and past the second unlikely
+_DETOURS = (0.9, 1.2)  # a path up to the first times the bound is likely, and past the second unlikely
 _LEAST_CONNECTED = 12  # residues far away in the sequence that are surely near, for a residue's place to be known
 
 

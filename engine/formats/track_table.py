@@ -47,6 +47,11 @@ def _track(name: str, cells: list[str], masks: list[np.ndarray]) -> Track | None
     numbers = [parse_number(cell) for cell in cells]
     classes: tuple[str, ...] = ()
     if None in numbers:
+        strays = [cell for cell, number in zip(cells, numbers, strict=True) if number is None]
+        if len(strays) < np.isfinite(np.array(numbers, float)).sum():
+            raise InputError(
+                f"has {quoted(strays[0])} among the numbers of {quoted(name)}. Correct it, or empty its cell."
+            )
         is_given = [number is None or not np.isnan(number) for number in numbers]
         classes = tuple(dict.fromkeys(cell for cell, given in zip(cells, is_given, strict=True) if given))
         numbers = [classes.index(cell) if cell in classes else np.nan for cell in cells]

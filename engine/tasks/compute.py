@@ -1,6 +1,6 @@
 """Aligns, predicts and folds one protein, in memory."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Unpack
 
@@ -135,6 +135,7 @@ def fold(
     secondary: AnyPath | None = None,
     restraints: AnyPath | Iterable[AnyPath] | None = None,
     bound: float | None = None,
+    assign: Mapping[str, str] | None = None,
     seed: int = 0,
     device: str = "auto",
     time_limit: float = DEFAULT_TIME_LIMIT,
@@ -146,7 +147,8 @@ def fold(
 
     They are folded from the file `contacts`, the named prediction, or the protein's first. One that is missing is
     predicted. `residues` is one range, such as "21-144". `secondary` is a PSIPRED or three-state file. `restraints` are
-    files of cross-links or NMR restraints, in place of any that the protein has, and `bound` is the links' limit in Å.
+    files of cross-links or NMR restraints, in place of any that the protein has. `bound` and `assign` are as in
+    `restraints`.
 
     >>> protein = cs.align(cs.read("trypsin.fasta"), database="database.fasta.gz")
     >>> protein = cs.fold(protein, "fusion-offline", residues="1-60")
@@ -164,6 +166,7 @@ def fold(
         seed=seed,
         restraints=tuple(as_paths(restraints)),
         bound=bound,
+        assign=assign or {},
     )
     with shown(job, protein.target.id) as job:
         folding = choice.request(protein.target, method, job)

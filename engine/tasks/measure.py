@@ -90,7 +90,7 @@ def restraints(
     *,
     bound: float | None = None,
     tolerance: float | None = None,
-    chain: Mapping[str, str] | None = None,
+    assign: Mapping[str, str] | None = None,
     offset: int | None = None,
     protein: str | None = None,
     out: AnyPath | None = None,
@@ -100,8 +100,8 @@ def restraints(
     """Returns which of a file's cross-links or NMR restraints a structure, an ensemble or a folder of models meets.
 
     A protein, a result folder or a project is judged by its native structure or else its best model, and by its
-    predicted distances. `bound` is the cross-links' limit in Å. `chain` gives the chain of each of the file's proteins,
-    where their residues do not tell. `offset` is added to the file's numbers. `out` is a CSV file to write.
+    predicted distances. `bound` is the cross-links' limit in Å. `assign` gives the chain of each of the file's
+    proteins, where their residues do not tell. `offset` is added to the file's numbers. `out` is a CSV file.
 
     >>> from pathlib import Path
     >>> _ = Path("links.csv").write_text("Protein1,Protein2,AbsPos1,AbsPos2\\ntry,try,60,87\\ntry,try,87,188", "utf-8")
@@ -111,7 +111,7 @@ def restraints(
     """
     require_within("tolerance", tolerance or 0, 0, 100)
     destination = _destination(out, overwrite)
-    choices = RestraintChoices(bound=bound, chains=chain or {}, offset=offset)
+    choices = RestraintChoices(bound=bound, chains=assign or {}, offset=offset)
     with shown(job) as job:
         listed = RestraintFile(as_path(file))
         if isinstance(structure, Record):

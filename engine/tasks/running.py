@@ -1,7 +1,7 @@
 """Runs requests. Every front end makes its results through `Batch.run`."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
@@ -84,6 +84,8 @@ class FoldChoice:
     restraints: tuple[Path, ...] = ()
     bound: float | None = None
     """Of the cross-links among `restraints`, in ångströms."""
+    assign: Mapping[str, str] = field(default_factory=dict)
+    """The chain of each protein that those files name, where its residues do not tell."""
 
     def _restraints(self, target: Target, job: Job) -> Iterator[RestraintList]:
         files = [RestraintFile(path) for path in dict.fromkeys(self.restraints)]
@@ -92,9 +94,9 @@ class FoldChoice:
         names = UniqueNames([])
         offset = None if self.contacts else self.reading.offset
         for file in files:
-            placed = file.placed_on(
-                target, RestraintChoices(bound=None if file.is_nmr else self.bound, offset=offset), job
-            )
+            chains = {name: chain for name, chain in self.assign.items() if len(files) == 1 or not file.is_nmr}
+            choices = RestraintChoices(bound=None if file.is_nmr else self.bound, chains=chains, offset=offset)
+            placed = file.placed_on(target, choices, job)
             if placed.left_out:
                 job.on_note(f"{placed.left_out:,} of the restraints in {placed.name} lie outside {target.id}.")
             yield replace(placed, name=names.make(placed.name))

@@ -55,6 +55,7 @@ def test_classes_ranges_chains_and_residues_that_the_protein_lacks(tmp_path):
         (["position,x", "1,2", "1,3"], "several values of “x”"),
         (["position,x", "1,0,5"], "more cells"),
         (["position,x", "900,1"], "has no residue of small"),
+        (["position,x", "1,2", "2,3", "3,#DIV/0!"], "“#DIV/0!” among the numbers of “x”"),
         (["position,x", "1,"], "no column of numbers"),
     ],
 )

@@ -172,3 +172,13 @@ def test_what_release_2_1_saved_opens_whole_and_scores_as_it_did_there(name, tmp
 def test_a_project_of_release_2_1_keeps_its_native_its_domain_and_its_filter():
     record = cs.read(SAVED / "project-2-release-2.1.contactscope")
     assert (record.native.name, record.domain, record.source.min_coverage) == ("1F0T_A.pdb.gz", "1-50", 0.5)
+
+
+def test_what_release_2_4_saved_of_a_users_measurements_opens_whole():
+    (record,) = read_project(SAVED / "project-2-measured.contactscope").records
+    ambiguous, plain = record.restraints[0].restraints
+    assert [(own.first, own.second_atom) for own in ambiguous.assignments] == [(0, "QB"), (0, "QQG")]
+    assert (plain.upper, record.native.model_count, record.native.member) == (3, 3, 1)
+    assert (list(map(len, record.scans[0].mutants)), record.scans[0].values.tolist()) == ([1, 2], [0.5, -1])
+    assert record.tracks[0].values[1] == 0.25
+    assert record.predictions["fusion-offline"].mutations.shape == (56, 20)

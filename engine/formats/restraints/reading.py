@@ -22,6 +22,7 @@ from contactscope.runtime.messages import Message
 _READERS: dict[Format | None, Callable[[Path], Iterable[Listed]]] = {
     Format.CROSS_LINKS: read_link_table,
     Format.TABLE: read_bounded_rows,
+    Format.BARE: read_bounded_rows,
     Format.CYANA: read_upper_limits,
     Format.XPLOR: read_assignments,
     Format.STAR: read_star,
@@ -51,7 +52,7 @@ class RestraintFile:
         if found.format not in _READERS:
             raise wrong_kind(path, found, "cross-links as CSV or RR rows, or NMR restraints")
         self.path = path
-        self.is_nmr = found.format not in (Format.CROSS_LINKS, Format.TABLE)
+        self.is_nmr = found.format in (Format.CYANA, Format.XPLOR, Format.STAR)
         self._listed = list(_READERS[found.format](path))
         if not self._listed:
             raise InputError(f"{path} holds no restraint on a distance. Give cross-links, or a list of NOEs.")
@@ -117,7 +118,7 @@ class RestraintFile:
                 job.on_note(f"The residues{of} in {self.path.name} fit with {place.offset:+d} on their numbers.")
         if unfound := [molecule for molecule in self.sites if molecule not in places]:
             cause = f"No chain of {target.id} was recognised as {_listing(unfound)}."
-            remedy = "To say which it is, give {chain} as NAME=A."
+            remedy = "To name its chain, give {assign} as NAME=A."
             if not places:
                 raise InputError(cause, remedy)
             job.on_note(Message(cause, remedy))

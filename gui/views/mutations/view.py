@@ -20,7 +20,7 @@ from contactscope.reports.mutations import CAVEAT, MutationEffects
 from contactscope.runtime.errors import InputError
 from contactscope.tasks.mutations import SCORING_METHODS
 
-_HELP = "Click a cell to see why. Wheel zooms, drag pans, double-click resets."
+_INVITATION = "Click a cell to see why. Wheel zooms, drag pans, double-click resets."
 
 
 def _ranks(values: np.ndarray) -> np.ndarray:
@@ -59,7 +59,7 @@ class MutationsView(View):
         self.scans.setMinimumContentsLength(12)
         self.reasons = label()
         self.agreement = label(bold=True)
-        self.hover = label(_HELP, muted=True, wrap=False)
+        self.hover = label(CAVEAT, muted=True, wrap=False)
         self.hover.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.map = MutationMap()
         self.map.hovered.connect(self._hover)
@@ -100,7 +100,7 @@ class MutationsView(View):
 
     def _hover(self, change: Change | None) -> None:
         if not (change and self._effects and np.isfinite(score := self._effects.scores[change])):
-            self.hover.setText(_HELP)
+            self.hover.setText(CAVEAT)
             return
         parts = [change.name(self._effects.target), f"score {score:.2f}", f"rank {self._effects.ranks(score):.0f}%"]
         if self._measured is not None and np.isfinite(self._measured[change]):
@@ -113,7 +113,7 @@ class MutationsView(View):
         assert effects is not None
         mutant = tuple(change for change in mutant if np.isfinite(effects.scores[change]))
         self.field.setText(mutant_name(mutant, effects.target))
-        self.reasons.setText(effects.describe(mutant) if mutant else CAVEAT)
+        self.reasons.setText(effects.describe(mutant) if mutant else _INVITATION)
         positions = np.array([change.position for change in mutant]) if mutant else NO_RESIDUES
         self.workspace.select_residues(positions, with_contacts=False)
 
@@ -150,9 +150,9 @@ class MutationsView(View):
             self.map.show_ranks(effects.target, predicted, None if self._measured is None else _ranks(self._measured))
             self.table.rows.show(_columns(effects, self._measured))
             self.field.clear()
-            self.reasons.setText(CAVEAT)
+            self.reasons.setText(_INVITATION)
         agreement = scan and self._compared.result(state, lambda _: effects.describe_scan(scan))
         self.agreement.setText(agreement or "")
         self.agreement.setVisible(bool(scan))
-        self.map.caption = f"Substitutions in {effects.target.id}, by {effects.method}. {agreement or CAVEAT}"
+        self.map.caption = f"Substitutions in {effects.target.id}, by {effects.method}. {agreement or ''} {CAVEAT}"
         self.map.show_selection(self.workspace.selected_residues)
