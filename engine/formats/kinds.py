@@ -83,6 +83,10 @@ def _other(name: str, remedy: str = "") -> FileType:
     return FileType(Kind.OTHER, None, name, remedy)
 
 
+def _restraints(form: Format) -> FileType:
+    return FileType(Kind.RESTRAINTS, form, remedy="Judge them as restraints, or fold with them as such.")
+
+
 _AS_TEXT, _UNPACK = "Save it as plain text.", "Unpack it first."
 _NUCLEOTIDES = _other("a DNA or RNA entry", "Give the protein's own entry, or its translation.")
 _FRAMES = (
@@ -132,10 +136,8 @@ _OPENINGS = {
 }
 _MARKER_LINES = (
     _Marker(("msf:",), r"(?m)^(?!>).*\bMSF: *\d+.*\.\.$", FileType(Kind.ALIGNMENT, Format.MSF)),
-    _Marker(
-        ("_nef_", "sf_category"), r"(?m)^\s*_(nef_\w+\.sf|\w+\.Sf)_category\b", FileType(Kind.RESTRAINTS, Format.STAR)
-    ),
-    _Marker(("assi",), r"(?im)^\s*assi\w*\s*(\{.*\}\s*)?\(", FileType(Kind.RESTRAINTS, Format.XPLOR)),
+    _Marker(("_nef_", "sf_category"), r"(?m)^\s*_(nef_\w+\.sf|\w+\.Sf)_category\b", _restraints(Format.STAR)),
+    _Marker(("assi",), r"(?im)^\s*assi\w*\s*(\{.*\}\s*)?\(", _restraints(Format.XPLOR)),
     _Marker(("data_",), r"(?ms)^ *data_\S*$.*?^ *(_\w+\.|loop_)", FileType(Kind.STRUCTURE, Format.MMCIF)),
     _Marker(
         ("atom ", "hetatm", "cryst1", "seqres", "header  ", "expdta "),
@@ -145,7 +147,7 @@ _MARKER_LINES = (
     _Marker(
         ("pos",),
         r'(?im)^(.{0,2000}[,;\t] *)?"?(abs|seq|link|pep)[ _]?pos[ _]?1"? *[,;\t]',
-        FileType(Kind.RESTRAINTS, Format.CROSS_LINKS),
+        _restraints(Format.CROSS_LINKS),
     ),
     _Marker(("pfrmat",), r"(?im)^ *PFRMAT", FileType(Kind.CONTACTS, Format.TABLE)),
     _Marker(
@@ -156,8 +158,9 @@ _MARKER_LINES = (
 )
 _NUMBER = re.compile(r"(?<![\w.])\d+(\.\d*)?(e[-+]?\d+)?(?![\w.])|\b[A-Z]{1,3}\d+\b|\b\d+_[A-Z]\b", re.IGNORECASE)
 _UPPER_LIMIT = re.compile(
-    r"(\s*([A-Z]\s+)?-?\d+[A-Z]?\s+c?[A-Z]{3}[A-Z+-]?\s+[HQMCNOS]\S{0,4}(\s+[A-Z])??\s){2}\s*[\d.]"
+    r"(\s*([A-Z]\s+)?-?\d+[A-Z]?\s+c?[A-Z]{3}[A-Z+-]?\s+[HQMCNOS]\S{0,4}(\s+[A-Z])??\s){2}\s*(1\.[5-9]|[2-9]|\d\d)"
 )
+"""Such as "3 ILE HA 28 PHE QD 5.3". A number under 1.5 would be a contact's score."""
 _PIR_HEADER = re.compile(r"(?ms)^>P1;|^>(F1|DL|DC|RL|RC|N1|N3|XX);[^>]*\*$")
 _A3M_HEADER = re.compile(r"#A3M#|#\d+(,\d+)*\s+\d")
 _ALIGNMENT_SUFFIX = re.compile(rf"\.(a3m|a2m|aln){MAYBE_PACKED}$", re.IGNORECASE)
@@ -216,7 +219,7 @@ def identify_text(lines: Sequence[str], name: str = "", is_whole: bool = True) -
         if any(word in lower_case for word in marker.words) and re.search(marker.pattern, text):
             return marker.type
     if _UPPER_LIMIT.match(next((line for line in lines if line and not line.lstrip().startswith("#")), "")):
-        return FileType(Kind.RESTRAINTS, Format.CYANA)
+        return _restraints(Format.CYANA)
     if _is_table(lines):
         return FileType(Kind.CONTACTS, Format.TABLE)
     if _PIR_HEADER.search(text):

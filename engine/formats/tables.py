@@ -15,7 +15,7 @@ from contactscope.runtime.files import read_lines
 _COMMENTS = ("#", "```")
 _MISSING = ("", "-", "–", ".", "?", "na", "n/a", "#n/a", "nan", "nd", "n.d.", "null", "none", "inf", "-inf")
 _FORMULA_STARTS = ("=", "+", "-", "@")
-_BYTE_ORDER_MARK = "\ufeff"  # without it, Excel does not read UTF-8
+_BYTE_ORDER_MARK = "\ufeff"  # without it, Excel reads only ASCII rightly
 
 
 def as_number(label: str) -> int | str:
@@ -38,7 +38,7 @@ def format_csv(rows: Iterable[Sequence[object]]) -> str:
     writer = csv.writer(text, lineterminator="\n")
     for row in rows:
         writer.writerow([_cell(value) for value in row])
-    return _BYTE_ORDER_MARK + text.getvalue()
+    return text.getvalue() if text.getvalue().isascii() else _BYTE_ORDER_MARK + text.getvalue()
 
 
 def format_columns(columns: Mapping[str, np.ndarray]) -> str:

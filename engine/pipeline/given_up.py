@@ -12,6 +12,18 @@ _GIVEN_UP = 2.0  # ångströms past the limit
 _MOST_NAMED = 12
 
 
+def _note(count: int, given_up: list[str]) -> str:
+    if not count:
+        return "None of the restraints joins two of the folded residues, so they had no effect."
+    distinct = list(dict.fromkeys(given_up))
+    listed = ", ".join(distinct[:_MOST_NAMED]) + (" and more" if len(distinct) > _MOST_NAMED else "")
+    outcome = f"{len(given_up):,}: {listed}" if given_up else "none of them"
+    return (
+        f"Folded with {count:,} restraints. Model 1 gave up {outcome}. "
+        "The models' confidence rests on the prediction alone, and gives the restraints no credit."
+    )
+
+
 def with_given_up(folding: Folding, rows: CoarseRestraints, target: Target) -> Folding:
     """Returns the folding with a note on the restraints that the first model is far from meeting.
 
@@ -24,14 +36,9 @@ def with_given_up(folding: Folding, rows: CoarseRestraints, target: Target) -> F
     given_up = used[excesses[used] > _GIVEN_UP]
     given_up = given_up[np.argsort(-excesses[given_up], kind="stable")]
     names = ["–".join(map(target.residue_name, pair)) for pair in rows.pairs[given_up]]
-    note = f"Folded with {len(used):,} restraints. Model 1 gave up none of them."
-    if names:
-        distinct = list(dict.fromkeys(names))
-        listed = ", ".join(distinct[:_MOST_NAMED]) + (" and more" if len(distinct) > _MOST_NAMED else "")
-        note = f"Folded with {len(used):,} restraints. Model 1 gave up {len(names):,}: {listed}."
     entries = [
         {"restraint": int(rows.owners[row]) + 1, "residues": name, "excess": round(float(excesses[row]), 1)}
         for row, name in zip(given_up, names, strict=True)
     ]
     parameters = folding.parameters | {"restraints": len(used), "given_up": entries}
-    return replace(folding, parameters=parameters, notes=(*folding.notes, note))
+    return replace(folding, parameters=parameters, notes=(*folding.notes, _note(len(used), names)))

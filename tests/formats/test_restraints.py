@@ -87,6 +87,12 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, writer, damaged):
         assert "limits.txt" in str(error)
 
 
+def test_scored_pairs_between_chains_named_like_atoms_are_no_limits(tmp_path):
+    assert (
+        kind_of(write_lines(tmp_path / "pairs.txt", ["1 ILE C 30 ALA H 0.93", "2 VAL C 9 ALA H 0.5"])) == Kind.CONTACTS
+    )
+
+
 def test_ambiguous_assignments_stay_one_restraint(tmp_path):
     cyana = write_lines(tmp_path / "a.upl", ["1 ILE QD1 2 VAL QQG 5.0", "1 ILE QD1 5 TYR QD 0.00", "2 VAL H 5 TYR H 4"])
     xplor = write_lines(

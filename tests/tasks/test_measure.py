@@ -21,7 +21,7 @@ CASES = ROOT.parent / "shared" / "cases" / "restraints"
 
 
 def rows_of(path):
-    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+    return list(csv.DictReader(path.read_text("ascii").splitlines()))
 
 
 @pytest.fixture

@@ -22,7 +22,7 @@ PAIR = Target.joined("pair", "", [TargetChain("A", SMALL.sequence), TargetChain(
 
 
 def rows_of(path):
-    return list(csv.DictReader(path.read_text("utf-8-sig").splitlines()))
+    return list(csv.DictReader(path.read_text("ascii").splitlines()))
 
 
 @pytest.fixture(scope="module")

@@ -89,7 +89,7 @@ class Encoder:
         tokens = [TOKENS[letter] for letter in AMINO_ACIDS]
         hidden = F.gelu(F.linear(state, head["dense.weight"], head["dense.bias"]))
         hidden = F.layer_norm(hidden, [self.width], head["layer_norm.weight"], head["layer_norm.bias"])
-        return F.linear(hidden, self.embedding[tokens], head["bias"][tokens]).log_softmax(1).cpu().numpy()
+        return F.linear(hidden, self.embedding, head["bias"]).cpu()[:, tokens].log_softmax(1).numpy()
 
     def _attend(self, query_key_value: Tensor) -> tuple[Tensor, Tensor]:
         """Returns one sequence's attended values, (tokens, width), and its attention, (heads, tokens, tokens)."""

@@ -29,6 +29,8 @@ def describe_cell(workspace: Workspace, row: int, column: int) -> str:
         is_native = structure.structure is analysis.record.native
         if np.isfinite(distance := structure.distances[i, j]):
             parts.append(f"{'native' if is_native else titles[structure.structure]} {distance:.1f} Å")
+        if (count := structure.structure.model_count) > 1:
+            parts.append(f"in contact in {structure.frequencies[i, j] * count:,.0f} of {count:,} models")
         if is_native and analysis.classifier and (workspace.shown_pairs() == [i, j]).all(1).any():
             parts.append(VERDICTS[analysis.classifier.verdicts(np.array([[i, j]]))[0]])
     return "  ·  ".join(parts)
