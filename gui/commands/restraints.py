@@ -1,6 +1,7 @@
 """Adding cross-links and NMR restraints to the shown protein."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QFormLayout, QWidget
@@ -35,7 +36,7 @@ class Restraints:
 
     def _ask(self, file: RestraintFile, target: Target) -> RestraintChoices | None:
         """Returns the linker's reach and the proteins' chains, if the file leaves them open. None on Cancel."""
-        places = file.places(target, RestraintChoices())
+        places = wait_for(self._window, "Reading", lambda _: file.places(target, RestraintChoices())) or {}
         is_any_lost = len(places) < len(file.sites)
         if not file.lacks_bounds and not is_any_lost:
             return RestraintChoices()
@@ -66,11 +67,14 @@ class Restraints:
             )
 
     def _placed(self, file: RestraintFile, target: Target, notes: list[str]) -> RestraintList | None:
+        def place(choices: RestraintChoices, _: Job) -> RestraintList:
+            return file.placed_on(target, choices, Job(on_note=lambda note: notes.append(_cause_of(note))))
+
         choices = self._ask(file, target)
         while choices:
             try:
                 notes.clear()
-                return file.placed_on(target, choices, Job(on_note=lambda note: notes.append(_cause_of(note))))
+                return wait_for(self._window, "Reading", partial(place, choices))
             except InputError as error:
                 if "offset" not in error.message.parameters:
                     raise

@@ -27,6 +27,7 @@ _LIGAND_COLOUR = "#3fbf4f"
 _OTHERS_RADIUS = 0.17  # ångströms
 _RESTRAINT_RADIUS = 0.25
 _FEW_RESTRAINTS = 100
+_MOST_RESTRAINTS = 1500  # of one verdict; more would hide the structure, and slow the view
 _NEIGHBOURS = 3  # residues apart
 _SIDE_CHAINS_REACH = {False: 3.5, True: 13.0}  # ångströms by which CA atoms may be further apart, by whether it is NMR
 _LIGAND_REACH = 9  # ångströms from the nearest CA
@@ -120,7 +121,8 @@ class _Builder:
             lengths = np.linalg.norm(np.subtract(*trace[check.pairs.T]), axis=1)
             is_within = lengths <= np.fmax.reduce(check.distances) + _SIDE_CHAINS_REACH[check.restraints.is_nmr]
             masks.append(is_within & ((np.ptp(check.pairs, axis=1) > _NEIGHBOURS) | (check.verdicts != MET)))
-        for pairs, colour, title in by_verdict(checks, masks):
+        for all_pairs, colour, title in by_verdict(checks, masks):
+            pairs = all_pairs[:: len(all_pairs) // _MOST_RESTRAINTS + 1]
             radius = _RESTRAINT_RADIUS if len(pairs) < _FEW_RESTRAINTS else _RESTRAINT_RADIUS / 3
             colours = np.tile(rgb(colour), (len(pairs), 1))
             self._meshes.append(rods(trace[pairs], radius, colours, np.full(len(pairs), NOBODY)))
