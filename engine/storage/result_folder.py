@@ -21,6 +21,8 @@ from contactscope.storage.record_schema import decode_record, decode_target, enc
 from contactscope.storage.run_json import RUN_JSON, DamagedFolder, add_summary, read_run_json, write_run_json
 
 _DATA_FILE = re.compile(r"data/[0-9a-f]{16}\.zip")
+MUTATIONS_FILE, MUTANTS_FILE = "mutations.csv", "mutants.csv"
+"""They are removed with the scores that they were written from."""
 _MODEL_FILE = re.compile(r"model_\d\.(pdb|cif)")
 
 
@@ -173,6 +175,9 @@ class ResultFolder:
 
     def _dropped_files(self, record: Record, model_files: Sequence[str]) -> set[str]:
         held = {name for result in (self.record.results if self.record else ()) for name in self._file_names(result)}
+        scored = (own for own in (self.record.predictions.values() if self.record else ()) if own.mutations is not None)
+        if any(own not in record.predictions.values() for own in scored):
+            held |= self._document.get("files", {}).keys() & {MUTATIONS_FILE, MUTANTS_FILE}
         return held - {name for result in record.results for name in result_files.file_names(result, model_files)}
 
     def _versions(self, record: Record) -> dict[str, str]:

@@ -17,7 +17,7 @@ from contactscope.model.target import Target
 from contactscope.reports.mutations import CAVEAT, MutationEffects, effects_of
 from contactscope.runtime.errors import InputError, require_one_of
 from contactscope.runtime.job import Job
-from contactscope.storage.result_folder import ResultFolder
+from contactscope.storage.result_folder import MUTANTS_FILE, MUTATIONS_FILE, ResultFolder
 from contactscope.tasks.compute import completed, require_protein
 from contactscope.tasks.paths import AnyPath, as_path
 from contactscope.tasks.progress import shown
@@ -95,7 +95,7 @@ def export_mutations(folder: ResultFolder, method: str, listed: Scan | None) -> 
     """Writes the tables into a protein's folder, and yields what to tell the user."""
     effects = effects_of(folder.record, [method]) if folder.record else None
     assert effects is not None
-    tables = {"mutations.csv": effects.table()} | ({"mutants.csv": effects.scan_table(listed)} if listed else {})
+    tables = {MUTATIONS_FILE: effects.table()} | ({MUTANTS_FILE: effects.scan_table(listed)} if listed else {})
     folder.save_exports({name: format_columns(table) for name, table in tables.items()})
     yield f"wrote {' and '.join(str(folder.path / name) for name in tables)}. {CAVEAT}"
     if listed and len(listed.mutants) <= _MOST_DESCRIBED:

@@ -111,6 +111,10 @@ def test_the_command_writes_the_table_and_scores_a_list(run, files):
     assert f"correlation is {spearmanr([scores[name] for name in singles], range(6)).statistic:.2f}" in message
     assert "not for clinical use" in message
 
+    assert run(*command, "--max-rows", 20, "--overwrite")[0] == 0
+    assert not (folder / "mutants.csv").exists()
+    assert {row["mutant"]: float(row["score"]) for row in rows_of(folder / "mutations.csv")} != scores
+
 
 def test_an_earlier_releases_result_gets_its_scores_without_overwrite(trypsin):
     old = trypsin.with_prediction(replace(trypsin.predictions["fusion-offline"], mutations=None))
