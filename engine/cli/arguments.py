@@ -15,7 +15,7 @@ from contactscope.model.contact_map import INTERFACE, RANGES
 from contactscope.model.homologs import COLABFOLD_SERVER, LADDER_NAMES, AlignmentSource
 from contactscope.model.methods import METHODS
 from contactscope.model.project import DEFAULT_TIME_LIMIT
-from contactscope.model.restraints import LINKERS
+from contactscope.model.restraints import LINKERS, linker_bound
 from contactscope.model.scorecard import MEASURES, Measure
 from contactscope.model.tops import ROUNDINGS
 from contactscope.reports.forms import CONTACT_FORMS, MODEL_FORMS, NUMBERINGS
@@ -147,8 +147,7 @@ def _add_compare_options(parser: argparse.ArgumentParser) -> None:
 
 
 def _bound(text: str) -> float:
-    linkers = {name.lower(): bound for name, bound in LINKERS.items()}
-    return linkers.get(text.lower()) or _number(1, 200)(text)
+    return linker_bound(text) or _number(1, 200)(text)
 
 
 def _named_chain(text: str) -> tuple[str, str]:

@@ -25,6 +25,11 @@ NMR_TOLERANCE = 0.5
 _REACH_PER_BOND = 0.9  # ångströms by which each bond from CA or CB typically lets those atoms lie further apart
 
 
+def linker_bound(name: str) -> float | None:
+    """Returns the span in ångströms of a cross-linker named in any case, or None if it is unknown."""
+    return next((bound for linker, bound in LINKERS.items() if linker.lower() == name.lower()), None)
+
+
 class Copies(IntEnum):
     """Which copies of their chains a pair of atoms may be in."""
 

@@ -9,12 +9,11 @@ from pathlib import Path
 from contactscope.formats.contacts.text import split_contact_text
 from contactscope.formats.restraints.listed import Listed, Site
 from contactscope.formats.tables import parse_number, plain_title, titled_lines
-from contactscope.model.restraints import LINKERS
+from contactscope.model.restraints import linker_bound
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.files import quoted
 
 _PLACES = ("abspos", "seqpos", "linkpos")
-_LINKER_BOUNDS = {name.lower(): bound for name, bound in LINKERS.items()}
 _NO_END = ("", "-", "n/a", "na", "nan", "null")
 
 Row = dict[str, str]
@@ -55,7 +54,7 @@ def _bound(row: Row) -> float | None:
         if bound is None or bound <= 0:
             raise InputError(f"{quoted(cell)} is no bound. Give it in ångströms.")
         return None if math.isnan(bound) else bound
-    return _LINKER_BOUNDS.get((row.get("crosslinker") or row.get("linker", "")).lower())
+    return linker_bound(row.get("crosslinker") or row.get("linker", ""))
 
 
 def read_link_table(path: Path) -> Iterator[Listed]:

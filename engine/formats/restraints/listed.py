@@ -2,9 +2,7 @@
 
 from typing import NamedTuple
 
-import gemmi
-
-from contactscope.model.alphabet import OTHER_RESIDUE_NAMES
+from contactscope.formats.structures.molecules import standard_letter
 
 
 class Site(NamedTuple):
@@ -33,7 +31,4 @@ def letter_of(residue_name: str) -> str:
     """Returns the amino acid of a name such as "LYS+", "HIST" or "cPRO"; "X" for anything else; or "" for no name."""
     if not residue_name:
         return ""
-    name = residue_name.removeprefix("c").upper()[:3]
-    known = gemmi.find_tabulated_residue(name)
-    letter = known.one_letter_code.upper().strip() if known and known.is_amino_acid() else ""
-    return OTHER_RESIDUE_NAMES.get(name, letter or "X")
+    return standard_letter(residue_name.removeprefix("c").upper()[:3]) or "X"

@@ -31,7 +31,8 @@ class _AminoAcid(NamedTuple):
     ca: gemmi.Position
 
 
-def _standard_letter(name: str) -> str | None:
+def standard_letter(name: str) -> str | None:
+    """Returns the letter of a residue's name: "X" for an amino acid that has none, and None for anything else."""
     known = gemmi.find_tabulated_residue(name)
     tabulated = (known.one_letter_code.upper().strip() or "X") if known and known.is_amino_acid() else None
     return OTHER_RESIDUE_NAMES.get(name, tabulated)
@@ -51,7 +52,7 @@ def _amino_acids(residues: Sequence[Residue]) -> Iterator[_AminoAcid]:
         atoms = residue.atoms
         place = (residue.chain_id, residue.piece, str(residue.atoms.seqid))
         ca = atoms.find_atom("CA", "*")
-        letter = _standard_letter(atoms.name) or ("X" if all(atoms.find_atom(name, "*") for name in ATOMS[:3]) else "")
+        letter = standard_letter(atoms.name) or ("X" if all(atoms.find_atom(name, "*") for name in ATOMS[:3]) else "")
         if (
             _has_coordinates(atoms)
             and letter
@@ -189,4 +190,4 @@ def protein_molecules(parsed: Parsed) -> tuple[Chain, ...]:
 
 def _stated_letters(names: Sequence[str]) -> str:
     """Returns a stated sequence in one-letter codes, without the caps on its ends."""
-    return "".join(_standard_letter(name) or "X" for name in names if name not in ("ACE", "NH2", "NME"))
+    return "".join(standard_letter(name) or "X" for name in names if name not in ("ACE", "NH2", "NME"))

@@ -31,7 +31,7 @@ _MAX_STATES = 12_000  # bounds the matrix to invert; the rarest states are dropp
 _ROWS_PER_CHUNK = 512
 _SPREAD_MIN_SEPARATION = 5
 
-_PROPERTIES = np.stack([np.append((scale - scale.mean()) / scale.std(), 0) for scale in (HYDROPATHY, CHARGE, VOLUME)])
+PROPERTIES = np.stack([np.append((scale - scale.mean()) / scale.std(), 0) for scale in (HYDROPATHY, CHARGE, VOLUME)])
 """(3, 21) z-scores of each state's hydropathy, charge and volume; 0 for a gap."""
 
 
@@ -172,8 +172,8 @@ def pair_features(rows: WeightedRows, job: Job, chain_starts: Sequence[int] = (0
     frequency_weighted_norm = sum_blocks(couplings.square(), is_residue * np.sqrt(frequency)).sqrt()
 
     # The coupling of each property at i with each property at j, as departures from their columns' means.
-    column_means = profile[:, :GAP] @ _PROPERTIES[:, :GAP].T / np.maximum(1 - profile[:, GAP:], 1e-6)
-    properties = (_PROPERTIES[:, states] - column_means[columns].T) * is_residue
+    column_means = profile[:, :GAP] @ PROPERTIES[:, :GAP].T / np.maximum(1 - profile[:, GAP:], 1e-6)
+    properties = (PROPERTIES[:, states] - column_means[columns].T) * is_residue
     property_couplings = []
     for property_at_i in properties:
         row_sums = sum_rows(couplings, property_at_i)

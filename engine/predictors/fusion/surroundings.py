@@ -4,15 +4,15 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from contactscope.model.alphabet import CHARGE, GAP, HYDROPATHY, STATES, VOLUME
+from contactscope.model.alphabet import GAP, STATES
 from contactscope.model.distogram import CENTRES, Distogram, LocalStructure
+from contactscope.predictors.fusion.alignment_features import PROPERTIES
 
 SHELL_EDGES = (6, 8, 10, 12, 14)  # ångströms between CB atoms
 FEATURES = 141
 _SHELLS = np.eye(len(SHELL_EDGES) + 1, dtype=np.float32)[np.digitize(CENTRES, SHELL_EDGES), :-1]
 """(bins, shells) which shell each bin of distance lies in."""
 _LETTERS = np.eye(STATES, GAP, dtype=np.float32)
-_PROPERTIES = np.stack([np.append((own - own.mean()) / own.std(), 0) for own in (HYDROPATHY, CHARGE, VOLUME)], 1)
 _ALONG_THE_CHAIN = 4  # residues on each side
 
 
@@ -26,7 +26,7 @@ def _around(position: int, distogram: Distogram, codes: np.ndarray) -> np.ndarra
         shells.T @ moments / 3,
         shells[:, :2].sum(1) @ _LETTERS[codes],
         shells[:, 2:4].sum(1) @ _LETTERS[codes] / 2,
-        (shells[:, :3].sum(1, keepdims=True) * moments[:, :4]).T @ _PROPERTIES[codes] / 2,
+        (shells[:, :3].sum(1, keepdims=True) * moments[:, :4]).T @ PROPERTIES.T[codes] / 2,
     )
     return np.concatenate([part.ravel() for part in parts])
 
@@ -40,7 +40,7 @@ def surroundings(distogram: Distogram, local: LocalStructure, codes: np.ndarray)
 
     columns = [
         np.stack([_around(position, distogram, codes) for position in range(length)]),
-        *(shifted(_PROPERTIES[codes], step) for step in range(-_ALONG_THE_CHAIN, _ALONG_THE_CHAIN + 1) if step),
+        *(shifted(PROPERTIES.T[codes], step) for step in range(-_ALONG_THE_CHAIN, _ALONG_THE_CHAIN + 1) if step),
         *(shifted(local.torsions.reshape(length, 4), step) for step in (-1, 0, 1)),
         local.secondary,
     ]
