@@ -15,6 +15,7 @@ PAGES = (
     "ensembles",
     "restraints",
     "mutations",
+    "oligomers",
     "complexes",
     "evaluation",
     "comparing",

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from contactscope.runtime.job import Job
     from contactscope.tasks.compare import compare
     from contactscope.tasks.compute import align, fold, predict
+    from contactscope.tasks.copies import with_copies
     from contactscope.tasks.evaluate import evaluate
     from contactscope.tasks.example import example
     from contactscope.tasks.measure import contacts, restraints
@@ -34,12 +35,13 @@ if TYPE_CHECKING:
     from contactscope.tasks.validate import validate
     from contactscope.tasks.write import write
 
-__version__ = "2.4.0"
+__version__ = "2.5.0"
 
 _MODULES = {
     "read": "tasks.read",
     "read_all": "tasks.read",
     "from_sequence": "tasks.read",
+    "with_copies": "tasks.copies",
     "align": "tasks.compute",
     "predict": "tasks.compute",
     "fold": "tasks.compute",
@@ -92,6 +94,7 @@ __all__ = [
     "restraints",
     "save",
     "validate",
+    "with_copies",
     "write",
 ]
 

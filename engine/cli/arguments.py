@@ -17,6 +17,7 @@ from contactscope.model.methods import METHODS
 from contactscope.model.project import DEFAULT_TIME_LIMIT
 from contactscope.model.restraints import LINKERS, linker_bound
 from contactscope.model.scorecard import MEASURES, Measure
+from contactscope.model.target import MAX_CHAINS
 from contactscope.model.tops import ROUNDINGS
 from contactscope.reports.forms import CONTACT_FORMS, MODEL_FORMS, NUMBERINGS
 from contactscope.runtime.errors import InputError
@@ -61,6 +62,7 @@ def _add_run_options(parser: argparse.ArgumentParser, with_methods: bool) -> Non
         help="of a structure, or A:B for a complex; default: each protein",
     )
     add("--name", default="", help="for the protein, if INPUT has only one")
+    add("--copies", type=_number(1, MAX_CHAINS, int), metavar="N", help="of each chain: 2 for a homodimer")
     add("--shard", type=_shard, default=slice(None), metavar="I/N", help="take every Nth record, from the Ith")
     _add_folder_and_source_options(parser)
     if with_methods:

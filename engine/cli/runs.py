@@ -10,6 +10,7 @@ from contactscope.model.contact_choices import Choices
 from contactscope.model.project import Settings
 from contactscope.model.record import Record
 from contactscope.runtime.errors import exit_status
+from contactscope.tasks.copies import entry_with_copies
 from contactscope.tasks.folders import Order, run_batch
 from contactscope.tasks.paths import input_path
 from contactscope.tasks.read import chain_names, starting_entries
@@ -45,6 +46,8 @@ def _run(order: Order, options: Namespace, console: Console) -> int:
     """Runs this shard's part of the input, and goes on past a bad record. Returns the exit status."""
     path = input_path(options.input, console.job)
     entries = starting_entries([path], console.job, chain_names(options.chain), options.name)[options.shard]
+    if options.copies:
+        entries = [entry_with_copies(entry, options.copies) for entry in entries]
     statuses = set()
     for entry, errors in run_batch(entries, order, console.job_for):
         for error in errors:

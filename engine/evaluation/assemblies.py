@@ -1,15 +1,16 @@
 """The copies of a chain that a structure's biological assembly has."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from contactscope.evaluation.mapping import matching_chains
-from contactscope.model.geometry import CA
+from contactscope.model.geometry import CA, CB
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.structure import Assembly, Chain, Placement, Structure
+from contactscope.model.target import spans_of
 
 MOST_COPIES = 24
 """Of a capsid's hundreds, the nearest are taken."""
@@ -86,6 +87,44 @@ def with_its_copies(molecule: MappedChain, sequence: str) -> tuple[MappedChain, 
     assembly = next((assembly for assembly in molecule.structure.assemblies if has_molecule(assembly, anchor)), None)
     copies = copies_in(assembly, molecules, anchor) if assembly else molecules
     return anchor, [copy for copy in copies if copy.chain.id != anchor.chain.id]
+
+
+def _neighbouring_copies(placed: MappedChain, sequence: str) -> Iterator[tuple[slice, np.ndarray, np.ndarray]]:
+    """Yields each chain's positions and its (n, 3) CB atoms, with those of each copy that may touch it."""
+    structure = placed.parts[0].structure if placed.parts else placed.structure
+    if len(structure.chains) > 1 or structure.assemblies:
+        for part, span in zip(placed.parts or [placed], spans_of(placed.chain_starts, len(sequence)), strict=True):
+            anchor, copies = with_its_copies(part, sequence[span])
+            for copy in copies:
+                if anchor.chain.may_touch(copy.chain):
+                    yield span, anchor.backbone[:, CB], copy.backbone[:, CB]
+
+
+def distances_to_copies(placed: MappedChain, sequence: str) -> np.ndarray:
+    """Returns (L, L) the least CB-CB distance from each residue to each in another copy of its chain.
+
+    It is infinite where no copy is near, and between different chains; NaN for an unresolved residue.
+    """
+    least = np.full((len(sequence),) * 2, np.inf, np.float32)
+    for span, own, other in _neighbouring_copies(placed, sequence):
+        distances = np.sqrt(sum((own[:, None, axis] - other[:, axis]) ** 2 for axis in range(3)))
+        least[span, span] = np.fmin(least[span, span], np.fmin(distances, distances.T))
+    least[~placed.resolved] = least[:, ~placed.resolved] = np.nan
+    return least
+
+
+def nearest_ends(placed: MappedChain, sequence: str, pairs: np.ndarray) -> np.ndarray:
+    """Returns (count, 2, 3) the CB of each pair's first residue, and that of its second in the nearest copy, or NaN."""
+    ends = np.stack([placed.backbone[pairs[:, 0], CB], np.full((len(pairs), 3), np.nan)], 1)
+    least = np.full(len(pairs), np.inf)
+    for span, _, other in _neighbouring_copies(placed, sequence):
+        inside = np.flatnonzero(((pairs >= span.start) & (pairs < span.stop)).all(1))
+        partners = other[pairs[inside, 1] - span.start]
+        distances = np.linalg.norm(partners - ends[inside, 0], axis=1)
+        is_nearer = distances < least[inside]
+        ends[inside[is_nearer], 1] = partners[is_nearer]
+        least[inside[is_nearer]] = distances[is_nearer]
+    return ends
 
 
 def copies_of_parts(parts: Sequence[MappedChain], sequences: Sequence[str]) -> list[list[MappedChain]]:

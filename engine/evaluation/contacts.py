@@ -7,15 +7,17 @@ from functools import cached_property
 
 import numpy as np
 
+from contactscope.evaluation.assemblies import distances_to_copies
 from contactscope.evaluation.assignment import PairScore, Pool, best_of_pools
 from contactscope.evaluation.complexes import contacts_between, joined_mapping
-from contactscope.model.contact_map import INTERFACE, INTERFACE_TOPS, RANGES, ContactMap, in_range, separations
+from contactscope.model.contact_map import COPIES, INTERFACE, INTERFACE_TOPS, RANGES, ContactMap, in_range, separations
 from contactscope.model.geometry import CB, CONTACT_DISTANCE
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.target import chain_indices, format_residues
 from contactscope.model.tops import TOPS, percent_right, top_count
 from contactscope.runtime.errors import InputError
 
+_FAR = 60.0  # ångströms, where the last bin begins. It also stands for the distance to a copy that is not there
 _TIE_BREAK = 1e-4  # the worth of a native contact, beside a right prediction
 
 
@@ -29,6 +31,8 @@ class Evaluator:
     rounding: str = "up"
     pools: Sequence[Pool] = ()
     """For a complex, the molecules that its chains may be assigned otherwise."""
+    sequence: str = ""
+    """The target's, by which the native's other copies are found. The range `COPIES` needs it."""
 
     def __post_init__(self) -> None:
         if not self.scored.any():
@@ -57,7 +61,7 @@ class Evaluator:
     @staticmethod
     def tops(range_name: str) -> tuple[str, ...]:
         """Returns the tops at which a range is judged."""
-        return tuple(map(str, INTERFACE_TOPS)) if range_name == INTERFACE else TOPS
+        return tuple(map(str, INTERFACE_TOPS)) if range_name in (INTERFACE, COPIES) else TOPS
 
     def assigned_by(self, pair_score: PairScore) -> "Evaluator":
         """Returns the evaluator with the assignment of chains that has the highest sum of these scores."""
@@ -100,13 +104,30 @@ class Evaluator:
             known[name] = np.column_stack([i[close], j[close]]), _histogram(distance[inside])
         return known
 
+    @cached_property
+    def _to_copies(self) -> np.ndarray:
+        return distances_to_copies(self.native, self.sequence)
+
+    @cached_property
+    def _known_between_copies(self) -> tuple[np.ndarray, np.ndarray]:
+        pairs = np.argwhere(np.triu(np.outer(self.scored, self.scored)))
+        distance = self._to_copies[*pairs.T]
+        return pairs[distance < CONTACT_DISTANCE], _histogram(distance)
+
+    def _known_in(self, range_name: str) -> tuple[np.ndarray, np.ndarray]:
+        return self._known_between_copies if range_name == COPIES else self._known[range_name]
+
+    def distances(self, range_name: str) -> np.ndarray:
+        """Returns (L, L) the native distances by which a range is judged. Between copies, they are to the nearest."""
+        return self._to_copies if range_name == COPIES else self.native.distances
+
     def contacts(self, range_name: str) -> np.ndarray:
         """Returns the native contacts in the range, (count, 2)."""
-        return self._known[range_name][0]
+        return self._known_in(range_name)[0]
 
     def possible(self, range_name: str) -> int:
         """Returns how many pairs of scored residues lie in the range."""
-        return int(self._known[range_name][1].sum())
+        return int(self._known_in(range_name)[1].sum())
 
     def _percent(self, right: int, range_name: str, top: str) -> float:
         return float(percent_right(right, self.count(top), self.possible(range_name)))
@@ -116,9 +137,10 @@ class Evaluator:
         return min(100.0, self._percent(len(self.contacts(range_name)), range_name, top))
 
     def ranked(self, prediction: ContactMap, range_name: str) -> tuple[np.ndarray, np.ndarray]:
-        """Returns the ranks of the pairs that can be judged, and their native distances."""
-        ranks = prediction.ranks(range_name, self.scored)
-        return ranks, self.native.distances[*prediction.pairs[ranks].T]
+        """Returns the ranks of the pairs that can be judged, in the range's list, and their native distances."""
+        listed = prediction.listed_in(range_name)
+        ranks = listed.ranks(range_name, self.scored)
+        return ranks, self.distances(range_name)[*listed.pairs[ranks].T]
 
     def precision(self, prediction: ContactMap, range_name: str) -> dict[str, float]:
         """Returns the percent right at each of `tops`. The pairs that a short list lacks count as misses."""
@@ -135,7 +157,8 @@ class Evaluator:
         from scipy.spatial import KDTree  # slow to import, and the window starts without it
 
         ranks, distance = self.ranked(prediction, range_name)
-        contacts, everywhere = self._known[range_name]
+        prediction = prediction.listed_in(range_name)
+        contacts, everywhere = self._known_in(range_name)
         if not len(ranks) or not len(contacts):
             return {}
         best = distance[: self.count(top)]
@@ -147,7 +170,7 @@ class Evaluator:
         return {
             "selected": len(best),
             "coverage": 100 * float((best < CONTACT_DISTANCE).sum()) / positives,
-            "mean_error": float(np.maximum(best - CONTACT_DISTANCE, 0).mean()),
+            "mean_error": float(np.maximum(np.nan_to_num(best, posinf=_FAR) - CONTACT_DISTANCE, 0).mean()),
             "xd": 100 * float((shift[:15] / np.arange(1, 16)).sum()),
             "spread": float(KDTree(prediction.pairs[ranks[: len(best)]]).query(contacts)[0].mean()),
             "mcc": (int(called.sum()) * pairs - len(called) * positives) / spread if spread else 0.0,
@@ -157,8 +180,9 @@ class Evaluator:
         """Returns the share of two predictions' top pairs that both have."""
 
         def top_pairs(prediction: ContactMap) -> set[tuple[int, int]]:
-            ranks = prediction.ranks(range_name, self.scored)[: self.count(top)]
-            return {(i, j) for i, j in prediction.pairs[ranks].tolist()}
+            listed = prediction.listed_in(range_name)
+            ranks = listed.ranks(range_name, self.scored)[: self.count(top)]
+            return {(i, j) for i, j in listed.pairs[ranks].tolist()}
 
         one, other = top_pairs(first), top_pairs(second)
         return len(one & other) / max(1, len(one | other))
@@ -166,4 +190,4 @@ class Evaluator:
 
 def _histogram(distances: np.ndarray) -> np.ndarray:
     """Returns the counts in fifteen bins of 4 Å, and one for the rest."""
-    return np.bincount(np.minimum(distances // 4, 15).astype(int), minlength=16)
+    return np.bincount((np.minimum(distances, _FAR) // 4).astype(int), minlength=16)

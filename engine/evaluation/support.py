@@ -9,8 +9,8 @@ from contactscope.model.distogram import CENTRES, NEAR_BINS, Distogram, lddt_by_
 from contactscope.model.geometry import CB
 from contactscope.model.target import spaced_positions
 
-SUPPORTED, SUSPECT, CANNOT_TELL, ABSENT = range(4)
-JUDGEMENTS = ("supported", "suspect", "cannot tell", "absent")
+SUPPORTED, SUSPECT, CANNOT_TELL, ABSENT, DISORDERED = range(5)
+JUDGEMENTS = ("supported", "suspect", "cannot tell", "absent", "disordered")
 
 _LEAST_NEAR_PROBABILITY = 0.03
 _SMOOTHING = 2.0  # residues: the standard deviation of the window in which evidence is pooled
@@ -24,27 +24,34 @@ class Support:
     """One structure's support at each position of the sequence."""
 
     values: np.ndarray
-    """(L,) from 0 to 100: the residue's lDDT, if the true distances follow the prediction. NaN where it is absent."""
+    """(L,) from 0 to 100: the residue's lDDT, if the true distances follow the prediction. NaN where it is absent,
+    and 0 where it is disordered."""
     judgements: np.ndarray
     """(L,) indices into `JUDGEMENTS`."""
 
     @property
     def mean(self) -> float:
-        """Over the residues that the structure has."""
-        return float(np.nanmean(self.values))
+        """Over the ordered residues that the structure has; 0 if it has none."""
+        return float(self.values[self._is_ordered].sum() / max(1, self._is_ordered.sum()))
+
+    @property
+    def _is_ordered(self) -> np.ndarray:
+        return ~np.isin(self.judgements, [ABSENT, DISORDERED])
 
     def share(self, judgement: int) -> float:
-        """Returns the percentage of the structure's residues that have this judgement."""
-        return 100 * float((self.judgements == judgement).sum() / (self.judgements != ABSENT).sum())
+        """Returns the percentage of the structure's ordered residues that have this judgement."""
+        return 100 * float((self.judgements == judgement).sum() / max(1, self._is_ordered.sum()))
 
 
 class NearPairs:
     """The pairs that a prediction may place within the lDDT radius. One set of them serves every structure."""
 
-    def __init__(self, distogram: Distogram, chain_starts: tuple[int, ...]) -> None:
+    def __init__(self, distogram: Distogram, chain_starts: tuple[int, ...], disordered: np.ndarray) -> None:
+        """`disordered` is the (L,) mask of the residues that have no place to be judged by."""
+        self._disordered = disordered
         self._length = len(distogram.probabilities)
         near = np.stack([row[:, NEAR_BINS].sum(-1, dtype=np.float32) for row in distogram.probabilities])
-        self._pairs = np.argwhere(np.triu(near > _LEAST_NEAR_PROBABILITY, 1))
+        self._pairs = np.argwhere(np.triu((near > _LEAST_NEAR_PROBABILITY) & np.outer(~disordered, ~disordered), 1))
         self._probabilities = distogram.probabilities[*self._pairs.T][:, NEAR_BINS].astype(np.float32)
         self._near = near[*self._pairs.T]
         self._attainable = (self._probabilities @ lddt_by_bin(CENTRES[NEAR_BINS]).T).max(1)
@@ -82,5 +89,6 @@ class NearPairs:
             self._pooled(values * is_known, resolved) for values in (self._near, self._attainable, met)
         )
         is_weak = (partners < _LEAST_PARTNERS) | (attainable < _LEAST_ATTAINABLE * partners)
-        cases = [~resolved, is_weak, attained < _SUSPECT_SHARE * attainable]
-        return Support(np.where(resolved, values, np.nan), np.select(cases, [ABSENT, CANNOT_TELL, SUSPECT], SUPPORTED))
+        cases = [~resolved, self._disordered, is_weak, attained < _SUSPECT_SHARE * attainable]
+        judgements = np.select(cases, [ABSENT, DISORDERED, CANNOT_TELL, SUSPECT], SUPPORTED)
+        return Support(np.where(resolved, values, np.nan), judgements)

@@ -1,7 +1,11 @@
-"""Folds a complex: each chain alone, then docked one by one, and then all relaxed together."""
+"""Folds a complex: each chain alone, then docked one by one, and then all relaxed together.
+
+Where a network has predicted between the copies of a chain, those are built with a symmetry.
+"""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 import numpy as np
@@ -11,12 +15,13 @@ from contactscope.folding.energy import DistanceRestraints, Term
 from contactscope.folding.evidence import Evidence
 from contactscope.folding.from_contacts import contact_term, fold_contacts
 from contactscope.folding.from_distances import distance_terms, refine, search_distances, within_chains
+from contactscope.folding.oligomers import build_oligomers
 from contactscope.folding.optimiser import POLISH, Annealer, Batch
 from contactscope.folding.secondary import element_restraints, state_torsions
 from contactscope.model.contact_map import ContactMap, is_evidence
 from contactscope.model.distogram import Distogram
 from contactscope.model.geometry import CB
-from contactscope.model.target import chain_indices, spans_of
+from contactscope.model.target import chain_indices, first_copies_among, spans_of
 from contactscope.runtime.job import Job
 
 _GUIDING_CONTACTS = 15  # between two chains: where docking starts, and all that a list without distances gives it
@@ -35,6 +40,8 @@ class FoldedComplex(NamedTuple):
     batch: Batch
     is_whole: bool
     """False if a chain was set aside, for want of evidence that it touches the others."""
+    symmetries: tuple[str, ...] = ()
+    """Each model's, such as "C2", if copies of a chain were built with one."""
 
 
 def _links(contacts: ContactMap, evidence: Evidence) -> Links:
@@ -62,36 +69,36 @@ def _guides(contacts: ContactMap, links: Links, evidence: Evidence) -> np.ndarra
     )
 
 
-def _docking_order(links: Links, count: int) -> list[tuple[int, Links]]:
-    """Returns the chains in the order in which they are placed, each with its links to those before it."""
+def _docking_order(links: Links, chains: Sequence[int], placed: Sequence[int]) -> list[tuple[int, Links]]:
+    """Returns the chains that have yet to be placed, in order, each with its links to those before it."""
+    before = set(placed)
     order: list[tuple[int, Links]] = []
-    while len(order) < count:
-        placed = {chain for chain, _ in order}
-        reaching = [chain for pair in links for chain in pair if chain not in placed and placed & set(pair)]
-        chain = next(chain for chain in (*reaching, *range(count)) if chain not in placed)
-        order.append((chain, {pair: link for pair, link in links.items() if chain in pair and placed & set(pair)}))
+    while waiting := [chain for chain in chains if chain not in before]:
+        reaching = [chain for pair in links for chain in pair if chain in waiting and before & set(pair)]
+        chain = (reaching or waiting)[0]
+        order.append((chain, {pair: link for pair, link in links.items() if chain in pair and before & set(pair)}))
+        before.add(chain)
     return order
 
 
 def _assemble(
-    models: np.ndarray,
+    models: Sequence[np.ndarray] | np.ndarray,
+    order: list[tuple[int, Links]],
+    anchors: Sequence[int],
     contacts: ContactMap,
-    links: Links,
     terms_for: Callable[[Links], list[Term]],
     annealer: Annealer,
     job: Job,
 ) -> bool:
-    """Moves the chains of (models, L, 5, 3) backbones together, in place. Returns whether every chain was docked."""
-    spans = spans_of(annealer.chain_starts, models.shape[1])
-    (first, _), *others = _docking_order(links, len(spans))
-    placed = np.zeros(models.shape[1], bool)
-    placed[spans[first]] = True
-    for done, (chain, own_links) in enumerate(others):
+    """Moves chains of (L, 5, 3) backbones onto the anchor chains, in place. Returns whether every one was docked."""
+    spans = spans_of(annealer.chain_starts, contacts.length)
+    placed = np.isin(chain_indices(annealer.chain_starts, np.arange(contacts.length)), anchors)
+    for done, (chain, own_links) in enumerate(order):
         span = spans[chain]
         measured = annealer.evidence.among(np.union1d(np.flatnonzero(placed), np.arange(span.start, span.stop)))
         terms: list[Term] = [*terms_for(own_links), measured] if own_links else []
         for rank, model in enumerate(models):
-            job.progress((done + rank / len(models)) / len(others))
+            job.progress((done + rank / len(models)) / len(order))
             if own_links:
                 pairs = _guides(contacts, own_links, annealer.evidence)
                 model[span] = dock(
@@ -100,7 +107,24 @@ def _assemble(
             else:
                 model[span] = set_aside(model, placed, span)
         placed[span] = True
-    return all(own_links for _, own_links in others)
+    return all(own_links for _, own_links in order)
+
+
+def _symmetric_chains(contacts: ContactMap, links: Links, sequence: str) -> np.ndarray:
+    """Returns (copies, proteins) the chains to build with symmetry, or none.
+
+    They are the copies of the most numerous protein, and of those as numerous that are linked to it.
+    """
+    firsts = first_copies_among([sequence[span] for span in spans_of(contacts.chain_starts, contacts.length)])
+    counts = Counter(firsts)
+    most = max(counts.values())
+    if most == 1 or not contacts.copies:
+        return np.zeros((0, 0), int)
+    numerous = [first for first, count in counts.items() if count == most]
+    surest = max(numerous, key=lambda first: contacts.oligomers[first].expected_precision["10"])
+    linked = takewhile(lambda step: step[1], _docking_order(links, numerous, [surest]))
+    proteins = sorted([surest, *(chain for chain, _ in linked)])
+    return np.column_stack([np.flatnonzero(np.equal(firsts, protein)) for protein in proteins])
 
 
 def _each_chain(annealer: Annealer, fold_chain: Callable[[slice, Annealer, Job], np.ndarray], job: Job) -> np.ndarray:
@@ -140,10 +164,31 @@ def fold_complex_distances(
         return distance_terms(distogram, _linked_pairs(some, contacts.chain_starts, length), between_chains=True)
 
     rough = _each_chain(annealer, fold_chain, job.part(0, 0.4))
-    is_whole = _assemble(rough, contacts, links, terms_for, annealer, job.part(0.4, 0.5))
-    terms = distance_terms(distogram, within_chains(contacts.chain_starts, length))
-    terms += terms_for(links) if links else []
-    return FoldedComplex(refine(rough[np.arange(models) % len(rough)], terms, annealer, job.part(0.5, 1)), is_whole)
+    spans = spans_of(contacts.chain_starts, length)
+    symmetric = _symmetric_chains(contacts, links, annealer.sequence)
+    within = distance_terms(distogram, within_chains(contacts.chain_starts, length))
+    if not symmetric.size:
+        order = _docking_order(links, range(len(spans)), [0])
+        is_whole = _assemble(rough, order, [0], contacts, terms_for, annealer, job.part(0.4, 0.5))
+        terms = within + (terms_for(links) if links else [])
+        starts = rough[np.arange(models) % len(rough)]
+        return FoldedComplex(refine(starts, [terms] * models, annealer, job.part(0.5, 1)), is_whole)
+
+    assert contacts.copies is not None
+    links = {pair: link for pair, link in links.items() if not any(np.isin(pair, own).all() for own in symmetric.T)}
+    subunit = symmetric[0].tolist()
+    order = _docking_order(links, subunit, subunit[:1])
+    _assemble(rough, order, subunit[:1], contacts, terms_for, annealer, job.part(0.4, 0.43))
+    positions = np.array([np.r_[*(spans[chain] for chain in chains)] for chains in symmetric])
+    built = build_oligomers(list(rough), positions, contacts.copies, contacts.disordered, annealer, models, job)
+    starts = np.stack([own.backbone for own in built])
+    anchors = symmetric.ravel().tolist()
+    order = _docking_order(links, range(len(spans)), anchors)
+    is_whole = _assemble(starts, order, anchors, contacts, terms_for, annealer, job.part(0.47, 0.5))
+    shared = within + (terms_for(links) if links else [])
+    symmetries = [own.symmetry for own in built]
+    batch = refine(starts, [[*shared, own.interfaces] for own in built], annealer, job.part(0.5, 1), symmetries)
+    return FoldedComplex(batch, is_whole, tuple(symmetry.name for symmetry in symmetries))
 
 
 def fold_complex_contacts(
@@ -180,7 +225,8 @@ def fold_complex_contacts(
         return [contact_term(contacts.pairs[linked], contacts.bounds[linked])]
 
     folded = _each_chain(annealer, fold_chain, job.part(0, 0.75))
-    is_whole = _assemble(folded, contacts, links, terms_for, annealer, job.part(0.75, 0.85))
+    order = _docking_order(links, range(len(contacts.chain_starts)), [0])
+    is_whole = _assemble(folded, order, [0], contacts, terms_for, annealer, job.part(0.75, 0.85))
     pairs, bounds = pairs[: 2 * len(states)], bounds[: 2 * len(states)]
     is_met = np.linalg.norm(folded[:, pairs[:, 0], CB] - folded[:, pairs[:, 1], CB], axis=-1) < bounds
     states = "".join(state if is_given and at not in contacts.chain_starts else "C" for at, state in enumerate(states))

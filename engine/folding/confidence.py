@@ -89,8 +89,15 @@ class Measures:
     """The measures of one model that its confidence is worked out from. Each list begins with a constant."""
 
     def __init__(
-        self, backbone: np.ndarray, others: Sequence[np.ndarray], fit: Fit, chain_starts: Sequence[int]
+        self,
+        backbone: np.ndarray,
+        others: Sequence[np.ndarray],
+        fit: Fit,
+        chain_starts: Sequence[int],
+        disordered: np.ndarray,
     ) -> None:
+        """Unless it is all of them, the residues of the (n,) mask `disordered` count in no measure of the whole."""
+        self._ordered = ~disordered | disordered.all()
         self._backbone = backbone
         self._others = others
         self._fit = fit
@@ -114,7 +121,7 @@ class Measures:
         yield 1.0
         yield np.log(near.sum(1))
         for own in (_log_odds(self._fit.residues), _log_odds(self._agreement), np.log(self._holds + 0.1)):
-            yield from (own, uniform_filter1d(own, _WINDOW), near @ own / near.sum(1), float(own.mean()))
+            yield from (own, uniform_filter1d(own, _WINDOW), near @ own / near.sum(1), float(own[self._ordered].mean()))
 
     def _resistances(self) -> np.ndarray:
         """Returns (n, n) the variance of each pair's offset in the network of springs. It is high across a hinge."""
@@ -128,15 +135,24 @@ class Measures:
         reach = np.log(self._distances + 2)
         spread = sum(aligned_errors(self._backbone, other) for other in self._others) / len(self._others)
         resistance = np.log(self._resistances() + 0.05)
-        yield from (1.0, sureness[:, None], sureness, float(sureness.mean()), reach, reach * sureness[:, None])
+        yield from (
+            1.0,
+            sureness[:, None],
+            sureness,
+            float(sureness[self._ordered].mean()),
+            reach,
+            reach * sureness[:, None],
+        )
         yield from (resistance, np.maximum(resistance, 0), np.log(spread + 0.5), self._fit.springs)
         yield np.log(self._separations.clip(1, 50)) * (1 - np.minimum(confidence[:, None], confidence))
 
     def of_model(self, confidence: np.ndarray, errors: np.ndarray) -> Iterator[np.ndarray | float]:
         """Yields single numbers, given the expected lDDT of each residue and the expected (n, n) aligned errors."""
+        confidence = confidence[self._ordered]
+        errors = errors[np.ix_(self._ordered, self._ordered)]
         by_best_frame = (1 / (1 + (errors / tm_scale(len(errors))) ** 2)).mean(1).max()
         yield from (1.0, _log_odds(by_best_frame), _log_odds(confidence.mean()), np.log(len(errors)))
-        yield np.log(self._holds.mean() + 0.1)
+        yield np.log(self._holds[self._ordered].mean() + 0.1)
 
 
 class Confidence(NamedTuple):

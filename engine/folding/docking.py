@@ -17,7 +17,8 @@ _STARTS, _SURVIVORS = 48, 8
 _SEARCH_STEPS, _FINAL_STEPS = 50, 70
 _STEP_SIZES = (1.2, 0.1)  # ångströms, at the first step and the last
 _OVERLAP_WEIGHTS = (0.1, 1.0)  # likewise; at first the chains may pass through each other
-_VOXEL, _MARGIN = 1.5, 6.0  # ångströms
+VOXEL = 1.5  # ångströms
+_MARGIN = 6.0
 _FILLED_RADIUS = 4.2  # around each CA and CB, which other ones do not enter
 _SPACING = 15.0  # between a chain that touches nothing and the rest
 
@@ -29,15 +30,23 @@ def _depth_inside(
     energy = 0.0
     for i in range(len(sites)):
         for kind in (CA, CB):
-            x, y, z = (sites[i, kind] - corner) / _VOXEL
+            x, y, z = (sites[i, kind] - corner) / VOXEL
             if min(x, y, z) < 0 or x >= grid.shape[0] - 1 or y >= grid.shape[1] - 1 or z >= grid.shape[2] - 1:
                 continue
             for a, b, c in np.ndindex(2, 2, 2):
                 depth = weight * grid[int(x) + a, int(y) + b, int(z) + c]
                 u, v, w = abs(1 - a - x % 1), abs(1 - b - y % 1), abs(1 - c - z % 1)
                 energy += depth * u * v * w
-                push(gradient, i, kind, ((2 * a - 1) * v * w, (2 * b - 1) * u * w, (2 * c - 1) * u * v), depth / _VOXEL)
+                push(gradient, i, kind, ((2 * a - 1) * v * w, (2 * b - 1) * u * w, (2 * c - 1) * u * v), depth / VOXEL)
     return energy
+
+
+def depth_grid(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Returns how deep each voxel lies in the body of (n, 3) points, in ångströms, and the (3,) place of the first."""
+    corner = points.min(0) - _MARGIN
+    is_empty = np.ones(np.ceil((points.max(0) + _MARGIN - corner) / VOXEL).astype(int) + 1, bool)
+    is_empty[*np.rint((points - corner) / VOXEL).astype(int).T] = False
+    return distance_transform_edt(distance_transform_edt(is_empty, VOXEL) < _FILLED_RADIUS, VOXEL), corner
 
 
 class _Overlap:
@@ -46,10 +55,7 @@ class _Overlap:
     def __init__(self, points: np.ndarray, moving: slice) -> None:
         self.weight = 1.0
         self._moving = moving
-        self._corner = points.min(0) - _MARGIN
-        is_empty = np.ones(np.ceil((points.max(0) + _MARGIN - self._corner) / _VOXEL).astype(int) + 1, bool)
-        is_empty[*np.rint((points - self._corner) / _VOXEL).astype(int).T] = False
-        self._depths = distance_transform_edt(distance_transform_edt(is_empty, _VOXEL) < _FILLED_RADIUS, _VOXEL)
+        self._depths, self._corner = depth_grid(points)
 
     def __call__(self, model: Conformation) -> float:
         own = self._moving

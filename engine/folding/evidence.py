@@ -81,6 +81,11 @@ class Evidence:
         is_drawn &= rng.random(len(is_drawn)) < self._by_limit(_DRAWN_SHARES)
         return self.rows.pairs[is_drawn], (self.rows.bounds * self._by_limit(_START_SHARES))[is_drawn]
 
+    def energies_at(self, distances: np.ndarray) -> np.ndarray:
+        """Returns (rows, n) each assignment's energy at these n distances."""
+        excess = (distances - self._arrays[2][:, :1]).clip(0)
+        return self._by_limit(_WEIGHTS)[:, None] * _SCALE * np.log1p((excess / _SCALE) ** 2)
+
     @cached_property
     def _arrays(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         rows = self.rows

@@ -1,6 +1,7 @@
 """From a prediction to five ranked models."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ from contactscope.folding.optimiser import MOST_THREADS, Annealer
 from contactscope.folding.relaxation import add_side_chains
 from contactscope.folding.secondary import predicted_torsions
 from contactscope.model.contact_map import ContactMap
-from contactscope.model.distogram import Distogram, LocalStructure
+from contactscope.model.distogram import LIKELY_CIS, Distogram, LocalStructure
 from contactscope.model.geometry import CA
 from contactscope.model.restraints import CoarseRestraints
 from contactscope.model.side_chains import BACKBONE_ATOMS
@@ -51,6 +52,10 @@ class Predicted(NamedTuple):
     distogram: Distogram | None
     """Used in their place, if there is one."""
     chain_starts: tuple[int, ...]
+    disordered: np.ndarray
+    """(n,) mask."""
+    order: np.ndarray
+    """(n,) the probability that each residue has a fixed structure."""
 
     @classmethod
     def of(cls, contacts: ContactMap, residues: slice, with_distances: bool) -> "Predicted":
@@ -60,11 +65,14 @@ class Predicted(NamedTuple):
         ranks = ranks[contacts.confidence[ranks] > 0]
         is_complex = len(set(chain_indices(contacts.chain_starts, positions).tolist())) > 1
         distogram = contacts.distogram.part(residues) if contacts.distogram and with_distances else None
+        disorder = contacts.local.disorder if contacts.local else None
         return cls(
             contacts.pairs[ranks] - positions[0],
             contacts.bounds[ranks],
             distogram,
             contacts.chain_starts if is_complex else (0,),
+            contacts.disordered[residues],
+            np.ones(len(positions)) if disorder is None else 1 - disorder[residues],
         )
 
     @property
@@ -77,7 +85,7 @@ class Predicted(NamedTuple):
         own = backbones[index]
         others = [*backbones[:index], *backbones[index + 1 :]]
         fit = distance_fit(self.distogram, own) if self.distogram else contact_fit(self.pairs, self.bounds, own)
-        return Measures(own, others, fit, self.chain_starts)
+        return Measures(own, others, fit, self.chain_starts, self.disordered)
 
 
 def _finished_models(
@@ -92,7 +100,8 @@ def _finished_models(
     built = parallel_map(with_side_chains, backbones, MOST_THREADS)
     models = []
     relaxed = [atoms[:, :BACKBONE_ATOMS] for atoms in built]
-    top = slice(len(positions))
+    disordered = restraints.disordered
+    top = np.flatnonzero(~disordered[restraints.pairs].any(1))[: (~disordered).sum()]
     for index, (backbone, atoms) in enumerate(zip(relaxed, built, strict=True)):
         job.progress((len(built) + index) / (2 * len(built)))
         expected = confidence_of(restraints.measures(relaxed, index), restraints.protocol, job)
@@ -100,15 +109,26 @@ def _finished_models(
         model = Model(
             positions=positions,
             backbone=backbone,
-            confidence=100 * expected.lddt,
+            confidence=100 * np.where(disordered, np.minimum(expected.lddt, restraints.order), expected.lddt),
             satisfied=100 * float(is_met.sum() / max(1, len(is_met))),
             side_chains=atoms[:, BACKBONE_ATOMS:],
             aligned_error=expected.aligned_error.astype(np.float16),
             expected_tm_score=round(expected.tm_score, 3),
-            unplaced_positions=tuple(positions[expected.unplaced(restraints.chain_starts)].tolist()),
+            unplaced_positions=tuple(positions[expected.unplaced(restraints.chain_starts) | disordered].tolist()),
+            disordered_positions=tuple(positions[disordered].tolist()),
         )
         models.append(model)
     return tuple(models)
+
+
+def _symmetry_notes(models: Sequence[Model], contacts: ContactMap, has_measured: bool) -> list[str]:
+    """Returns which symmetry fits best, if there is a choice, and a warning if the copies' interface is a guess."""
+    best, *others = dict.fromkeys(model.symmetry for model in models)
+    notes = [f"{best} symmetry fits the prediction better than {other}. Model 1 has it." for other in others]
+    if not contacts.binds_itself:
+        outcome = "rests on the restraints" if has_measured else "is a guess"
+        notes.append(f"The prediction has no evidence that the copies bind each other, so their arrangement {outcome}.")
+    return notes
 
 
 def fold(
@@ -137,7 +157,8 @@ def fold(
     if length < MIN_LENGTH:
         raise InputError(f"{length} residues are too few to fold. Choose at least {MIN_LENGTH}.")
     require_memory("Folding", length, _peak_bytes)
-    pairs, bounds, distogram, chain_starts = restraints = Predicted.of(contacts, residues, states is None)
+    restraints = Predicted.of(contacts, residues, states is None)
+    pairs, bounds, distogram, chain_starts = restraints[:4]
     is_complex = len(chain_starts) > 1
     if is_complex and length < len(sequence):
         raise InputError("A complex is folded whole, or one chain at a time. Give a range within one chain, or none.")
@@ -150,26 +171,35 @@ def fold(
     torsions = predicted_torsions(local)[residues]
     search = job.part(0, 0.8)
     is_whole = True
+    symmetries: tuple[str, ...] = ()
+    cis = () if local.cis is None else tuple(np.flatnonzero(local.cis[residues] > LIKELY_CIS).tolist())
     evidence = Evidence.of(measured).part(positions) if measured else NO_EVIDENCE
-    annealer = Annealer(sequence[residues], torsions, np.random.default_rng(seed), chain_starts, evidence=evidence)
+    rng = np.random.default_rng(seed)
+    annealer = Annealer(sequence[residues], torsions, rng, chain_starts, evidence=evidence, cis=cis)
     from_contacts = pairs, bounds, (states or local.states)[residues], annealer, MODELS, search
     if distogram and is_complex:
-        batch, is_whole = fold_complex_distances(contacts, distogram, annealer, MODELS, search)
+        batch, is_whole, symmetries = fold_complex_distances(contacts, distogram, annealer, MODELS, search)
     elif distogram:
         batch = fold_distances(distogram, annealer, MODELS, search)
     elif is_complex:
-        batch, is_whole = fold_complex_contacts(contacts, *from_contacts, is_given=states is not None)
+        batch, is_whole, _ = fold_complex_contacts(contacts, *from_contacts, is_given=states is not None)
     else:
         batch = fold_contacts(*from_contacts, is_given=states is not None)
-    best, *_ = models = _finished_models(batch.best(MODELS), annealer.sequence, positions, restraints, job.part(0.8, 1))
+    models = _finished_models(batch.best(MODELS), annealer.sequence, positions, restraints, job.part(0.8, 1))
+    if symmetries:
+        ranked = zip(models, np.argsort(batch.energies), strict=True)
+        models = tuple(replace(model, symmetry=symmetries[index]) for model, index in ranked)
 
-    is_poor = bool(best.confidence.mean() < _POOR_CONFIDENCE)
+    best = models[0]
+    is_poor = best.mean_confidence < _POOR_CONFIDENCE
     notes = [] if annealer.complete else ["Folding reached the time limit: these are the best models so far."]
     if not is_whole:
         notes.append("Chains with no evidence of an interface were set side by side. Their placing means nothing.")
+    if symmetries:
+        notes += _symmetry_notes(models, contacts, measured is not None)
     if is_poor:
         notes.append(
-            f"The models are poor: the best has a confidence of {best.confidence.mean():.0f} out of 100, and "
+            f"The models are poor: the best has a confidence of {best.mean_confidence:.0f} out of 100, and "
             f"meets {best.satisfied:.0f}% of the top L. The contacts are too few, too weak or contradictory."
         )
     parameters = {"source": contacts.method, "residues": folded, "seed": seed, "protocol": restraints.protocol}

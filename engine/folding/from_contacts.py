@@ -77,7 +77,7 @@ def _ranking_energies(backbones: np.ndarray, pairs: np.ndarray, bounds: np.ndarr
     """
     model = Conformation(annealer.sequence, annealer.chain_starts)
     strains = []
-    geometry = BackboneGeometry(annealer.sequence, annealer.torsions)
+    geometry = BackboneGeometry(annealer.sequence, annealer.torsions, annealer.cis)
     nonbonded = Nonbonded(annealer.sequence, annealer.chain_starts)
     geometry.stiffness = 0.0
     geometry.ramachandran_weight = 0.5

@@ -8,6 +8,7 @@ from scipy.ndimage import gaussian_filter1d
 from contactscope.folding.assembly import with_domains_folded_alone
 from contactscope.folding.energy import GRID, OrientationRestraints, PairPotential, Term
 from contactscope.folding.optimiser import POLISH, Annealer, Batch, Schedule
+from contactscope.folding.symmetry import Symmetry
 from contactscope.model.contact_map import MIN_SEPARATION, separations
 from contactscope.model.distogram import CENTRES, CONTACT_BINS, EDGES, ORIENTED_DISTANCE, Distogram
 from contactscope.model.domains import split_into_domains
@@ -47,23 +48,31 @@ def _top_pairs(scores: np.ndarray, threshold: float, count: int) -> np.ndarray:
     return pairs[np.sort(best)]
 
 
-def _distance_term(distogram: Distogram, counted: np.ndarray, between_chains: bool) -> Term:
-    """Returns a potential of minus the log odds of each distance, against the distances of any compact body."""
-    in_range = 1 - distogram.probabilities[..., -1].astype(np.float32)  # the probability of being within 20 Å
-    candidates = np.triu(in_range * counted)
-    pairs = _top_pairs(candidates, _MIN_IN_RANGE_PROBABILITY, _DISTANCES_PER_RESIDUE * len(in_range))
-    i, j = pairs.T
+def distance_energies(probabilities: np.ndarray, between_chains: bool) -> np.ndarray:
+    """Returns (count, len(GRID)) minus the log odds of each distance, against the distances of any compact body.
 
+    `probabilities` is (count, BINS).
+    """
     centres = CENTRES[_CLOSED_BINS]
     exponent = _INTERFACE_EXPONENT if between_chains else _REFERENCE_EXPONENT
-    density = distogram.probabilities[i, j, _CLOSED_BINS] / _BIN_WIDTHS
+    density = probabilities[:, _CLOSED_BINS] / _BIN_WIDTHS
     energy = -np.log((density + 5e-4) / centres**exponent)
     energy = energy - energy[:, -1:]  # zero at the end of the range
     bins_to_grid = np.stack([np.interp(GRID, centres, one_hot) for one_hot in np.eye(len(centres))])
     table = gaussian_filter1d(energy @ bins_to_grid, sigma=0.7, axis=1, mode="nearest")
 
     # The table is flat past 20 Å, so a slope is added that draws confident pairs together from any distance.
-    table += _PULL * in_range[i, j, None] ** 4 * GRID.clip(_PULL_FROM)
+    in_range = 1 - probabilities[:, -1:].astype(np.float32)
+    return table + _PULL * in_range**4 * GRID.clip(_PULL_FROM)
+
+
+def _distance_term(distogram: Distogram, counted: np.ndarray, between_chains: bool) -> Term:
+    """Returns the potential on the pairs that are likeliest to be within 20 Å."""
+    in_range = 1 - distogram.probabilities[..., -1].astype(np.float32)
+    candidates = np.triu(in_range * counted)
+    pairs = _top_pairs(candidates, _MIN_IN_RANGE_PROBABILITY, _DISTANCES_PER_RESIDUE * len(in_range))
+    i, j = pairs.T
+    table = distance_energies(distogram.probabilities[i, j], between_chains)
     weights = _DISTANCE_WEIGHTS[np.digitize(j - i, _SEPARATION_EDGES)] * in_range[i, j] ** _IN_RANGE_EXPONENT
     return PairPotential(pairs, table * (_INTERFACE_WEIGHT if between_chains else weights[:, None]))
 
@@ -122,15 +131,20 @@ def search_distances(distogram: Distogram, terms: list[Term], annealer: Annealer
     return Batch(*map(np.concatenate, zip(whole, joined, strict=True))).best(models)
 
 
-def refine(backbones: np.ndarray, terms: list[Term], annealer: Annealer, job: Job) -> Batch:
-    """Returns rough backbones annealed once more, and polished."""
-    batch = annealer.run(backbones, terms, _REFINE, job.part(0, 0.45))
-    return annealer.run(batch.backbones, terms, POLISH, job.part(0.45, 1))
+def refine(
+    backbones: np.ndarray,
+    terms: Sequence[Sequence[Term]],
+    annealer: Annealer,
+    job: Job,
+    symmetries: Sequence[Symmetry] = (),
+) -> Batch:
+    """Returns rough backbones annealed once more, and polished. The rest is as in `Annealer.run_each`."""
+    batch = annealer.run_each(backbones, terms, _REFINE, job.part(0, 0.45), symmetries)
+    return annealer.run_each(batch.backbones, terms, POLISH, job.part(0.45, 1), symmetries)
 
 
 def fold_distances(distogram: Distogram, annealer: Annealer, models: int, job: Job) -> Batch:
     """Returns `models` backbones of one chain with their energies, unsorted."""
     terms = distance_terms(distogram, within_chains((0,), len(annealer.sequence)))
-    return refine(
-        search_distances(distogram, terms, annealer, models, job.part(0, 0.5)), terms, annealer, job.part(0.5, 1)
-    )
+    rough = search_distances(distogram, terms, annealer, models, job.part(0, 0.5))
+    return refine(rough, [terms] * len(rough), annealer, job.part(0.5, 1))

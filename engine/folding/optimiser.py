@@ -12,6 +12,7 @@ from contactscope.folding.embedding import embed
 from contactscope.folding.energy import Term
 from contactscope.folding.evidence import NO_EVIDENCE, Evidence
 from contactscope.folding.stereochemistry import BackboneGeometry, Nonbonded
+from contactscope.folding.symmetry import Symmetry
 from contactscope.folding.vectors import at, dot, kernel, plus, push, put, times
 from contactscope.runtime.job import Job
 from contactscope.runtime.threads import parallel_map
@@ -98,6 +99,8 @@ class Annealer:
     """False once the time limit has cut a run short."""
     evidence: Evidence = NO_EVIDENCE
     """Measured restraints, which every run includes."""
+    cis: tuple[int, ...] = ()
+    """The residues that follow a cis peptide bond."""
 
     def part(self, positions: np.ndarray, chain_starts: tuple[int, ...] = (0,)) -> "Annealer":
         """Returns an annealer for the residues at these ascending positions alone."""
@@ -107,6 +110,7 @@ class Annealer:
             torsions=self.torsions[positions],
             chain_starts=chain_starts,
             evidence=self.evidence.part(positions),
+            cis=tuple(np.flatnonzero(np.isin(positions, self.cis)).tolist()),
         )
 
     def starts(self, pairs: np.ndarray, distances: np.ndarray, torsions: np.ndarray) -> np.ndarray:
@@ -119,16 +123,25 @@ class Annealer:
         """Returns the models annealed from `starts`, (models, L, atoms, 3), of which only N, CA and C are read."""
         return self.run_each(starts, [terms] * len(starts), schedule, job)
 
-    def run_each(self, starts: np.ndarray, terms: Sequence[Sequence[Term]], schedule: Schedule, job: Job) -> Batch:
-        """As `run`, with terms of its own for each model. The result does not depend on the number of threads.
+    def run_each(
+        self,
+        starts: np.ndarray,
+        terms: Sequence[Sequence[Term]],
+        schedule: Schedule,
+        job: Job,
+        symmetries: Sequence[Symmetry] = (),
+    ) -> Batch:
+        """As `run`, with terms of its own for each model, and any symmetry that it keeps.
 
-        The time limit stops only a schedule with noise. The others finish, so that the geometry is sound.
+        The result does not depend on the number of threads. The time limit stops only a schedule with noise. The others
+        finish, so that the geometry is sound.
         """
         generators = self.rng.spawn(len(starts))
         finished = list[int]()
 
         def anneal(index: int) -> tuple[np.ndarray, float]:
-            result = self._anneal(main_chain(starts[index]), terms[index], schedule, generators[index], job)
+            symmetry = symmetries[index] if symmetries else None
+            result = self._anneal(main_chain(starts[index]), terms[index], symmetry, schedule, generators[index], job)
             finished.append(index)
             job.progress(len(finished) / len(starts))
             return result
@@ -137,14 +150,18 @@ class Annealer:
         return Batch(np.stack(backbones), np.array(energies))
 
     def _anneal(
-        self, chain: np.ndarray, terms: Sequence[Term], schedule: Schedule, rng: np.random.Generator, job: Job
+        self,
+        chain: np.ndarray,
+        terms: Sequence[Term],
+        symmetry: Symmetry | None,
+        schedule: Schedule,
+        rng: np.random.Generator,
+        job: Job,
     ) -> tuple[np.ndarray, float]:
         model = Conformation(self.sequence, self.chain_starts)
         adam = AtomAdam(chain)
-        geometry, nonbonded = (
-            BackboneGeometry(self.sequence, self.torsions),
-            Nonbonded(self.sequence, self.chain_starts),
-        )
+        geometry = BackboneGeometry(self.sequence, self.torsions, self.cis)
+        nonbonded = Nonbonded(self.sequence, self.chain_starts)
         geometry.ramachandran_weight = schedule.ramachandran_weight
         nonbonded.hydrogen_bond_weight = schedule.hydrogen_bond_weight
         noise = schedule.noise * rng.standard_normal(chain.size + _NOISE_CHOICES)
@@ -154,6 +171,8 @@ class Annealer:
         for step, (step_size, bond_stiffness, clash_stiffness) in enumerate(schedule.values()):
             geometry.stiffness = bond_stiffness
             nonbonded.stiffness = clash_stiffness
+            if symmetry:
+                symmetry.impose(chain)
             model.place(chain)
             if step % NEIGHBOUR_LIST_STEPS == 0:
                 job.check()

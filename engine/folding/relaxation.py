@@ -11,7 +11,7 @@ from contactscope.folding.packing import WIDEST_CONTACT, Packing, atom_pairs, bu
 from contactscope.folding.stereochemistry import BackboneGeometry, Nonbonded, repulsion
 from contactscope.folding.vectors import at, cross, dot, kernel, minus, push, unit
 from contactscope.model.alphabet import AMINO_ACIDS, encode
-from contactscope.model.geometry import CA, CB, C, N
+from contactscope.model.geometry import CA, CB, C, N, follows_cis
 from contactscope.model.side_chains import BACKBONE_ATOMS, CHI_COUNTS, DEPTHS, DISULFIDE_BOND, ELEMENTS, PARENTS, SG
 from contactscope.model.target import spaced_positions
 from contactscope.runtime.job import Job
@@ -115,7 +115,7 @@ def add_side_chains(backbone: np.ndarray, sequence: str, chain_starts: Sequence[
     chain = main_chain(backbone)
     model = Conformation(sequence, chain_starts)
     all_atoms = AllAtoms(sequence, chain_starts, pack(backbone, encode(sequence)))
-    geometry = BackboneGeometry(sequence, np.zeros((len(chain), 2, 2)))
+    geometry = BackboneGeometry(sequence, np.zeros((len(chain), 2, 2)), np.flatnonzero(follows_cis(backbone)).tolist())
     hydrogen_bonds = Nonbonded(sequence, chain_starts)
     geometry.ramachandran_weight = _RELAX.ramachandran_weight
     hydrogen_bonds.stiffness = 0.0

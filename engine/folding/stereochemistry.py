@@ -1,7 +1,7 @@
 """The energy terms that hold for any protein: its bonds, torsions, clashes and hydrogen bonds."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import cache
 
 import numpy as np
@@ -30,7 +30,6 @@ PHI, PSI, OMEGA = range(3)
 BEFORE_PROLINE = STATES
 """The Ramachandran table that follows the amino acids' own."""
 _PEPTIDE_STIFFNESS = 0.25  # of the peptide plane, relative to a bond's
-_CIS_PROLINE = 3.0  # the energy of a cis peptide before proline
 
 # For clashes, in ångströms.
 _RADII = [1.6, 2.05, 1.75, 1.55, 0]  # N, CA, C and O; CB's depends on the residue
@@ -124,7 +123,7 @@ def _torsions(
     gradient: np.ndarray,
     joins_next: np.ndarray,
     targets: np.ndarray,
-    may_be_cis: np.ndarray,
+    next_is_cis: np.ndarray,
     tables: np.ndarray,
     classes: np.ndarray,
     table_weight: float,
@@ -143,10 +142,10 @@ def _torsions(
             slopes[kind] = sin * target_cos - cos * target_sin
 
         cos, sin = directions[i, OMEGA, 0], directions[i, OMEGA, 1]
-        is_cis = may_be_cis[i] and stiffness * (1 - cos) + _CIS_PROLINE < stiffness * (1 + cos)
+        flat_cos = 1.0 if next_is_cis[i] else -1.0
         if joins_next[i]:
-            energy += stiffness * (1 - cos) + _CIS_PROLINE if is_cis else stiffness * (1 + cos)
-        slopes[OMEGA] = stiffness * (sin if is_cis else -sin)
+            energy += stiffness * (1 - flat_cos * cos)
+        slopes[OMEGA] = stiffness * flat_cos * sin
 
         if table_weight and joins_next[i] and joins_next[i - 1]:
             phi = math.atan2(directions[i, PHI, 1], directions[i, PHI, 0])
@@ -180,17 +179,20 @@ def ramachandran_classes(sequence: str) -> np.ndarray:
 class BackboneGeometry:
     """Strain in bonds, angles and peptide planes, times `stiffness`; the torsion restraints; and Ramachandran's map."""
 
-    def __init__(self, sequence: str, torsions: np.ndarray) -> None:
-        """`torsions` is (L, 2, 2): the target (cos, sin) of phi and psi, times the restraint's weight."""
+    def __init__(self, sequence: str, torsions: np.ndarray, cis: Collection[int] = ()) -> None:
+        """`torsions` is (L, 2, 2): the target (cos, sin) of phi and psi, times the restraint's weight.
+
+        `cis` has the residues that follow a cis peptide bond.
+        """
         self.stiffness, self.ramachandran_weight = 1.0, 0.0
         self._targets = np.array(torsions, float, order="C")
-        self._may_be_cis = np.array(list(sequence[1:] + " ")) == "P"
+        self._next_is_cis = np.isin(np.arange(len(sequence)) + 1, list(cis))
         self._tables = ramachandran_energies()
         self._classes = ramachandran_classes(sequence)
 
     def __call__(self, model: Conformation) -> float:
         arrays = model.sites, model.gradient, model.joins_next
-        restraints = self._targets, self._may_be_cis, self._tables, self._classes
+        restraints = self._targets, self._next_is_cis, self._tables, self._classes
         torsions = _torsions(*arrays, *restraints, self.ramachandran_weight, _PEPTIDE_STIFFNESS * self.stiffness)
         return torsions + _bonds_and_angles(*arrays, self.stiffness)
 

@@ -12,6 +12,7 @@ import numpy as np
 from contactscope.formats.archive import Arrays, Document, reading_archive, writing_archive
 from contactscope.model.alignment import Alignment
 from contactscope.model.contact_map import ContactMap
+from contactscope.model.copies import CopyDistances
 from contactscope.model.distogram import Distogram, LocalStructure
 from contactscope.model.fingerprint import Fingerprint
 from contactscope.model.homologs import AlignmentSource, Homologs, Rung
@@ -176,6 +177,10 @@ def encode_prediction(prediction: ContactMap) -> Stored:
         arrays |= {"distances": distogram.probabilities, "orientations": distogram.orientations}
     if local := prediction.local:
         arrays |= {"secondary": local.secondary, "accessibility": local.accessibility, "torsions": local.torsions}
+        newer = {"disorder": local.disorder, "cis": local.cis}
+        arrays |= {name: values for name, values in newer.items() if values is not None}
+    if copies := prediction.copies:
+        arrays |= {"copy_pairs": copies.pairs, "copy_distances": copies.probabilities}
     return Stored(entry, arrays)
 
 
@@ -186,7 +191,9 @@ def decode_prediction(name: str, stored: Stored) -> ContactMap:
     if "distances" in arrays:
         distogram = Distogram(arrays["distances"], arrays["orientations"])
     if "secondary" in arrays:
-        local = LocalStructure(arrays["secondary"], arrays["accessibility"], arrays["torsions"])
+        local = LocalStructure(
+            arrays["secondary"], arrays["accessibility"], arrays["torsions"], arrays.get("disorder"), arrays.get("cis")
+        )
     return ContactMap(
         method=name,
         length=entry["length"],
@@ -198,6 +205,7 @@ def decode_prediction(name: str, stored: Stored) -> ContactMap:
         notes=tuple(entry["notes"]),
         distogram=distogram,
         local=local,
+        copies=CopyDistances(arrays["copy_pairs"], arrays["copy_distances"]) if "copy_pairs" in arrays else None,
         mutations=arrays.get("mutations"),
         upper_bounds=arrays.get("upper_bounds"),
         lower_bounds=arrays.get("lower_bounds"),
@@ -221,9 +229,15 @@ def model_arrays(models: tuple[Model, ...]) -> Arrays:
 
 
 def _model_entry(model: Model) -> Document:
-    """The unplaced residues are ranges counted from 1."""
-    unplaced = format_residues(np.isin(np.arange(model.positions[-1] + 1), model.unplaced_positions))
-    return {"satisfied": model.satisfied, "expected_tm_score": model.expected_tm_score, "unplaced": unplaced}
+    """The unplaced and the disordered residues are ranges counted from 1."""
+    positions = np.arange(model.positions[-1] + 1)
+    return {
+        "satisfied": model.satisfied,
+        "expected_tm_score": model.expected_tm_score,
+        "unplaced": format_residues(np.isin(positions, model.unplaced_positions)),
+        "disordered": format_residues(np.isin(positions, model.disordered_positions)),
+        "symmetry": model.symmetry,
+    }
 
 
 def _positions(ranges: str | None) -> tuple[int, ...]:
@@ -256,6 +270,8 @@ def decode_folding(stored: Stored) -> Folding:
             aligned_error=arrays["aligned_errors"][index] if "aligned_errors" in arrays else None,
             expected_tm_score=model.get("expected_tm_score"),
             unplaced_positions=_positions(model.get("unplaced")),
+            disordered_positions=_positions(model.get("disordered")),
+            symmetry=model.get("symmetry", ""),
         )
         for index, model in enumerate(entry["models"])
     ]

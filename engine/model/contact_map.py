@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import combinations
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from contactscope.model.copies import CopyDistances
 from contactscope.model.distogram import Distogram, LocalStructure
 from contactscope.model.fingerprint import Fingerprint
 from contactscope.model.geometry import CONTACT_DISTANCE
@@ -21,6 +22,8 @@ BETWEEN_CHAINS = -1
 """The separation of a pair in different chains, which lies in none of `RANGES`."""
 INTERFACE = "interface"
 """The range of the pairs in different chains."""
+COPIES = "copies"
+"""In place of a range: the pairs between copies of one chain, which are in `ContactMap.between_copies`."""
 INTERFACE_TOPS = (10, 50)
 _LEAST_EVIDENCE = 40  # percent expected of the top 10. Wrongly paired rows seldom reach it
 ASSUMED_OFFSET = "assumed_offset"
@@ -29,7 +32,7 @@ ASSUMED_OFFSET = "assumed_offset"
 
 def in_range(separation: np.ndarray, name: str) -> np.ndarray:
     """Returns which of the sequence separations lie in the named range."""
-    low, high = (BETWEEN_CHAINS, BETWEEN_CHAINS) if name == INTERFACE else RANGES[name]
+    low, high = (RANGES | {INTERFACE: (BETWEEN_CHAINS, BETWEEN_CHAINS), COPIES: (0, np.inf)})[name]
     return (separation >= low) & (separation <= high)
 
 
@@ -45,6 +48,19 @@ def is_evidence(probabilities: np.ndarray) -> bool:
     """Returns whether the contact probabilities between chains, in any shape and order, show an interface."""
     best = np.sort(probabilities, axis=None)[-INTERFACE_TOPS[0] :]
     return bool(len(best)) and 100 * float(best.mean()) >= _LEAST_EVIDENCE
+
+
+def _expected_tops(scores: np.ndarray) -> dict[str, float]:
+    """Returns the mean of the first 10 and 50 probabilities, in percent. Empty if there are none."""
+    return {str(count): round(100 * float(scores[:count].mean()), 1) for count in INTERFACE_TOPS if len(scores)}
+
+
+class Oligomer(NamedTuple):
+    """Whether a chain is predicted to bind copies of itself."""
+
+    is_likely: bool
+    expected_precision: dict[str, float]
+    """Percent, for the top 10 and top 50 pairs between the copies."""
 
 
 def claims_contact(lower_bounds: np.ndarray, upper_bounds: np.ndarray) -> np.ndarray:
@@ -75,6 +91,7 @@ class ContactMap:
     notes: tuple[str, ...] = ()
     distogram: Distogram | None = None
     local: LocalStructure | None = None
+    copies: CopyDistances | None = None
     mutations: np.ndarray | None = None
     """(L, 20) how well each amino acid is tolerated at each position: 0 for the wild type, and lower for worse."""
     upper_bounds: np.ndarray | None = None
@@ -152,7 +169,7 @@ class ContactMap:
         """Returns the scores, or other values for each pair, as a symmetric (L, L) matrix. Unlisted pairs are 0."""
         matrix = np.zeros((self.length, self.length), np.float32)
         matrix[self.pairs[:, 0], self.pairs[:, 1]] = self.is_contact * (self.scores if values is None else values)
-        return matrix + matrix.T
+        return matrix + np.triu(matrix, 1).T
 
     def ranks(self, range_name: str, residues: np.ndarray | None = None, *, with_distant: bool = False) -> np.ndarray:
         """Returns the indices, best first, of the contacts in a range that have both residues in an (L,) mask.
@@ -167,12 +184,18 @@ class ContactMap:
         return np.flatnonzero(keep)
 
     @cached_property
+    def disordered(self) -> np.ndarray:
+        """(L,) the stretches that are predicted to have no fixed structure. Only the networks predict any."""
+        return self.local.disordered(self.chain_starts) if self.local else np.zeros(self.length, bool)
+
+    @cached_property
     def expected_precision(self) -> dict[str, float]:
-        """Percent, for the top L/5 and top L long-range pairs. Empty unless calibrated."""
+        """Percent, for the top L/5 and top L long-range pairs of the ordered residues. Empty unless calibrated."""
         return self.expected_precision_of(np.ones(self.length, bool))
 
     def expected_precision_of(self, residues: np.ndarray) -> dict[str, float]:
-        """Returns `expected_precision` within an (L,) mask, whose size is then L."""
+        """Returns `expected_precision` within an (L,) mask, whose ordered residues are then L."""
+        residues = residues & ~self.disordered
         scores = self.scores[self.ranks("long", residues)]
         length = int(residues.sum())
         if not self.calibrated or not len(scores):
@@ -183,17 +206,55 @@ class ContactMap:
     @cached_property
     def expected_interface_precision(self) -> dict[str, float]:
         """Percent, for the top 10 and top 50 pairs between chains. Empty unless it is a complex's, and calibrated."""
-        scores = self.scores[self.ranks(INTERFACE)]
-        if not self.calibrated or not len(scores):
-            return {}
-        return {str(count): round(100 * float(scores[:count].mean()), 1) for count in INTERFACE_TOPS}
+        return _expected_tops(self.scores[self.ranks(INTERFACE)]) if self.calibrated else {}
+
+    @cached_property
+    def between_copies(self) -> "ContactMap":
+        """The pairs, with i <= j, in which residue i of one copy of a chain touches residue j of any other.
+
+        Only the networks predict any.
+        """
+        copies = self.copies or CopyDistances.joined([])
+        return ContactMap(
+            self.method,
+            self.length,
+            copies.pairs,
+            copies.scores,
+            True,
+            chain_starts=self.chain_starts,
+            title=self.title,
+        )
+
+    @property
+    def binds_itself(self) -> bool:
+        """Whether any chain is likely to bind copies of itself."""
+        return any(oligomer.is_likely for oligomer in self.oligomers.values())
+
+    def listed_in(self, range_name: str) -> "ContactMap":
+        """Returns the list that has the pairs of a range."""
+        return self.between_copies if range_name == COPIES else self
+
+    @cached_property
+    def oligomers(self) -> dict[int, Oligomer]:
+        """What is predicted of each chain's copies, by the index of its first copy. Empty except for the networks."""
+        listed = self.between_copies
+        chains = chain_indices(self.chain_starts, listed.pairs[:, 0])
+        scores = {chain: listed.scores[chains == chain] for chain in np.unique(chains).tolist()}
+        return {chain: Oligomer(is_evidence(own), _expected_tops(own)) for chain, own in scores.items()}
 
     @cached_property
     def has_interface_evidence(self) -> bool | None:
         """Whether any two chains are predicted to touch. None unless it is a complex's, and calibrated."""
         if not self.calibrated or len(self.chain_starts) < 2:
             return None
-        return any(is_evidence(self.scores[ranks]) for ranks in self.interface_ranks.values())
+        return any(
+            is_evidence(self.scores[ranks]) or (len(ranks) > 0 and self._are_bound_copies(*pair))
+            for pair, ranks in self.interface_ranks.items()
+        )
+
+    def _are_bound_copies(self, first: int, second: int) -> bool:
+        """Of two chains that have pairs between them: a later copy has no entry in `oligomers`."""
+        return first in self.oligomers and second not in self.oligomers and self.oligomers[first].is_likely
 
     @cached_property
     def interface_ranks(self) -> dict[tuple[int, int], np.ndarray]:

@@ -1,10 +1,12 @@
 """What the networks predict beyond contacts."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from contactscope.model.geometry import CONTACT_DISTANCE, LDDT_RADIUS, LDDT_TOLERANCES
+from contactscope.model.target import runs, spans_of
 
 EDGES = np.concatenate([np.arange(4, 8, 0.5), np.arange(8, 21)])
 """Bounds between the bins of CB-CB distance, in ångströms. The first and last bins are open."""
@@ -16,6 +18,10 @@ CONTACT_BINS = int((EDGES <= CONTACT_DISTANCE).sum())
 ORIENTED_DISTANCE = 14.0
 """Predicted orientations assume that the pair is closer than this, in ångströms."""
 SECONDARY_STATES = "HEC"
+LIKELY_CIS = 0.3
+"""The probability above which a proline is built cis. Chosen on `valid`."""
+_LIKELY_DISORDER = 0.5
+_SHORTEST_TAIL, _SHORTEST_LOOP = 5, 12  # disordered residues in a row
 NEAR_BINS = CENTRES < LDDT_RADIUS
 """The mask of the bins that lDDT counts."""
 
@@ -49,7 +55,7 @@ class Distogram:
 
 @dataclass(frozen=True, eq=False)
 class LocalStructure:
-    """The predicted secondary structure, burial and backbone torsions of every residue."""
+    """What is predicted of every residue. Results of releases before 2.5 lack the last two fields."""
 
     secondary: np.ndarray
     """(L, 3) probabilities of helix, strand and coil."""
@@ -57,6 +63,26 @@ class LocalStructure:
     """(L,) relative solvent accessibility."""
     torsions: np.ndarray
     """(L, 2, 2) expected (cos, sin) of phi and psi; a short vector is an uncertain one."""
+    disorder: np.ndarray | None = None
+    """(L,) the probability that the residue has no fixed structure."""
+    cis: np.ndarray | None = None
+    """(L,) the probability that the peptide bond before the residue is cis. It is 0 except for prolines."""
+
+    def part(self, residues: slice | np.ndarray) -> "LocalStructure":
+        """Returns that of a stretch of residues, or of those at these positions."""
+        return replace(self, **{name: values[residues] for name, values in vars(self).items() if values is not None})
+
+    def disordered(self, chain_starts: Sequence[int] = (0,)) -> np.ndarray:
+        """Returns the (L,) mask of the tails and the long loops that are likely to be disordered."""
+        mask = np.zeros(len(self.secondary), bool)
+        if self.disorder is None:
+            return mask
+        for span in spans_of(chain_starts, len(mask)):
+            own = mask[span]
+            for start, stop in runs(self.disorder[span] > _LIKELY_DISORDER):
+                is_tail = start == 0 or stop == len(own)
+                own[start:stop] = stop - start >= (_SHORTEST_TAIL if is_tail else _SHORTEST_LOOP)
+        return mask
 
     @property
     def states(self) -> str:

@@ -17,6 +17,14 @@ def domains_of(record: Record, preferred: str = "") -> tuple[Domain, ...]:
     return next(filter(None, (find_domains(record.predictions[name]) for name in names)), ())
 
 
+def are_whole_chains(domains: tuple[Domain, ...], target: Target) -> bool:
+    """Returns whether the domains say nothing new: there are none, or each is a whole chain."""
+    return not domains or (len(domains), sum(domain.residues.sum() for domain in domains)) == (
+        len(target.chains),
+        len(target),
+    )
+
+
 def unpacked_parts(domains: tuple[Domain, ...], target: Target, residues: np.ndarray | None = None) -> list[str]:
     """Returns a phrase such as "1-97 and 98-195" for each chain whose domains among these residues are not packed."""
     phrases = []
@@ -41,13 +49,15 @@ def packing_warnings(domains: tuple[Domain, ...], target: Target, residues: np.n
 
 
 def describe_domains(prediction: ContactMap, target: Target) -> list[str]:
-    """Returns a line for each domain, and the warnings on their packing. None if each chain is one domain."""
+    """Returns a line for each domain and one on disorder, and the warnings on packing. None for compact chains."""
     domains = find_domains(prediction)
     lines = []
-    if len(domains) > len(target.chains):
+    if not are_whole_chains(domains, target):
         for number, domain in enumerate(domains, 1):
             expected = f", {domain.expected_precision['L']:.0f}% expected at top L" if domain.expected_precision else ""
             lines.append(f"domain {number}: residues {describe_residues(domain.residues, target)}{expected}")
+    if prediction.disordered.any():
+        lines.append(f"disordered: residues {describe_residues(prediction.disordered, target)}")
     return lines + packing_warnings(domains, target)
 
 

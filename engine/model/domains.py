@@ -108,14 +108,19 @@ def _packed_groups(probabilities: np.ndarray, domains: list[np.ndarray]) -> list
 
 
 def find_domains(prediction: ContactMap) -> tuple[Domain, ...]:
-    """Returns the domains of each chain in turn. There are none unless the scores are probabilities."""
+    """Returns the domains of each chain in turn. None has a disordered stretch.
+
+    There are none unless the scores are probabilities.
+    """
     if not prediction.calibrated:
         return ()
     if prediction not in _found:
         probabilities = prediction.matrix()
         domains = list[Domain]()
         for span in spans_of(prediction.chain_starts, prediction.length):
-            own = [span.start + positions for positions in split_into_domains(probabilities[span, span])]
+            ordered = span.start + np.flatnonzero(~prediction.disordered[span])
+            parts = split_into_domains(probabilities[np.ix_(ordered, ordered)]) if len(ordered) else []
+            own = [ordered[positions] for positions in parts]
             first = len(domains)
             for positions, group in zip(own, _packed_groups(probabilities, own), strict=True):
                 residues = np.isin(np.arange(prediction.length), positions)

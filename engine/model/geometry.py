@@ -78,6 +78,13 @@ def torsions(backbone: np.ndarray) -> np.ndarray:
     return angles
 
 
+def follows_cis(backbone: np.ndarray) -> np.ndarray:
+    """Returns (L,) whether the peptide bond before each residue is cis. False where there is none."""
+    n, ca, c = backbone[:, N], backbone[:, CA], backbone[:, C]
+    bonded = np.linalg.norm(n[1:] - c[:-1], axis=-1) < _MAX_PEPTIDE_BOND
+    return np.append(False, bonded & (np.abs(dihedral(ca[:-1], c[:-1], n[1:], ca[1:])) < np.pi / 2))
+
+
 def frames(backbone: np.ndarray) -> np.ndarray:
     """Returns (L, 3, 3) orthonormal axes for each residue, one a row: along CA-CB, towards N, and their normal."""
     side = ideal_cb(backbone) - backbone[:, CA]

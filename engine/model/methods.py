@@ -31,7 +31,7 @@ class Method:
         return resolve_name(f"contactscope.{self.function}")
 
 
-_FOR_MUTATIONS = ("surroundings", "mutations")
+_SMALL_NETWORKS = ("copies", "cis", "surroundings", "mutations")
 _FOR_CONSTRUCT = ("fusion-offline", "mi", "psicov", "ccmpred", "mfdca")
 _ALL = (
     Method(
@@ -39,16 +39,16 @@ _ALL = (
         NETWORKS,
         "Language model and alignment: the most accurate",
         "predictors.fusion.predict:fusion",
-        weights=("attention-projection", "fusion", *_FOR_MUTATIONS),
-        revision=2,
+        weights=("attention-projection", "fusion", "disorder", *_SMALL_NETWORKS),
+        revision=3,
     ),
     Method(
         "fusion-offline",
         NETWORKS,
         "The same without the download",
         "predictors.fusion.predict:fusion_offline",
-        weights=("fusion", *_FOR_MUTATIONS),
-        revision=2,
+        weights=("fusion", "disorder-offline", *_SMALL_NETWORKS),
+        revision=3,
     ),
     Method("mi", COEVOLUTION, "Mutual information", "coevolution.mutual_information:mi", matrices=1.2),
     Method(

@@ -225,10 +225,20 @@ class Model:
     """None if the confidence is not calibrated."""
     unplaced_positions: tuple[int, ...] = ()
     """The residues that are too poorly restrained to place."""
+    disordered_positions: tuple[int, ...] = ()
+    """Those of them that are predicted to have no fixed structure."""
+    symmetry: str = ""
+    """Such as "C2" or "D3", if copies of a chain were built with one."""
 
     def __repr__(self) -> str:
         expected = "" if self.expected_tm_score is None else f", expected TM-score {self.expected_tm_score:.2f}"
-        return f"<Model: {len(self.positions):,} residues, confidence {self.confidence.mean():.0f}{expected}>"
+        return f"<Model: {len(self.positions):,} residues, confidence {self.mean_confidence:.0f}{expected}>"
+
+    @property
+    def mean_confidence(self) -> float:
+        """Over the ordered residues, if it has any."""
+        is_ordered = ~np.isin(self.positions, self.disordered_positions)
+        return float(self.confidence[is_ordered].mean() if is_ordered.any() else self.confidence.mean())
 
     @property
     def atoms(self) -> np.ndarray:

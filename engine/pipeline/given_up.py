@@ -1,10 +1,11 @@
 """The measured restraints that folding let go, because the rest of the evidence was against them."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from contactscope.model.restraints import CoarseRestraints
+from contactscope.model.restraints import Assignment, CoarseRestraints, Copies, RestraintList
 from contactscope.model.structure import Folding
 from contactscope.model.target import Target
 
@@ -21,6 +22,22 @@ def _note(count: int, given_up: list[str]) -> str:
     return (
         f"Folded with {count:,} restraints. Model 1 gave up {outcome}. "
         "The models' confidence rests on the prediction alone, and gives the restraints no credit."
+    )
+
+
+def notes_on_copies(lists: Sequence[RestraintList], target: Target) -> tuple[str, ...]:
+    """Returns a warning if some restraints can only join copies of a chain, and the target is one chain."""
+
+    def needs_a_copy(pair: Assignment) -> bool:
+        is_to_itself = (pair.first, pair.first_atom) == (pair.second, pair.second_atom)
+        return pair.copies == Copies.DIFFERENT or is_to_itself
+
+    between = (own for listed in lists if not target.is_complex for own in listed.restraints)
+    count = sum(all(map(needs_a_copy, restraint.assignments)) for restraint in between)
+    return (
+        (f"{count:,} of the restraints join copies of the chain. Fold two or more copies to use them.",)
+        if count
+        else ()
     )
 
 

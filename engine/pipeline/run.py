@@ -20,9 +20,8 @@ from contactscope.pipeline import plan
 from contactscope.pipeline.complexes import interface_notes
 from contactscope.pipeline.fingerprints import fold_inputs, folding_fingerprint, prediction_fingerprint
 from contactscope.pipeline.freshness import can_refilter, needs_aligning, out_of_date, superseded
-from contactscope.pipeline.given_up import with_given_up
+from contactscope.pipeline.given_up import notes_on_copies, with_given_up
 from contactscope.pipeline.homologs import HomologFinder, refilter
-from contactscope.pipeline.oligomers import with_oligomer_candidates
 from contactscope.pipeline.request import FoldRequest, Request, Step
 from contactscope.runtime.errors import InputError, explain
 from contactscope.runtime.job import Job
@@ -213,8 +212,8 @@ class _Run:
 
         if measured:
             folding = with_given_up(folding, measured, record.target)
+            folding = replace(folding, notes=folding.notes + notes_on_copies(request.restraints, record.target))
             record = record.with_restraints(request.restraints)
-        folding = with_oligomer_candidates(folding, contacts)
         network, _ = self._predictor.local_structure(whole)
         fingerprint = folding_fingerprint(fold_inputs(request, contacts, length), contacts, network, record.homologs)
         folding = replace(folding, fingerprint=self._with_conditions(fingerprint))

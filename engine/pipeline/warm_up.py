@@ -1,5 +1,7 @@
 """Compiles the CPU kernels into numba's cache, so that a first run is as quick as the next."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from contactscope.coevolution.graphical_lasso import GraphicalLasso
@@ -8,6 +10,7 @@ from contactscope.folding.backbone import Conformation
 from contactscope.folding.fold import fold
 from contactscope.folding.statistical_potential import StatisticalPotential
 from contactscope.model.contact_map import ContactMap
+from contactscope.model.copies import CopyDistances
 from contactscope.model.distogram import BINS, Distogram, LocalStructure
 from contactscope.runtime.job import Job
 from contactscope.search.chunks import Chunk
@@ -15,7 +18,7 @@ from contactscope.search.prefilter import best_diagonals, circular_scores
 
 
 def _compile_folding() -> None:
-    """Folds two tiny chains by both protocols, and their decoys' potential."""
+    """Folds two tiny chains by both protocols and with symmetry, and their decoys' potential."""
     sequence = "ACDEFGHIKLMNPQRSTVWY" * 2
     length = 40
     local = LocalStructure(np.full((length, 3), 1 / 3), np.zeros(length), np.zeros((length, 2, 2)))
@@ -25,6 +28,8 @@ def _compile_folding() -> None:
     contacts = ContactMap.from_matrix("", np.ones((length, length)), distogram=distogram, chain_starts=(0, 20))
     for states in (None, "C" * length):
         fold(sequence, contacts, local, Job(deadline=0), states=states)
+    copies = CopyDistances.from_matrix(distogram.probabilities[:20, :20])
+    fold(sequence, replace(contacts, copies=copies), local, Job(deadline=0))
     StatisticalPotential(np.zeros((length, length)), np.zeros(length), local)(Conformation(sequence))
 
 

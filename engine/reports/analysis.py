@@ -6,11 +6,12 @@ from functools import cached_property
 
 import numpy as np
 
+from contactscope.evaluation.assemblies import distances_to_copies, nearest_ends
 from contactscope.evaluation.complexes import map_as_built, with_own_pool
 from contactscope.evaluation.contacts import Evaluator
 from contactscope.evaluation.mapping import OtherStructure, map_own_model, unscored_parts
 from contactscope.evaluation.models import FEWEST_COMMON_RESIDUES, ModelScores
-from contactscope.model.contact_map import ContactMap
+from contactscope.model.contact_map import COPIES, ContactMap
 from contactscope.model.distogram import LocalStructure
 from contactscope.model.domain_words import domains_of
 from contactscope.model.mapped_chain import MappedChain
@@ -85,7 +86,28 @@ class Analysis:
         if self.evaluator and reference is self.evaluator.native:
             return self.evaluator
         placed, pools = with_own_pool(reference, self.record.target)
-        return Evaluator(placed, self.domain, pools=pools)
+        return Evaluator(placed, self.domain, pools=pools, sequence=self.record.target.sequence)
+
+    @cached_property
+    def _to_copies(self) -> dict[MappedChain, np.ndarray]:
+        return {}
+
+    def distances(self, structure: MappedChain, range_name: str) -> np.ndarray:
+        """Returns a structure's (L, L) distances for a range, as `Evaluator.distances` does."""
+        if range_name != COPIES:
+            return structure.distances
+        if structure not in self._to_copies:
+            placed, _ = with_own_pool(structure, self.record.target)
+            self._to_copies[structure] = distances_to_copies(placed, self.record.target.sequence)
+        return self._to_copies[structure]
+
+    def ends_between_copies(self, structure: MappedChain, pairs: np.ndarray) -> np.ndarray:
+        """Returns (count, 2, 3) each pair's CB atoms: one in the structure, and one in the copy where it is nearest.
+
+        The second is NaN if the structure has no copy.
+        """
+        placed, _ = with_own_pool(structure, self.record.target)
+        return nearest_ends(placed, self.record.target.sequence, pairs)
 
     def compared(self, structure: MappedChain, reference: MappedChain) -> ModelScores | None:
         """Returns one structure's scores on another, within the domain. None if they share too few residues."""
@@ -177,6 +199,11 @@ class Analysis:
         """Between a complex's chains, in percent, by method and top."""
         return {name: scores.interface for name, scores in self._prediction_scores.items()}
 
+    @cached_property
+    def copies_precision(self) -> dict[str, dict[str, float]]:
+        """Between copies of a chain, likewise. It is empty for a method that cannot be judged there."""
+        return {name: scores.between_copies for name, scores in self._prediction_scores.items()}
+
     @property
     def local(self) -> LocalStructure | None:
         """The predicted secondary structure and accessibility: `fusion`'s if there is one."""
@@ -205,6 +232,7 @@ class Analysis:
                 self.precision,
                 self.doubts,
                 self.interface_precision,
+                self.copies_precision,
             )
         domains_of(self.record)
         if homologs := self.record.homologs:

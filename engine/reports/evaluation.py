@@ -9,7 +9,7 @@ import numpy as np
 
 from contactscope.evaluation.contacts import Evaluator
 from contactscope.evaluation.models import ModelScores
-from contactscope.model.contact_map import INTERFACE, RANGES, ContactMap
+from contactscope.model.contact_map import COPIES, INTERFACE, RANGES, ContactMap
 from contactscope.model.geometry import CONTACT_DISTANCE
 from contactscope.model.map_svg import BLUE, DARK_GREY, ORANGE, PALE_GREY, map_svg
 from contactscope.model.tops import TOPS
@@ -46,9 +46,10 @@ def _precision_lines(report: dict[str, Any]) -> list[str]:
     for name in RANGES:
         row = report["precision"][name]
         lines.append(f"{name:<12}" + "".join(f"{row[top]:7.1f}" for top in TOPS) + f"{report['predicted'][name]:14,}")
-    if between := report["precision"].get(INTERFACE):
-        values = ", ".join(f"{precision:.1f} at top {top}" for top, precision in between.items())
-        lines += ["", f"Between the chains: {values}."]
+    for name, title in ((INTERFACE, "Between the chains"), (COPIES, "Between copies of a chain")):
+        if between := report["precision"].get(name):
+            values = ", ".join(f"{precision:.1f} at top {top}" for top, precision in between.items())
+            lines += ["", f"{title}: {values}."]
     return lines
 
 
@@ -98,7 +99,10 @@ class Evaluation:
     def __repr__(self) -> str:
         report = self.report
         opening = f"Chain “{report['chain']}”, mapped by {report['mapped_by']}. L = {report['L']}."
-        counts = ", ".join(f"{count} {name}" for name, count in report.get("native", {}).items())
+        counts = ", ".join(
+            f"{count} {'between copies' if name == COPIES else name}"
+            for name, count in report.get("native", {}).items()
+        )
         lines = [f"{opening} Native contacts: {counts}." if counts else opening]
         if "model_chain" in report:
             lines.append(f"In that order, the model's chains are “{report['model_chain']}”.")

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from contactscope.evaluation.support import CANNOT_TELL, JUDGEMENTS, SUPPORTED, SUSPECT
+from contactscope.evaluation.support import CANNOT_TELL, DISORDERED, JUDGEMENTS, SUPPORTED, SUSPECT
 from contactscope.formats.tables import as_number, format_csv
 from contactscope.model.domain_words import unpacked_parts
 from contactscope.model.domains import find_domains
@@ -44,6 +44,8 @@ def findings(validation: Validation) -> list[Finding]:
         found.append(Finding("suspect", np.arange(start, stop), detail))
     for start, stop in validation.stretches(CANNOT_TELL):
         found.append(Finding("cannot tell", np.arange(start, stop), "the prediction is too weak here"))
+    for start, stop in validation.stretches(DISORDERED):
+        found.append(Finding("disordered", np.arange(start, stop), "predicted to have no fixed structure; not judged"))
     pairs = prediction.pairs[validation.broken]
     for pair, score, distance in zip(
         pairs, prediction.scores[validation.broken], validation.distances(pairs), strict=True
@@ -57,6 +59,8 @@ def describe_validation(validation: Validation, numbered: Target | None = None) 
     """Returns the verdict on the whole structure, and then what it leaves open, in this target's numbering."""
     support = validation.support
     supported, suspect, unknown = map(support.share, (SUPPORTED, SUSPECT, CANNOT_TELL))
+    if not supported + suspect + unknown:
+        return ["Cannot tell: all of this structure's residues are predicted to be disordered."]
     if validation.verdict == "cannot tell":
         return [
             f"Cannot tell: {unknown:.0f}% of the residues have too few confident predictions within this structure.",
@@ -67,6 +71,9 @@ def describe_validation(validation: Validation, numbered: Target | None = None) 
         f"{validation.verdict.capitalize()}{proviso}. Mean support {support.mean:.1f}: {supported:.0f}% of the "
         f"residues are supported, {suspect:.0f}% are suspect, and {unknown:.0f}% cannot be judged."
     ]
+    if (disordered := support.judgements == DISORDERED).any():
+        residues = describe_residues(disordered, numbered or validation.target)
+        sentences.append(f"Residues {residues} are predicted to be disordered, and are left out.")
     domains = find_domains(validation.prediction)
     for parts in unpacked_parts(domains, numbered or validation.target, validation.structure.resolved):
         sentences.append(f"The prediction cannot tell how residues {parts} pack together.")
@@ -103,6 +110,7 @@ def validation_report(validation: Validation) -> dict[str, Any]:
         "shifts": [stretch(error.start, error.stop) | {"shift": error.shift} for error in validation.register_errors],
         "suspect": [stretch(*span) for span in validation.stretches(SUSPECT)],
         "cannot_tell": [stretch(*span) for span in validation.stretches(CANNOT_TELL)],
+        "disordered": [stretch(*span) for span in validation.stretches(DISORDERED)],
         "broken": [
             {"pair": list(map(structure.label, pair)), "probability": round(score, 2), "distance": round(distance, 1)}
             for pair, score, distance in zip(pairs, scores.tolist(), validation.distances(pairs).tolist(), strict=True)

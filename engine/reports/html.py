@@ -5,7 +5,7 @@ from typing import Any
 from markupsafe import Markup
 
 from contactscope.evaluation.contacts import Evaluator
-from contactscope.model.contact_map import INTERFACE, ContactMap
+from contactscope.model.contact_map import COPIES, INTERFACE, ContactMap
 from contactscope.model.domain_words import domains_of, packing_warnings
 from contactscope.model.record import Record
 from contactscope.model.residue_search import describe_residues
@@ -13,6 +13,7 @@ from contactscope.model.tops import TOPS
 from contactscope.reports.alignments import describe_depths
 from contactscope.reports.evaluation import judged_map_svg
 from contactscope.reports.model_exports import describe_confidence
+from contactscope.reports.oligomers import describe_oligomers
 from contactscope.reports.scores import evaluator_of, score, score_own_models
 from contactscope.reports.status import describe_out_of_date, out_of_date
 from contactscope.reports.templates import rendered
@@ -37,8 +38,9 @@ def _interface_rows(record: Record, evaluator: Evaluator | None) -> list[list[st
     return rows
 
 
-def _interface_pairs(record: Record, contacts: ContactMap) -> list[list[str]]:
-    ranks = contacts.ranks(INTERFACE)[:_INTERFACE_PAIRS]
+def _best_pairs(record: Record, prediction: ContactMap, range_name: str) -> list[list[str]]:
+    contacts = prediction.listed_in(range_name)
+    ranks = contacts.ranks(range_name)[:_INTERFACE_PAIRS]
     return [[*map(record.target.residue_name, contacts.pairs[rank]), f"{contacts.scores[rank]:.2f}"] for rank in ranks]
 
 
@@ -78,7 +80,11 @@ def format_report(record: Record, contacts: ContactMap, rounding: str) -> str:
             if prediction.expected_precision
         ],
         interface=_interface_rows(record, evaluator) if target.is_complex else [],
-        interface_pairs=_interface_pairs(record, contacts),
+        interface_pairs=_best_pairs(record, contacts, INTERFACE),
+        oligomers=describe_oligomers(contacts, target),
+        copies_precision=score(evaluator, contacts).between_copies if evaluator else {},
+        copy_pairs=_best_pairs(record, contacts, COPIES) if contacts.binds_itself else [],
+        disordered=describe_residues(contacts.disordered, target) if contacts.disordered.any() else "",
         evaluator=evaluator,
         domain=describe_residues(evaluator.domain, target) if evaluator and evaluator.domain_label else "",
         tops=list(TOPS),

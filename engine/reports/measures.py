@@ -3,17 +3,16 @@
 from contactscope.evaluation.assemblies import partners_of
 from contactscope.evaluation.contacts import Evaluator
 from contactscope.evaluation.models import ModelScores
-from contactscope.evaluation.support import ABSENT, CANNOT_TELL, JUDGEMENTS, SUSPECT, Support
-from contactscope.pipeline.oligomers import oligomer_candidates
+from contactscope.evaluation.support import ABSENT, CANNOT_TELL, DISORDERED, JUDGEMENTS, SUSPECT, Support
 
 __all__ = [
     "ABSENT",
     "CANNOT_TELL",
+    "DISORDERED",
     "JUDGEMENTS",
     "SUSPECT",
     "Evaluator",
     "ModelScores",
     "Support",
-    "oligomer_candidates",
     "partners_of",
 ]

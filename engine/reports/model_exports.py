@@ -4,7 +4,6 @@ import numpy as np
 
 from contactscope.formats.structures.model_atoms import residue_id
 from contactscope.formats.structures.model_files import (
-    describe_unplaced,
     format_aligned_error,
     format_model,
     format_search_model,
@@ -14,6 +13,7 @@ from contactscope.model.domain_words import domains_of
 from contactscope.model.domains import split_into_domains
 from contactscope.model.geometry import CB, CONTACT_DISTANCE, distance_matrix
 from contactscope.model.record import Record
+from contactscope.model.residue_search import describe_residues
 from contactscope.model.structure import Model
 from contactscope.model.target import Target
 from contactscope.runtime.errors import InputError
@@ -24,11 +24,20 @@ _PDB_NUMBERS = range(-999, 10_000)
 def describe_confidence(model: Model, target: Target) -> str:
     """Returns what to expect of a model, in a sentence or two."""
     expected = "" if model.expected_tm_score is None else f", expected TM-score {model.expected_tm_score:.2f}"
-    text = f"Confidence {model.confidence.mean():.0f}{expected}; {model.satisfied:.0f}% of the best contacts met."
-    if model.unplaced.mean() > 0.5:
+    symmetry = f"{model.symmetry} symmetry. " if model.symmetry else ""
+    text = (
+        f"{symmetry}Confidence {model.mean_confidence:.0f}{expected}; {model.satisfied:.0f}% of the best contacts met."
+    )
+    disordered = np.isin(np.arange(len(target)), model.disordered_positions)
+    loose = np.isin(np.arange(len(target)), model.unplaced_positions) & ~disordered
+    if disordered.any():
+        text += f" Residues {describe_residues(disordered, target)} are disordered, and count in none of these."
+    if loose.sum() > len(model.positions) / 2:
         return f"{text} Most of it is too poorly restrained to place."
-    if model.unplaced.any():
-        return f"{text} Residues {describe_unplaced(model, target)} are too poorly restrained to place."
+    if loose.any():
+        return (
+            f"{text} Residues {describe_residues(loose, target).replace(',', ', ')} are too poorly restrained to place."
+        )
     return text
 
 

@@ -12,7 +12,7 @@ from contactscope.evaluation.contacts import Evaluator
 from contactscope.evaluation.dockq import DockingJudge
 from contactscope.evaluation.mapping import map_own_model
 from contactscope.evaluation.models import FEWEST_COMMON_RESIDUES, ModelScores, score_model
-from contactscope.model.contact_map import INTERFACE, RANGES, ContactMap
+from contactscope.model.contact_map import COPIES, INTERFACE, RANGES, ContactMap
 from contactscope.model.geometry import CONTACT_DISTANCE, nearness
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.record import Record
@@ -58,6 +58,12 @@ class Scores:
         """Precision between the chains in percent, at top 10 and 50. Empty for one chain."""
         return self.evaluator.precision(self.contacts, INTERFACE) if self.evaluator.has_interface else {}
 
+    @cached_property
+    def between_copies(self) -> dict[str, float]:
+        """As `interface`, between copies of a chain. Empty unless they are predicted, and touch in the native."""
+        is_judged = self.contacts.copies and self.evaluator.sequence and len(self.evaluator.contacts(COPIES))
+        return self.evaluator.precision(self.contacts, COPIES) if is_judged else {}
+
     def judged_contacts(self) -> JudgedContacts:
         """Returns as much of the contacts as any top of any range needs, each pair marked right or wrong."""
         evaluator = self.evaluator
@@ -99,6 +105,7 @@ class Scores:
         evaluator = self.evaluator
         contacts = self.contacts
         between = [INTERFACE] if evaluator.has_interface else []
+        between += [COPIES] if self.between_copies else []
         ranges = [*RANGES, *between]
         return {
             "native": {name: len(evaluator.contacts(name)) for name in ("short", "medium", "long", *between)},
@@ -106,7 +113,7 @@ class Scores:
             "ceiling": {
                 name: _rounded({top: evaluator.ceiling(name, top) for top in evaluator.tops(name)}) for name in ranges
             },
-            "predicted": {name: len(contacts.ranks(name, evaluator.scored)) for name in ranges},
+            "predicted": {name: len(evaluator.ranked(contacts, name)[0]) for name in ranges},
             "measures": {name: _rounded(evaluator.measures(contacts, name, "L/5")) for name in RANGES},
         }
 
@@ -133,7 +140,9 @@ def evaluator_of(record: Record, rounding: str = "up") -> Evaluator | None:
     if record.native is None:
         return None
     native, pools = placements(record.native, record.target)
-    evaluator = Evaluator(native, parse_residues(record.domain, len(record.target)), rounding, pools)
+    evaluator = Evaluator(
+        native, parse_residues(record.domain, len(record.target)), rounding, pools, record.target.sequence
+    )
     first = next(iter(record.predictions.values()), None)
     return evaluator.assigned_for(first) if first else evaluator
 

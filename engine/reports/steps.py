@@ -11,6 +11,7 @@ from contactscope.model.target import Target
 from contactscope.pipeline.request import Step
 from contactscope.reports.alignments import describe_depths
 from contactscope.reports.model_exports import describe_confidence
+from contactscope.reports.oligomers import describe_oligomers
 
 
 def _alignment_lines(homologs: Homologs, target: Target) -> list[str]:
@@ -42,7 +43,8 @@ def describe_step(step: Step, folder: Path) -> list[str]:
         return [*_alignment_lines(result, step.record.target), *filter(None, [result.filter_summary]), *result.notes]
     if isinstance(result, ContactMap):
         domains = describe_domains(result, step.record.target.as_in_result_folder())
-        return [_prediction_line(result, folder), *result.notes, *domains]
+        oligomers = describe_oligomers(result, step.record.target)
+        return [_prediction_line(result, folder), *oligomers, *result.notes, *domains]
     target = step.record.target.as_in_result_folder()
     folded = np.isin(np.arange(len(target)), result.models[0].positions)
     written = f"wrote five models to {folder}", f"model 1: {describe_confidence(result.models[0], target)}"

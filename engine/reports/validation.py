@@ -9,10 +9,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from contactscope.evaluation.register_errors import RegisterError, find_register_errors
-from contactscope.evaluation.support import CANNOT_TELL, JUDGEMENTS, SUPPORTED, SUSPECT, NearPairs, Support
+from contactscope.evaluation.support import JUDGEMENTS, SUPPORTED, SUSPECT, NearPairs, Support
 from contactscope.formats.tables import as_number
 from contactscope.model.contact_map import ContactMap
-from contactscope.model.distogram import LocalStructure
 from contactscope.model.geometry import CB
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.numbering import numbered_like
@@ -76,13 +75,13 @@ class Validation:
         prediction = self.prediction
         assert prediction.distogram is not None
         if prediction not in _near_pairs:
-            _near_pairs[prediction] = NearPairs(prediction.distogram, prediction.chain_starts)
+            _near_pairs[prediction] = NearPairs(prediction.distogram, prediction.chain_starts, prediction.disordered)
         return _near_pairs[prediction].support(self.structure.backbone)
 
     @property
     def can_tell(self) -> bool:
         """Whether the prediction can judge enough of the residues for a word on the whole."""
-        return 100 - self.support.share(CANNOT_TELL) >= _LEAST_JUDGED
+        return self.support.share(SUPPORTED) + self.support.share(SUSPECT) >= _LEAST_JUDGED
 
     @cached_property
     def register_errors(self) -> list[RegisterError]:
@@ -94,11 +93,10 @@ class Validation:
         assert local is not None
         if self.can_tell:
             for span in self.target.chain_spans:
-                own = LocalStructure(local.secondary[span], local.accessibility[span], local.torsions[span])
                 sequence, backbone = self.target.sequence[span], self.structure.backbone[span]
-                for error in find_register_errors(distogram.part(span), own, sequence, backbone):
+                for error in find_register_errors(distogram.part(span), local.part(span), sequence, backbone):
                     errors.append(error._replace(start=span.start + error.start, stop=span.start + error.stop))
-        return errors
+        return [error for error in errors if self.prediction.disordered[error.start : error.stop].mean() < 0.5]
 
     def stretches(self, judgement: int) -> list[Stretch]:
         """Returns the runs of four or more residues of one chain that have this judgement."""
@@ -118,6 +116,7 @@ class Validation:
     def broken(self) -> np.ndarray:
         """The ranks of the strong predictions that lie far apart, and do not touch between copies either."""
         ranks = np.flatnonzero(self.prediction.scores >= _STRONG)
+        ranks = ranks[~self.prediction.disordered[self.prediction.pairs[ranks]].any(1)]
         ranks = ranks[self.distances(self.prediction.pairs[ranks]) > _BROKEN_DISTANCE]
         verdicts = VerdictClassifier(self.structure, self.target.sequence, None).verdicts(self.prediction.pairs[ranks])
         return ranks[verdicts != OTHER_COPY]

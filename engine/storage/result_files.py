@@ -69,6 +69,8 @@ def _read_prediction(file: Path, target: Target, entry: Document) -> Arrays:
         arrays["secondary"] = np.eye(3, dtype=np.float32)[[SECONDARY_STATES.index(state) for state in states]]
         arrays["accessibility"] = np.full(len(states), np.nan, np.float32)
         arrays["torsions"] = np.zeros((len(states), 2, 2), np.float32)
+    if disorder := entry.get("disorder"):
+        arrays["disorder"] = np.array(disorder, np.float32)
     return arrays
 
 

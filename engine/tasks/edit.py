@@ -16,6 +16,7 @@ from contactscope.inputs.records import (
     joined_record,
     renamed,
     with_changed_structure,
+    with_id,
     with_new_native,
     with_structures,
 )
@@ -44,6 +45,7 @@ __all__ = [
     "renamed",
     "with_changed_structure",
     "with_free_name",
+    "with_id",
     "with_new_native",
     "with_structures",
 ]

@@ -96,7 +96,8 @@ def evaluate(
             job.on_note(warning)
 
         def evaluator_for(own: Matched) -> Evaluator:
-            return Evaluator(own.native, parse_residues(residues, len(own.native.residues)), rounding, own.pools)
+            domain = parse_residues(residues, len(own.native.residues))
+            return Evaluator(own.native, domain, rounding, own.pools, own.sequence)
 
         evaluator = evaluator_for(matched)
         scores = score(evaluator, matched.subject)

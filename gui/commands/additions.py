@@ -1,5 +1,6 @@
 """Adding to the open protein: structures, other programs' contacts, a consensus."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -21,6 +22,7 @@ from contactscope.model.target import parse_residues, safe_name
 from contactscope.reports.analysis import key_of
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
+from contactscope.tasks.copies import with_copies
 from contactscope.tasks.edit import (
     consensus_of,
     has_same_atoms,
@@ -29,6 +31,7 @@ from contactscope.tasks.edit import (
     map_as_built,
     natives_in_folder,
     with_free_name,
+    with_id,
     with_new_native,
     with_structures,
 )
@@ -78,6 +81,21 @@ class Additions:
     def choose_domain(self, domain: str) -> None:
         """Focuses on these residues, such as "21-44,172-216", counted from 1 in the sequence."""
         self.change("Choose a domain", lambda record: replace(record, domain=domain))
+
+    def choose_copies(self, count: int) -> None:
+        """Shows the protein with this many copies. It is added to the project, unless that has it."""
+        workspace = self._workspace
+        old = workspace.records[workspace.index]
+        with prompts.reporting(self._window):
+            new = wait_for(self._window, "Matching the structures to the copies", lambda _: with_copies(old, count))
+            assert new is not None
+            stem = re.sub(r"-x\d$", "", old.target.id)
+            name = stem if count == 1 else f"{stem}-x{count}"
+            ids = [record.target.id for record in workspace.records]
+            if name in ids and workspace.records[ids.index(name)].target.has_same_residues(new.target):
+                self.show_protein(ids.index(name))
+            elif new is not old:
+                workspace.add("Choose the copies", [with_id(new, name)])
 
     def choose_native(self, name: str) -> None:
         """Judges by another of the protein's structures; with an empty name, by none."""

@@ -40,7 +40,7 @@ class DomainControls(QWidget):
 
     def _choose_listed(self) -> None:
         masks = [domain.residues for domain in self._workspace.domains]
-        self._choose([np.any(masks, axis=0), *masks][self.list.currentRow()])
+        self._choose([np.ones_like(masks[0]), *masks][self.list.currentRow()])
         self._shown = None
         self._refresh()
 
@@ -69,6 +69,6 @@ class DomainControls(QWidget):
             if np.array_equal(domain.residues, analysis.domain):
                 self.list.setCurrentItem(item)
         self.list.setFixedHeight(min(self.list.count(), _MOST_ROWS) * self.list.sizeHintForRow(len(domains)) + 6)
-        self.list.setVisible(len(domains) > 1)
+        self.list.setVisible(any(not domain.residues.all() for domain in domains))
         if not self.field.isModified():
             self.field.setText("" if analysis.domain.all() else describe_residues(analysis.domain, target))

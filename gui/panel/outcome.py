@@ -21,6 +21,10 @@ def _precision_line(name: str, precision: dict[str, float], length: int, roundin
     return f"{name}: {precision['L/5']:.0f}% of the best {fifth:,}, {precision['L']:.0f}% of {length:,}"
 
 
+def _top_lines(name: str, precision: dict[str, float]) -> list[str]:
+    return [f"{name}: {precision['10']:.0f}% of the best 10, {precision['50']:.0f}% of 50"] if precision else []
+
+
 class Outcome(QWidget):
     """The progress bar, the precision and the notes."""
 
@@ -62,16 +66,26 @@ class Outcome(QWidget):
         analysis = self._workspace.analysis
         if not contacts or not analysis or INTERFACE not in self._workspace.ranges:
             return []
-        found = {
-            "Expected": contacts.expected_interface_precision,
-            "Measured": analysis.interface_precision.get(contacts.method),
-        }
-        lines = [
-            f"{name}: {precision['10']:.0f}% of the best 10, {precision['50']:.0f}% of 50"
-            for name, precision in found.items()
-            if precision
-        ]
+        if len(contacts.oligomers) == 1:  # all its chains are copies
+            return []
+        lines = _top_lines("Expected", contacts.expected_interface_precision)
+        lines += _top_lines("Measured", analysis.interface_precision.get(contacts.method, {}))
         return ["", "Between the chains", *lines] if lines else []
+
+    def _copies_lines(self) -> list[str]:
+        contacts = self._workspace.prediction
+        analysis = self._workspace.analysis
+        if not contacts or not analysis or not contacts.oligomers:
+            return []
+        lines = [""]
+        for chain, oligomer in contacts.oligomers.items():
+            subject = f"Chain {analysis.record.target.chains[chain].name}: " if len(contacts.oligomers) > 1 else ""
+            lines.append(
+                subject
+                + ("Likely to bind copies of itself" if oligomer.is_likely else "No clear sign of binding itself")
+            )
+            lines += _top_lines("Expected", oligomer.expected_precision) if oligomer.is_likely else []
+        return lines + _top_lines("Measured", analysis.copies_precision.get(contacts.method, {}))
 
     def _refresh(self) -> None:
         workspace = self._workspace
@@ -86,14 +100,16 @@ class Outcome(QWidget):
         analysis = workspace.analysis
         assert analysis is not None
         if contacts and (expected := self._expected(contacts)):
-            lines.append(_precision_line("Expected", expected, int(analysis.domain.sum()), "up"))
+            lines.append(
+                _precision_line("Expected", expected, int((analysis.domain & ~contacts.disordered).sum()), "up")
+            )
         if contacts and (evaluator := workspace.evaluator):
             lines.append(
                 _precision_line("Measured", analysis.precision[contacts.method], evaluator.length, analysis.rounding)
             )
         scope = ", in the domain" if record.domain else ""
         lines = [f"Long-range contacts that are right{scope}", *lines] if lines else []
-        self.outlook.setText("\n".join([*lines, *self._interface_lines()]))
+        self.outlook.setText("\n".join([*lines, *self._interface_lines(), *self._copies_lines()]).strip())
         notes = describe_out_of_date(workspace.out_of_date)
         notes += [workspace.analysis.doubts.get(contacts.method, "")] if contacts and workspace.analysis else []
         notes += [*runner.problems.get(workspace.index, "").split("\n\n"), *record.failures.values()]

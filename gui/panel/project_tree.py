@@ -153,9 +153,8 @@ class ProjectTree(QTreeWidget):
                 status = self._runner.status.get(index)
                 detail = status if status in ("waiting", "running", "failed") else f"{len(record.target):,} residues"
                 self._show_texts(node, record.target.id, str(detail), record.target.header)
-                has_parts = record.results or record.structures or record.tracks
                 node.setChildIndicatorPolicy(
-                    policies.ShowIndicator if has_parts else policies.DontShowIndicatorWhenChildless
+                    policies.ShowIndicator if parts_of(record) else policies.DontShowIndicatorWhenChildless
                 )
                 if node.isExpanded() or self._keys[index] in self._listed:
                     self._list_parts(index)

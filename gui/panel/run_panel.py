@@ -14,10 +14,14 @@ from contactscope.gui.panel.source import SourceChoice
 from contactscope.gui.state.runner import Runner
 from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.theme import LIGHT
-from contactscope.gui.widgets import Part, TickMenu, allow, as_tip, as_title, button, column, label, row
+from contactscope.gui.widgets import Part, TickMenu, allow, as_tip, as_title, button, choice, column, fill, label, row
 from contactscope.model.methods import BY_PAPER, METHODS, NETWORKS
+from contactscope.model.target import Target
+from contactscope.tasks.copies import copy_count, possible_counts
 
 _PRIMARY = f"QPushButton:enabled {{ background: {LIGHT.blue}; color: white; border-radius: 4px; font-weight: bold }}"
+_COPIES_TIP = "How many copies of each chain to predict and fold together: 2 for a homodimer"
+_OLIGOMERS = ("monomer", "dimer", "trimer", "tetramer", "pentamer", "hexamer")
 
 
 def _heading(text: str) -> QWidget:
@@ -44,6 +48,7 @@ class RunPanel(QScrollArea):
         self.predict = button("Predict", runs.predict, "Finds related sequences, and then predicts contacts")
         self.predict_all = button("Predict all", runs.predict_all, "Every protein of the project, one after another")
         self.fold = button("Fold", runs.fold, "Folds the prediction that is above the map's diagonal")
+        self.copies = choice({}, lambda count: additions.choose_copies(int(count)), _COPIES_TIP)
         self.predict.setStyleSheet(_PRIMARY)
         for wide in (self.details, self.methods, self.fold):
             wide.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -55,6 +60,7 @@ class RunPanel(QScrollArea):
         parts += [
             _heading("2  CONTACTS AND MODEL"),
             self.methods,
+            row("Copies", self.copies, None),
             row(self.predict, self.predict_all),
             self.fold,
             self.domains,
@@ -96,6 +102,16 @@ class RunPanel(QScrollArea):
         for name, action in self.method_actions.items():
             action.setChecked(name in methods)
 
+    def _show_copies(self, target: Target) -> None:
+        count = copy_count(target)
+        is_one_protein = count == len(target.chains)
+        counts = {
+            str(number): f"{number}, a {_OLIGOMERS[number - 1]}" if is_one_protein else f"{number} of each chain"
+            for number in possible_counts(target)
+        }
+        fill(self.copies, counts if count else {"": "as in the file"}, str(count))
+        allow(self.copies, "" if count and len(counts) > 1 else "No other number of copies is possible here.")
+
     def _refresh(self) -> None:
         workspace = self._workspace
         record = self._workspace.record
@@ -113,6 +129,7 @@ class RunPanel(QScrollArea):
                 sizes += f"\nPaired rows: {len(found.alignment.paired_rows):,}"
         kept = [found.filter_summary] if found and found.filter_summary else []
         self.details.setText("\n".join([*target.header[:160].split(None, 1)[1:], sizes, *kept]))
+        self._show_copies(target)
         queued = "This protein is in the queue." if self._runner.is_queued(workspace.index) else ""
         unchosen = "" if workspace.settings.methods else "Choose a method first."
         allow(self.predict, queued or unchosen)

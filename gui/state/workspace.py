@@ -13,7 +13,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QUndoStack
 
 from contactscope.gui.state.history import Contents, Edit
-from contactscope.model.contact_map import INTERFACE, RANGES, ContactMap, in_range, separations
+from contactscope.model.contact_map import COPIES, INTERFACE, RANGES, ContactMap, in_range, separations
 from contactscope.model.domain_words import domains_of
 from contactscope.model.domains import Domain
 from contactscope.model.homologs import AlignmentSource
@@ -23,7 +23,7 @@ from contactscope.model.record import Record
 from contactscope.reports.analysis import Analysis
 from contactscope.reports.comparison import Comparison
 from contactscope.reports.conformations import likely_pairs
-from contactscope.reports.measures import Evaluator, ModelScores, oligomer_candidates
+from contactscope.reports.measures import Evaluator, ModelScores
 from contactscope.reports.mutations import MutationEffects, effects_of
 from contactscope.reports.restraints import RestraintCheck
 from contactscope.reports.status import Reasons, out_of_date
@@ -33,10 +33,11 @@ from contactscope.tasks.variants import relatives_of
 
 NATIVE, MODEL = "native structure", "model in the 3D view"
 NO_PAIRS, NO_RESIDUES = np.zeros((0, 2), int), np.zeros(0, int)
-UNMET = "unmet"
-"""In place of a range: the strong pairs that no model satisfies."""
 INTERFACE_UNIT = 50
 """The pairs between chains that are shown for each L within them."""
+BETWEEN = (INTERFACE, COPIES)
+"""The ranges that are counted in `INTERFACE_UNIT`."""
+_LIKELY_BETWEEN_COPIES = 0.3  # probability
 _MOST_SHOWN = 15_000
 _NEAREST_PARTNER = 3  # residues apart; nearer ones always touch
 
@@ -461,29 +462,26 @@ class Workspace(QObject):
             return list(RANGES)
         record = self.analysis.record
         chains = sum(self.analysis.domain[span].any() for span in record.target.chain_spans)
-        has_unmet = record.folding and not record.target.is_complex
-        return [*RANGES, *([INTERFACE] if chains > 1 else [UNMET] if has_unmet else [])]
+        has_copies = any(prediction.copies for prediction in record.predictions.values())
+        return [*RANGES, *([INTERFACE] if chains > 1 else []), *([COPIES] if has_copies else [])]
 
     def _passing(self, contacts: ContactMap, range_name: str) -> np.ndarray:
         assert self.analysis is not None
         key = (contacts.method, range_name)
         display = self.display
         domain = self.analysis.domain
-        if range_name == UNMET:
-            assert self.record is not None
-            assert self.record.folding is not None
-            return oligomer_candidates(self.record.folding, contacts)
+        contacts = contacts.listed_in(range_name)
         if key not in self._ranks:
             self._ranks[key] = contacts.ranks(range_name, domain)[:_MOST_SHOWN]
         ranks = self._ranks[key]
         if display.by_probability:
             return ranks[contacts.confidence[ranks] >= display.threshold]
-        return ranks[: round(display.top * (INTERFACE_UNIT if range_name == INTERFACE else int(domain.sum())))]
+        return ranks[: round(display.top * (INTERFACE_UNIT if range_name in BETWEEN else int(domain.sum())))]
 
     def shown_ranks(self, contacts: ContactMap) -> np.ndarray:
         """Returns the ranks of a prediction's pairs that pass the display's range and cut-off, within the domain.
 
-        All ranges include a complex's interface, unless there is no evidence of one.
+        They are ranks in the range's list. All ranges include a complex's interface, unless it has no evidence.
         """
         ranks = self._passing(contacts, self.display.range)
         if (
@@ -494,6 +492,17 @@ class Workspace(QObject):
             return np.union1d(ranks, self._passing(contacts, INTERFACE))
         return ranks
 
+    def pairs_shown_of(self, contacts: ContactMap) -> np.ndarray:
+        """Returns (count, 2) the pairs of `shown_ranks`."""
+        return contacts.listed_in(self.display.range).pairs[self.shown_ranks(contacts)]
+
+    def likely_between_copies(self, contacts: ContactMap) -> np.ndarray:
+        """Returns (count, 2) the pairs between copies that all ranges add for one chain, if it binds itself."""
+        if self.display.range != "all" or len(contacts.chain_starts) > 1 or not contacts.binds_itself:
+            return NO_PAIRS
+        ranks = self._passing(contacts, COPIES)
+        return contacts.between_copies.pairs[ranks[contacts.between_copies.scores[ranks] >= _LIKELY_BETWEEN_COPIES]]
+
     def is_in_range(self, i: np.ndarray, j: np.ndarray) -> np.ndarray:
         """Returns which of these pairs of positions lie in the display's range."""
         assert self.record is not None
@@ -501,7 +510,7 @@ class Workspace(QObject):
         name = self.display.range
         return (
             in_range(separation, "all") | in_range(separation, INTERFACE)
-            if name in ("all", UNMET)
+            if name == "all"
             else in_range(separation, name)
         )
 
@@ -518,7 +527,7 @@ class Workspace(QObject):
 
     def shown_pairs(self) -> np.ndarray:
         """Returns the pairs above the diagonal that pass the cut-off, (count, 2)."""
-        return self.prediction.pairs[self.shown_ranks(self.prediction)] if self.prediction else NO_PAIRS
+        return self.pairs_shown_of(self.prediction) if self.prediction else NO_PAIRS
 
     def select_pairs(self, pairs: np.ndarray) -> None:
         """Selects these pairs, (count, 2), and their residues."""

@@ -11,13 +11,15 @@ from contactscope.gui.theme import GREEN, ORANGE, PINK, RED, VIOLET, rgb, theme
 from contactscope.gui.views.chains import CHAIN_COLOURS
 from contactscope.gui.views.figures.figure import Key
 from contactscope.model.alignment import Alignment
+from contactscope.model.contact_map import ContactMap
 from contactscope.model.distogram import LocalStructure
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.structure import Role
 from contactscope.model.target import chain_indices
 from contactscope.model.track import Track
-from contactscope.reports.measures import ABSENT, CANNOT_TELL, JUDGEMENTS, SUSPECT, Support
+from contactscope.reports.measures import ABSENT, CANNOT_TELL, DISORDERED, JUDGEMENTS, SUSPECT, Support
 from contactscope.reports.mutations import MutationEffects
+from contactscope.reports.verdicts import OTHER_COPY
 
 _BY_CONFIDENCE: dict[float, str] = {30: "#D55E00", 50: "#F0E442", 70: "#56B4E9", 90: "#1f5fd0"}
 _BY_SUPPORT: dict[float, str] = {30: "#b5dcf3", 70: "#1f5fd0"}
@@ -88,6 +90,17 @@ def _of_prediction(local: LocalStructure) -> Iterator[tuple[str, Strip]]:
     if np.isfinite(local.accessibility).all():  # an RR file does not keep it
         meaning = "The predicted share of the residue that water reaches"
         yield "exposed", _scale("exposed", meaning, 100 * local.accessibility, {0: _LOWEST, 75: "#0072B2"}, "%")
+    if local.disorder is not None:
+        meaning = "The predicted chance that the residue has no fixed structure"
+        yield "disorder", _scale("disorder", meaning, 100 * local.disorder, {0: _LOWEST, 100: ORANGE}, "%")
+
+
+def _between_copies(prediction: ContactMap) -> Strip:
+    listed = prediction.between_copies
+    chances = np.zeros(prediction.length)
+    np.maximum.at(chances, listed.pairs, listed.scores[:, None])
+    meaning = "The predicted chance of the residue's likeliest contact with another copy of the chain"
+    return _scale("binds copy", meaning, 100 * chances, {0: _LOWEST, 100: theme.verdicts[OTHER_COPY]}, "%")
 
 
 def _of_alignment(alignment: Alignment) -> Iterator[tuple[str, Strip]]:
@@ -123,10 +136,12 @@ def _support(support: Support) -> Strip:
     values = np.where(support.judgements == ABSENT, np.nan, support.values)
     strip = _scale("support", "How well the prediction bears out the structure in 3D", values, _BY_SUPPORT)
     strip.colours[support.judgements == SUSPECT, :3] = rgb(RED)
-    strip.colours[support.judgements == CANNOT_TELL, :3] = rgb(_UNJUDGED)
+    strip.colours[np.isin(support.judgements, [CANNOT_TELL, DISORDERED]), :3] = rgb(_UNJUDGED)
     key = [(_BY_SUPPORT[70], "support 70"), (_BY_SUPPORT[30], "30"), (RED, "suspect"), (_UNJUDGED, "cannot tell")]
 
     def text_at(position: int) -> str:
+        if support.judgements[position] == DISORDERED:
+            return JUDGEMENTS[DISORDERED]
         return strip.text_at(position) and f"{strip.text_at(position)}, {JUDGEMENTS[support.judgements[position]]}"
 
     return strip._replace(key=key, text_at=text_at, is_scale=False, short_key=())
@@ -147,11 +162,13 @@ def tracks(workspace: Workspace) -> dict[str, Strip]:
         chains = chain_indices(target.chain_starts, np.arange(len(target)))
         found["chain"] = _series("chain", "The chain", chains, [chain.name for chain in target.chains])
     if len(domains := workspace.domains) > len(target.chains):
-        indices = np.argmax([domain.residues for domain in domains], axis=0)
+        indices = np.select([domain.residues for domain in domains], range(len(domains)), -1)
         numbers = [str(number) for number in range(1, len(domains) + 1)]
         found["domain"] = _series("domain", "The predicted domain. Click to focus on it", indices, numbers)
     if analysis.local:
         found.update(_of_prediction(analysis.local))
+    if workspace.prediction and workspace.prediction.binds_itself and not target.is_complex:
+        found["copies"] = _between_copies(workspace.prediction)
     if record.homologs and record.homologs.alignment.rows > 1:
         found.update(_of_alignment(record.homologs.alignment))
     if effects := workspace.effects:

@@ -9,7 +9,7 @@ from lab.benchmark import COMPLEX_SETS, SETS
 
 PARTS: tuple[str, ...] = ("accuracy", "validation", "papers", "folding", "atoms", "complexes", "checks", "domains")
 PARTS += ("rows", "lengths", "speed", "laptop", "scaling", "search", "ladders", "window", "compare")
-PARTS += ("restraints", "mutations")
+PARTS += ("restraints", "mutations", "copies", "disorder")
 
 
 def main() -> None:
@@ -17,7 +17,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m lab.benchmark", description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"{', '.join(PARTS)}; default: accuracy and speed")
     parser.add_argument(
-        "--set", action="append", choices=(*SETS, *COMPLEX_SETS, "valid"), dest="sets", help="default: all"
+        "--set",
+        action="append",
+        choices=(*SETS, *COMPLEX_SETS, "homodimers", "valid", "test"),
+        dest="sets",
+        help="default: all",
     )
     parser.add_argument("--method", action="append", choices=METHODS, dest="methods", help="default: all")
     parser.add_argument("--cached", action="store_true", help="print what is already computed, and compute nothing")

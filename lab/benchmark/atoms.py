@@ -1,4 +1,4 @@
-"""The side chains' accuracy, the models' overlaps and backbone angles, and the time that side chains take."""
+"""The side chains' accuracy and time, and the models' overlaps, backbone angles and cis-prolines."""
 
 import time
 from argparse import Namespace
@@ -9,7 +9,7 @@ from contactscope.folding.packing import CYSTEINE, atom_pairs
 from contactscope.folding.relaxation import add_side_chains
 from contactscope.folding.stereochemistry import ramachandran_classes, ramachandran_energies
 from contactscope.model.alphabet import encode
-from contactscope.model.geometry import torsions
+from contactscope.model.geometry import follows_cis, torsions
 from contactscope.model.side_chains import BACKBONE_ATOMS, ELEMENTS, SG, chi_angles
 from contactscope.model.target import runs
 from contactscope.runtime.job import Job
@@ -29,6 +29,13 @@ def _right_chis(case: Case, atoms: np.ndarray) -> np.ndarray:
     is_same = native.resolved & (encode(native.chain.sequence)[native.residues] == codes)
     errors = (chi_angles(atoms, codes) - chi_angles(native.atoms, codes))[is_same, 0]
     return np.cos(errors[np.isfinite(errors)]) > np.cos(_TOLERANCE)
+
+
+def _proline_peptides(case: Case, atoms: np.ndarray) -> np.ndarray:
+    """Returns (2, prolines): whether the bond before each is cis in the native, and in the (L, 14, 3) atoms."""
+    backbones = case.evaluator.native.backbone, atoms[:, :BACKBONE_ATOMS]
+    has_bond = np.isfinite([torsions(backbone)[:, 0] for backbone in backbones]).all(0)
+    return np.array(list(map(follows_cis, backbones)))[:, has_bond & (np.array(list(case.target.sequence)) == "P")]
 
 
 def _on_native_backbone(case: Case) -> np.ndarray:
@@ -67,6 +74,7 @@ def run(options: Namespace) -> None:
         on_natives = []
         on_models = []
         allowed = []
+        peptides = []
         clashes = 0
         residues = 0
         seconds = 0.0
@@ -78,6 +86,7 @@ def run(options: Namespace) -> None:
             on_natives.append(_right_chis(case, _on_native_backbone(case)))
             on_models.append(_right_chis(case, atoms))
             allowed.append(allowed_torsions(model.backbone, sequence))
+            peptides.append(_proline_peptides(case, atoms))
             clashes = clashes + overlaps(model.atoms, sequence)
             residues = residues + len(sequence)
             began = time.perf_counter()
@@ -86,4 +95,7 @@ def run(options: Namespace) -> None:
         shares = [100 * float(np.concatenate(each).mean()) for each in (on_natives, on_models, allowed)]
         print_row(f"{set_name}: % χ1 right, native and model", *shares[:2])
         print_row("% allowed; overlaps in 100 residues", shares[2], f"{100 * clashes / residues:.2f}")
+        is_cis, is_built_cis = np.concatenate(peptides, 1)
+        counts = (f"{is_built_cis[own].sum()}/{own.sum()}" for own in (is_cis, ~is_cis))
+        print_row("built cis: cis-prolines, trans ones", *counts)
         print_row("seconds for five models of 150", seconds * _TIMED_RESIDUES / residues)

@@ -33,6 +33,11 @@ class ExtraChain:
         return len(self.sequence)
 
     @property
+    def is_oligomer(self) -> bool:
+        """Whether it is known to touch a copy of itself."""
+        return self.operators is not None and len(self.operators) > 0
+
+    @property
     def backbone(self) -> np.ndarray:
         """(L, 5, 3) ångströms, with no O and an ideal CB. Glycine's CB is its CA."""
         backbone = np.full((len(self), 5, 3), np.nan, np.float32)
@@ -41,6 +46,16 @@ class ExtraChain:
         is_glycine = encode(self.sequence) == encode("G")
         backbone[:, CB] = np.where(is_glycine[:, None], backbone[:, CA], ideal_cb(backbone))
         return backbone
+
+    @property
+    def secondary(self) -> str:
+        """Unknown throughout."""
+        return "-" * len(self)
+
+    @property
+    def accessibility(self) -> np.ndarray:
+        """(L,) unknown throughout."""
+        return np.full(len(self), np.nan, np.float32)
 
     @property
     def alignment(self) -> Alignment:

@@ -8,6 +8,7 @@ import numpy as np
 
 from contactscope.model.alignment import Alignment
 from lab.data.chains import Chain, chains
+from lab.data.extra_chains import ExtraChain, extra_chains
 from lab.data.profile_chains import ProfileChain, clusters_of_train, searched_chains, training_chains
 
 _LONGEST = 368  # residues
@@ -17,7 +18,7 @@ _LONGEST = 368  # residues
 class Example:
     """A chain, or a fixed stretch of a long one."""
 
-    chain: Chain | ProfileChain
+    chain: Chain | ProfileChain | ExtraChain
     span: slice
     cluster: str
     is_searched: bool
@@ -25,6 +26,11 @@ class Example:
 
     def __len__(self) -> int:
         return self.span.stop - self.span.start
+
+    @property
+    def source(self) -> str:
+        """One of "chains", "assemblies" and "afdb"."""
+        return self.cluster.partition("/")[0] if isinstance(self.chain, ExtraChain) else "chains"
 
     @property
     def sequence(self) -> str:
@@ -46,11 +52,12 @@ def stretches(length: int) -> list[slice]:
 
 @cache
 def training_examples() -> list[Example]:
-    """Returns the examples of the `train` split, then those of the `pdb` set."""
+    """Returns the examples of the `train` split, then those of the sets `pdb`, `assemblies` and `afdb`."""
     searched = set(searched_chains())
-    members: list[tuple[Chain | ProfileChain, str, bool]] = [
+    members: list[tuple[Chain | ProfileChain | ExtraChain, str, bool]] = [
         *((chain, clusters_of_train()[chain.id], True) for chain in chains("train")),
         *((chain, chain.cluster, chain in searched) for chain in training_chains()),
+        *((chain, chain.cluster, True) for chain in extra_chains("assemblies") + extra_chains("afdb")),
     ]
     return [
         Example(chain, span, cluster, is_searched)

@@ -11,6 +11,7 @@ from contactscope.model import geometry
 from contactscope.model.distogram import SECONDARY_STATES
 from contactscope.model.target import chain_indices, spaced_positions
 from contactscope.predictors.fusion.alignment_features import PAIR_CHANNELS, WeightedRows, single_features
+from lab.data.extra_chains import ExtraChain
 from lab.data.profile_chains import ProfileChain
 from lab.fusion.cache import CachedAlignment, load_alignment
 from lab.fusion.readings import Query, Readings, drawn_from, query_of, readings_of
@@ -18,6 +19,8 @@ from lab.fusion.sampling import Draw, Variant
 
 _PROFILE_ROWS = (20, 300)
 _MOST_KEPT = 0.3  # share of the query's residues, in a row drawn from a profile
+_PASS_ODDS = (0.4, 0.42, 0.18)  # of one, two and three passes
+_DISORDERED_PLDDT, _ORDERED_PLDDT = 50, 70
 
 
 class Crops(NamedTuple):
@@ -56,6 +59,8 @@ class Batch(NamedTuple):
     crops: Crops
     readings: Readings
     truth: Truth
+    passes: Tensor
+    """Its length is the number of passes. A CUDA graph is recorded for each shape, so it could not be a value."""
 
 
 def _rows_without_coevolution(draw: Draw, query: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -88,9 +93,14 @@ def _truth_of(draw: Draw) -> Truth:
     chain = draw.example.chain
     positions = draw.crop + draw.example.span.start
     backbone = chain.backbone
+    cb = backbone[:, geometry.CB].copy()
+    if isinstance(chain, ExtraChain) and draw.example.source == "afdb":
+        # A disordered residue keeps its distances, since they say that it touches nothing. A doubtful one has none.
+        cb[(chain.quality >= _DISORDERED_PLDDT) & (chain.quality < _ORDERED_PLDDT)] = np.nan
+        backbone[chain.quality < _ORDERED_PLDDT] = np.nan
     angles = geometry.torsions(backbone)
     measures = (
-        backbone[:, geometry.CB],
+        cb,
         geometry.ideal_cb(backbone),
         geometry.frames(backbone),
         np.stack([np.cos(angles), np.sin(angles)], -1),
@@ -106,4 +116,5 @@ def batch_of(draws: list[Draw], rng: np.random.Generator) -> Batch:
     alignments = [load_alignment(draw.file, draw.variant is Variant.SUBSAMPLE) if draw.file else None for draw in draws]
     crops = [_crop_of(*each, rng) for each in zip(draws, queries, alignments, strict=True)]
     truth = default_collate([_truth_of(draw) for draw in draws])
-    return Batch(default_collate(crops), readings_of(draws, queries, alignments, rng), truth)
+    passes = torch.zeros(1 + rng.choice(len(_PASS_ODDS), p=_PASS_ODDS))
+    return Batch(default_collate(crops), readings_of(draws, queries, alignments, rng), truth, passes)

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from contactscope.predictors.fusion.blocks import Downsample, PairBlock, Upsample
 from contactscope.predictors.fusion.inference import quickest_precision
-from contactscope.predictors.fusion.network import Features, Network, PairEmbedding, ReadOut
+from contactscope.predictors.fusion.network import Features, Network, PairEmbedding, ReadOut, Recycling
 from contactscope.runtime.job import Job
 from lab.fusion.batched_esm import BatchedEncoder, BatchedLayer, FamilyMean, LearnedProjection
 from lab.fusion.cache import INT8_STEP
@@ -21,7 +21,18 @@ LOSS_TERMS = ("bins", "contact", "orientation", "local", "probe")
 _ADAMW_RATE = 0.4  # relative to Muon's
 _MUON_DECAY, _ADAMW_DECAY = 0.12, 0.1
 _MAX_GRADIENT_NORM = 1.0
-_COMPILED = (PairEmbedding, PairBlock, Downsample, Upsample, ReadOut, BatchedLayer, FamilyMean, PairLoss, ProbeLoss)
+_COMPILED = (
+    PairEmbedding,
+    PairBlock,
+    Downsample,
+    Upsample,
+    ReadOut,
+    Recycling,
+    BatchedLayer,
+    FamilyMean,
+    PairLoss,
+    ProbeLoss,
+)
 
 
 class Learner:
@@ -32,7 +43,7 @@ class Learner:
         self.device = encoder.embedding.device
         self._encoder = encoder
         self._pairs = pairs
-        self.network = Network(encoder.width)
+        self.network = Network(encoder.width, recycles=True)
         self.projection = LearnedProjection(len(encoder.layers), encoder.heads)
         self._family_mean, self._pair_loss, self._probe_loss = FamilyMean(), PairLoss(), ProbeLoss()
         parts = [self.network, self.projection, self._family_mean, self._pair_loss, self._probe_loss]
@@ -63,6 +74,14 @@ class Learner:
         """Sets the scale of ESM-2's heads from a few batches on the device."""
         self.projection.standardise(self._encoder(batch.readings)[1] for batch in batches)
 
+    @torch.no_grad()
+    def start_from(self, network: dict[str, Tensor], projection: dict[str, Tensor]) -> None:
+        """Takes the tensors of the two weights files, after `standardise`. A layer that they lack stays as it is."""
+        self.network.load_state_dict(network, strict=False)
+        weight = projection["weight"].to(self.device).transpose(0, 1).flatten(1)
+        self.projection.read_heads.weight.copy_(weight * self.projection.spread)
+        self.projection.read_heads.bias.copy_(projection["bias"].to(self.device) + weight @ self.projection.mean)
+
     def set_rate(self, rate: float) -> None:
         """Sets the learning rate, in place."""
         for optimiser, share in ((self._muon, 1), (self._adamw, _ADAMW_RATE)):
@@ -71,13 +90,13 @@ class Learner:
 
     def losses(self, batch: Batch) -> Tensor:
         """Returns the `LOSS_TERMS` of a batch on the device, for each pair of a full batch."""
-        crops, readings, truth = batch
+        crops, readings, truth, passes = batch
         embedding, heads = self._encoder(readings)
         attention = self.projection(heads)
         from_esm = self._family_mean(embedding, attention, readings, crops.chains)
         features = Features(crops.positions, crops.single, crops.packed_pair * INT8_STEP, *from_esm)
         with quickest_precision(self.device):
-            output = self.network(features, Job())
+            output = self.network(features, Job(), len(passes))
             probe_loss = self._probe_loss(self.network, attention.detach(), readings, truth.cb)
         pair_losses = self._pair_loss(output.distance, output.orientation, truth, crops.positions)
         return torch.cat([pair_losses, torch.stack([local_loss(output, truth), probe_loss])]) / (self._pairs / 2)
@@ -86,7 +105,7 @@ class Learner:
         """Updates the weights from a batch on the device. It never waits for the device, so it can be recorded."""
         losses = self.losses(batch)
         parameters = list(self._model.parameters())
-        gradients = torch.autograd.grad(losses.sum(), parameters)
+        gradients = torch.autograd.grad(losses.sum(), parameters, materialize_grads=True)
         self.loss_sums += losses.detach()
         joined = torch.cat([gradient.flatten() for gradient in gradients]).nan_to_num_(0, 0, 0)
         joined *= (_MAX_GRADIENT_NORM / joined.norm()).clamp_max(1)

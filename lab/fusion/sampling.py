@@ -17,6 +17,8 @@ _RESIDUES_TO_PAIRS = 115  # a batch holds at most its pairs over this many resid
 
 _CLUSTER_POWER = 0.3  # a cluster of n chains counts as n to this power
 _DEPTH_POWER = 0.25  # deep alignments are scarce, so they are drawn in proportion to this power of their rows
+_UNALIGNED_SHARES = {"chains": 0.64, "assemblies": 0.1, "afdb": 0.26}  # of the crops with no alignment, by source
+_ALIGNED_SHARES = {"chains": 0.64, "assemblies": 0.22, "afdb": 0.14}
 _CUT_SHARE = 0.17  # of the crops of deep alignments, which are shown as two chains
 _MIN_ROWS_TO_CUT = 60
 _CUT_LENGTHS = range(96, 257)
@@ -89,13 +91,21 @@ def _odds(examples: list[Example]) -> np.ndarray:
     return np.array([sizes[example.cluster] ** (_CLUSTER_POWER - 1) for example in examples])
 
 
+def _shared_out(examples: list[Example], odds: np.ndarray, shares: dict[str, float]) -> np.ndarray:
+    """Returns the odds, scaled so that each source has its share."""
+    sources = np.array([example.source for example in examples])
+    totals = {source: odds[sources == source].sum() for source in shares}
+    return odds * np.array([shares[source] / totals[source] for source in sources])
+
+
 def _candidates(
     examples: list[Example], entries: dict[Example, Entry], aligned_share: float
 ) -> dict[_Candidate, float]:
     """Returns the probability of each way to show an example."""
-    odds = _odds(examples)
+    odds = _shared_out(examples, _odds(examples), _UNALIGNED_SHARES)
     found = dict(zip(map(_Candidate, examples), (1 - aligned_share) * odds / odds.sum(), strict=True))
     odds = _odds(list(entries)) * np.array([entry.rows for entry in entries.values()]) ** _DEPTH_POWER
+    odds = _shared_out(list(entries), odds, _ALIGNED_SHARES)
     for (example, entry), probability in zip(entries.items(), aligned_share * odds / odds.sum(), strict=True):
         if entry.rows >= _MIN_ROWS_TO_CUT and len(example) >= _CUT_LENGTHS[0] + _MIN_GAP:
             found[_Candidate(example, entry.file, is_cut=True)] = probability * _CUT_SHARE

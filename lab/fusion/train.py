@@ -1,12 +1,16 @@
 """Trains the network of `fusion` and `fusion-offline`: `python -m lab.fusion.train MINUTES`. Resumable."""
 
 import argparse
+import os
+import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from itertools import count, islice
 from pathlib import Path
+from threading import Event, Thread
 
 import numpy as np
 import torch
@@ -17,6 +21,7 @@ from contactscope.predictors.fusion import blocks, network
 from contactscope.predictors.fusion.download import ESM2_650M, language_model_folder
 from contactscope.runtime.job import Job
 from contactscope.runtime.threads import thread_count
+from contactscope.runtime.weights import load_weights
 from lab.data.keyed_cache import keyed_folder, save
 from lab.data.weight_files import save_weights
 from lab.fusion import batched_esm, muon
@@ -79,53 +84,11 @@ class Batches(IterableDataset[Batch]):
             yield batch_of(self._samplers[phase].draw(rng), rng)
 
 
-def _stepper(learner: Learner) -> Callable[[Batch], None]:
-    """Returns what takes a step for a batch on the CPU."""
-    if learner.device.type == "cuda":
-        learner.compile()
-        return Replayed(learner.step, learner.device)
-    return lambda batch: learner.step(moved(batch, learner.device))
-
-
 def _report(learner: Learner, steps: int) -> str:
     """Returns the mean of each term of the loss over the latest steps, and starts the sums anew."""
     means = (learner.loss_sums / steps).tolist()
     learner.loss_sums.zero_()
     return ", ".join(f"{term} {mean:.4f}" for term, mean in zip(LOSS_TERMS, means, strict=True))
-
-
-def train(learner: Learner, samplers: list[Sampler], seconds: float, checkpoint: Path) -> None:
-    """Trains for `seconds` in all, counting those that the checkpoint has had."""
-    done_before, saved_step = 0.0, 0
-    first = list(islice(Batches(samplers, Schedule(np.inf), seed=0), _STANDARDISING_BATCHES))
-    if checkpoint.exists():
-        done_before, saved_step, state = torch.load(checkpoint)
-        learner.restore(state)
-    else:
-        learner.standardise(moved(batch, learner.device) for batch in first)
-    take_step = _stepper(learner)
-    learner.set_rate(0)
-    take_step(first[0])  # so that compiling is not counted as training
-    learner.loss_sums.zero_()
-
-    schedule = Schedule(seconds, done_before)
-    is_cuda = learner.device.type == "cuda"
-    loaders = min(thread_count() // 2, _MOST_LOADERS) if is_cuda else 0
-    batches = DataLoader(Batches(samplers, schedule, saved_step), None, num_workers=loaders, pin_memory=is_cuda)
-    saved_at = time.time()
-    crops = 0
-    for step, batch in zip(count(saved_step + 1), batches):
-        learner.set_rate(schedule.rate(step))
-        take_step(batch)
-        crops += len(batch.crops.single)
-        is_done = schedule.progress >= 1
-        if is_done or time.time() - saved_at > _CHECKPOINT_SECONDS:
-            print(f"{schedule.progress:.0%}, step {step}, {crops} crops: {_report(learner, step - saved_step)}")
-            save((schedule.progress, step, learner.state()), checkpoint)
-            saved_at = time.time()
-            saved_step = step
-        if is_done:
-            return
 
 
 def export(learner: Learner) -> None:
@@ -134,27 +97,104 @@ def export(learner: Learner) -> None:
     save_weights("fusion", {key: values.half().cpu() for key, values in learner.network.state_dict().items()})
 
 
-def main() -> None:
-    """Trains from scratch, or from the checkpoint of the same code and data, and writes the weights."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("minutes", type=float)
-    parser.add_argument(
-        "--pairs", type=int, default=_PAIRS_PER_STEP, help="of residues, in a step; fewer need less memory"
-    )
-    options = parser.parse_args()
+def prepare(learner: Learner, samplers: list[Sampler], from_shipped: bool, compiles: bool = False) -> None:
+    """Sets the starting weights. Any compiling is done here, with a step that changes none of them."""
+    first = list(islice(Batches(samplers, Schedule(np.inf), seed=0), _STANDARDISING_BATCHES))
+    learner.standardise(moved(batch, learner.device) for batch in first)
+    if from_shipped:
+        learner.start_from(load_weights("fusion"), load_weights("attention-projection"))
+    if compiles:
+        learner.compile()
+        learner.set_rate(0)
+        learner.step(moved(max(first, key=lambda batch: len(batch.passes)), learner.device))
+        learner.loss_sums.zero_()
 
-    examples = training_examples()
-    aligned = entries(examples)
-    samplers = [Sampler(examples, aligned, phase, options.pairs) for phase in PHASES]
+
+def train(
+    learner: Learner,
+    samplers: list[Sampler],
+    seconds: float,
+    checkpoint: Path,
+    on_saved: Callable[[Learner], None] = lambda _: None,
+    stop: Event | None = None,
+) -> None:
+    """Trains for `seconds` in all, counting those that the checkpoint has had, or until `stop` is set."""
+    done_before, saved_step = 0.0, 0
+    if checkpoint.exists():
+        done_before, saved_step, state = torch.load(checkpoint)
+        learner.restore(state)
+    is_cuda = learner.device.type == "cuda"
+    take_step = (
+        Replayed(learner.step, learner.device) if is_cuda else lambda own: learner.step(moved(own, learner.device))
+    )
+
+    schedule = Schedule(seconds, done_before)
+    loaders = min(thread_count() // 2, _MOST_LOADERS) if is_cuda else 0
+    batches = DataLoader(Batches(samplers, schedule, saved_step), None, num_workers=loaders, pin_memory=is_cuda)
+    saved_at = time.time()
+    crops = 0
+    for step, batch in zip(count(saved_step + 1), batches):
+        learner.set_rate(schedule.rate(step))
+        take_step(batch)
+        crops += len(batch.crops.single)
+        is_done = schedule.progress >= 1 or (stop is not None and stop.is_set())
+        if is_done or time.time() - saved_at > _CHECKPOINT_SECONDS:
+            report = _report(learner, step - saved_step)
+            print(f"{schedule.progress:.0%}, step {step}, {crops} crops: {report}", flush=True)
+            save((schedule.progress, step, learner.state()), checkpoint)
+            on_saved(learner)
+            saved_at = time.time()
+            saved_step = step
+        if is_done:
+            return
+
+
+@contextmanager
+def _training_meanwhile() -> Iterator[None]:
+    """Runs this command uncompiled in a second process, which leaves its checkpoint when the block ends."""
+    command = [sys.executable, "-m", "lab.fusion.train", *sys.argv[1:], "--until-input-ends"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE):
+        yield
+
+
+def _set_when_input_ends() -> Event:
+    ended = Event()
+
+    def wait() -> None:
+        os.read(sys.stdin.fileno(), 1)
+        ended.set()
+
+    Thread(target=wait, daemon=True).start()
+    return ended
+
+
+def main() -> None:
+    """Trains on from the shipped weights, or from the checkpoint of the same code and data, and writes the weights."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    add = parser.add_argument
+    add("minutes", type=float)
+    add("--pairs", type=int, default=_PAIRS_PER_STEP, help="of residues, in a step; fewer need less memory")
+    add("--from-scratch", action="store_true", help="start from random weights")
+    add("--until-input-ends", action="store_true", help=argparse.SUPPRESS)
+    options = parser.parse_args()
+    device = choose_device("auto")
+    stop = _set_when_input_ends() if options.until_input_ends else None
+    compiles = device.type == "cuda" and stop is None
+
+    with _training_meanwhile() if compiles else nullcontext():
+        examples = training_examples()
+        aligned = entries(examples)
+        samplers = [Sampler(examples, aligned, phase, options.pairs) for phase in PHASES]
+        torch.manual_seed(0)
+        learner = Learner(BatchedEncoder(language_model_folder(Job()), device), options.pairs)
+        prepare(learner, samplers, not options.from_scratch, compiles)
+
     sampling = fusion_examples, fusion_sampling, fusion_readings, fusion_inputs
     learning = network, blocks, batched_esm, fusion_loss, fusion_learner, muon, sys.modules[__name__]
     data = (f"{entry.file.parent.name}/{entry.file.name}" for entry in aligned.values())
-    folder = keyed_folder("training", *sampling, *learning, ESM2_650M.revision, str(options), *data)
-
-    torch.manual_seed(0)
-    learner = Learner(BatchedEncoder(language_model_folder(Job()), choose_device("auto")), options.pairs)
-    train(learner, samplers, 60 * options.minutes, folder / "checkpoint.pt")
-    export(learner)
+    choices = str((options.minutes, options.pairs, options.from_scratch))
+    folder = keyed_folder("training", *sampling, *learning, ESM2_650M.revision, choices, *data)
+    train(learner, samplers, 60 * options.minutes, folder / "checkpoint.pt", export, stop)
 
 
 if __name__ == "__main__":

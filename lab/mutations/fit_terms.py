@@ -25,8 +25,10 @@ _RIDGE = 0.1
 
 def _terms(assay: Assay, model: FusionModel | None) -> np.ndarray:
     alignment = assay.case.homologs.alignment
-    mean, *_, preferences = predict_chain(alignment, model, CPU, Job(), WINDOW)
-    return terms(alignment.codes[0], alignment.chain_spans, preferences, mean.distogram, mean.local)
+    result = predict_chain(alignment, model, CPU, Job(), WINDOW)
+    return terms(
+        alignment.codes[0], alignment.chain_spans, result.preferences, result.prediction.distogram, result.local
+    )
 
 
 def _fit(valid: list[Assay], all_terms: list[np.ndarray]) -> np.ndarray:

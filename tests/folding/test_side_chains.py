@@ -65,12 +65,13 @@ def test_the_checks_of_overlaps_and_torsions_can_fail():
     assert allowed_torsions(build_chains(rng.uniform(-3.1, 3.1, (1, 223, 2)))[0], CHAIN.sequence).mean() < 0.6
 
 
-@pytest.mark.parametrize(("sequence", "stays_cis"), [("AAAPAA", True), ("AAAAAA", False)])
-def test_only_a_proline_may_follow_a_cis_peptide(sequence, stays_cis):
+@pytest.mark.parametrize(("degrees", "stays_cis"), [(130, True), (50, False)])
+def test_relaxing_flattens_a_peptide_without_turning_it_over(degrees, stays_cis):
+    sequence = "AAAPAA"
     (chain,) = build_chains(np.radians([[[-80, 150]] * 6]))
     axis = (chain[3, N] - chain[2, C]) / np.linalg.norm(chain[3, N] - chain[2, C])
     arms = chain[3:] - chain[3, N]
-    turn = np.radians(130)
+    turn = np.radians(degrees)
     along = (arms @ axis)[..., None] * axis
     chain[3:] = chain[3, N] + along + np.cos(turn) * (arms - along) + np.sin(turn) * np.cross(axis, arms)
     backbone = placed(sequence, chain).backbone

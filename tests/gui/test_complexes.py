@@ -3,13 +3,17 @@ import pytest
 from PySide6.QtWidgets import QCheckBox
 
 from contactscope.formats.structures.reading import read_structure
-from contactscope.gui.state.workspace import UNMET
 from contactscope.gui.views.map import layers as map_layers
-from contactscope.model.contact_map import INTERFACE, ContactMap
+from contactscope.gui.views.structure.selection import selection_details
+from contactscope.gui.views.tables.pair_columns import listing
+from contactscope.gui.views.tracks import tracks
+from contactscope.model.contact_map import COPIES, INTERFACE
 from contactscope.model.structure import Folding, Model
+from contactscope.reports.verdicts import OTHER_COPY
 from contactscope.storage.project_file import read_project
 from tests.support.complex_samples import DISTANCES, FIRST, PAIR, START, write_complex
-from tests.support.samples import CHAIN, atom_lines, write_lines
+from tests.support.oligomers import SUBUNIT, as_structure, assembly, least_distances, monomer_prediction
+from tests.support.samples import atom_lines, write_lines
 
 
 @pytest.fixture
@@ -111,12 +115,44 @@ def test_contacts_between_copies_are_drawn_with_the_native_s(window, pair):
     assert sum(len(cells) for cells, each in groups if each == colour) > 10
 
 
-def test_the_pairs_that_no_model_meets_can_be_shown_alone(window, user, files):
-    window.documents.open(files.fasta)
-    backbone = CHAIN.backbone[10:66]
-    apart = np.linalg.norm(backbone[:, None, 4] - backbone[:, 4], axis=-1)
-    prediction = ContactMap.from_matrix("x", 1.0 * (apart == apart.max()) + 0.6 * (apart < 7), calibrated=True)
-    folding = Folding((Model(np.arange(56), backbone, np.full(56, 80.0), 90),))
-    window.workspace.update("Edit", predictions={"x": prediction}, folding=folding)
-    user.choose(window.map.range, UNMET)
-    assert window.workspace.shown_pairs().tolist() == np.argwhere(np.triu(apart == apart.max())).tolist()
+def test_the_pairs_between_copies_are_drawn_listed_and_judged(window, user, tmp_path):
+    copies = assembly("C2")
+    prediction = monomer_prediction(copies)
+    workspace = window.workspace
+    window.documents.open(write_lines(tmp_path / "barrel.fasta", [">barrel", SUBUNIT.sequence]))
+    folding = Folding((Model(np.arange(len(SUBUNIT)), copies[0], np.full(len(SUBUNIT), 80.0), 90),))
+    workspace.update("Edit", predictions={"fusion": prediction}, folding=folding)
+    assert "Likely to bind copies of itself" in window.panel.outcome.outlook.text()
+    assert "predicted between copies" in [name for _, name in map_layers.dots(workspace, workspace.analysis).key]
+    assert "copies" in tracks(workspace)
+
+    user.choose(window.map.range, COPIES)
+    assert workspace.shown_pairs().tolist() == prediction.copies.pairs[:75].tolist()
+    user.wait(window)
+    assert len(selection_details(workspace, window.structure.scene).meshes) == 1
+
+    workspace.update("Edit", structures=(as_structure(copies),), native_name="assembly")
+    assert "Measured: 100% of the best 10" in window.panel.outcome.outlook.text()
+    pairs, (_, distances, verdicts) = listing(workspace)
+    np.testing.assert_allclose(distances.values, least_distances(copies)[*pairs.T], atol=0.01)
+    assert np.array_equal(verdicts.values == OTHER_COPY, distances.values < 8)
+    ends = workspace.analysis.ends_between_copies(workspace.evaluator.native, pairs)
+    np.testing.assert_allclose(np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1), distances.values, atol=0.01)
+    for style in map_layers.STYLES:
+        user.choose(window.map.style_choice, style)
+    window.tabs.setCurrentWidget(window.evaluation)
+    user.choose(window.evaluation.range, COPIES)
+    user.qtbot.waitUntil(
+        lambda: window.evaluation.table.model().data(window.evaluation.table.model().index(0, 1)) == "100.0"
+    )
+
+
+def test_choosing_copies_adds_the_oligomer_once_and_keeps_the_monomer(window, user, files):
+    workspace = window.workspace
+    window.documents.open(files.a3m)
+    for count in ("2", "1", "2"):
+        user.choose(window.panel.copies, count)
+        assert len(workspace.record.target.chains) == int(count)
+    monomer, dimer = workspace.records
+    assert dimer.target.id == f"{monomer.target.id}-x2"
+    assert dimer.source == monomer.source

@@ -1,5 +1,6 @@
 """The training of the network, on the example and the smallest ESM-2."""
 
+import threading
 from types import SimpleNamespace
 
 import numpy as np
@@ -12,6 +13,7 @@ from contactscope.model import geometry
 from contactscope.model.alphabet import encode
 from contactscope.predictors.fusion.esm_features import esm_features, weighted_mean
 from contactscope.predictors.fusion.esm_weights import load_encoder
+from contactscope.predictors.fusion.network import Features
 from contactscope.runtime.devices import CPU
 from contactscope.runtime.job import Job
 from lab.data.keyed_cache import key_of
@@ -28,6 +30,7 @@ from lab.fusion.learner import Learner
 from lab.fusion.readings import Readings, drawn_from, laid_out, mutated
 from lab.fusion.sampling import PHASES, Draw, Sampler, Variant, cut_in_two
 from tests.support.samples import CHAIN, TRYPSIN, planted_alignment
+from tests.support.small_models import small_fusion_model
 
 
 def example_of(length):
@@ -85,7 +88,7 @@ def test_batches_of_one_length_have_one_shape_and_use_an_alignment_once_it_is_ca
     after = batch_of(sampler.draw(rng), rng)
     assert after.crops.packed_pair.any()
     assert not before.crops.packed_pair.any()
-    assert all(one.shape == other.shape for both in zip(before, after) for one, other in zip(*both))  # noqa: B905
+    assert all(one.shape == other.shape for both in zip(before[:3], after[:3]) for one, other in zip(*both))  # noqa: B905
     used = after.readings.owners[after.readings.weights.any(1)].tolist()
     assert len(set(used)) < min(len(used), len(after.crops.single)), "some crops have homologs, and some no ESM-2"
 
@@ -138,9 +141,40 @@ def test_training_lowers_the_loss_and_goes_on_from_its_checkpoint(esm_folder, tm
 
     torch.manual_seed(0)
     learner, restored = (Learner(BatchedEncoder(esm_folder, CPU), 2 * 24**2) for _ in range(2))
+    train_fusion.prepare(learner, samplers, from_shipped=False)
     untrained = loss(learner)
     train_fusion.train(learner, samplers, 1, checkpoint)
     assert loss(learner) < 0.9 * untrained
     train_fusion.train(restored, samplers, 1, checkpoint)
-    assert torch.load(checkpoint)[1] == 5
+    assert torch.load(checkpoint)[1] == 6
     assert loss(restored) == pytest.approx(loss(learner), rel=0.05)
+
+
+def test_training_starts_from_the_shipped_network_and_recycling_at_first_changes_nothing(esm_folder):
+    shipped = small_fusion_model(esm_folder)
+    draws = [Draw(example_of(24), np.arange(24), (0,), Variant.QUERY_ONLY, None, uses_esm=True)]
+    batch = batch_of(draws, np.random.default_rng(0))
+    learner = Learner(BatchedEncoder(esm_folder, CPU), 24**2)
+    learner.standardise([batch])
+    learner.start_from(shipped.network.state_dict(), shipped.projection._asdict())
+    for own, expected in zip(learner.projection.exported(), shipped.projection, strict=True):
+        torch.testing.assert_close(own, expected, atol=1e-4, rtol=0)
+    features = Features(batch.crops.positions, batch.crops.single, batch.crops.packed_pair.float())
+    with torch.no_grad():
+        once = shipped.network(features, Job()).distance
+        torch.testing.assert_close(learner.network.eval()(features, Job(), passes=3).distance, once)
+        learner.network.recycling.read_pair.weight.fill_diagonal_(1)
+        assert not learner.network(features, Job(), passes=2).distance.allclose(once, atol=0.1)
+
+
+def test_a_training_that_is_told_to_stop_hands_over_its_checkpoint(esm_folder, tmp_path):
+    draws = [Draw(example_of(24), np.arange(24), (0,), Variant.QUERY_ONLY, None, uses_esm=True)]
+    samplers = [SimpleNamespace(draw=lambda rng: draws)] * len(PHASES)
+    learner = Learner(BatchedEncoder(esm_folder, CPU), 24**2)
+    stop = threading.Event()
+    stop.set()
+    saved = []
+    train_fusion.train(learner, samplers, 3600, tmp_path / "checkpoint.pt", saved.append, stop)
+    progress, step, _ = torch.load(tmp_path / "checkpoint.pt")
+    assert (step, saved) == (1, [learner])
+    assert 0 < progress < 1

@@ -20,10 +20,8 @@ from contactscope.model.contact_map import INTERFACE, ContactMap
 from contactscope.model.distogram import LocalStructure
 from contactscope.model.geometry import CB, C, N, torsions
 from contactscope.model.homologs import AlignmentSource, Homologs
-from contactscope.model.structure import Folding, Model
 from contactscope.model.target import Target, TargetChain
 from contactscope.pipeline.homologs import HomologFinder
-from contactscope.pipeline.oligomers import with_oligomer_candidates
 from contactscope.pipeline.predict import Predictor
 from contactscope.predictors.fusion.esm_features import EsmFeatures
 from contactscope.predictors.fusion.interface import predict_interface, with_each_chains_esm
@@ -47,7 +45,7 @@ from tests.support.complex_samples import (
     docking_scores,
     write_complex,
 )
-from tests.support.samples import CHAIN, TRYPSIN, atom_lines, mutated, true_contacts, true_distogram, write_lines
+from tests.support.samples import TRYPSIN, atom_lines, mutated, true_distogram, write_lines
 
 CPU = torch.device("cpu")
 PAIRED = replace(coevolving(), chain_starts=PAIR.chain_starts)
@@ -325,17 +323,7 @@ def test_contacts_between_copies_come_from_the_assembly(tmp_path):
     )
 
 
-def test_strong_pairs_that_no_model_satisfies_are_listed():
-    scores = true_contacts(CHAIN.backbone).matrix()
-    far = np.argwhere(np.triu(scores < 0.001, 30))[::400][:3]
-    scores[*far.T] = 0.9
-    folding = Folding((Model(np.arange(223), CHAIN.backbone, np.zeros(223), 0),))
-    found = with_oligomer_candidates(folding, ContactMap.from_matrix("x", scores, calibrated=True))
-    assert found.parameters["oligomer_candidates"] == (far + 1).tolist()
-    assert "3 strong pairs" in found.notes[0]
-
-
-def test_copies_of_a_chain_share_its_prediction_and_are_not_said_to_touch(run, pair):
+def test_copies_of_a_chain_share_its_prediction_and_touch_only_their_own_kind(run, pair):
     fasta = write_lines(pair.folder / "x.fasta", [">pair", ":".join([*SEQUENCES, *SEQUENCES])])
     status, _, message = run(
         "predict", fasta, "--alignment", pair.paired, "--method", "fusion-offline", "--out", pair.out
@@ -343,8 +331,9 @@ def test_copies_of_a_chain_share_its_prediction_and_are_not_said_to_touch(run, p
     scores = ResultFolder(pair.result).record.predictions["fusion-offline"].matrix()
     length = len(PAIR)
     assert status == 0
-    assert "between copies of one chain are not predicted" in message
+    assert message.count("copies of itself") == 2
     assert "no evidence" not in message
     assert np.array_equal(scores[:length, :length], scores[length:, length:])
-    assert not scores[:length, length:].any()
+    assert scores[:START, length : length + START].any()
+    assert not scores[:START, length + START :].any()
     assert scores[:START, START:length].max() > 0.5

@@ -246,7 +246,7 @@ def test_homologous_chains_get_no_interface_of_each_residue_with_its_twin(run, t
     assert status == 0
     assert prediction.scores[prediction.ranks(INTERFACE)].max(initial=0) < 0.2
     assert prediction.expected_precision["L/5"] > 0
-    assert ("copies of one chain" if second == MUTANT else "homologs of each other") in message
+    assert ("copies of itself" if second == MUTANT else "homologs of each other") in message
 
 
 def test_without_paired_rows_no_interface_is_promised(run, tmp_path):

@@ -162,7 +162,7 @@ def test_what_release_2_1_saved_opens_whole_and_scores_as_it_did_there(name, tmp
     assert list(record.predictions) == ["fusion", "mfdca"]
     assert record.predictions["fusion"].distogram.probabilities.shape == (56, 56, 22)
     assert record.homologs.alignment.rows == 647
-    assert list(out_of_date(record, check_source=False)) == ["folding"]
+    assert list(out_of_date(record, check_source=False)) == ["fusion", "folding"]
     evaluation = cs.evaluate(record, EXAMPLE_NATIVE)
     assert evaluation.precision["long"]["L"] == 42.86
     assert evaluation.model_table()[0]["tm_score"] == pytest.approx(0.8725, abs=2e-4)

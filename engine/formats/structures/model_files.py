@@ -49,7 +49,7 @@ def format_backbone(model: Model, target: Target) -> str:
     return model_structure(model, target, "").make_pdb_string(gemmi.PdbWriteOptions(cryst1_record=False))
 
 
-def describe_unplaced(model: Model, target: Target) -> str:
+def _describe_unplaced(model: Model, target: Target) -> str:
     """Returns the stretches that are not placed, in the user's numbering. Empty if there are none."""
     return describe_residues(np.isin(np.arange(len(target)), model.unplaced_positions), target).replace(",", ", ")
 
@@ -59,7 +59,7 @@ def _remarks(model: Model, target: Target) -> list[str]:
         return ["The B column is not a B-factor. It is the residue's confidence, from 0 to 100, and is not calibrated."]
     remarks = ["The B column is not a B-factor. It is the residue's confidence: its expected lDDT, from 0 to 100."]
     remarks.append(f"Expected TM-score: {model.expected_tm_score:.2f}.")
-    if stretches := describe_unplaced(model, target):
+    if stretches := _describe_unplaced(model, target):
         remarks.append(f"Too poorly restrained to place, and so given an occupancy of 0: residues {stretches}.")
     return remarks
 
@@ -111,7 +111,7 @@ def _add_modelcif(block: gemmi.cif.Block, structure: gemmi.Structure, model: Mod
 
     name, kind = ("confidence", "other") if model.expected_tm_score is None else ("pLDDT", "pLDDT")
     metrics = [(1, name, kind, "local"), (2, f"mean {name}", kind, "global")]
-    overall = [(1, 1, 2, f"{model.confidence.mean():.2f}")]
+    overall = [(1, 1, 2, f"{model.mean_confidence:.2f}")]
     if model.expected_tm_score is not None:
         metrics.append((3, "pTM", "pTM", "global"))
         overall.append((2, 1, 3, f"{model.expected_tm_score:.3f}"))

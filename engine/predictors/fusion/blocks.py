@@ -29,9 +29,9 @@ def layer_norm(state: Tensor) -> Tensor:
 class SequenceBlock(nn.Module):
     """A convolution along the sequence."""
 
-    def __init__(self, width: int) -> None:
+    def __init__(self, width: int, dilation: int = 1) -> None:
         super().__init__()
-        self.mix = nn.Conv1d(width, width, 5, padding=2)
+        self.mix = nn.Conv1d(width, width, 5, padding=2 * dilation, dilation=dilation)
         self.out = nn.Sequential(nn.GELU(), nn.Dropout(0.15), zero_init(nn.Linear(width, width)))
 
     def forward(self, single: Tensor) -> Tensor:

@@ -6,6 +6,7 @@ import numpy as np
 import torch
 
 from contactscope.model.alignment import Alignment
+from contactscope.model.copies import CopyDistances
 from contactscope.model.distogram import BINS
 from contactscope.predictors.fusion.fusion_model import FusionModel
 from contactscope.predictors.fusion.interface import predict_interface
@@ -47,5 +48,14 @@ def predict_complex(
     homologs = min(chain.homologs for chain in chains)
     preferences = Preferences(*map(np.concatenate, zip(*(chain.preferences for chain in chains), strict=True)))
     return ChainResult(
-        Prediction(distance, orientation, *local), len(alignment.paired_rows), homologs, None, preferences
+        prediction=Prediction(distance, orientation, *local),
+        rows=len(alignment.paired_rows),
+        homologs=homologs,
+        esm=None,
+        preferences=preferences,
+        copies=CopyDistances.joined(
+            [chain.copies.placed_at(np.arange(length)[span]) for chain, span in zip(chains, spans, strict=True)]
+        ),
+        disorder=np.concatenate([chain.disorder for chain in chains]),
+        cis=np.concatenate([chain.cis for chain in chains]),
     )

@@ -18,6 +18,7 @@ from contactscope.model.alphabet import AMINO_ACIDS
 from contactscope.predictors.fusion.dense import Dense
 from contactscope.runtime.job import Job
 
+ESM_WIDTH = 1280  # of the hidden state, in the model that `fusion` uses
 TOKENS = {letter: code for code, letter in enumerate("LAGVSERTIDPKQNFYMHWCX", start=4)}
 START, END = 0, 2
 _RESIDUES = slice(1, -1)  # a sequence's tokens without the start and the end

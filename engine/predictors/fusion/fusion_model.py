@@ -8,6 +8,8 @@ import numpy as np
 import torch
 
 from contactscope.model.alignment import Alignment
+from contactscope.model.methods import METHODS
+from contactscope.predictors.fusion.blocks import layer_norm
 from contactscope.predictors.fusion.download import ESM2_650M, language_model_folder
 from contactscope.predictors.fusion.esm import Encoder
 from contactscope.predictors.fusion.esm_features import (
@@ -18,7 +20,14 @@ from contactscope.predictors.fusion.esm_features import (
     weighted_mean,
 )
 from contactscope.predictors.fusion.esm_weights import quickest_encoder
-from contactscope.predictors.fusion.inference import load_network, run_network
+from contactscope.predictors.fusion.inference import (
+    Heads,
+    HeadsPrediction,
+    load_heads,
+    load_network,
+    run_network,
+    run_with_heads,
+)
 from contactscope.predictors.fusion.network import Features, Network
 from contactscope.predictors.fusion.windows import Blend, Prediction, fragments
 from contactscope.runtime.job import Job
@@ -34,7 +43,7 @@ _TOP_MIN_SEPARATION = 12
 _FRAGMENT_WEIGHT = 0.5  # of a fragment that is as confident as the whole, whose weight is 1
 _FADE_RESIDUES = 20  # over which a fragment's weight rises from a cut end
 
-_WEIGHTS = ("attention-projection", "fusion")
+_WEIGHTS = METHODS["fusion"].weights
 _loaded: dict[tuple[object, ...], "FusionModel"] = {}
 """The last model, which serves a whole batch, by what it was loaded from."""
 
@@ -46,6 +55,7 @@ class FusionModel:
     encoder: Encoder
     projection: AttentionProjection
     network: Network
+    heads: Heads
     set_aside: dict[str, EsmFeatures] = field(default_factory=dict)
     """The features of a sequence that was encoded ahead of its family. They are dropped at the next `encode`."""
 
@@ -58,7 +68,7 @@ class FusionModel:
             _loaded.clear()
             encoder = quickest_encoder(folder, device, ESM2_650M.store, job)
             projection = AttentionProjection(**load_weights("attention-projection"))
-            _loaded[key] = cls(encoder, projection, load_network(device))
+            _loaded[key] = cls(encoder, projection, load_network(device), load_heads(device, uses_esm=True))
         return _loaded[key]
 
     def encode(self, sequences: Sequence[str], job: Job) -> list[EsmFeatures]:
@@ -150,6 +160,9 @@ class WindowResult(NamedTuple):
     """What `fusion` makes of one window."""
 
     prediction: Prediction
+    from_heads: HeadsPrediction
+    disorder: np.ndarray
+    """(L,) probabilities."""
     esm: EsmFeatures
     """The mean over the family."""
     homologs: int
@@ -173,12 +186,14 @@ def predict_window(
     first_esm = encoded[: len(first)]
     fragment_esm = encoded[len(first) :]
     language = model.encoder.log_probabilities(first_esm[0].embedding)
+    disorder = model.heads.disorder.probabilities(layer_norm(first_esm[0].embedding))
 
     step = job.part(encoding_share, 0.85 if spans else 1)
     mean, homologs = _family_mean(model, family, present, first_esm, step)
     del encoded, first_esm  # the members' attention would add a fifth to the network's peak of memory
-    prediction = model.predict(features, mean, job)
+    device = model.encoder.device
+    prediction, from_heads = run_with_heads(model.network, model.heads, with_esm(features, mean), device, job)
     if spans:
         encoded_fragments = list(zip(spans, fragment_esm, strict=True))
         prediction = _blend_fragments(model, features, prediction, encoded_fragments, job.part(0.85, 1))
-    return WindowResult(prediction, mean, homologs, language)
+    return WindowResult(prediction, from_heads, disorder, mean, homologs, language)

@@ -26,6 +26,7 @@ from contactscope.runtime.memory import require_memory
 
 WINDOW = 1022  # the longest sequence that ESM-2 was trained on
 WEAK_PRECISION = 50  # percent expected of the top L/5
+_FEWEST_ORDERED = 30  # residues, for a fold
 
 
 def _peak_bytes(length: int, window: int) -> float:
@@ -36,7 +37,9 @@ def _peak_bytes(length: int, window: int) -> float:
 def _notes(contacts: ContactMap, window: int, uses_esm: bool) -> tuple[str, ...]:
     """Returns the warnings for the user: that the prediction is weak, or that it was made in windows."""
     notes = []
-    if contacts.expected_precision.get("L/5", 100) < WEAK_PRECISION:
+    if (~contacts.disordered).sum() < min(_FEWEST_ORDERED, contacts.length / 2):
+        notes.append("Nearly all of this protein is predicted to be disordered, so its contacts mean little.")
+    elif contacts.expected_precision.get("L/5", 100) < WEAK_PRECISION:
         notes.append(
             f"This prediction is too weak to trust: expect about {contacts.expected_precision['L/5']:.0f}% of even "
             "its best long-range contacts to be right. A deeper alignment helps most."
@@ -66,23 +69,25 @@ def predict(
     is_complex = len(alignment.chain_starts) > 1
     require_memory(name, alignment.length, partial(_peak_bytes, window=MOST_RESIDUES if is_complex else window))
     predict_whole = predict_complex if is_complex else predict_chain
-    mean, rows, homologs, _, preferences = predict_whole(alignment, model, device, job, window)
+    result = predict_whole(alignment, model, device, job, window)
     codes, spans = alignment.codes[0], alignment.chain_spans
 
-    parameters: dict[str, object] = {"rows": rows}
+    parameters: dict[str, object] = {"rows": result.rows}
     if model:
-        parameters |= {"language_model": ESM2_650M.repository, "homologs": homologs}
+        parameters |= {"language_model": ESM2_650M.repository, "homologs": result.homologs}
     contacts = ContactMap.from_matrix(
         name,
-        mean.contact,
+        result.prediction.contact,
         alignment.chain_starts,
         calibrated=True,
         parameters=parameters,
-        distogram=mean.distogram,
-        local=mean.local,
+        distogram=result.prediction.distogram,
+        local=result.local,
+        copies=result.copies,
     )
     assert contacts.distogram is not None
-    mutations = mutation_scores(codes, spans, terms(codes, spans, preferences, contacts.distogram, mean.local), name)
+    mutation_terms = terms(codes, spans, result.preferences, contacts.distogram, result.local)
+    mutations = mutation_scores(codes, spans, mutation_terms, name)
     return replace(contacts, mutations=mutations, notes=_notes(contacts, window, uses_esm=model is not None))
 
 

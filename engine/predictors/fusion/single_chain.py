@@ -7,10 +7,12 @@ import torch
 
 from contactscope.model.alignment import Alignment
 from contactscope.model.alphabet import GAP
+from contactscope.model.copies import CopyDistances
+from contactscope.model.distogram import LocalStructure
 from contactscope.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
 from contactscope.predictors.fusion.esm_features import EsmFeatures
 from contactscope.predictors.fusion.fusion_model import FusionModel, predict_window
-from contactscope.predictors.fusion.inference import load_network, run_network
+from contactscope.predictors.fusion.inference import load_heads, load_network, run_network, run_with_heads
 from contactscope.predictors.fusion.network import Features
 from contactscope.predictors.fusion.tolerance import Preferences
 from contactscope.predictors.fusion.windows import Blend, Prediction, taper, tiles, windows
@@ -29,6 +31,15 @@ class ChainResult(NamedTuple):
     esm: EsmFeatures | None
     """None without ESM-2, or if the chain was read in several windows."""
     preferences: Preferences
+    copies: CopyDistances
+    disorder: np.ndarray
+    cis: np.ndarray
+    """(L,), these two, as in `LocalStructure`."""
+
+    @property
+    def local(self) -> LocalStructure:
+        """What it says of each residue."""
+        return LocalStructure(*self.prediction[2:], self.disorder, self.cis)
 
 
 class _Crop(NamedTuple):
@@ -63,26 +74,43 @@ def predict_chain(
     """
     rows = WeightedRows.of(alignment, job.part(0, 0.03), device)
     network = model.network if model else load_network(device)
+    heads = model.heads if model else load_heads(device, uses_esm=False)
     crops = _crops(alignment.length, window)
     blend = Blend(alignment.length)
     homologs = 0
     esm = None
+    copies = []
     language = np.zeros((alignment.length, GAP))
+    disorder, cis = np.zeros((2, alignment.length), np.float32)
     best_weights = np.zeros(alignment.length)
     for index, crop in enumerate(crops):
         step = job.part(0.03, 1).part(index / len(crops), (index + 1) / len(crops))
         crop_rows = rows.columns(crop.positions)
         pair = pair_features(crop_rows, step.part(0, 0.2 if model else 0.8))
         features = Features(torch.from_numpy(crop.positions), single_features(crop_rows), pair)
-        if model and not crop.is_tile:
+        if crop.is_tile:
+            blend.add(crop.positions, run_network(network, features, device, step), crop.weights())
+            continue
+        is_most_central = crop.weights() > best_weights[crop.positions]
+        central = crop.positions[is_most_central]
+        best_weights[central] = crop.weights()[is_most_central]
+        if model:
             columns = alignment.columns(crop.positions)
-            prediction, esm, homologs, own = predict_window(model, features, columns, step.part(0.2, 1), budget_share)
-            is_more_central = crop.weights() > best_weights[crop.positions]
-            language[crop.positions[is_more_central]] = own[is_more_central]
-            best_weights[crop.positions] = np.maximum(best_weights[crop.positions], crop.weights())
+            result = predict_window(model, features, columns, step.part(0.2, 1), budget_share)
+            prediction, from_heads, own_disorder, esm, homologs, own_language = result
+            language[central] = own_language[is_most_central]
         else:
-            prediction = run_network(network, features, device, step)
-        if len(crops) == 1:
-            return ChainResult(prediction, len(rows.codes), homologs, esm, Preferences.of(rows, language))
-        blend.add(crop.positions, prediction, crop.weights())
-    return ChainResult(blend.mean(), len(rows.codes), homologs, None, Preferences.of(rows, language))
+            prediction, from_heads = run_with_heads(network, heads, features, device, step)
+            own_disorder = heads.disorder.probabilities(features.single)
+        disorder[central] = own_disorder[is_most_central]
+        cis[central] = from_heads.cis[is_most_central]
+        copies.append(from_heads.copies.placed_at(crop.positions))
+        if len(crops) > 1:
+            blend.add(crop.positions, prediction, crop.weights())
+    if len(crops) > 1:
+        prediction = blend.mean()
+        esm = None
+    preferences = Preferences.of(rows, language)
+    return ChainResult(
+        prediction, len(rows.codes), homologs, esm, preferences, CopyDistances.joined(copies), disorder, cis
+    )

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from contactscope.model.distogram import CONTACT_BINS, Distogram, LocalStructure
+from contactscope.model.distogram import CONTACT_BINS, Distogram
 
 _PAIR_FIELDS = ("distance", "orientation")  # of `Prediction`; the others have one entry for each residue
 
@@ -40,11 +40,6 @@ class Prediction(NamedTuple):
     def distogram(self) -> Distogram:
         """The distances and orientations, as they are kept."""
         return Distogram(self.distance.astype(np.float16), self.orientation.astype(np.float16))
-
-    @property
-    def local(self) -> LocalStructure:
-        """What it says of each residue."""
-        return LocalStructure(self.secondary, self.accessibility, self.torsions)
 
 
 def windows(length: int, size: int) -> list[np.ndarray]:

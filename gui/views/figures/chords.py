@@ -57,7 +57,7 @@ class _Chords(Canvas):
         if analysis is None:
             return
         length = len(analysis.record.target)
-        groups = by_verdict(analysis, self._workspace.shown_pairs()[:_MOST_CHORDS])
+        groups = by_verdict(analysis, self._workspace.shown_pairs()[:_MOST_CHORDS], self._workspace.display.range)
         for pairs, name, _ in groups:
             colour = QColor(name)
             colour.setAlpha(60 if len(selected) else 170)

@@ -9,7 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt
 from PySide6.QtWidgets import QSizePolicy, QSlider
 
 from contactscope.gui.commands.additions import Additions
-from contactscope.gui.state.workspace import MODEL, NATIVE, NO_PAIRS, UNMET, Workspace
+from contactscope.gui.state.workspace import BETWEEN, MODEL, NATIVE, NO_PAIRS, Workspace
 from contactscope.gui.theme import theme
 from contactscope.gui.views.base import View
 from contactscope.gui.views.map import layers as map_layers
@@ -132,9 +132,9 @@ class ContactMapView(View):
     def _click_track(self, event: Any) -> None:
         """A click on the domain track focuses on that domain, and one on any other selects the residue."""
         name, position = self.plots.track_at(event.scenePos()) or ("", 0)
-        if name == "domain":
-            domain = next(domain for domain in self.workspace.domains if domain.residues[position])
-            self._additions.choose_domain(format_residues(domain.residues))
+        domains = [domain for domain in self.workspace.domains if domain.residues[position]]
+        if name == "domain" and domains:
+            self._additions.choose_domain(format_residues(domains[0].residues))
         elif name:
             self.workspace.select_residues(np.array([position]))
 
@@ -219,10 +219,10 @@ class ContactMapView(View):
         with QSignalBlocker(self.slider):
             self.slider.setValue(round(100 * display.threshold if display.by_probability else 20 * display.top))
         cutoff = f"≥ {display.threshold:.2f}" if display.by_probability else f"{display.top:g} L"
-        if display.range == INTERFACE and not display.by_probability:
+        if display.range in BETWEEN and not display.by_probability:
             cutoff = ""
         is_cut = any(source in titles for source in triangles)
-        if is_cut and (display.range == UNMET or not cutoff):
+        if is_cut and not cutoff:
             self.count.setText(f"{len(self.workspace.shown_pairs()):,} pairs")
         elif is_cut:
             self.count.setText(f"{cutoff}: {len(self.workspace.shown_pairs()):,} pairs")
@@ -284,7 +284,10 @@ class ContactMapView(View):
         """Returns (count, 2), the (row, column) of every pair that passes the cut-off, in either triangle."""
         upper, lower = (map_layers.pairs_of(self.workspace, triangle) for triangle in self.workspace.triangles)
         mirrored = lower if self.workspace.display.range == INTERFACE else NO_PAIRS
-        return np.concatenate([upper, lower[:, ::-1], mirrored, *(cells for cells, _ in self.marks.crosses)])
+        copies = (
+            self.workspace.likely_between_copies(self.workspace.prediction) if self.workspace.prediction else NO_PAIRS
+        )
+        return np.concatenate([upper, lower[:, ::-1], mirrored, copies, *(cells for cells, _ in self.marks.crosses)])
 
     def _cell_at(self, i: float, j: float) -> np.ndarray:
         """Returns (0 or 1, 2): the dot within a few pixels, else the cell itself."""

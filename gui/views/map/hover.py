@@ -4,6 +4,7 @@ import numpy as np
 
 from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.views.names import structure_titles
+from contactscope.model.contact_map import COPIES
 from contactscope.model.distogram import CENTRES
 from contactscope.reports.verdicts import VERDICTS
 
@@ -19,18 +20,22 @@ def describe_cell(workspace: Workspace, row: int, column: int) -> str:
         parts += [f"aligned error {shown.aligned_error[row, column]:.1f} Å"] if shown.resolved[[i, j]].all() else []
         return "  ·  ".join(parts)
     below = workspace.predictions.get(workspace.display.lower) if row > column else None
-    if contacts := below or workspace.prediction:
+    range_name = workspace.display.range
+    if prediction := below or workspace.prediction:
+        contacts = prediction.listed_in(range_name)
         scores = contacts.scores[(contacts.pairs[:, 0] == i) & (contacts.pairs[:, 1] == j)]
         parts += [f"{'probability' if contacts.calibrated else 'score'} {score:.2f}" for score in scores]
         if contacts.distogram:
             parts.append(f"predicted {contacts.distogram.probabilities[i, j] @ CENTRES:.1f} Å")
+        if contacts is prediction and (workspace.likely_between_copies(prediction) == [i, j]).all(1).any():
+            parts.append(f"between copies {prediction.between_copies.matrix()[i, j]:.2f}")
     titles = structure_titles(analysis)
     for structure in workspace.structures_on_view():
         is_native = structure.structure is analysis.record.native
-        if np.isfinite(distance := structure.distances[i, j]):
+        if np.isfinite(distance := analysis.distances(structure, range_name)[i, j]):
             parts.append(f"{'native' if is_native else titles[structure.structure]} {distance:.1f} Å")
-        if (count := structure.structure.model_count) > 1:
+        if (count := structure.structure.model_count) > 1 and range_name != COPIES:
             parts.append(f"in contact in {structure.frequencies[i, j] * count:,.0f} of {count:,} models")
         if is_native and analysis.classifier and (workspace.shown_pairs() == [i, j]).all(1).any():
-            parts.append(VERDICTS[analysis.classifier.verdicts(np.array([[i, j]]))[0]])
+            parts.append(VERDICTS[analysis.classifier.verdicts(np.array([[i, j]]), range_name)[0]])
     return "  ·  ".join(parts)

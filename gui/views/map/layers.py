@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from contactscope.gui.state.workspace import INTERFACE_UNIT, NO_PAIRS, UNMET, Workspace
+from contactscope.gui.state.workspace import BETWEEN, INTERFACE_UNIT, NO_PAIRS, Workspace
 from contactscope.gui.theme import GREEN, GREY, RED, rgb, theme
 from contactscope.gui.views.figures.figure import Key
 from contactscope.gui.views.map.items import Group
-from contactscope.model.contact_map import INTERFACE, RANGES
+from contactscope.model.contact_map import COPIES, INTERFACE, RANGES
+from contactscope.model.distogram import CENTRES
+from contactscope.model.geometry import CONTACT_DISTANCE
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.residue_search import describe_residues
 from contactscope.reports.analysis import Analysis
@@ -19,7 +21,7 @@ STYLES = {"dots": "Dots", "heat": "Heat map", "distance": "Distances", "differen
 ERROR_STYLE = {"error": "Aligned error"}
 RANGE_TITLES = {
     name: "All ranges" if name == "all" else f"{name.capitalize()} range".replace("+", " + ") for name in RANGES
-} | {INTERFACE: "Interface", UNMET: "Unmet by the models"}
+} | {INTERFACE: "Interface", COPIES: "Between copies"}
 _LARGEST_ERROR = 30  # ångströms
 
 Part = tuple[np.ndarray, str, str]
@@ -42,11 +44,15 @@ class Shading(NamedTuple):
     key: Key
 
 
-def by_verdict(analysis: Analysis, pairs: np.ndarray) -> list[Part]:
-    """Returns the pairs in groups, each with its colour and name."""
+def _between_copies(pairs: np.ndarray) -> Part:
+    return pairs, theme.verdicts[OTHER_COPY], "predicted between copies"
+
+
+def by_verdict(analysis: Analysis, pairs: np.ndarray, range_name: str) -> list[Part]:
+    """Returns the pairs of a range in groups, each with its colour and name."""
     if analysis.classifier is None:
-        return [(pairs, theme.colours.blue, "predicted")]
-    verdicts = analysis.classifier.verdicts(pairs)
+        return [_between_copies(pairs) if range_name == COPIES else (pairs, theme.colours.blue, "predicted")]
+    verdicts = analysis.classifier.verdicts(pairs, range_name)
     return [(pairs[verdicts == verdict], theme.verdicts[verdict], VERDICTS[verdict]) for verdict in np.unique(verdicts)]
 
 
@@ -55,10 +61,12 @@ def pairs_of(workspace: Workspace, source: str) -> np.ndarray:
     assert workspace.analysis is not None
     if structure := workspace.structure_at(source):
         pairs = structure.contacts if workspace.conformations else structure.contacts_in_any_model
+        if workspace.display.range == COPIES:
+            pairs = np.argwhere(np.triu(workspace.analysis.distances(structure, COPIES) < CONTACT_DISTANCE))
         pairs = pairs[workspace.is_in_range(*pairs.T)]
         return pairs[workspace.analysis.domain[pairs].all(1)]
     contacts = workspace.predictions.get(source)
-    return contacts.pairs[workspace.shown_ranks(contacts)] if contacts else NO_PAIRS
+    return workspace.pairs_shown_of(contacts) if contacts else NO_PAIRS
 
 
 def _by_difference(workspace: Workspace, pairs: np.ndarray, other: MappedChain) -> list[Part]:
@@ -87,12 +95,18 @@ def _parts(workspace: Workspace, analysis: Analysis, source: str) -> list[Part]:
     if structure is None:
         other = next((name for name in workspace.triangles if name != source and name in workspace.predictions), None)
         if analysis.classifier or other is None:
-            return by_verdict(analysis, pairs)
+            parts = by_verdict(analysis, pairs, workspace.display.range)
+            contacts = workspace.predictions.get(source)
+            if contacts and not analysis.classifier and len(copies := workspace.likely_between_copies(contacts)):
+                parts.insert(0, _between_copies(copies))
+            return parts
         is_shared = are_among(pairs, pairs_of(workspace, other))
         return [(pairs[~is_shared], RED, "only in this one"), (pairs[is_shared], theme.colours.blue, "in both")]
+    is_native = structure.structure is analysis.record.native
+    if workspace.display.range == COPIES:
+        return [(pairs, theme.colours.muted, "native" if is_native else "structure")]
     if both := workspace.conformations:
         return _by_difference(workspace, pairs, both[both[0] is structure])
-    is_native = structure.structure is analysis.record.native
     parts = [(pairs, theme.colours.muted, "native" if is_native else "structure")]
     if structure.structure.model_count > 1:
         parts = _by_frequency(pairs, structure.frequencies[*pairs.T])
@@ -120,9 +134,15 @@ def _matrix(workspace: Workspace, analysis: Analysis, source: str, distances: bo
     """Returns (L, L) from 0 to 1: the probability of contact, or nearness from 20 Å to 4 Å."""
     length = len(analysis.record.target)
     contacts = workspace.predictions.get(source)
+    range_name = workspace.display.range
     if structure := workspace.structure_at(source):
-        apart = np.nan_to_num(structure.distances, nan=99).astype(np.float32)
-        return ((20 - apart) / 16).clip(0, 1) if distances else structure.frequencies
+        apart = np.nan_to_num(analysis.distances(structure, range_name), nan=99, posinf=99).astype(np.float32)
+        touching = (apart < CONTACT_DISTANCE).astype(np.float32) if range_name == COPIES else structure.frequencies
+        return ((20 - apart) / 16).clip(0, 1) if distances else touching
+    if contacts and range_name == COPIES:
+        listed = contacts.between_copies
+        nearness = (20 - contacts.copies.probabilities @ CENTRES) / 16 if contacts.copies and distances else None
+        return listed.matrix(nearness).clip(0, 1)
     if contacts and not distances:
         return contacts.matrix(
             contacts.confidence
@@ -205,11 +225,11 @@ def _source_title(workspace: Workspace, source: str, has_cutoff: bool = True) ->
     display = workspace.display
     prediction = workspace.predictions.get(source)
     title = (prediction and prediction.title) or source
-    if not prediction or not has_cutoff or display.range == UNMET:
+    if not prediction or not has_cutoff:
         return title
     if display.by_probability:
         return f"{title}, {'probability' if prediction.calibrated else 'scaled score'} ≥ {display.threshold:.2f}"
-    top = round(display.top * INTERFACE_UNIT) if display.range == INTERFACE else f"{display.top:g} L"
+    top = round(display.top * INTERFACE_UNIT) if display.range in BETWEEN else f"{display.top:g} L"
     return f"{title}, top {top}"
 
 

@@ -6,26 +6,48 @@ from contactscope.graphics.mesh import NOBODY, Mesh, joined, rods
 from contactscope.graphics.sticks import side_chain_sticks
 from contactscope.gui.state.workspace import NO_RESIDUES, Workspace
 from contactscope.gui.theme import rgb
-from contactscope.gui.views.map.layers import Part, by_verdict
+from contactscope.gui.views.map.layers import by_verdict
 from contactscope.gui.views.structure.molecule import Details
 from contactscope.gui.views.structure.scene import Scene
+from contactscope.model.contact_map import COPIES
 from contactscope.model.geometry import CA, CB
+from contactscope.reports.analysis import Analysis
 
 _CARBON_COLOUR = "#a3a86b"
 _ROD_RADIUS = 0.12  # ångströms, half that of a stick
+_PIN_RADIUS, _PIN_LENGTH = 0.35, 4
 _MOST_RODS = 500
 _MOST_NAMED = 40  # residues
 _MOST_SIDE_CHAINS = 150
 
 
-def _rods(atoms: np.ndarray, groups: list[Part]) -> Mesh:
-    """Returns rods between the CB atoms of each group's pairs."""
-    meshes = []
-    for pairs, colour, _ in groups:
-        ends = atoms[pairs, CB]
-        ends = ends[np.isfinite(ends).all((1, 2))]
-        meshes.append(rods(ends, _ROD_RADIUS, np.tile(rgb(colour), (len(ends), 1)), np.full(len(ends), NOBODY)))
-    return joined(meshes)
+def _rods(ends: np.ndarray, colour: str, radius: float = _ROD_RADIUS) -> Mesh:
+    """Returns rods between those of the (count, 2, 3) ends that are there."""
+    ends = ends[np.isfinite(ends).all((1, 2))]
+    return rods(ends, radius, np.tile(rgb(colour), (len(ends), 1)), np.full(len(ends), NOBODY))
+
+
+def _towards_copies(analysis: Analysis, scene: Scene, pairs: np.ndarray, colour: str) -> Mesh:
+    """Returns rods to the nearest copy. Where there is none, a pin stands on each of the two residues."""
+    both_ways = np.concatenate([pairs, pairs[:, ::-1]])
+    ends = analysis.ends_between_copies(scene.shown, both_ways)
+    alone = scene.shown.backbone[np.unique(both_ways[np.isnan(ends[:, 1, 0]), 0]), CA]
+    outward = alone - np.nanmean(scene.shown.backbone[:, CA], 0)
+    pins = np.stack([alone, alone + _PIN_LENGTH * outward / np.linalg.norm(outward, axis=1, keepdims=True)], 1)
+    return joined([_rods(ends @ scene.upright, colour), _rods(pins @ scene.upright, colour, _PIN_RADIUS)])
+
+
+def _pair_meshes(workspace: Workspace, analysis: Analysis, scene: Scene) -> list[Mesh]:
+    """Returns the selected pairs; or between copies, where none is selected, all those that are shown."""
+    range_name = workspace.display.range
+    pairs = workspace.selected_pairs
+    if range_name == COPIES:
+        groups = by_verdict(analysis, (pairs if len(pairs) else workspace.shown_pairs())[:_MOST_RODS], COPIES)
+        return [_towards_copies(analysis, scene, members, colour) for members, colour, _ in groups]
+    points = scene.shown.backbone[:, CB] @ scene.upright
+    return [
+        _rods(points[members], colour) for members, colour, _ in by_verdict(analysis, pairs[:_MOST_RODS], range_name)
+    ]
 
 
 def _tip(atoms: np.ndarray) -> np.ndarray:
@@ -40,7 +62,9 @@ def selection_details(workspace: Workspace, scene: Scene) -> Details:
     shown = scene.shown
     assert analysis is not None
     if not len(workspace.selected_residues):
-        return Details()
+        return (
+            Details(tuple(_pair_meshes(workspace, analysis, scene))) if workspace.display.range == COPIES else Details()
+        )
     atoms = shown.atoms @ scene.upright
     partners = np.unique(workspace.selected_pairs)
     stretches = workspace.found if len(workspace.found) or len(partners) else workspace.selected_residues
@@ -52,7 +76,7 @@ def selection_details(workspace: Workspace, scene: Scene) -> Details:
     letters = "".join(shown.chain.sequence[residue] for residue in shown.residues[with_sticks])
     return Details(
         meshes=(
-            _rods(atoms, by_verdict(analysis, workspace.selected_pairs[:_MOST_RODS])),
+            *_pair_meshes(workspace, analysis, scene),
             side_chain_sticks(atoms[with_sticks], letters, with_sticks, rgb(_CARBON_COLOUR).tolist()),
         ),
         labels=tuple((analysis.record.target.residue_name(at), _tip(atoms[at])) for at in named if shown.resolved[at]),

@@ -18,6 +18,7 @@ from contactscope.gui.views.structure.scene import Scene, build_scene, own_model
 from contactscope.gui.views.structure.selection import selection_details
 from contactscope.gui.views.tracks import Strip
 from contactscope.gui.widgets import TickMenu, as_tip, choice, column, fill, label, menu_button, row
+from contactscope.model.contact_map import COPIES
 from contactscope.model.domain_words import packing_warnings
 from contactscope.model.fingerprint import FOLDING
 from contactscope.model.mapped_chain import MappedChain
@@ -60,6 +61,7 @@ class StructureView(View):
         self.scene: Scene | None = None
         self._strip: Strip | None = None
         self._drawn_display = Display()
+        self._drawn_range = ""
         self._built = Background[Scene](self)
         self._built.finished.connect(self.invalidate)
         self.molecule.picked.connect(self._pick)
@@ -91,6 +93,8 @@ class StructureView(View):
     def _follow_display(self) -> None:
         if self._display() != self._drawn_display:
             self.invalidate()
+        elif COPIES in (self.workspace.display.range, self._drawn_range):
+            self._show_selection()
 
     def _note_camera(self) -> None:
         molecule = self.molecule
@@ -133,6 +137,7 @@ class StructureView(View):
 
     def _show_selection(self) -> None:
         if self.scene and self._is_current:
+            self._drawn_range = self.workspace.display.range
             self.molecule.show_details(selection_details(self.workspace, self.scene))
 
     def _list_shown(self) -> None:

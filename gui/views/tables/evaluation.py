@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from contactscope.gui.state.workspace import INTERFACE_UNIT, UNMET, Workspace
+from contactscope.gui.state.workspace import BETWEEN, INTERFACE_UNIT, Workspace
 from contactscope.gui.theme import theme
 from contactscope.gui.views.base import View
 from contactscope.gui.views.figures.figure import Plots, line_pen
@@ -56,35 +56,40 @@ class EvaluationView(View):
             return ""
         return "Predict contacts, then load a native structure to judge them."
 
+    def _residues(self, range_name: str) -> np.ndarray:
+        """Returns (L,) those whose precision is expected: the domain's, and within chains only the ordered ones."""
+        assert self.workspace.analysis is not None
+        domain = self.workspace.analysis.domain
+        shown = self.workspace.prediction
+        return domain & ~shown.disordered if shown and range_name not in BETWEEN else domain
+
     def _unit(self, range_name: str) -> int:
         """Returns how many pairs the curves count in: L, or 50 between chains."""
-        analysis = self.workspace.analysis
         evaluator = self.workspace.evaluator
-        assert analysis is not None
-        length = evaluator.length if evaluator else int(analysis.domain.sum())
-        return INTERFACE_UNIT if range_name == INTERFACE else length
+        length = evaluator.length if evaluator else max(1, int(self._residues(range_name).sum()))
+        return INTERFACE_UNIT if range_name in BETWEEN else length
 
     def _headings(self, measures: list[str]) -> list[str]:
         return ["Method", *(f"{measure} ({self.range.currentText().lower()})" for measure in measures)]
 
     def _expected(self, results: dict[str, ContactMap], range_name: str) -> None:
-        assert self.workspace.analysis is not None
         self.summary.setText(
             "There is no native structure, so this is the precision to expect: the percentage of a method's best "
-            "contacts that should be right. L is the number of residues."
+            "contacts that should be right. L is the number of ordered residues."
         )
         rows = []
         key = []
         unit = self._unit(range_name)
         tops = (
             {"10": 10, "50": 50}
-            if range_name == INTERFACE
+            if range_name in BETWEEN
             else {top: top_count(top, unit, "up") for top in _EXPECTED_TOPS}
         )
         for number, (name, contacts) in enumerate(
             prediction for prediction in results.items() if prediction[1].calibrated
         ):
-            scores = contacts.scores[contacts.ranks(range_name, self.workspace.analysis.domain)[: 2 * unit]]
+            listed = contacts.listed_in(range_name)
+            scores = listed.scores[listed.ranks(range_name, self._residues(range_name))[: 2 * unit]]
             count = np.arange(1, len(scores) + 1)
             curve = 100 * scores.cumsum() / count
             rows.append([name, *(f"{curve[:top][-1]:.0f}" if len(curve) else "–" for top in tops.values())])
@@ -152,10 +157,10 @@ class EvaluationView(View):
         record = self.workspace.record
         evaluator = self.workspace.evaluator
         assert record is not None
-        ranges = {name: RANGE_TITLES[name] for name in self.workspace.ranges if name != UNMET}
-        if self.range.count() != len(ranges):
+        ranges = {name: RANGE_TITLES[name] for name in self.workspace.ranges}
+        if [self.range.itemData(index) for index in range(self.range.count())] != list(ranges):
             fill(self.range, ranges, INTERFACE if INTERFACE in ranges else "long")
-        unit = INTERFACE_UNIT if self.range.currentData() == INTERFACE else "L"
+        unit = INTERFACE_UNIT if self.range.currentData() in BETWEEN else "L"
         self._by_rank.setLabel("bottom", f"Top contacts, in multiples of {unit}")
         fill(self.rounding, _ROUNDINGS, self.workspace.settings.rounding)
         for control in (self.rounding, self.top):

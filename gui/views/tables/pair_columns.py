@@ -10,7 +10,7 @@ from contactscope.gui.theme import GREY, RED, theme
 from contactscope.gui.views.map.layers import pairs_of
 from contactscope.gui.views.names import structure_titles
 from contactscope.gui.views.tables.array_table import Column, decimals
-from contactscope.model.contact_map import ContactMap
+from contactscope.model.contact_map import COPIES, ContactMap
 from contactscope.model.distogram import CONTACT_BINS
 from contactscope.model.geometry import CONTACT_DISTANCE
 from contactscope.model.mapped_chain import MappedChain
@@ -33,11 +33,17 @@ def _score_column(prediction: ContactMap, scores: np.ndarray) -> Column:
     return Column(title, scores, decimals(2), heading=f"{meaning} by {prediction.title or prediction.method}")
 
 
+def _distances(title: str, distances: np.ndarray, heading: str) -> Column:
+    return Column(title, distances, decimals(1), heading=heading, exported=partial(round, ndigits=2))
+
+
 def _distance_column(title: str, structure: MappedChain, pairs: np.ndarray) -> Column:
-    heading = f"Cβ–Cβ distance in {structure.structure.name}, Å"
-    return Column(
-        title, structure.distances[*pairs.T], decimals(1), heading=heading, exported=partial(round, ndigits=2)
-    )
+    return _distances(title, structure.distances[*pairs.T], f"Cβ–Cβ distance in {structure.structure.name}, Å")
+
+
+def _distance_to_copies(analysis: Analysis, structure: MappedChain, pairs: np.ndarray) -> Column:
+    distances = np.nan_to_num(analysis.distances(structure, COPIES)[*pairs.T], nan=np.nan, posinf=np.nan)
+    return _distances("Å", distances, f"Cβ–Cβ distance to the nearest copy in {structure.structure.name}, Å")
 
 
 def _scores_of(prediction: ContactMap | None, pairs: np.ndarray) -> np.ndarray:
@@ -61,13 +67,19 @@ def _distance_columns(analysis: Analysis, structures: list[MappedChain], pairs: 
 
 def _predicted(workspace: Workspace, analysis: Analysis, prediction: ContactMap) -> Listing:
     ranks = workspace.shown_ranks(prediction)
-    pairs = prediction.pairs[ranks]
-    columns = [_score_column(prediction, prediction.scores[ranks])]
+    range_name = workspace.display.range
+    listed = prediction.listed_in(range_name)
+    pairs = listed.pairs[ranks]
+    columns = [_score_column(listed, listed.scores[ranks])]
     if (below := workspace.predictions.get(workspace.display.lower)) and below is not prediction:
-        columns.append(_score_column(below, _scores_of(below, pairs))._replace(title="Below"))
-    columns += _distance_columns(analysis, workspace.structures_on_view()[:1], pairs)
+        columns.append(_score_column(below, _scores_of(below.listed_in(range_name), pairs))._replace(title="Below"))
+    structures = workspace.structures_on_view()[:1]
+    if range_name == COPIES:
+        columns += [_distance_to_copies(analysis, structure, pairs) for structure in structures]
+    else:
+        columns += _distance_columns(analysis, structures, pairs)
     if analysis.classifier:
-        verdicts = analysis.classifier.verdicts(pairs)
+        verdicts = analysis.classifier.verdicts(pairs, range_name)
         columns.append(Column("Verdict", verdicts, VERDICTS.__getitem__, colour=theme.verdicts.__getitem__))
     return Listing(pairs, columns)
 
