@@ -6,9 +6,13 @@ import io
 import os
 import signal
 import sys
+import threading
 
 from contactscope.cli.commands import COMMANDS
+from contactscope.runtime.allocator import reuse_freed_memory, use_huge_pages
+from contactscope.runtime.libraries import load_torch_libraries
 
+_NEED_TORCH = ("predict", "fold", "mutations", "validate")
 _DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
 
 
@@ -22,9 +26,7 @@ def _prepare_streams() -> None:
 
 def main() -> int:
     """Returns the exit status."""
-    # Large tensors come and go all the time; on Linux, huge pages make that several times cheaper.
-    if sys.platform == "linux" and os.path.exists("/sys/kernel/mm/transparent_hugepage"):
-        os.environ.setdefault("THP_MEM_ALLOC_ENABLE", "1")
+    use_huge_pages()
     # Threads that spin while they wait take the cores from other programs, and so from each other.
     os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
     arguments = sys.argv[1:]
@@ -42,6 +44,9 @@ def main() -> int:
     # Importing torch makes a great many objects, and searching them for garbage would slow every short run.
     gc.set_threshold(20_000)
     atexit.register(gc.freeze)
+    reuse_freed_memory()
+    if arguments[0] in _NEED_TORCH:
+        threading.Thread(target=load_torch_libraries).start()
     from contactscope.cli.dispatch import run_command
 
     _prepare_streams()

@@ -1,8 +1,10 @@
 """The alignment stage: a file, a search (cached), or the sequence alone."""
 
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from contactscope import __version__
@@ -17,6 +19,7 @@ from contactscope.model.target import Target
 from contactscope.pipeline.complexes import pairing_notes
 from contactscope.pipeline.fingerprints import alignment_fingerprint, filter_inputs, source_inputs
 from contactscope.pipeline.row_checks import without_false_pairs, without_misfits
+from contactscope.pipeline.search_ahead import Found, SearchAhead
 from contactscope.runtime.checksums import checksum
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.folders import cache_folder
@@ -46,6 +49,19 @@ def _write_cache(file: Path, homologs: Homologs) -> None:
             size += cached.stat().st_size
             if size > _CACHE_BYTES:
                 cached.unlink()
+
+
+def _cached(found: Found) -> Found:
+    """Returns the searches, after storing those that are complete."""
+    for file, homologs in found.items():
+        if homologs.complete:
+            _write_cache(file, homologs)
+    return found
+
+
+def _search_locally(batch: Sequence[Target], source: AlignmentSource, job: Job) -> Found:
+    files = [_cache_file(member, source) for member in batch]
+    return _cached(dict(zip(files, climb(batch, source, job), strict=True)))
 
 
 def _coverage_notes(alignment: Alignment, target: Target) -> tuple[str, ...]:
@@ -102,42 +118,61 @@ def refilter(homologs: Homologs, target: Target, source: AlignmentSource, job: J
 
 
 class HomologFinder:
-    """Finds alignments. One finder serves a whole batch, so that its proteins share the scans of a database."""
+    """Finds alignments. One finder serves a whole batch, so that its proteins share the scans of a database.
+
+    It searches for the next ones while the present ones are predicted, until it is closed.
+    """
 
     def __init__(self, upcoming: Sequence[tuple[Target, AlignmentSource]] = ()) -> None:
         """`upcoming` lists the alignments that will be asked for, in order."""
         self._upcoming = list(upcoming)
-        self._found: dict[Path, Homologs] = {}
+        self._found: Found = {}
+        self._ahead: SearchAhead | None = None
 
-    def _companions(self, target: Target, source: AlignmentSource) -> list[Target]:
-        """Returns the next few targets that need the same search."""
+    def close(self) -> None:
+        """Stops any search for proteins that will no longer be asked for."""
+        if self._ahead:
+            self._ahead.cancel()
+            self._ahead = None
+
+    def _following(self, target: Target, source: AlignmentSource, most: int) -> list[Target]:
+        """Returns the next few targets that still need the same search."""
         if (target, source) not in self._upcoming:
             return []
         following = self._upcoming[self._upcoming.index((target, source)) + 1 :]
-        sharing = [other for other, other_source in following if other_source == source and not other.is_complex][
-            : _BATCH - 1
-        ]
-        return [other for other in sharing if not _cache_file(other, source).exists()]
+        sharing = [other for other, other_source in following if other_source == source and not other.is_complex]
+        files = ((other, _cache_file(other, source)) for other in sharing[: 2 * _BATCH])
+        return [other for other, file in files if file not in self._found and not file.exists()][:most]
+
+    def _search_ahead(self, target: Target, source: AlignmentSource, seconds: float) -> None:
+        """Starts on the targets that follow, unless a search is under way or enough is found already."""
+        if not self._ahead and len(self._found) < _BATCH and (batch := self._following(target, source, _BATCH)):
+            files = [_cache_file(member, source) for member in batch]
+            self._ahead = SearchAhead(files, partial(_search_locally, batch, source), seconds)
 
     def _search(self, target: Target, source: AlignmentSource, job: Job) -> Homologs:
         file = _cache_file(target, source)
-        if file in self._found:
-            return self._found.pop(file)
-        with suppress(InputError):
-            return decode_homologs(read_stored(file))
-        if source.server:
-            job.on_note(f"Sending the sequence of {target.id} to {source.server}.")
-            alignment = search_server(target, source.server, job)
-            found = {file: Homologs(alignment, effective_rows(alignment, job), source.server)}
-        else:
-            batch = [target, *self._companions(target, source)]
-            files = [_cache_file(member, source) for member in batch]
-            found = dict(zip(files, climb(batch, source, job), strict=True))
-        for member_file, homologs in found.items():
-            if homologs.complete:
-                _write_cache(member_file, homologs)
-        self._found |= found
-        return self._found.pop(file)
+        seconds = job.deadline - time.monotonic()
+        if self._ahead and file in self._ahead.files:
+            self._found |= self._ahead.result(job)
+            self._ahead = None
+        if file not in self._found:
+            with suppress(InputError):
+                return decode_homologs(read_stored(file))
+            self._found |= self._search_now(target, source, job)
+        homologs = self._found.pop(file)
+        if not source.server:
+            self._search_ahead(target, source, seconds)
+        return homologs
+
+    def _search_now(self, target: Target, source: AlignmentSource, job: Job) -> Found:
+        if not source.server:
+            return _search_locally([target, *self._following(target, source, _BATCH - 1)], source, job)
+        job.on_note(f"Sending the sequence of {target.id} to {source.server}.")
+        alignment = search_server(target, source.server, job)
+        return _cached(
+            {_cache_file(target, source): Homologs(alignment, effective_rows(alignment, job), source.server)}
+        )
 
     def _search_chains(self, target: Target, source: AlignmentSource, job: Job) -> Homologs:
         """Searches for each of a complex's proteins, and pairs what is found."""

@@ -4,6 +4,7 @@ import logging
 
 from contactscope.model.contact_map import ContactMap
 from contactscope.model.record import Record
+from contactscope.pipeline.plan import outlook
 from contactscope.pipeline.request import Request
 from contactscope.predictors.fusion import download
 from contactscope.runtime.errors import Cancelled
@@ -22,7 +23,13 @@ def preliminary_map(record: Record, request: Request, job: Job) -> ContactMap | 
 
     try:
         device = choose_device(request.device)
-        return first_map(target.sequence, device, job.stage("first map")) if len(target) <= WINDOW else None
+        source = outlook(record, request).source
+        search_follows = bool(source and source.searches)
+        return (
+            first_map(target.sequence, device, job.stage("first map"), search_follows)
+            if len(target) <= WINDOW
+            else None
+        )
     except Cancelled:
         raise
     except Exception:  # the prediction itself will meet the same fault, and explain it

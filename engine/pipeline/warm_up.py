@@ -48,5 +48,5 @@ def compile_kernels() -> None:
     GraphicalLasso(np.eye(2, dtype=np.float32), np.arange(2)).solve(0.1, Job())
     _compile_folding()
     _compile_convolution()
-    chunk = Chunk(b">record\nA")
-    best_diagonals(circular_scores(np.zeros((1, 1))), chunk.codes, chunk.starts, chunk.lengths)
+    chunk, _ = Chunk.parse(b">record\nA")
+    best_diagonals(circular_scores(np.zeros((1, 1))), chunk.codes, chunk.bounds)

@@ -35,13 +35,14 @@ def float_precision(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if device.type == "cpu" and _x86_has_bfloat16() else torch.float32
 
 
+def suits_onednn() -> bool:
+    """Returns whether torch has oneDNN, and the CPU the instructions that make it quick."""
+    return torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+
+
 def encoder_precision(device: torch.device) -> torch.dtype:
     """Returns the type for the language model's matrix products: int8 on a CPU for which a library has a quick one."""
-    suits_onednn = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() in (
-        "AVX2",
-        "AVX512",
-    )
-    return torch.int8 if device.type == "cpu" and (suits_onednn or is_arm()) else float_precision(device)
+    return torch.int8 if device.type == "cpu" and (suits_onednn() or is_arm()) else float_precision(device)
 
 
 def map_on_cores(function: Callable[[Item], Output], items: Iterable[Item], device: torch.device) -> list[Output]:

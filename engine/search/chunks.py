@@ -1,8 +1,9 @@
 """Reads a FASTA database in chunks of whole records, each with its residues encoded in one array."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from pyhmmer.easel import Alphabet, DigitalSequence
@@ -58,20 +59,22 @@ def read_chunks(path: Path, job: Job) -> Iterator[bytes]:
 
 
 @cached_kernel()
-def _digitise(text: np.ndarray, headers: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Returns all residues' codes, the records' bounds among them, and which records have an invalid character.
+def _digitise(text: np.ndarray, headers: np.ndarray, table: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Returns all residues' codes, the records' bounds among them, where each header ends, and which are invalid.
 
     `headers`, (records + 1,), holds the offset of each “>”, and then the length of the text.
     """
     record_count = len(headers) - 1
     codes = np.empty_like(text)
     bounds = np.zeros(record_count + 1, np.int64)
+    header_ends = np.zeros(record_count, np.int64)
     invalid = np.zeros(record_count, np.bool_)
     end = np.uint64(0)
     for record in range(record_count):
         offset = headers[record]
         while offset < headers[record + 1] and text[offset] != ord("\n"):
             offset += 1
+        header_ends[record] = offset
         bits_seen = 0
         for character in text[offset : headers[record + 1]]:
             # To avoid a branch, every code is written, and the next one overwrites it unless it is a residue.
@@ -81,50 +84,84 @@ def _digitise(text: np.ndarray, headers: np.ndarray, table: np.ndarray) -> tuple
             bits_seen |= code
         bounds[record + 1] = end
         invalid[record] = bits_seen >= _INVALID
-    return codes, bounds, invalid
+    return codes, bounds, header_ends, invalid
 
 
-class Chunk:
-    """The searchable records in a piece of FASTA text, as arrays.
+@cached_kernel()
+def _pieces(values: np.ndarray, starts: np.ndarray, stops: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Returns these stretches of bytes end to end, and their (count + 1,) bounds."""
+    bounds = np.zeros(len(starts) + 1, np.int64)
+    for piece in range(len(starts)):
+        bounds[piece + 1] = bounds[piece] + stops[piece] - starts[piece]
+    joined = np.empty(bounds[-1], np.uint8)
+    for piece in range(len(starts)):
+        source = values[starts[piece] : stops[piece]]
+        destination = joined[bounds[piece] : bounds[piece + 1]]
+        for offset in range(len(source)):
+            destination[offset] = source[offset]
+    return joined, bounds
+
+
+class Chunk(NamedTuple):
+    """Searchable records, as arrays.
 
     Making an object of each record would take longer than searching it, so only those that pass the prefilter get one.
     """
 
-    def __init__(self, text: bytes) -> None:
+    codes: np.ndarray
+    """HMMER's codes for the residues, one record after another."""
+    bounds: np.ndarray
+    """(records + 1,) offsets into `codes`."""
+    headers: np.ndarray
+    """The bytes of the header lines, likewise."""
+    header_bounds: np.ndarray
+
+    @classmethod
+    def parse(cls, text: bytes) -> tuple["Chunk", int]:
+        """Returns the records in a piece of FASTA text, and how many others were empty, too long or invalid."""
         characters = np.frombuffer(text, np.uint8)
         marks = np.flatnonzero(characters == ord(">"))
         headers = marks[(marks == 0) | (characters[marks - 1] == ord("\n"))]
-        codes, bounds, invalid = _digitise(characters, np.append(headers, len(text)), _CODE_OF_BYTE)
+        codes, bounds, header_ends, invalid = _digitise(characters, np.append(headers, len(text)), _CODE_OF_BYTE)
         lengths = np.diff(bounds)
         usable = ~invalid & (lengths > 0) & (lengths <= _MAX_RECORD_RESIDUES)
-        self.codes = codes
-        """HMMER's codes for the residues, one record after another."""
-        self.starts = bounds[:-1][usable]
-        """(records,) offsets into `codes`."""
-        self.lengths = lengths[usable]
+        header_ends = np.minimum(header_ends, headers + _LONGEST_HEADER)
+        residues = _pieces(codes, bounds[:-1][usable], bounds[1:][usable])
+        return cls(*residues, *_pieces(characters.copy(), headers[usable], header_ends[usable])), int((~usable).sum())
+
+    @classmethod
+    def joined(cls, chunks: Sequence["Chunk"]) -> "Chunk":
+        """Returns the records of one or more chunks, in order."""
+        codes, bounds, headers, header_bounds = zip(*chunks, strict=True)
+
+        def continued(all_bounds: Sequence[np.ndarray]) -> np.ndarray:
+            return np.concatenate([[0], *map(np.diff, all_bounds)]).cumsum()
+
+        return cls(np.concatenate(codes), continued(bounds), np.concatenate(headers), continued(header_bounds))
+
+    @property
+    def lengths(self) -> np.ndarray:
         """(records,) in residues."""
-        self.skipped = int((~usable).sum())
-        """How many records were empty, too long or invalid."""
-        self._text = text
-        self._headers = headers[usable]
+        return np.diff(self.bounds)
 
-    def __len__(self) -> int:
-        return len(self.starts)
+    def take(self, indices: np.ndarray) -> "Chunk":
+        """Returns these records."""
+        residues = _pieces(self.codes, self.bounds[indices], self.bounds[indices + 1])
+        return Chunk(*residues, *_pieces(self.headers, self.header_bounds[indices], self.header_bounds[indices + 1]))
 
-    def name(self, index: int) -> str:
-        """Returns the first word of a record's header."""
-        word = _RECORD_NAME.match(self._text, self._headers[index])[1]  # type: ignore[index]
-        return word.decode(errors="replace") or "unnamed"
-
-    def species(self, index: int) -> str:
-        """Returns the part of a record's header that names its species, if any does."""
-        start = self._headers[index]
-        return species_label(self._text[start : start + _LONGEST_HEADER].partition(b"\n")[0].decode(errors="replace"))
+    def header(self, index: int) -> bytes:
+        """Returns a record's first line."""
+        return self.headers[self.header_bounds[index] : self.header_bounds[index + 1]].tobytes()
 
     def residues(self, index: int) -> bytes:
         """Returns a record's residues, in HMMER's codes."""
-        start = self.starts[index]
-        return self.codes[start : start + self.lengths[index]].tobytes()
+        return self.codes[self.bounds[index] : self.bounds[index + 1]].tobytes()
+
+
+def row_name(header: bytes, first: int, last: int) -> str:
+    """Returns the first word of a record's header, with a span of its residues and any part that names its species."""
+    word = _RECORD_NAME.match(header)[1].decode(errors="replace")  # type: ignore[index]
+    return f"{word or 'unnamed'}/{first}-{last} {species_label(header.decode(errors='replace'))}".strip()
 
 
 def numbered_sequence(number: int, residues: bytes) -> DigitalSequence:

@@ -104,5 +104,8 @@ def remove(name: str) -> None:
     if entry is None:
         raise InputError(f"There is no database named {name}. “contactscope databases list” shows them.")
     _set_entry(name, None)
+    from contactscope.search.prepared import forget  # loads numba
+
+    forget(Path(entry.path))
     if entry.downloaded:
         delete(Path(entry.path))

@@ -22,6 +22,7 @@ LADDERS = {
     "short": ((60,), (1e-20, 1e-10, 1e-4, 1.0)),
 }
 """HHblits coverages in percent, then JackHMMER E-values."""
+_LATE = "the time limit was reached"
 
 
 @dataclass
@@ -45,10 +46,8 @@ class _LadderState:
         """Runs a search and records its rung, or records why it was skipped. Does nothing once deep enough."""
         if self.deep_enough:
             return
-        if not skip_reason and self.best and job.out_of_time:
-            skip_reason = "the time limit was reached"
-            self.complete = False
         if skip_reason:
+            self.complete &= skip_reason != _LATE
             self.rungs.append(Rung(name, skipped=skip_reason))
             return
         try:
@@ -83,21 +82,27 @@ def _format_e_value(e_value: float) -> str:
 
 
 def _climb_jackhmmer(
-    state: _LadderState, jackhmmer: JackHmmer, e_values: Sequence[float], source: AlignmentSource, job: Job
+    states: Sequence[_LadderState], e_values: Sequence[float], source: AlignmentSource, job: Job
 ) -> None:
-    """Tries one target's JackHMMER rungs, on the candidates already gathered."""
-    skip_reason = "" if source.database else "no FASTA database was chosen"
+    """Takes the targets up the JackHMMER rungs together."""
+    searches = [(state, JackHmmer(state.target)) for state in states]
     for number, e_value in enumerate(e_values):
-        search = partial(jackhmmer.alignment, e_value, source.include_weak_hits)
-        rung_job = job.part(number / len(e_values), (number + 1) / len(e_values))
-        state.try_rung(f"JackHMMER, E {_format_e_value(e_value)}", search, skip_reason, rung_job)
-    counts = jackhmmer.database_counts
-    state.complete &= counts.complete and not job.out_of_time
-    if counts.skipped:
-        state.notes.append(
-            f"{counts.skipped:,} database records were skipped: empty, over 100,000 residues, "
-            "or with characters that are not amino acids."
-        )
+        climbing = [(state, search) for state, search in searches if not state.deep_enough]
+        rung_job = job.part(1 - 0.4**number, 1 - 0.4 ** (number + 1))
+        is_late = number > 0 and job.out_of_time
+        skip_reason = "no FASTA database was chosen" if not source.database else _LATE if is_late else ""
+        if not skip_reason:
+            gather([search for _, search in climbing], Path(source.database), e_value, rung_job.part(0, 0.95))
+        for state, search in climbing:
+            alignment = partial(search.alignment, e_value, source.include_weak_hits)
+            state.try_rung(f"JackHMMER, E {_format_e_value(e_value)}", alignment, skip_reason, rung_job.part(1, 1))
+            state.complete &= search.database_counts.complete and not job.out_of_time
+    for state, search in searches:
+        if skipped := search.database_counts.skipped:
+            state.notes.append(
+                f"{skipped:,} database records were skipped: empty, over 100,000 residues, "
+                "or with characters that are not amino acids."
+            )
 
 
 def climb(targets: Sequence[Target], source: AlignmentSource, job: Job) -> list[Homologs]:
@@ -114,13 +119,8 @@ def climb(targets: Sequence[Target], source: AlignmentSource, job: Job) -> list[
             state.notes.append(f"The HHblits searches were skipped: {why_no_hhblits}.")
         for coverage in coverages:
             search = partial(hhblits.hhblits, state.target, source, coverage)
-            state.try_rung(f"HHblits, coverage {coverage}%", search, why_no_hhblits, job.part(0, 0))
+            skip_reason = why_no_hhblits or (_LATE if state.best and job.out_of_time else "")
+            state.try_rung(f"HHblits, coverage {coverage}%", search, skip_reason, job.part(0, 0))
 
-    remaining = [(state, JackHmmer(state.target)) for state in states if not state.deep_enough]
-    if remaining and source.database:
-        gather([jackhmmer for _, jackhmmer in remaining], Path(source.database), e_values, job.part(0, 0.8))
-    rungs_job = job.part(0.8, 1)
-    for number, (state, jackhmmer) in enumerate(remaining):
-        target_job = rungs_job.part(number / len(remaining), (number + 1) / len(remaining))
-        _climb_jackhmmer(state, jackhmmer, e_values, source, target_job)
+    _climb_jackhmmer([state for state in states if not state.deep_enough], e_values, source, job)
     return [state.result() for state in states]

@@ -13,7 +13,7 @@ from contactscope.search import simd
 from contactscope.search.chunks import AMINO, Chunk
 from contactscope.search.simd import INT8_MAX, INT8_MIN, LANES
 
-_P_VALUE = 0.02  # HMMER's own for this filter
+HMMER_P_VALUE = 0.02  # HMMER's own for this filter
 _UNITS_PER_BIT = 3
 _UNITS_PER_NAT = _UNITS_PER_BIT / math.log(2)
 _EXIT_COST = _UNITS_PER_BIT  # of leaving the match for the flank, which has probability 1/2
@@ -24,7 +24,7 @@ _SEAM_COLUMNS = 2  # two of the lowest scores take any sum back to zero
 
 
 @cached_kernel()
-def best_diagonals(scores: np.ndarray, codes: np.ndarray, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+def best_diagonals(scores: np.ndarray, codes: np.ndarray, bounds: np.ndarray) -> np.ndarray:
     """Returns (records,) each record's best ungapped match score, up to 255. `scores` is from `circular_scores`.
 
     Each SIMD lane follows one diagonal. Sums are held less 128, so that saturation keeps them from falling below zero.
@@ -32,9 +32,9 @@ def best_diagonals(scores: np.ndarray, codes: np.ndarray, starts: np.ndarray, le
     width = scores.shape[1]
     period = width - LANES
     flat_scores = scores.ravel()
-    best_scores = np.empty(len(starts), np.int64)
-    for record in range(len(starts)):
-        residues = codes[starts[record] : starts[record] + lengths[record]]
+    best_scores = np.empty(len(bounds) - 1, np.int64)
+    for record in range(len(best_scores)):
+        residues = codes[bounds[record] : bounds[record + 1]]
         best = simd.lowest()
         for first_diagonal in range(0, period, LANES):
             column = first_diagonal
@@ -64,7 +64,7 @@ def circular_scores(scores: np.ndarray) -> np.ndarray:
 
 
 class Prefilter:
-    """Picks out the records whose best ungapped match to a profile is good enough for a full search."""
+    """Tells which records' best ungapped match to a profile is good enough for a full search."""
 
     def __init__(self, profile: HMM) -> None:
         emissions = np.asarray(profile.match_emissions)[1:]  # type: ignore[attr-defined]
@@ -74,16 +74,15 @@ class Prefilter:
         self._scores = circular_scores(scores)
 
         # Read from the vector, since `m_mu` raises in pyhmmer 0.12.
-        gumbel_mu, gumbel_lambda = np.asarray(profile.evalue_parameters.as_vector())[:2]
-        threshold_bits = gumbel_mu - math.log(-math.log1p(-_P_VALUE)) / gumbel_lambda
+        self._gumbel_mu, self._gumbel_lambda = np.asarray(profile.evalue_parameters.as_vector())[:2]
         entry_cost = round(_UNITS_PER_NAT * math.log(profile.M * (profile.M + 1) / 2))
-        transition_cost = entry_cost + _EXIT_COST
-        self._threshold = _UNITS_PER_BIT * threshold_bits + transition_cost + _FLANK_LOOP_COST - _ROUNDING_SLACK
+        self._fixed_cost = entry_cost + _EXIT_COST + _FLANK_LOOP_COST - _ROUNDING_SLACK
 
-    def passing(self, chunk: Chunk) -> list[int]:
-        """Returns the indices of the records that HMMER would look at further."""
+    def p_values(self, chunk: Chunk) -> np.ndarray:
+        """Returns (records,) the chance of so good a match in an unrelated sequence; at most about HMMER's own."""
         lengths = chunk.lengths
         flank_cost = 2 * np.round(_UNITS_PER_NAT * np.log((lengths + 3) / 3))
         null_score = -_UNITS_PER_NAT * (lengths * np.log1p(1 / lengths) + np.log1p(lengths))
-        best_scores = best_diagonals(self._scores, chunk.codes, chunk.starts, lengths)
-        return np.flatnonzero(best_scores >= self._threshold + flank_cost + null_score).tolist()
+        best_scores = best_diagonals(self._scores, chunk.codes, chunk.bounds)
+        bits = (best_scores - self._fixed_cost - flank_cost - null_score) / _UNITS_PER_BIT
+        return -np.expm1(-np.exp(-self._gumbel_lambda * (bits - self._gumbel_mu)))

@@ -1,41 +1,44 @@
-"""Streams a FASTA database past several profiles at once, in bounded memory and on all cores."""
+"""Passes a database through the prefilters of several profiles at once, in bounded memory and on all cores."""
 
 from collections import deque
 from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from pyhmmer.easel import DigitalSequenceBlock
-from pyhmmer.plan7 import HMM, Pipeline, TopHits
+import numpy as np
 
 from contactscope.runtime.errors import InputError
 from contactscope.runtime.job import Job
 from contactscope.runtime.threads import thread_count
-from contactscope.search.chunks import AMINO, Chunk, numbered_sequence, read_chunks
-from contactscope.search.prefilter import Prefilter
+from contactscope.search.chunks import Chunk
+from contactscope.search.prefilter import HMMER_P_VALUE, Prefilter
+from contactscope.search.prepared import database_chunks
 
-_CANDIDATE_P_VALUE = 1e-4  # ten times as lax as HMMER's last filter
-_MAX_CANDIDATES = 100_000
-_PRUNE_FACTOR = 1.2  # candidates may overrun their limit by this much, so that they are seldom sorted
+_CANDIDATE_P_VALUE = 2 * HMMER_P_VALUE  # laxer than HMMER's filter, since later profiles search these records too
+_MAX_CANDIDATES = 120_000
+_PRUNE_FACTOR = 1.3  # candidates may overrun their limit by this much, so that they are seldom sorted
 _QUEUED_CHUNKS_PER_THREAD = 4
 
 
-class Candidate(NamedTuple):
-    """A record that might be a homolog."""
+class Candidates(NamedTuple):
+    """Records that might be homologs."""
 
-    score: float
-    """In bits."""
-    name: str
-    residues: bytes
-    """In HMMER's codes."""
-    species: str = ""
+    records: Chunk
+    numbers: np.ndarray
+    """(records,) each one's place in the database."""
+    p_values: np.ndarray
+    """(records,) from the prefilter."""
 
-
-RecordLocation = tuple[int, int]
-"""The number of a record's chunk, and the record's index within it."""
-Candidates = dict[RecordLocation, Candidate]
+    @classmethod
+    def best_of(cls, parts: Sequence["Candidates"]) -> "Candidates":
+        """Returns those with the lowest P-values, at most `_MAX_CANDIDATES`, in the database's order."""
+        chunks, all_numbers, all_p_values = zip(*parts, strict=True)
+        p_values = np.concatenate(all_p_values)
+        best = np.sort(np.argsort(p_values, kind="stable")[:_MAX_CANDIDATES])
+        return cls(Chunk.joined(chunks).take(best), np.concatenate(all_numbers)[best], p_values[best])
 
 
 @dataclass
@@ -48,81 +51,40 @@ class DatabaseCounts:
     """False if time ran out."""
 
 
-class PipelinePool:
-    """HMMER pipelines with the same options, which threads take turns to use.
-
-    Making one for each search would pile them up, since only a full garbage collection frees them.
-    """
-
-    def __init__(self, **options: Any) -> None:
-        self._options = options
-        self._idle: deque[Pipeline] = deque()
-
-    def search(self, profile: HMM, records: DigitalSequenceBlock) -> TopHits:
-        """Returns the profile's hits among the records. Several threads may call it at once."""
-        try:
-            pipeline = self._idle.pop()
-        except IndexError:
-            pipeline = Pipeline(AMINO, **self._options)
-        hits = pipeline.search_hmm(profile.copy(), records)
-        pipeline.clear()
-        self._idle.append(pipeline)
-        return hits
-
-
-def _prune(candidates: Candidates) -> None:
-    """Deletes all but the best-scoring `_MAX_CANDIDATES`, once there are well over that many."""
-    if len(candidates) > _PRUNE_FACTOR * _MAX_CANDIDATES:
-        worst_first = sorted(candidates, key=lambda location: candidates[location].score)
-        for location in worst_first[:-_MAX_CANDIDATES]:
-            del candidates[location]
-
-
-def scan(path: Path, profiles: Sequence[tuple[HMM, Candidates]], job: Job) -> DatabaseCounts:
-    """Adds each profile's new hits to its candidates, and returns the counts of the records read.
-
-    If time runs out, it stops where it is.
-    """
-    pipelines = PipelinePool(Z=1, E=_CANDIDATE_P_VALUE, F3=_CANDIDATE_P_VALUE)  # with Z = 1, E-values are P-values
-    prefilters = [Prefilter(profile) for profile, _ in profiles]
+def scan(path: Path, prefilters: Sequence[Prefilter], job: Job) -> tuple[list[Candidates], DatabaseCounts]:
+    """Returns each prefilter's candidates, and the counts of the records read. If time runs out, it stops there."""
     counts = DatabaseCounts()
     threads = thread_count()
+    parts: list[list[Candidates]] = [[] for _ in prefilters]
+    sizes = [0] * len(prefilters)
 
-    def search_chunk(chunk_number: int, text: bytes) -> tuple[Chunk, list[Candidates]]:
-        chunk = Chunk(text)
-        found_by_profile = []
-        for prefilter, (profile, known) in zip(prefilters, profiles, strict=True):
-            job.check()
-            unseen = [index for index in prefilter.passing(chunk) if (chunk_number, index) not in known]
-            records = DigitalSequenceBlock(AMINO, [numbered_sequence(index, chunk.residues(index)) for index in unseen])
-            found: Candidates = {}
-            for hit in pipelines.search(profile, records):
-                index = int(hit.name)
-                found[chunk_number, index] = Candidate(
-                    hit.score, chunk.name(index), chunk.residues(index), chunk.species(index)
-                )
-            found_by_profile.append(found)
-        return chunk, found_by_profile
+    def passing(chunk: Chunk, first_number: int, prefilter: Prefilter) -> Candidates:
+        job.check()
+        p_values = prefilter.p_values(chunk)
+        indices = np.flatnonzero(p_values < _CANDIDATE_P_VALUE)
+        return Candidates(chunk.take(indices), first_number + indices, p_values[indices])
 
-    def collect(future: Future) -> None:
-        chunk, found_by_profile = future.result()
-        counts.records += len(chunk)
-        counts.skipped += chunk.skipped
-        for (_, candidates), found in zip(profiles, found_by_profile, strict=True):
-            candidates.update(found)
-            _prune(candidates)
+    def collect(futures: list[Future[Candidates]]) -> None:
+        for index, future in enumerate(futures):
+            parts[index].append(future.result())
+            sizes[index] += len(future.result().numbers)
+            if sizes[index] > _PRUNE_FACTOR * _MAX_CANDIDATES:
+                parts[index] = [Candidates.best_of(parts[index])]
+                sizes[index] = _MAX_CANDIDATES
 
-    with ThreadPoolExecutor(threads) as executor:
-        pending: deque[Future] = deque()
-        for chunk_number, text in enumerate(read_chunks(path, job)):
-            if chunk_number > 0 and job.out_of_time:
+    with ThreadPoolExecutor(threads) as executor, closing(database_chunks(path, job)) as chunks:
+        pending: deque[list[Future[Candidates]]] = deque()
+        for chunk, skipped in chunks:
+            if counts.records and job.out_of_time:
                 counts.complete = False
                 break
-            pending.append(executor.submit(search_chunk, chunk_number, text))
+            pending.append([executor.submit(passing, chunk, counts.records, prefilter) for prefilter in prefilters])
+            counts.records += len(chunk.lengths)
+            counts.skipped += skipped
             if len(pending) > _QUEUED_CHUNKS_PER_THREAD * threads:
                 collect(pending.popleft())
-        for future in pending:
-            collect(future)
+        for futures in pending:
+            collect(futures)
     if not counts.records:
         raise InputError(f"{path} has no protein sequences that can be searched. Give a protein FASTA file.")
-    return counts
+    return list(map(Candidates.best_of, parts)), counts

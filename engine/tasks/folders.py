@@ -1,7 +1,7 @@
 """Brings result folders up to a request, saving each result as it is made. Finished work is not repeated."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -156,13 +156,13 @@ def run_batch(
         raise nowhere_to_search()
     sources = SourceMatcher(shared)
     unstarted = [record.target for record in records if not (order.out / record.target.id / "alignment.a3m").exists()]
-    batch = Batch([(target, shared) for target in unstarted])
-    for entry in entries:
-        job = job_for(entry.target.id if isinstance(entry, Record) else entry.id)
-        try:
-            errors = _run_entry(entry, order, sources, batch, job)
-        except OSError:
-            raise  # a full or read-only disk would fail every record
-        except Exception as error:
-            errors = [error]
-        yield entry, errors
+    with closing(Batch([(target, shared) for target in unstarted])) as batch:
+        for entry in entries:
+            job = job_for(entry.target.id if isinstance(entry, Record) else entry.id)
+            try:
+                errors = _run_entry(entry, order, sources, batch, job)
+            except OSError:
+                raise  # a full or read-only disk would fail every record
+            except Exception as error:
+                errors = [error]
+            yield entry, errors

@@ -136,3 +136,8 @@ class Batch:
 
         self._finder = self._finder or HomologFinder(self.searches)
         return run(record, request, job, self._finder)
+
+    def close(self) -> None:
+        """Stops any search for proteins whose turn has not come."""
+        if self._finder:
+            self._finder.close()

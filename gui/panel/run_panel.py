@@ -126,7 +126,8 @@ class RunPanel(QScrollArea):
             lengths = ", ".join(f"{chain.name} {len(chain.sequence):,}" for chain in target.chains)
             sizes = f"Chains: {lengths} residues"
             if found and depth:
-                sizes += f"\nPaired rows: {len(found.alignment.paired_rows):,}"
+                paired = f"Paired rows: {len(found.alignment.paired_rows):,}"
+                sizes += "\n" + (depth.removeprefix(", ") if copy_count(target) == len(target.chains) else paired)
         kept = [found.filter_summary] if found and found.filter_summary else []
         self.details.setText("\n".join([*target.header[:160].split(None, 1)[1:], sizes, *kept]))
         self._show_copies(target)

@@ -122,6 +122,7 @@ class Runner(QObject):
         self.problems = {}
         if task:
             task.join()
+            self._batch.close()
         self._workspace.show_preview(None)
         self.changed.emit()
 
@@ -206,6 +207,8 @@ class Runner(QObject):
         task.join()
         self.status[index] = self._outcome(task, index)
         self._task = self.running = None
+        if all(batch is not self._batch for _, batch in self._waiting.values()):
+            self._batch.close()
         self._workspace.show_preview(None)
         self._workspace.recheck()
         self._start_next()

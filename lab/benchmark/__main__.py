@@ -9,7 +9,7 @@ from lab.benchmark import COMPLEX_SETS, SETS
 
 PARTS: tuple[str, ...] = ("accuracy", "validation", "papers", "folding", "atoms", "complexes", "checks", "domains")
 PARTS += ("rows", "lengths", "speed", "laptop", "scaling", "search", "ladders", "window", "compare")
-PARTS += ("restraints", "mutations", "copies", "disorder")
+PARTS += ("restraints", "mutations", "copies", "disorder", "ordinary")
 
 
 def main() -> None:
@@ -25,7 +25,7 @@ def main() -> None:
     )
     parser.add_argument("--method", action="append", choices=METHODS, dest="methods", help="default: all")
     parser.add_argument("--cached", action="store_true", help="print what is already computed, and compute nothing")
-    parser.add_argument("--database", type=Path, help="Swiss-Prot as FASTA, for search and ladders")
+    parser.add_argument("--database", type=Path, help="Swiss-Prot as FASTA, for search, ladders and ordinary")
     parser.add_argument("--longest", type=int, metavar="L", help="for complexes: leave out longer ones")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth target")
     options = parser.parse_args()

@@ -2,8 +2,6 @@
 
 from argparse import Namespace
 from collections.abc import Callable
-from dataclasses import replace
-from functools import cache
 
 import numpy as np
 import torch
@@ -31,7 +29,7 @@ def _window_predictor(method: str) -> Callable[[str], np.ndarray]:
             single_features(WeightedRows.of(Alignment.from_rows([sequence]), Job()))
         )
     model = FusionModel.load(CPU, Job())
-    encoder = replace(model.encoder, layer=cache(model.encoder.layer))
+    encoder = model.encoder
     return lambda sequence: model.heads.disorder.probabilities(
         layer_norm(*encoder.run([sequence], lambda *_: None, Job()))
     )

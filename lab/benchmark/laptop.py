@@ -16,14 +16,12 @@ import torch
 
 from contactscope.model.contact_map import ContactMap
 from contactscope.pipeline.predict import Predictor
-from contactscope.pipeline.warm_up import compile_kernels
 from contactscope.predictors.fusion import fusion_model
 from contactscope.runtime.job import Job
 from lab.benchmark.cache import cache_file, cached_prediction
 from lab.benchmark.targets import Case, case, cases, print_row
-from lab.benchmark.timing import contactscope, timed
+from lab.benchmark.timing import contactscope, hold_to_a_laptop, timed
 
-_AVX2_ALONE = {"ATEN_CPU_CAPABILITY": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
 _REPEATS = 3
 _PAUSES = (0, 4)  # seconds from opening the files to the click on Predict
 _FIRST_MAP = """
@@ -95,7 +93,7 @@ def _without_shortcuts(target: Case) -> ContactMap | None:
     def predict() -> ContactMap:
         with (
             patch("contactscope.predictors.fusion.esm_weights.encoder_precision", return_value=torch.float32),
-            patch.multiple(fusion_model, _WELL_KNOWN=2, _loaded={}),
+            patch.multiple(fusion_model, _WELL_KNOWN=2, _KNOWN_QUERY=([0], [2]), _loaded={}),
         ):
             return Predictor(target.homologs, Job()).required("fusion")
 
@@ -104,9 +102,7 @@ def _without_shortcuts(target: Case) -> ContactMap | None:
 
 def run(options: Namespace) -> None:
     """Prints the ratios of times, and what the shortcuts cost in precision. The window needs a display."""
-    os.environ |= _AVX2_ALONE
-    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
-    compile_kernels()
+    hold_to_a_laptop()
     fusion_model.FusionModel.load(torch.device("cpu"), Job())  # downloads and prepares ESM-2, if need be
     _print_times()
     precisions = []

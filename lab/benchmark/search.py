@@ -1,4 +1,4 @@
-"""The JackHMMER ladder beside the jackhmmer program run rung by rung, and on a database ten times the size."""
+"""The JackHMMER ladder beside the jackhmmer program run rung by rung, and on a database 30 times the size."""
 
 import json
 import re
@@ -13,6 +13,8 @@ from contactscope.search.jackhmmer import ENOUGH_ROWS, INCLUSION
 from contactscope.search.ladder import LADDERS
 from lab.benchmark.targets import Case, cases, print_row
 from lab.benchmark.timing import contactscope, timed
+
+_TIMES_AS_LARGE = 30
 
 
 def _original(case: Case, database: Path, folder: Path) -> tuple[float, set[str]]:
@@ -29,14 +31,14 @@ def _original(case: Case, database: Path, folder: Path) -> tuple[float, set[str]
     return seconds, {name for name, _ in rows}
 
 
-def _tenfold(database: Path, larger: Path) -> None:
-    """The database, and nine copies of unrelated sequences: its own, rotated and reversed."""
-    with open(larger, "w") as out:
-        for copy in range(10):
-            with open(database) as lines:
-                for name, sequence in records(lines):
-                    cut = len(sequence) * copy // 10
-                    out.write(f">{copy}_{name}\n{(sequence[cut:] + sequence[:cut])[:: -1 if copy else 1]}\n")
+def _enlarged(database: Path, larger: Path) -> None:
+    """Writes the database, and then copies of unrelated sequences: its own, rotated and reversed."""
+    with open(database) as lines, open(larger, "w") as out:
+        everything = list(records(lines))
+        for copy in range(_TIMES_AS_LARGE):
+            for name, sequence in everything:
+                cut = len(sequence) * copy // _TIMES_AS_LARGE
+                out.write(f">{copy}_{name}\n{(sequence[cut:] + sequence[:cut])[:: -1 if copy else 1]}\n")
 
 
 def run(options: Namespace) -> None:
@@ -60,8 +62,8 @@ def run(options: Namespace) -> None:
         own_seconds, seconds, rows, shared = np.sum(totals, 0)
         print(f"{seconds / own_seconds:.1f} times as fast; {100 * shared / rows:.1f}% of its sequences found")
 
-        _tenfold(options.database, folder / "tenfold.fasta")
-        for database in (options.database, folder / "tenfold.fasta"):
+        _enlarged(options.database, folder / "larger.fasta")
+        for database in (options.database, folder / "larger.fasta"):
             cost = contactscope("align", members[0].folder / "target.fasta", "--database", database)
             print_row(
                 f"{members[0].name} on {database.stat().st_size / 1e6:,.0f} MB: seconds, GB",

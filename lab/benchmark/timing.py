@@ -16,6 +16,24 @@ _LAUNCHER = (
 )
 
 
+_AVX2_ALONE = {
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+    "OPENBLAS_CORETYPE": "Haswell",
+    "NUMBA_CPU_NAME": "haswell",
+    "NUMBA_CPU_FEATURES": "+avx2,+fma,+bmi2,+popcnt",
+}
+
+
+def hold_to_a_laptop() -> None:
+    """Holds the processes that are started from now on to two cores and AVX2, and compiles the kernels for that."""
+    os.environ |= _AVX2_ALONE
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    warm_up = "from contactscope.pipeline.warm_up import compile_kernels; compile_kernels()"
+    subprocess.run([sys.executable, "-c", warm_up], check=True)
+
+
 class Cost(NamedTuple):
     """A process's wall time and peak memory."""
 

@@ -5,7 +5,6 @@ It resumes where it stopped. The most useful chains come first, so that a part o
 
 import argparse
 from collections import Counter
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -146,7 +145,6 @@ def main() -> None:
     valid = set(extra_chains("assemblies", "valid"))
 
     model = FusionModel.load(choose_device("auto"), Job())
-    model = replace(model, encoder=replace(model.encoder, layer=cache(model.encoder.layer)))
     for index in range(share - 1, len(everything), shares):
         chain, uses_esm = wanted = everything[index]
         if wanted.file.exists():

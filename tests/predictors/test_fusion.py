@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 import torch
@@ -7,7 +9,7 @@ from hypothesis import strategies as st
 from contactscope.model.alignment import Alignment
 from contactscope.model.alphabet import AMINO_ACIDS
 from contactscope.model.distogram import CONTACT_BINS
-from contactscope.predictors.fusion import windows
+from contactscope.predictors.fusion import fusion_model, windows
 from contactscope.predictors.fusion.dense import Quantised, integer_dense
 from contactscope.predictors.fusion.esm import Encoder
 from contactscope.predictors.fusion.esm_features import diverse_homologs
@@ -135,9 +137,10 @@ def test_fragments_are_read_for_want_of_homologs_and_change_only_the_pairs_they_
     np.testing.assert_allclose(in_fragments[0].distogram.probabilities.sum(-1, dtype=float), 1, atol=2e-3)
 
 
-@pytest.mark.parametrize(("confidence", "homologs"), [(0.8, 4), (0.1, 10)])
+@pytest.mark.parametrize(("confidence", "homologs"), [([0.8], 0), ([0.1, 0.8], 4), ([0.1], 10)])
 def test_more_homologs_are_read_only_for_a_family_that_is_not_well_known(esm_folder, monkeypatch, confidence, homologs):
-    monkeypatch.setattr("contactscope.predictors.fusion.fusion_model.mean_top_probability", lambda _: confidence)
+    familiarities = itertools.cycle(confidence)
+    monkeypatch.setattr(FusionModel, "familiarity", lambda *_: next(familiarities))
     alignment = Alignment.from_rows([SMALL.sequence, *(mutated(SMALL.sequence, 0.4, seed) for seed in range(14))])
     assert predict(alignment, small_fusion_model(esm_folder), CPU, Job()).parameters["homologs"] == homologs
 
@@ -186,3 +189,12 @@ def test_the_shipped_weights_fit_the_network_and_their_budgets():
     networks = sum(sizes.pop(name) for name in ("fusion", "attention-projection"))
     assert networks < 25e6
     assert sum(sizes.values()) < 20e6
+
+
+def test_only_the_fragments_that_are_in_doubt_and_have_a_fold_get_a_pass():
+    contact = np.zeros((160, 160))
+    contact[np.arange(40), np.arange(40, 80)] = 0.9
+    ordered, with_tail = np.zeros(160), 0.95 * (np.arange(160) >= 80)
+    assert slice(80, 160) in fusion_model._doubtful_fragments(contact, ordered)
+    assert slice(0, 80) not in fusion_model._doubtful_fragments(contact, ordered)
+    assert not fusion_model._doubtful_fragments(contact, with_tail)

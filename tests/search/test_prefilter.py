@@ -5,11 +5,10 @@ from hypothesis import strategies as st
 from pyhmmer.easel import DigitalSequenceBlock
 from pyhmmer.plan7 import Pipeline
 
-from contactscope.model.target import Target
 from contactscope.runtime.job import Job
 from contactscope.search import chunks
-from contactscope.search.chunks import AMINO, Chunk, numbered_sequence, read_chunks
-from contactscope.search.jackhmmer import JackHmmer
+from contactscope.search.chunks import AMINO, Chunk, numbered_sequence, read_chunks, row_name
+from contactscope.search.matches import build_profile
 from contactscope.search.prefilter import Prefilter, best_diagonals, circular_scores
 from tests.support.samples import mutated, random_sequence
 
@@ -30,7 +29,7 @@ def test_the_vector_kernel_equals_the_plain_recurrence(columns):
             sums[1:] = np.maximum(sums[:-1] + scores[code], 0)
             best = max(best, sums.max())
         expected.append(min(best, 255))
-    assert best_diagonals(circular_scores(scores), codes, starts, lengths).tolist() == expected
+    assert best_diagonals(circular_scores(scores), codes, np.append(starts, len(codes))).tolist() == expected
 
 
 @pytest.mark.parametrize("length", [30, 200])
@@ -38,14 +37,14 @@ def test_it_passes_what_hmmers_first_filter_passes_and_little_else(length):
     query = random_sequence(length, 1)
     sequences = [random_sequence(20 + seed % 500, seed + 2) for seed in range(1500)]
     sequences += [mutated(query, 0.8, seed) for seed in range(40)]
-    chunk = Chunk("".join(f">s\n{sequence}\n" for sequence in sequences).encode())
-    profile = JackHmmer(Target.single("query", "", query)).first_profile
+    chunk, _ = Chunk.parse("".join(f">s\n{sequence}\n" for sequence in sequences).encode())
+    profile = build_profile(query, [])
     records = DigitalSequenceBlock(
-        AMINO, [numbered_sequence(index, chunk.residues(index)) for index in range(len(chunk))]
+        AMINO, [numbered_sequence(index, chunk.residues(index)) for index in range(len(sequences))]
     )
     only_first_filter = Pipeline(AMINO, bias_filter=False, F2=1, F3=1, E=1e9)
     passed_by_hmmer = {int(hit.name) for hit in only_first_filter.search_hmm(profile, records)}
-    passed = set(Prefilter(profile).passing(chunk))
+    passed = set(np.flatnonzero(Prefilter(profile).p_values(chunk) <= 0.02).tolist())
     assert len(passed_by_hmmer) > 15
     assert passed_by_hmmer <= passed
     assert len(passed) < 2.5 * len(passed_by_hmmer)
@@ -67,6 +66,9 @@ def test_records_survive_any_wrapping_and_chunking(tmp_path_factory, records, en
     file.write_bytes((ending.join(lines) + "*").encode())
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(chunks, "_CHUNK_BYTES", size)
-        parts = list(map(Chunk, read_chunks(file, Job())))
-    found = [(part.name(index), AMINO.decode(part.residues(index))) for part in parts for index in range(len(part))]
-    assert found == records
+        whole = Chunk.joined([Chunk.parse(text)[0] for text in read_chunks(file, Job())])
+    backwards = whole.take(np.arange(len(whole.lengths))[::-1])
+    found = [
+        (row_name(backwards.header(at), 1, 2), AMINO.decode(backwards.residues(at))) for at in range(len(whole.lengths))
+    ]
+    assert found == [(f"{name}/1-2", sequence) for name, sequence in reversed(records)]

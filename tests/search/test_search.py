@@ -3,6 +3,7 @@ import json
 import re
 import shutil
 import subprocess
+import threading
 from dataclasses import replace
 from pathlib import Path
 
@@ -12,10 +13,11 @@ import pytest
 
 from contactscope.model.homologs import AlignmentSource
 from contactscope.model.target import Target
+from contactscope.pipeline import homologs
 from contactscope.pipeline.homologs import HomologFinder
 from contactscope.runtime.errors import Cancelled, InputError
 from contactscope.runtime.job import Job
-from contactscope.search import chunks, gather, ladder, scan
+from contactscope.search import chunks, gather, ladder, prepared, scan
 from contactscope.search.hhblits import database_files
 from contactscope.search.ladder import climb
 from tests.support.programs import write_program
@@ -63,8 +65,8 @@ def test_the_ladder_stops_at_each_rung_that_has_enough(graded, monkeypatch):
 
 def test_a_rung_equals_jackhmmer_on_the_whole_database(graded, monkeypatch):
     monkeypatch.setattr(chunks, "_CHUNK_BYTES", 700)
-    with pyhmmer.easel.SequenceFile(graded, digital=True, alphabet=scan.AMINO) as file:
-        query = pyhmmer.easel.TextSequence(name="q", sequence=QUERY.sequence).digitize(scan.AMINO)
+    with pyhmmer.easel.SequenceFile(graded, digital=True, alphabet=chunks.AMINO) as file:
+        query = pyhmmer.easel.TextSequence(name="q", sequence=QUERY.sequence).digitize(chunks.AMINO)
         (result,) = pyhmmer.hmmer.jackhmmer(
             [query], file.read_block(), max_iterations=5, incE=1e-3, incdomE=1e-3, cpus=1
         )
@@ -120,6 +122,75 @@ def test_a_batch_shares_its_scans_and_the_cache_follows_the_database(graded, mon
     assert scans
     graded.write_text(graded.read_text() + f">new\n{SMALL.sequence}\n")
     assert rows() == [first[0], 2]
+
+
+def test_the_next_proteins_are_searched_for_meanwhile_until_the_finder_is_closed(graded, monkeypatch):
+    monkeypatch.setattr(homologs, "_BATCH", 1)
+    source = AlignmentSource(database=str(graded))
+    targets = [Target.single(f"t{seed}", "", mutated(QUERY.sequence, 0.1, seed)) for seed in range(3)]
+    threads = {}
+
+    def recording(batch, source, job):
+        threads[batch[0].id] = threading.current_thread().name
+        if batch[0] is targets[2]:
+            job.sleep(600)
+        return climb(batch, source, job)
+
+    monkeypatch.setattr(homologs, "climb", recording)
+    finder = HomologFinder([(target, source) for target in targets])
+    found = [finder.find(target, source, Job()) for target in targets[:2]]
+    finder.close()
+    assert threads == {"t0": "MainThread", "t1": "search ahead", "t2": "search ahead"}
+    assert members(found[1]) == members(search(graded, targets[1], ladder="short"))
+
+
+@pytest.fixture
+def packed(graded, monkeypatch):
+    """A compressed database of many chunks, which counts as large."""
+    monkeypatch.setattr(prepared, "_SMALLEST_BYTES", 0)
+    monkeypatch.setattr(prepared, "_SPARE_BYTES", 0)
+    monkeypatch.setattr(chunks, "_CHUNK_BYTES", 700)
+    graded.with_suffix(".gz").write_bytes(gzip.compress(graded.read_bytes() + b">odd\nMK?L\n"))
+    return graded.with_suffix(".gz")
+
+
+def prepared_files():
+    return [file for file in prepared.prepared_folder().glob("*") if file.name != ".lock"]
+
+
+def test_a_database_is_parsed_once_and_again_when_it_changes(packed, graded, monkeypatch, run):
+    parsed = []
+    monkeypatch.setattr(prepared, "read_chunks", lambda *given: parsed.append(1) or chunks.read_chunks(*given))
+    first = search(packed)
+    again = search(packed)
+    assert len(parsed) == 1
+    assert again.alignment.names == first.alignment.names
+    assert "1 database records were skipped" in again.notes[0]
+    packed.write_bytes(gzip.compress(graded.read_bytes() + f">new\n{mutated(QUERY.sequence, 0.1, 99)}\n".encode()))
+    assert members(search(packed)) == sorted([*members(first), "new"])
+    assert len(prepared_files()) == 1
+    run("databases", "add", packed, "--name", "mine")
+    run("databases", "remove", "mine")
+    assert not prepared_files()
+
+
+@pytest.mark.parametrize("damaged_at", [0, 0.5, 0.99])
+def test_a_damaged_prepared_database_changes_no_result(packed, damaged_at):
+    first = search(packed)
+    (file,) = prepared_files()
+    content = bytearray(file.read_bytes())
+    start = int(damaged_at * len(content))
+    content[start : start + 300] = b"\xff" * 300
+    file.write_bytes(content)
+    assert search(packed).alignment.names == first.alignment.names
+
+
+def test_nothing_is_prepared_without_room_or_from_a_scan_that_was_cut_short(packed, monkeypatch):
+    assert not search(packed, job=Job(deadline=0)).complete
+    assert not prepared_files()
+    monkeypatch.setattr(prepared, "_SPARE_BYTES", 1e18)
+    assert search(packed).alignment.rows > 20
+    assert not prepared_files()
 
 
 def build_hhblits_database(folder, rows):

@@ -6,6 +6,7 @@ Most pair scores are divided by their own spread, so that shallow and deep align
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import torch
@@ -13,12 +14,14 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from contactscope.coevolution.gpu_weights import weights_on
-from contactscope.coevolution.inverse import add_product_, mirror_, negative_inverse_, row_blocks
+from contactscope.coevolution.inverse import negative_inverse_
+from contactscope.coevolution.one_hot import OneHotAlignment
 from contactscope.coevolution.scores import apc
 from contactscope.model.alignment import Alignment
 from contactscope.model.alphabet import CHARGE, GAP, HYDROPATHY, STATES, VOLUME, state_counts
 from contactscope.runtime.devices import CPU
 from contactscope.runtime.job import Job
+from contactscope.runtime.products import row_products
 
 SINGLE_CHANNELS = 2 * STATES + 4
 PAIR_CHANNELS = 18
@@ -28,7 +31,7 @@ _NEIGHBOUR_MISMATCHES = 0.2  # share of the columns: rows are clustered at 80% i
 _MAX_DEPTH = 3000  # effective rows; deeper alignments get the same depth feature
 _RIDGE = 3.5  # divided by the square root of M_eff
 _MAX_STATES = 12_000  # bounds the matrix to invert; the rarest states are dropped first
-_ROWS_PER_CHUNK = 512
+_CPU_TILE_STATES, _GPU_TILE_STATES = 128, 2048
 _SPREAD_MIN_SEPARATION = 5
 
 PROPERTIES = np.stack([np.append((scale - scale.mean()) / scale.std(), 0) for scale in (HYDROPATHY, CHARGE, VOLUME)])
@@ -103,26 +106,30 @@ def _observed_states(profile: np.ndarray, effective_rows: float) -> tuple[np.nda
     return columns, states
 
 
-def _covariance(
-    rows: WeightedRows, columns: Tensor, states: Tensor, frequency: Tensor, job: Job
-) -> tuple[Tensor, Tensor]:
-    """Returns the (states, states) weighted covariance, and the (L, L) share of rows with no gap in either column."""
-    length = rows.codes.shape[1]
-    shares = rows.weights / float(rows.weights.sum())
-    covariance = frequency.new_zeros(len(columns), len(columns))
-    pair_occupancy = frequency.new_zeros(length, length)
-    for start in range(0, len(shares), _ROWS_PER_CHUNK):
-        job.progress(start / len(shares))
-        chunk = slice(start, start + _ROWS_PER_CHUNK)
-        codes = torch.tensor(rows.codes[chunk]).to(rows.device)
-        root_share = torch.from_numpy(np.sqrt(shares[chunk, None])).to(rows.device)
-        one_hot = codes.T.index_select(0, columns) == states.to(codes.dtype)[:, None]
-        centred = one_hot.float().sub_(frequency[:, None]).mul_(root_share.T)
-        for block in row_blocks(len(columns)):
-            add_product_(covariance[block, : block.stop], centred[block], centred[: block.stop].T)
-        occupied = (codes != GAP) * root_share
-        pair_occupancy.addmm_(occupied.T, occupied)
-    return mirror_(covariance), pair_occupancy
+def _covariance(rows: WeightedRows, columns: Tensor, states: Tensor, frequency: Tensor, job: Job) -> Tensor:
+    """Returns the (states, states) weighted covariance."""
+    one_hot = OneHotAlignment(rows.codes, rows.weights.astype(np.float32), rows.device)
+    among_all_states = columns * STATES + states
+    by_column = [(block.codes.T.contiguous(), block.weights / one_hot.m_eff) for block in one_hot.blocks]
+    covariance = frequency.new_empty(len(columns), len(columns))
+    width = _CPU_TILE_STATES if rows.device.type == "cpu" else _GPU_TILE_STATES
+    for start in range(0, len(columns), width):
+        job.progress(start / len(columns))
+        tile = slice(start, start + width)
+        products = []
+        for block, (codes, shares) in zip(one_hot.blocks, by_column, strict=True):
+            has_state = codes[columns[tile]] == states[tile, None].to(codes.dtype)
+            products.append(block.transposed_times(has_state.T.contiguous() * shares[:, None]))
+        together = one_hot.fill_consensus_(reduce(Tensor.add_, products), frequency[tile])[among_all_states]
+        covariance[tile] = together.addr_(frequency, frequency[tile], alpha=-1).T
+    return covariance
+
+
+def _pair_occupancy(rows: WeightedRows) -> Tensor:
+    """Returns (L, L) the share of the rows that have a gap in neither column."""
+    root_shares = np.sqrt(rows.weights / rows.weights.sum()).astype(np.float32)
+    occupied = torch.from_numpy((rows.codes.T != GAP) * root_shares).contiguous().to(rows.device)
+    return row_products(occupied, occupied)
 
 
 def pair_features(rows: WeightedRows, job: Job, chain_starts: Sequence[int] = (0,)) -> Tensor:
@@ -139,7 +146,7 @@ def pair_features(rows: WeightedRows, job: Job, chain_starts: Sequence[int] = (0
 
     frequency = profile[columns, states].astype(np.float32)
     column_of_state, state_codes = torch.from_numpy(np.stack([columns, states])).to(rows.device)
-    covariance, pair_occupancy = _covariance(rows, column_of_state, state_codes, on_device(frequency), job.part(0, 0.5))
+    covariance = _covariance(rows, column_of_state, state_codes, on_device(frequency), job.part(0, 0.25))
 
     first_states = torch.from_numpy(np.searchsorted(columns, np.arange(length))).to(rows.device)
 
@@ -163,13 +170,16 @@ def pair_features(rows: WeightedRows, job: Job, chain_starts: Sequence[int] = (0
     is_residue = states != GAP
     is_gap = states == GAP
     is_query = states == rows.codes[0, columns]
-    covariance_norm = sum_blocks(covariance.square(), is_residue).sqrt()
-    chi_square = sum_blocks(covariance.square(), is_residue / frequency).log1p()
+    squares = covariance.square()
+    covariance_norm = sum_blocks(squares, is_residue).sqrt()
+    chi_square = sum_blocks(squares, is_residue / frequency).log1p()
 
     covariance.diagonal().add_(_RIDGE / math.sqrt(effective_rows))
-    couplings = negative_inverse_(covariance, job.part(0.5, 0.9))
-    coupling_norm = sum_blocks(couplings.square(), is_residue).sqrt()
-    frequency_weighted_norm = sum_blocks(couplings.square(), is_residue * np.sqrt(frequency)).sqrt()
+    couplings = negative_inverse_(covariance, job.part(0.25, 0.9))
+    torch.square(couplings, out=squares)
+    coupling_norm = sum_blocks(squares, is_residue).sqrt()
+    frequency_weighted_norm = sum_blocks(squares, is_residue * np.sqrt(frequency)).sqrt()
+    del squares
 
     # The coupling of each property at i with each property at j, as departures from their columns' means.
     column_means = profile[:, :GAP] @ PROPERTIES[:, :GAP].T / np.maximum(1 - profile[:, GAP:], 1e-6)
@@ -188,7 +198,7 @@ def pair_features(rows: WeightedRows, job: Job, chain_starts: Sequence[int] = (0
         _compressed(corrected(coupling_norm).mul(10)),
         _standardised(sum_blocks(couplings, is_gap)),
         _standardised(sum_blocks(couplings, is_query)),
-        pair_occupancy,
+        _pair_occupancy(rows),
         *_standardised(torch.stack(property_couplings)),
     ]
     return torch.stack(channels, -1)

@@ -39,7 +39,8 @@ class EsmFeatures(NamedTuple):
 
     def compressed_attention(self) -> Tensor:
         """Returns the (L, L, channels) attention on the scale that the network reads."""
-        return self.attention.asinh()
+        magnitude = self.attention.abs()  # asinh, which torch does not vectorise
+        return magnitude.square().add_(1).sqrt_().add_(magnitude).log_().copysign_(self.attention)
 
 
 def symmetrised(attention: Tensor) -> Tensor:

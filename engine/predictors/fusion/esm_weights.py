@@ -18,11 +18,13 @@ from contactscope.predictors.fusion.integer_products import integer_library
 from contactscope.runtime.devices import CPU, encoder_precision
 from contactscope.runtime.files import replacing
 from contactscope.runtime.job import Job
+from contactscope.runtime.memory import available_memory
 from contactscope.runtime.self_checks import disagreement, remembered_fault
 
 _INT8_FORMAT = 1  # raise it when `Quantised` changes
 # Any natural protein gives each layer's typical input. This is the start of the example, bovine trypsin.
 _TYPICAL_SEQUENCE = "IVGGYTCGANTVPYQVSLNSGYHFCGGSLINSQWVVSAAHCYKSGIQVRLGEDNINVVEGNEQFISASKSIVHPSYNSNTLNNDIMLIKL"
+_PLENTY_OF_MEMORY = 5e9  # bytes
 _CHECKED_LAYERS = 2
 _INT8_TOLERANCE = 0.1  # rounding moves the state after those layers by about 0.02
 _SOURCES = (
@@ -126,7 +128,18 @@ def _quantised_layers(checkpoint: Path, encoder: Encoder, file: Path, job: Job) 
 
 
 def _in_integers(encoder: Encoder, quantised: Callable[[int], list[Quantised]]) -> Encoder:
-    return replace(encoder, layer=lambda index: Layer(*map(integer_dense, quantised(index))))
+    """Laying out the weights for this CPU can take as long as a pass. So from the second pass on, they are kept."""
+    used: set[int] = set()
+    kept: dict[int, Layer] = {}
+
+    def layer(index: int) -> Layer:
+        ready = kept.get(index) or Layer(*map(integer_dense, quantised(index)))
+        if index in used and index not in kept and available_memory() > _PLENTY_OF_MEMORY:
+            kept[index] = ready
+        used.add(index)
+        return ready
+
+    return replace(encoder, layer=layer)
 
 
 def load_encoder(folder: Path, device: torch.device, precision: torch.dtype, store: Path, job: Job) -> Encoder:

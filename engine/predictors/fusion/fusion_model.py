@@ -36,8 +36,11 @@ from contactscope.runtime.weights import load_weights, weights_digest
 _HOMOLOG_RESIDUE_BUDGET = 2400  # all homologs together; this bounds ESM-2's time
 _MIN_HOMOLOGS = 2  # asked for at any length; if the alignment has fewer, fragments are encoded too
 _MAX_HOMOLOGS = 10
-_FIRST_HOMOLOGS = 4  # the others are read only if ESM-2 knows none of these well, nor the query
+_FIRST_HOMOLOGS = 4  # the others are read only if ESM-2 knows none of these well
 _WELL_KNOWN = 0.45  # the probe's mean top probability for one sequence
+_KNOWN_QUERY = (150, 300), (0.43, 0.33)  # by length, the same for a query that needs no homologs. Chosen on `valid`
+_SURE_PARTNER = 0.55  # the mean probability of each residue's likeliest contact, in a fragment that needs no pass
+_MOSTLY_DISORDERED = 0.7
 _TOP_MIN_SEPARATION = 12
 
 _FRAGMENT_WEIGHT = 0.5  # of a fragment that is as confident as the whole, whose weight is 1
@@ -105,24 +108,46 @@ def _confidence_weight(top_probability: float) -> float:
     return (top_probability + 0.02) ** 4
 
 
+def is_known(familiarity: float, length: int) -> bool:
+    """Returns whether ESM-2 knows a query so well that no homolog need be encoded."""
+    return bool(familiarity >= np.interp(length, *_KNOWN_QUERY))
+
+
 def _family_mean(
-    model: FusionModel, family: list[str], present: np.ndarray, first: list[EsmFeatures], job: Job
+    model: FusionModel, query: EsmFeatures, family: list[str], present: np.ndarray, job: Job
 ) -> tuple[EsmFeatures, int]:
     """Returns the mean ESM-2 features of the query and its homologs, and the number of homologs that were needed.
 
-    ESM-2 knows some members of a family far better than others, and those count for more. `present` is (members, L),
-    false at a member's gaps. `first` has the features of the first few.
+    ESM-2 knows some members of a family far better than others, and those count for more. If it knows the query, the
+    homologs change nothing. `present` is (members, L), false at a member's gaps.
     """
     if len(family) == 1:
-        return first[0], 0
-    members = first
-    familiarities = [model.familiarity(member) for member in first]
-    if len(family) > len(first) and max(familiarities) < _WELL_KNOWN:
-        others = model.encode(family[len(first) :], job)
-        members = first + others
-        familiarities = familiarities + [model.familiarity(member) for member in others]
+        return query, 0
+    members = [query]
+    familiarities = [model.familiarity(query)]
+    if is_known(familiarities[0], len(family[0])):
+        return query, 0
+    for homologs, step in (
+        (family[1 : 1 + _FIRST_HOMOLOGS], job.part(0, 0.6)),
+        (family[1 + _FIRST_HOMOLOGS :], job.part(0.6, 1)),
+    ):
+        if homologs and max(familiarities[1:], default=0) < _WELL_KNOWN:
+            members += model.encode(homologs, step)
+            familiarities += map(model.familiarity, members[len(familiarities) :])
     weights = present[: len(members)] * np.square(familiarities, dtype=np.float32)[:, None]
     return weighted_mean(members, torch.from_numpy(weights).to(model.encoder.device)), len(members) - 1
+
+
+def _doubtful_fragments(contact: np.ndarray, disorder: np.ndarray) -> list[slice]:
+    """Returns the fragments that have a fold, and yet few residues with a likely partner in (L, L) probabilities."""
+    distant = np.triu(contact, _TOP_MIN_SEPARATION)
+    likeliest = np.maximum(distant.max(0), distant.max(1))
+    return [
+        span
+        for span in fragments(len(contact))
+        if disorder[span].mean() < _MOSTLY_DISORDERED
+        and np.average(likeliest[span], weights=1.01 - disorder[span]) < _SURE_PARTNER
+    ]
 
 
 def _fade_from_cuts(span: slice, length: int) -> np.ndarray:
@@ -178,22 +203,18 @@ def predict_window(
     affordable = budget_share * _HOMOLOG_RESIDUE_BUDGET // alignment.length
     max_homologs = int(np.clip(affordable, _MIN_HOMOLOGS, _MAX_HOMOLOGS))
     family, present = family_sequences(alignment, max_homologs)
-    spans = fragments(alignment.length) if len(family) - 1 < _MIN_HOMOLOGS else []
+    (query,) = model.encode([alignment.query], job.part(0, 0.4))
+    language = model.encoder.log_probabilities(query.embedding)
+    disorder = model.heads.disorder.probabilities(layer_norm(query.embedding))
+    has_few_homologs = len(family) - 1 < _MIN_HOMOLOGS
 
-    first = family[: 1 + _FIRST_HOMOLOGS]
-    encoding_share = 0.8 if first == family else 0.55
-    encoded = model.encode(first + [alignment.query[span] for span in spans], job.part(0, encoding_share))
-    first_esm = encoded[: len(first)]
-    fragment_esm = encoded[len(first) :]
-    language = model.encoder.log_probabilities(first_esm[0].embedding)
-    disorder = model.heads.disorder.probabilities(layer_norm(first_esm[0].embedding))
-
-    step = job.part(encoding_share, 0.85 if spans else 1)
-    mean, homologs = _family_mean(model, family, present, first_esm, step)
-    del encoded, first_esm  # the members' attention would add a fifth to the network's peak of memory
+    mean, homologs = _family_mean(model, query, family, present, job.part(0.4, 0.5 if has_few_homologs else 0.9))
+    del query  # its attention would add to the network's peak of memory
     device = model.encoder.device
     prediction, from_heads = run_with_heads(model.network, model.heads, with_esm(features, mean), device, job)
-    if spans:
-        encoded_fragments = list(zip(spans, fragment_esm, strict=True))
-        prediction = _blend_fragments(model, features, prediction, encoded_fragments, job.part(0.85, 1))
+    if has_few_homologs and (spans := _doubtful_fragments(prediction.contact, disorder)):
+        encoded = model.encode([alignment.query[span] for span in spans], job.part(0.5, 0.85))
+        prediction = _blend_fragments(
+            model, features, prediction, list(zip(spans, encoded, strict=True)), job.part(0.85, 1)
+        )
     return WindowResult(prediction, from_heads, disorder, mean, homologs, language)

@@ -14,7 +14,7 @@ from contactscope.model.target import spans_of
 from contactscope.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
 from contactscope.predictors.fusion.complexes import predict_complex
 from contactscope.predictors.fusion.download import ESM2_650M
-from contactscope.predictors.fusion.fusion_model import FusionModel, with_esm
+from contactscope.predictors.fusion.fusion_model import FusionModel, is_known, with_esm
 from contactscope.predictors.fusion.inference import run_network
 from contactscope.predictors.fusion.interface import MOST_RESIDUES
 from contactscope.predictors.fusion.network import Features
@@ -91,8 +91,8 @@ def predict(
     return replace(contacts, mutations=mutations, notes=_notes(contacts, window, uses_esm=model is not None))
 
 
-def first_map(sequence: str, device: torch.device, job: Job) -> ContactMap:
-    """Returns a quick prediction for up to `WINDOW` residues, from the sequence alone.
+def first_map(sequence: str, device: torch.device, job: Job, search_follows: bool = True) -> ContactMap | None:
+    """Returns a quick prediction for up to `WINDOW` residues from the sequence alone; None if the full one is as quick.
 
     ESM-2's features are set aside, so that `fusion` on the same sequence need not compute them again.
     """
@@ -100,6 +100,8 @@ def first_map(sequence: str, device: torch.device, job: Job) -> ContactMap:
     model = FusionModel.load(device, job)
     (esm,) = model.encode([sequence], job.part(0, 0.9))
     model.set_aside[sequence] = esm
+    if not search_follows and is_known(model.familiarity(esm), len(sequence)):
+        return None
     rows = WeightedRows(encode(sequence)[None], np.ones(1, np.float32))
     features = Features(torch.arange(len(sequence)), single_features(rows), pair_features(rows, job))
     prediction = run_network(model.network, with_esm(features, esm), device, job)
