@@ -137,10 +137,11 @@ def test_fragments_are_read_for_want_of_homologs_and_change_only_the_pairs_they_
     np.testing.assert_allclose(in_fragments[0].distogram.probabilities.sum(-1, dtype=float), 1, atol=2e-3)
 
 
-@pytest.mark.parametrize(("confidence", "homologs"), [([0.8], 0), ([0.1, 0.8], 4), ([0.1], 10)])
+@pytest.mark.parametrize(("confidence", "homologs"), [([0.9], 0), ([0.1, 0.8], 4), ([0.1], 10)])
 def test_more_homologs_are_read_only_for_a_family_that_is_not_well_known(esm_folder, monkeypatch, confidence, homologs):
     familiarities = itertools.cycle(confidence)
     monkeypatch.setattr(FusionModel, "familiarity", lambda *_: next(familiarities))
+    monkeypatch.setattr(FusionModel, "knows", lambda *_: confidence == [0.9])
     alignment = Alignment.from_rows([SMALL.sequence, *(mutated(SMALL.sequence, 0.4, seed) for seed in range(14))])
     assert predict(alignment, small_fusion_model(esm_folder), CPU, Job()).parameters["homologs"] == homologs
 
@@ -191,10 +192,11 @@ def test_the_shipped_weights_fit_the_network_and_their_budgets():
     assert sum(sizes.values()) < 20e6
 
 
-def test_only_the_fragments_that_are_in_doubt_and_have_a_fold_get_a_pass():
-    contact = np.zeros((160, 160))
-    contact[np.arange(40), np.arange(40, 80)] = 0.9
-    ordered, with_tail = np.zeros(160), 0.95 * (np.arange(160) >= 80)
-    assert slice(80, 160) in fusion_model._doubtful_fragments(contact, ordered)
-    assert slice(0, 80) not in fusion_model._doubtful_fragments(contact, ordered)
-    assert not fusion_model._doubtful_fragments(contact, with_tail)
+def test_a_query_is_known_only_if_each_stretch_with_a_fold_is():
+    ordered, with_tail = np.zeros(180), 0.95 * (np.arange(180) >= 120)
+    probabilities = np.full((180, 180), 0.9)
+    assert fusion_model.is_known_throughout(probabilities, ordered)
+    assert not fusion_model.is_known_throughout(0.4 * probabilities, ordered)
+    probabilities[120:] = probabilities[:, 120:] = 0.1
+    assert not fusion_model.is_known_throughout(probabilities, ordered)
+    assert fusion_model.is_known_throughout(probabilities, with_tail)

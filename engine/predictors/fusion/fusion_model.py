@@ -36,10 +36,11 @@ from contactscope.runtime.weights import load_weights, weights_digest
 _HOMOLOG_RESIDUE_BUDGET = 2400  # all homologs together; this bounds ESM-2's time
 _MIN_HOMOLOGS = 2  # asked for at any length; if the alignment has fewer, fragments are encoded too
 _MAX_HOMOLOGS = 10
-_FIRST_HOMOLOGS = 4  # the others are read only if ESM-2 knows none of these well
+_FIRST_HOMOLOGS = 4  # the others are read only if ESM-2 knows none of these well, nor the query
 _WELL_KNOWN = 0.45  # the probe's mean top probability for one sequence
-_KNOWN_QUERY = (150, 300), (0.43, 0.33)  # by length, the same for a query that needs no homologs. Chosen on `valid`
-_SURE_PARTNER = 0.55  # the mean probability of each residue's likeliest contact, in a fragment that needs no pass
+_KNOWN_STRETCH = 0.35  # the same for a stretch of it. On `valid`, homologs help most below that
+_STRETCH_RESIDUES = 60
+_SHORTEST_KNOWN = 200  # residues. A shorter query's homologs cost little, and at times help though it seems known
 _MOSTLY_DISORDERED = 0.7
 _TOP_MIN_SEPARATION = 12
 
@@ -87,9 +88,34 @@ class FusionModel:
         return run_network(self.network, with_esm(features, esm), self.encoder.device, job)
 
     @torch.no_grad()
+    def _probed(self, esm: EsmFeatures) -> np.ndarray:
+        """Returns (L, L) probabilities of contact from ESM-2's attention alone."""
+        return self.network.probe(esm.compressed_attention()).sigmoid().cpu().numpy()
+
     def familiarity(self, esm: EsmFeatures) -> float:
         """Returns how well ESM-2 knows a sequence, from 0 to 1: the mean top probability from its attention alone."""
-        return mean_top_probability(self.network.probe(esm.compressed_attention()).sigmoid().cpu().numpy())
+        return mean_top_probability(self._probed(esm))
+
+    def disorder(self, esm: EsmFeatures) -> np.ndarray:
+        """Returns (L,) probabilities for one sequence."""
+        return self.heads.disorder.probabilities(layer_norm(esm.embedding))
+
+    def knows(self, query: EsmFeatures) -> bool:
+        """Returns whether homologs and fragments would change nothing, since ESM-2 knows all of the query well."""
+        is_long = len(query.embedding) >= _SHORTEST_KNOWN
+        return is_long and is_known_throughout(self._probed(query), self.disorder(query))
+
+
+def is_known_throughout(probabilities: np.ndarray, disorder: np.ndarray) -> bool:
+    """Returns whether (L, L) probabilities are sure on the whole, and in each stretch that has a fold.
+
+    One well-known domain can make the whole look sure, and hide another that is not.
+    """
+    distant = np.triu(probabilities, _TOP_MIN_SEPARATION)
+    stretches = np.array_split(np.arange(len(distant)), max(1, len(distant) // _STRETCH_RESIDUES))
+    rows = ((distant + distant.T)[own] for own in stretches if disorder[own].mean() < _MOSTLY_DISORDERED)
+    is_sure_everywhere = all(np.sort(own, axis=None)[-4 * len(own) :].mean() >= _KNOWN_STRETCH for own in rows)
+    return mean_top_probability(probabilities) >= _WELL_KNOWN and is_sure_everywhere
 
 
 def with_esm(features: Features, esm: EsmFeatures) -> Features:
@@ -108,46 +134,24 @@ def _confidence_weight(top_probability: float) -> float:
     return (top_probability + 0.02) ** 4
 
 
-def is_known(familiarity: float, length: int) -> bool:
-    """Returns whether ESM-2 knows a query so well that no homolog need be encoded."""
-    return bool(familiarity >= np.interp(length, *_KNOWN_QUERY))
-
-
 def _family_mean(
     model: FusionModel, query: EsmFeatures, family: list[str], present: np.ndarray, job: Job
 ) -> tuple[EsmFeatures, int]:
     """Returns the mean ESM-2 features of the query and its homologs, and the number of homologs that were needed.
 
-    ESM-2 knows some members of a family far better than others, and those count for more. If it knows the query, the
-    homologs change nothing. `present` is (members, L), false at a member's gaps.
+    ESM-2 knows some members of a family far better than others, and those count for more. `present` is (members, L),
+    false at a member's gaps.
     """
     if len(family) == 1:
         return query, 0
-    members = [query]
-    familiarities = [model.familiarity(query)]
-    if is_known(familiarities[0], len(family[0])):
-        return query, 0
-    for homologs, step in (
-        (family[1 : 1 + _FIRST_HOMOLOGS], job.part(0, 0.6)),
-        (family[1 + _FIRST_HOMOLOGS :], job.part(0.6, 1)),
-    ):
-        if homologs and max(familiarities[1:], default=0) < _WELL_KNOWN:
-            members += model.encode(homologs, step)
-            familiarities += map(model.familiarity, members[len(familiarities) :])
+    members = [query, *model.encode(family[1 : 1 + _FIRST_HOMOLOGS], job.part(0, 0.6))]
+    familiarities = list(map(model.familiarity, members))
+    if len(family) > len(members) and max(familiarities) < _WELL_KNOWN:
+        others = model.encode(family[len(members) :], job.part(0.6, 1))
+        members += others
+        familiarities += map(model.familiarity, others)
     weights = present[: len(members)] * np.square(familiarities, dtype=np.float32)[:, None]
     return weighted_mean(members, torch.from_numpy(weights).to(model.encoder.device)), len(members) - 1
-
-
-def _doubtful_fragments(contact: np.ndarray, disorder: np.ndarray) -> list[slice]:
-    """Returns the fragments that have a fold, and yet few residues with a likely partner in (L, L) probabilities."""
-    distant = np.triu(contact, _TOP_MIN_SEPARATION)
-    likeliest = np.maximum(distant.max(0), distant.max(1))
-    return [
-        span
-        for span in fragments(len(contact))
-        if disorder[span].mean() < _MOSTLY_DISORDERED
-        and np.average(likeliest[span], weights=1.01 - disorder[span]) < _SURE_PARTNER
-    ]
 
 
 def _fade_from_cuts(span: slice, length: int) -> np.ndarray:
@@ -205,14 +209,16 @@ def predict_window(
     family, present = family_sequences(alignment, max_homologs)
     (query,) = model.encode([alignment.query], job.part(0, 0.4))
     language = model.encoder.log_probabilities(query.embedding)
-    disorder = model.heads.disorder.probabilities(layer_norm(query.embedding))
-    has_few_homologs = len(family) - 1 < _MIN_HOMOLOGS
+    disorder = model.disorder(query)
+    is_known = model.knows(query)
+    spans = fragments(alignment.length) if len(family) - 1 < _MIN_HOMOLOGS and not is_known else []
 
-    mean, homologs = _family_mean(model, query, family, present, job.part(0.4, 0.5 if has_few_homologs else 0.9))
+    needed = family[:1] if is_known else family
+    mean, homologs = _family_mean(model, query, needed, present, job.part(0.4, 0.5 if spans else 0.9))
     del query  # its attention would add to the network's peak of memory
     device = model.encoder.device
     prediction, from_heads = run_with_heads(model.network, model.heads, with_esm(features, mean), device, job)
-    if has_few_homologs and (spans := _doubtful_fragments(prediction.contact, disorder)):
+    if spans:
         encoded = model.encode([alignment.query[span] for span in spans], job.part(0.5, 0.85))
         prediction = _blend_fragments(
             model, features, prediction, list(zip(spans, encoded, strict=True)), job.part(0.85, 1)

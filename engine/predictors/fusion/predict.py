@@ -14,7 +14,7 @@ from contactscope.model.target import spans_of
 from contactscope.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
 from contactscope.predictors.fusion.complexes import predict_complex
 from contactscope.predictors.fusion.download import ESM2_650M
-from contactscope.predictors.fusion.fusion_model import FusionModel, is_known, with_esm
+from contactscope.predictors.fusion.fusion_model import FusionModel, with_esm
 from contactscope.predictors.fusion.inference import run_network
 from contactscope.predictors.fusion.interface import MOST_RESIDUES
 from contactscope.predictors.fusion.network import Features
@@ -100,7 +100,7 @@ def first_map(sequence: str, device: torch.device, job: Job, search_follows: boo
     model = FusionModel.load(device, job)
     (esm,) = model.encode([sequence], job.part(0, 0.9))
     model.set_aside[sequence] = esm
-    if not search_follows and is_known(model.familiarity(esm), len(sequence)):
+    if not search_follows and model.knows(esm):
         return None
     rows = WeightedRows(encode(sequence)[None], np.ones(1, np.float32))
     features = Features(torch.arange(len(sequence)), single_features(rows), pair_features(rows, job))
