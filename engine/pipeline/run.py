@@ -18,16 +18,19 @@ from contactscope.model.restraints import coarse
 from contactscope.model.target import parse_residues
 from contactscope.pipeline import plan
 from contactscope.pipeline.complexes import interface_notes
-from contactscope.pipeline.fingerprints import fold_inputs, folding_fingerprint, prediction_fingerprint
+from contactscope.pipeline.fingerprints import DATABASE, fold_inputs, folding_fingerprint, prediction_fingerprint
 from contactscope.pipeline.freshness import can_refilter, needs_aligning, out_of_date, superseded
 from contactscope.pipeline.given_up import notes_on_copies, with_given_up
 from contactscope.pipeline.homologs import HomologFinder, refilter
 from contactscope.pipeline.request import FoldRequest, Request, Step
+from contactscope.runtime.checksums import UNKNOWN
 from contactscope.runtime.errors import InputError, explain
 from contactscope.runtime.job import Job
 
 if TYPE_CHECKING:
     from contactscope.pipeline.predict import Predictor
+
+_SAME_SEQUENCES = 0.97  # the share that two searches of one database have in common
 
 
 def run(record: Record, request: Request, job: Job, finder: HomologFinder | None = None) -> Iterator[Step]:
@@ -39,10 +42,27 @@ def run(record: Record, request: Request, job: Job, finder: HomologFinder | None
     return _Run(record, request, job, finder or HomologFinder()).steps()
 
 
+def _repeats_unchecked_search(old: Homologs, new: Homologs) -> bool:
+    """Returns whether a search has found the sequences of an old one, whose database's checksum was not recorded.
+
+    Their rows cannot be compared, since the search no longer aligns their ends exactly as it did.
+    """
+    then, now = old.fingerprint.inputs, new.fingerprint.inputs
+    if not (old.rungs and new.complete and then.get(DATABASE) == UNKNOWN != old.fingerprint.digest):
+        return False
+    before, after = ({name.rpartition("/")[0] for name in own.alignment.names[1:]} for own in (old, new))
+    has_same_options = then == now | {DATABASE: UNKNOWN}
+    return has_same_options and len(before & after) >= _SAME_SEQUENCES * len(before | after)
+
+
 def _merged_alignment(old: Homologs | None, new: Homologs) -> Homologs:
     """Returns the new alignment. If its rows are the old ones, it keeps their version and their search's report."""
-    if old is None or not old.complete or old.fingerprint.digest != new.fingerprint.digest:
+    if old is None or not old.complete:
         return new
+    if old.fingerprint.digest != new.fingerprint.digest:
+        if not _repeats_unchecked_search(old, new):
+            return new
+        new = replace(old, source=new.source, fingerprint=new.fingerprint)
     fingerprint = replace(old.fingerprint, inputs=new.fingerprint.inputs, revisions=new.fingerprint.revisions)
     kept = old if old.rungs and not new.rungs else new
     return replace(

@@ -244,7 +244,11 @@ def test_homologous_chains_get_no_interface_of_each_residue_with_its_twin(run, t
     )
     prediction = ResultFolder(tmp_path / target.id).record.predictions["fusion-offline"]
     assert status == 0
-    assert prediction.scores[prediction.ranks(INTERFACE)].max(initial=0) < 0.2
+    if second == MUTANT:  # copies, between which only the head for copies predicts
+        assert prediction.scores[prediction.ranks(INTERFACE)[0]] == pytest.approx(prediction.copies.scores[0])
+        assert prediction.matrix().diagonal(len(SMALL)).mean() < 0.2
+    else:
+        assert prediction.scores[prediction.ranks(INTERFACE)].max(initial=0) < 0.2
     assert prediction.expected_precision["L/5"] > 0
     assert ("copies of itself" if second == MUTANT else "homologs of each other") in message
 

@@ -104,7 +104,8 @@ def test_the_first_map_spares_the_full_prediction_its_query_and_changes_nothing(
     direct = predict(alignment, model, CPU, Job())
     assert len(first_map(alignment.query, CPU, Job()).pairs) == len(direct.pairs)
     np.testing.assert_array_equal(predict(alignment, model, CPU, Job()).scores, direct.scores)
-    assert passes[len(passes) // 2 :][:2] == [passes[0][:1], passes[0][1:]]
+    assert passes[len(passes) // 2 :] == passes[: len(passes) // 2]
+    assert passes.count([alignment.query]) == 2
     assert not model.set_aside
 
 

@@ -47,8 +47,10 @@ def test_nothing_is_written_to_a_slice_that_a_macs_gpu_would_lose(choose):
 
 
 def test_a_gpu_with_silently_wrong_results_is_refused_and_that_is_remembered(choose, monkeypatch):
-    for module in ("coevolution.inverse", "predictors.fusion.alignment_features"):
-        monkeypatch.setattr(f"contactscope.{module}.add_product_", lambda part, *factors: part.addmm_(*factors))
+    def into_a_slice(first, second):
+        return first.new_zeros(len(first), len(second) + 1)[:, 1:].addmm_(first, second.T)
+
+    monkeypatch.setattr("contactscope.coevolution.inverse.row_products", into_a_slice)
     with LosesWritesToSlices():
         device, (note,) = choose()
         assert device == CPU
