@@ -41,3 +41,26 @@ def negative_inverse_(matrix: Tensor, job: Job) -> Tensor:
         matrix[onwards, pivot] = swept_columns[onwards]
         matrix[pivot, before] = swept_columns[before].T
     return _mirror_(matrix)
+
+
+def _symmetric_product(first: Tensor, second: Tensor, out: Tensor, job: Job) -> Tensor:
+    """Returns `out` filled with `first @ second.T`, which must be symmetric, since only half is computed."""
+    for rows in _row_blocks(len(out)):
+        job.progress((rows.start / len(out)) ** 2)
+        out[rows, : rows.stop] = row_products(first[rows], second[: rows.stop])
+    return _mirror_(out)
+
+
+def negative_inverse_of_low_rank(factor: Tensor, ridge: float, out: Tensor, job: Job) -> Tensor:
+    """Returns the (n, n) `out` filled with minus the inverse of `factor @ factor.T + ridge I`.
+
+    `factor` is (n, rank). By Woodbury's identity, only a (rank, rank) matrix has to be inverted.
+    """
+    transposed = factor.T.contiguous()
+    rank = len(transposed)
+    small = _symmetric_product(transposed, transposed, out.new_empty(rank, rank), job.part(0, 0.2))
+    del transposed
+    small.diagonal().add_(ridge)
+    solved = row_products(factor, negative_inverse_(small, job.part(0.2, 0.4)))
+    _symmetric_product(solved, factor, out, job.part(0.4, 1)).diagonal().add_(1)
+    return out.div_(-ridge)

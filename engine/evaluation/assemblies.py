@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from contactscope.evaluation.mapping import matching_chains
-from contactscope.model.geometry import CA, CB
+from contactscope.model.geometry import CA, CB, distances_between
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.structure import Assembly, Chain, Placement, Structure
 from contactscope.model.target import spans_of
@@ -107,7 +107,7 @@ def distances_to_copies(placed: MappedChain, sequence: str) -> np.ndarray:
     """
     least = np.full((len(sequence),) * 2, np.inf, np.float32)
     for span, own, other in _neighbouring_copies(placed, sequence):
-        distances = np.sqrt(sum((own[:, None, axis] - other[:, axis]) ** 2 for axis in range(3)))
+        distances = distances_between(own, other)
         least[span, span] = np.fmin(least[span, span], np.fmin(distances, distances.T))
     least[~placed.resolved] = least[:, ~placed.resolved] = np.nan
     return least

@@ -12,7 +12,7 @@ from contactscope.evaluation.assemblies import MOST_COPIES, copies_in, has_molec
 from contactscope.evaluation.assignment import Candidate, Pool, best_assignment, best_of_pools
 from contactscope.evaluation.joined_proteins import taken_apart
 from contactscope.evaluation.mapping import OtherStructure, joined_chains, map_structure, matching_chains
-from contactscope.model.geometry import CB, CONTACT_DISTANCE
+from contactscope.model.geometry import CB, CONTACT_DISTANCE, distances_between
 from contactscope.model.mapped_chain import MappedChain
 from contactscope.model.structure import Assembly, Role, Structure, split_copy_name
 from contactscope.model.target import Target
@@ -31,9 +31,7 @@ def contacts_between(first: MappedChain, second: MappedChain) -> np.ndarray:
     """Returns (count, 2) the positions, each in its own chain, of the pairs in contact."""
     if not first.chain.may_touch(second.chain):
         return np.zeros((0, 2), int)
-    one, other = first.backbone[:, CB], second.backbone[:, CB]
-    squared = sum((one[:, None, axis] - other[:, axis]) ** 2 for axis in range(3))
-    return np.argwhere(squared < CONTACT_DISTANCE**2)
+    return np.argwhere(distances_between(first.backbone[:, CB], second.backbone[:, CB]) < CONTACT_DISTANCE)
 
 
 def contact_count(_: int, first: MappedChain, __: int, second: MappedChain) -> float:

@@ -13,7 +13,7 @@ from contactscope.evaluation.complexes import contacts_between, joined_mapping
 from contactscope.model.contact_map import COPIES, INTERFACE, INTERFACE_TOPS, RANGES, ContactMap, in_range, separations
 from contactscope.model.geometry import CB, CONTACT_DISTANCE
 from contactscope.model.mapped_chain import MappedChain
-from contactscope.model.target import chain_indices, format_residues
+from contactscope.model.target import chain_indices, first_copies_among, format_residues, spans_of
 from contactscope.model.tops import TOPS, percent_right, top_count
 from contactscope.runtime.errors import InputError
 
@@ -110,7 +110,12 @@ class Evaluator:
 
     @cached_property
     def _known_between_copies(self) -> tuple[np.ndarray, np.ndarray]:
-        pairs = np.argwhere(np.triu(np.outer(self.scored, self.scored)))
+        """A prediction lists these pairs in each protein's first copy alone, so only those count."""
+        spans = spans_of(self.native.chain_starts, len(self.sequence))
+        counted = np.zeros_like(self.scored)
+        for first in first_copies_among([self.sequence[span] for span in spans]):
+            counted[spans[first]] = self.scored[spans[first]]
+        pairs = np.argwhere(np.triu(np.outer(counted, counted)))
         distance = self._to_copies[*pairs.T]
         return pairs[distance < CONTACT_DISTANCE], _histogram(distance)
 

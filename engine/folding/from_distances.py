@@ -48,13 +48,12 @@ def _top_pairs(scores: np.ndarray, threshold: float, count: int) -> np.ndarray:
     return pairs[np.sort(best)]
 
 
-def distance_energies(probabilities: np.ndarray, between_chains: bool) -> np.ndarray:
+def distance_energies(probabilities: np.ndarray, exponent: float) -> np.ndarray:
     """Returns (count, len(GRID)) minus the log odds of each distance, against the distances of any compact body.
 
-    `probabilities` is (count, BINS).
+    `probabilities` is (count, BINS). In that body, the density of distances rises by the power `exponent`.
     """
     centres = CENTRES[_CLOSED_BINS]
-    exponent = _INTERFACE_EXPONENT if between_chains else _REFERENCE_EXPONENT
     density = probabilities[:, _CLOSED_BINS] / _BIN_WIDTHS
     energy = -np.log((density + 5e-4) / centres**exponent)
     energy = energy - energy[:, -1:]  # zero at the end of the range
@@ -72,7 +71,8 @@ def _distance_term(distogram: Distogram, counted: np.ndarray, between_chains: bo
     candidates = np.triu(in_range * counted)
     pairs = _top_pairs(candidates, _MIN_IN_RANGE_PROBABILITY, _DISTANCES_PER_RESIDUE * len(in_range))
     i, j = pairs.T
-    table = distance_energies(distogram.probabilities[i, j], between_chains)
+    exponent = _INTERFACE_EXPONENT if between_chains else _REFERENCE_EXPONENT
+    table = distance_energies(distogram.probabilities[i, j], exponent)
     weights = _DISTANCE_WEIGHTS[np.digitize(j - i, _SEPARATION_EDGES)] * in_range[i, j] ** _IN_RANGE_EXPONENT
     return PairPotential(pairs, table * (_INTERFACE_WEIGHT if between_chains else weights[:, None]))
 
@@ -138,9 +138,16 @@ def refine(
     job: Job,
     symmetries: Sequence[Symmetry] = (),
 ) -> Batch:
-    """Returns rough backbones annealed once more, and polished. The rest is as in `Annealer.run_each`."""
-    batch = annealer.run_each(backbones, terms, _REFINE, job.part(0, 0.45), symmetries)
-    return annealer.run_each(batch.backbones, terms, POLISH, job.part(0.45, 1), symmetries)
+    """Returns rough backbones annealed once more, and polished. The rest is as in `Annealer.run_each`.
+
+    Symmetric copies are loosened first, since a chain that was folded alone often fills the place of its partner.
+    """
+    schedules = (_JOIN, _REFINE, POLISH) if symmetries else (_REFINE, POLISH)
+    for index, schedule in enumerate(schedules):
+        step = job.part(index / len(schedules), (index + 1) / len(schedules))
+        batch = annealer.run_each(backbones, terms, schedule, step, symmetries)
+        backbones = batch.backbones
+    return batch
 
 
 def fold_distances(distogram: Distogram, annealer: Annealer, models: int, job: Job) -> Batch:

@@ -19,7 +19,9 @@ from contactscope.runtime.job import Job
 from contactscope.runtime.threads import parallel_map
 
 _PAIRS_PER_RESIDUE = 8
-_WEIGHT = 0.5
+_WEIGHT = 3.0  # of a prediction that is sure of its best pairs. A weak one must not bend the chain
+_SUREST_PAIRS = 10
+_REFERENCE_EXPONENT = 3.3  # with less, the copies are packed too loosely
 _IN_RANGE_EXPONENT = 1.5
 _MEASURED_ODDS = 0.5  # for a start to follow a measured pair, as if it were predicted with this probability
 _FEWEST_SOLID = 20  # residues
@@ -39,8 +41,9 @@ def _predicted(copies: CopyDistances, length: int) -> CopyRestraints:
     """Returns the restraints on a subunit of this length, tabulated at `GRID`."""
     best = slice(_PAIRS_PER_RESIDUE * length)
     probabilities = copies.probabilities[best].astype(np.float32)
-    weights = _WEIGHT * (1 - probabilities[:, -1:]) ** _IN_RANGE_EXPONENT
-    table = weights * distance_energies(probabilities, between_chains=True)
+    sureness = copies.scores[:_SUREST_PAIRS].mean()
+    weights = _WEIGHT * sureness * (1 - probabilities[:, -1:]) ** _IN_RANGE_EXPONENT
+    table = weights * distance_energies(probabilities, _REFERENCE_EXPONENT)
     return CopyRestraints(copies.pairs[best], table, copies.scores[best] ** 2 + 1e-9)
 
 

@@ -19,9 +19,14 @@ _CA_CB_BOND = 1.53
 _MAX_PEPTIDE_BOND = 2  # a longer C-N distance is a chain break
 
 
+def distances_between(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Returns the (n, m) distances from (n, 3) points to (m, 3) points; NaN for a point that is NaN."""
+    return np.sqrt(sum((one[:, None] - other) ** 2 for one, other in zip(first.T, second.T, strict=True)))
+
+
 def distance_matrix(points: np.ndarray, rows: slice = slice(None)) -> np.ndarray:
     """Returns the (L, L) distances between (L, 3) points, or these rows of them; NaN for a point that is NaN."""
-    return np.sqrt(sum((axis[rows, None] - axis[None]) ** 2 for axis in points.T))
+    return distances_between(points[rows], points)
 
 
 def fewest_missing(ca_distance: float) -> int:

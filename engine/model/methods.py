@@ -40,7 +40,7 @@ _ALL = (
         "Language model and alignment: the most accurate",
         "predictors.fusion.predict:fusion",
         weights=("attention-projection", "fusion", "disorder", *_SMALL_NETWORKS),
-        revision=3,
+        revision=4,
     ),
     Method(
         "fusion-offline",

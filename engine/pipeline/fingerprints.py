@@ -21,7 +21,7 @@ from contactscope.runtime.checksums import UNKNOWN, checksum, input_checksum
 from contactscope.runtime.weights import weights_digest
 from contactscope.search import hhblits
 
-FOLDING_REVISION = 4
+FOLDING_REVISION = 5
 """As `Method.revision`."""
 FOLDING_WEIGHTS = ("ramachandran", "side-chains", "confidence")
 ALIGNMENT_REVISION = 1

@@ -32,13 +32,10 @@ def notes_on_copies(lists: Sequence[RestraintList], target: Target) -> tuple[str
         is_to_itself = (pair.first, pair.first_atom) == (pair.second, pair.second_atom)
         return pair.copies == Copies.DIFFERENT or is_to_itself
 
-    between = (own for listed in lists if not target.is_complex for own in listed.restraints)
-    count = sum(all(map(needs_a_copy, restraint.assignments)) for restraint in between)
-    return (
-        (f"{count:,} of the restraints join copies of the chain. Fold two or more copies to use them.",)
-        if count
-        else ()
-    )
+    count = sum(all(map(needs_a_copy, own.assignments)) for listed in lists for own in listed.restraints)
+    if target.is_complex or not count:
+        return ()
+    return (f"{count:,} of the restraints join copies of the chain. Fold two or more copies to use them.",)
 
 
 def with_given_up(folding: Folding, rows: CoarseRestraints, target: Target) -> Folding:

@@ -50,7 +50,7 @@ class Analysis:
         if self.evaluator is None:
             return None
         alignment = self.record.homologs.alignment if self.record.homologs else None
-        return VerdictClassifier(self.evaluator.native, self.record.target.sequence, alignment)
+        return VerdictClassifier(self.evaluator.native, self.evaluator.distances(COPIES), alignment)
 
     @cached_property
     def model_scores(self) -> list[ModelScores]:
@@ -96,6 +96,8 @@ class Analysis:
         """Returns a structure's (L, L) distances for a range, as `Evaluator.distances` does."""
         if range_name != COPIES:
             return structure.distances
+        if self.evaluator and structure is self.evaluator.native:
+            return self.evaluator.distances(COPIES)
         if structure not in self._to_copies:
             placed, _ = with_own_pool(structure, self.record.target)
             self._to_copies[structure] = distances_to_copies(placed, self.record.target.sequence)

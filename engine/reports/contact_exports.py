@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from contactscope.evaluation.assemblies import distances_to_copies
 from contactscope.formats.contacts.rr import format_matrix, format_rr
 from contactscope.formats.contacts.scripts import Atom, Link, format_chimerax, format_pymol
 from contactscope.formats.structures.model_atoms import model_label
@@ -42,7 +43,7 @@ def as_table(record: Record, contacts: ContactMap, rounding: str) -> str:
         header += ["structure_i", "structure_j", "native_distance", "verdict"]
         native = evaluator.assigned_for(contacts).native
         alignment = record.homologs.alignment if record.homologs else None
-        verdicts = VerdictClassifier(native, target.sequence, alignment).verdicts(pairs)
+        verdicts = VerdictClassifier(native, distances_to_copies(native, target.sequence), alignment).verdicts(pairs)
         for row, (i, j), verdict in zip(rows, pairs, verdicts, strict=True):
             row += [native.label(i), native.label(j), round(float(native.distances[i, j]), 2), VERDICTS[verdict]]
     return format_csv([header, *rows])

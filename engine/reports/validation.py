@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from contactscope.evaluation.assemblies import distances_to_copies
 from contactscope.evaluation.register_errors import RegisterError, find_register_errors
 from contactscope.evaluation.support import JUDGEMENTS, SUPPORTED, SUSPECT, NearPairs, Support
 from contactscope.formats.tables import as_number
@@ -118,7 +119,8 @@ class Validation:
         ranks = np.flatnonzero(self.prediction.scores >= _STRONG)
         ranks = ranks[~self.prediction.disordered[self.prediction.pairs[ranks]].any(1)]
         ranks = ranks[self.distances(self.prediction.pairs[ranks]) > _BROKEN_DISTANCE]
-        verdicts = VerdictClassifier(self.structure, self.target.sequence, None).verdicts(self.prediction.pairs[ranks])
+        to_copies = distances_to_copies(self.structure, self.target.sequence)
+        verdicts = VerdictClassifier(self.structure, to_copies, None).verdicts(self.prediction.pairs[ranks])
         return ranks[verdicts != OTHER_COPY]
 
     def prepared(self) -> "Validation":

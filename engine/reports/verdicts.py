@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from contactscope.evaluation.assemblies import distances_to_copies
 from contactscope.model.alignment import Alignment
 from contactscope.model.contact_map import COPIES
 from contactscope.model.geometry import CONTACT_DISTANCE
@@ -17,12 +16,13 @@ _GAPPY = 0.5
 class VerdictClassifier:
     """Gives each predicted pair one of `VERDICTS`."""
 
-    def __init__(self, native: MappedChain, sequence: str, alignment: Alignment | None) -> None:
+    def __init__(self, native: MappedChain, to_copies: np.ndarray, alignment: Alignment | None) -> None:
+        """`to_copies` is (L, L), the native's `distances_to_copies`."""
         self._native = native
-        self._to_copies = distances_to_copies(native, sequence)
+        self._to_copies = to_copies
         self.between_copies = np.argwhere(np.triu(self._to_copies < CONTACT_DISTANCE))
         """(count, 2) the pairs, with i <= j, that touch between a chain and a copy of it."""
-        self._gappy = np.zeros(len(sequence), bool)
+        self._gappy = np.zeros(len(to_copies), bool)
         if alignment:
             for index, span in enumerate(alignment.chain_spans):
                 rows = alignment.has_chain[:, index].sum() if native.parts else alignment.rows

@@ -95,7 +95,7 @@ def frozen_state(model: FusionModel, alignment: Alignment, uses_esm: bool) -> Fr
     features = Features(torch.arange(alignment.length), single_features(rows), pair_features(rows, Job()))
     if uses_esm:
         features = with_esm(features, *model.encode([alignment.query], Job()))
-    _, state = run_for_state(model.network, features, ESM_WIDTH, model.encoder.device, Job())
+    _, state = run_for_state(model.network, model.heads, features, features, model.encoder.device, Job())
     pair = torch.cat([state.pair.float(), state.attention.float(), state.coevolution], -1)
     packed_pair = pair.div_(INT8_STEP).round_().clamp_(-127, 127).to(torch.int8)
     embedding = state.embedding.half().cpu() if uses_esm else _NO_TENSOR

@@ -4,6 +4,7 @@ import math
 import numpy as np
 import pytest
 
+from contactscope.evaluation.assemblies import distances_to_copies
 from contactscope.evaluation.contacts import Evaluator
 from contactscope.evaluation.mapping import map_structure
 from contactscope.model.alignment import Alignment
@@ -113,8 +114,9 @@ def test_each_kind_of_false_positive_is_told_apart():
     native = map_structure(Structure("dimer", (CHAIN, copy)), sequence)
     pairs = np.array([hit, near, other, far, [5, 224]])
     gappy = Alignment.from_rows([sequence, *["-" * 225] * 3])
+    to_copies = distances_to_copies(native, sequence)
     names = [
-        [VERDICTS[each] for each in VerdictClassifier(native, sequence, rows).verdicts(pairs)] for rows in (None, gappy)
+        [VERDICTS[own] for own in VerdictClassifier(native, to_copies, rows).verdicts(pairs)] for rows in (None, gappy)
     ]
     assert names[0] == ["contact", "near miss", "between copies", "false", "unresolved"]
     assert names[1][3] == "gappy column"

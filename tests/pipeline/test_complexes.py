@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from contactscope.coevolution.scores import apc
+from contactscope.evaluation.assemblies import distances_to_copies
 from contactscope.evaluation.mapping import map_structure
 from contactscope.folding.fold import fold
 from contactscope.formats.alignments.complexes import read_complex_alignment
@@ -26,7 +27,6 @@ from contactscope.pipeline.predict import Predictor
 from contactscope.predictors.fusion.esm_features import EsmFeatures
 from contactscope.predictors.fusion.interface import predict_interface, with_each_chains_esm
 from contactscope.predictors.fusion.network import Features
-from contactscope.reports.verdicts import VerdictClassifier
 from contactscope.runtime.job import Job
 from contactscope.search import colabfold
 from contactscope.storage.result_folder import ResultFolder
@@ -315,12 +315,9 @@ def test_contacts_between_copies_come_from_the_assembly(tmp_path):
     )
     points = BACKBONE[:START, CB]
     expected = np.linalg.norm(points[:, None] - points - [14, 0, 0], axis=-1) < 8
-    assert not len(VerdictClassifier(alone, SEQUENCES[0], None).between_copies)
+    assert not (distances_to_copies(alone, SEQUENCES[0]) < 8).any()
     assert expected.any()
-    assert (
-        VerdictClassifier(dimer, SEQUENCES[0], None).between_copies.tolist()
-        == np.argwhere(np.triu(expected | expected.T)).tolist()
-    )
+    assert np.array_equal(distances_to_copies(dimer, SEQUENCES[0]) < 8, expected | expected.T)
 
 
 def test_copies_of_a_chain_share_its_prediction_and_touch_only_their_own_kind(run, pair):

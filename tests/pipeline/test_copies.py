@@ -14,6 +14,7 @@ from contactscope.model.copies import CopyDistances
 from contactscope.model.distogram import BINS, CONTACT_BINS
 from contactscope.model.record import Record
 from contactscope.reports.html import format_report
+from contactscope.reports.scores import evaluator_of
 from tests.support.oligomers import (
     SUBUNIT,
     as_structure,
@@ -97,3 +98,13 @@ def test_other_copies_keep_the_structures_that_have_enough():
     assert dimer.native
     assert not cs.with_copies(dimer, 3).structures
     assert cs.with_copies(dimer, 1).target == SUBUNIT
+
+
+def test_a_dimer_has_the_same_native_pairs_between_copies_as_its_chain():
+    copies = assembly("C2")
+    dimer, _ = oligomer_prediction(copies)
+    of_chain, of_dimer = (
+        evaluator_of(Record(target).with_native(as_structure(copies))).contacts(COPIES) for target in (SUBUNIT, dimer)
+    )
+    assert len(of_chain)
+    assert of_dimer.tolist() == of_chain.tolist()

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from contactscope.model.alignment import Alignment
 from contactscope.model.alphabet import AMINO_ACIDS
 from contactscope.model.distogram import CONTACT_BINS
-from contactscope.predictors.fusion import fusion_model, windows
+from contactscope.predictors.fusion import alignment_features, fusion_model, windows
 from contactscope.predictors.fusion.dense import Quantised, integer_dense
 from contactscope.predictors.fusion.esm import Encoder
 from contactscope.predictors.fusion.esm_features import diverse_homologs
@@ -142,7 +142,7 @@ def test_fragments_are_read_for_want_of_homologs_and_change_only_the_pairs_they_
 def test_more_homologs_are_read_only_for_a_family_that_is_not_well_known(esm_folder, monkeypatch, confidence, homologs):
     familiarities = itertools.cycle(confidence)
     monkeypatch.setattr(FusionModel, "familiarity", lambda *_: next(familiarities))
-    monkeypatch.setattr(FusionModel, "knows", lambda *_: confidence == [0.9])
+    monkeypatch.setattr(FusionModel, "unknown_residues", lambda *_: np.full(len(SMALL), confidence != [0.9]))
     alignment = Alignment.from_rows([SMALL.sequence, *(mutated(SMALL.sequence, 0.4, seed) for seed in range(14))])
     assert predict(alignment, small_fusion_model(esm_folder), CPU, Job()).parameters["homologs"] == homologs
 
@@ -195,9 +195,45 @@ def test_the_shipped_weights_fit_the_network_and_their_budgets():
 
 def test_a_query_is_known_only_if_each_stretch_with_a_fold_is():
     ordered, with_tail = np.zeros(180), 0.95 * (np.arange(180) >= 120)
+    alone, deep = np.ones(180), np.full(180, 2000)
     probabilities = np.full((180, 180), 0.9)
-    assert fusion_model.is_known_throughout(probabilities, ordered)
-    assert not fusion_model.is_known_throughout(0.4 * probabilities, ordered)
+    assert not fusion_model.unsure_stretches(probabilities, ordered, alone).any()
+    assert fusion_model.unsure_stretches(0.35 * probabilities, ordered, deep).all()
     probabilities[120:] = probabilities[:, 120:] = 0.1
-    assert not fusion_model.is_known_throughout(probabilities, ordered)
-    assert fusion_model.is_known_throughout(probabilities, with_tail)
+    assert np.flatnonzero(fusion_model.unsure_stretches(probabilities, ordered, alone)).tolist() == list(
+        range(120, 180)
+    )
+    assert not fusion_model.unsure_stretches(probabilities, with_tail, alone).any()
+    assert not fusion_model.unsure_stretches(probabilities, ordered, deep).any()
+
+
+def test_only_the_fragments_that_hold_an_unknown_stretch_are_read(esm_folder, monkeypatch):
+    query = random_sequence(80, 5)
+    passes = []
+    run = Encoder.run
+    monkeypatch.setattr(Encoder, "run", lambda *arguments: passes.append(arguments[1]) or run(*arguments))
+    monkeypatch.setattr(FusionModel, "unknown_residues", lambda *_: np.arange(80) >= 65)
+    predict(Alignment.from_rows([query]), small_fusion_model(esm_folder), CPU, Job())
+    assert passes == [[query], [query[20:], query[40:]]]
+
+
+@pytest.mark.parametrize("block_size", [16, 384])
+def test_the_inverse_by_way_of_few_rows_gives_the_same_features(monkeypatch, block_size):
+    alignment = Alignment.from_rows([SMALL.sequence, *(mutated(SMALL.sequence, 0.4, seed) for seed in range(40))])
+    rows = alignment_features.WeightedRows.of(alignment, Job())
+    monkeypatch.setattr("contactscope.coevolution.inverse._BLOCK_SIZE", block_size)
+    features = []
+    for low_rank in (0, 100):
+        monkeypatch.setattr(alignment_features, "_LOW_RANK", low_rank)
+        features.append(alignment_features.pair_features(rows, Job()))
+    assert not features[0].equal(features[1])
+    np.testing.assert_allclose(*features, atol=2e-3)
+
+
+def test_attention_that_is_summed_in_bands_is_that_of_the_whole(esm_folder, monkeypatch):
+    model = small_fusion_model(esm_folder)
+    (whole,) = model.encode([SMALL.sequence], Job())
+    monkeypatch.setattr("contactscope.predictors.fusion.esm_features._CPU_BAND_ROWS", 17)
+    (in_bands,) = model.encode([SMALL.sequence], Job())
+    np.testing.assert_allclose(in_bands.attention, whole.attention, atol=1e-4)
+    assert not whole.attention[0, 1].allclose(whole.attention[0, 30], atol=1e-3)

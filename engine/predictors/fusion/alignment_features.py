@@ -14,7 +14,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from contactscope.coevolution.gpu_weights import weights_on
-from contactscope.coevolution.inverse import negative_inverse_
+from contactscope.coevolution.inverse import negative_inverse_, negative_inverse_of_low_rank
 from contactscope.coevolution.one_hot import OneHotAlignment
 from contactscope.coevolution.scores import apc
 from contactscope.model.alignment import Alignment
@@ -31,6 +31,7 @@ _NEIGHBOUR_MISMATCHES = 0.2  # share of the columns: rows are clustered at 80% i
 _MAX_DEPTH = 3000  # effective rows; deeper alignments get the same depth feature
 _RIDGE = 3.5  # divided by the square root of M_eff
 _MAX_STATES = 12_000  # bounds the matrix to invert; the rarest states are dropped first
+_LOW_RANK = 0.4  # with fewer rows for each state than this, the inverse is quicker by way of the rows
 _CPU_TILE_STATES, _GPU_TILE_STATES = 128, 2048
 _SPREAD_MIN_SEPARATION = 5
 
@@ -65,6 +66,10 @@ class WeightedRows:
     def profile(self) -> np.ndarray:
         """Returns the (L, 21) weighted frequency of each state in each column."""
         return state_counts(self.codes, self.weights) / self.weights.sum()
+
+    def depth(self) -> np.ndarray:
+        """Returns (L,) the effective rows that have a residue in each column."""
+        return self.weights @ (self.codes != GAP)
 
 
 def single_features(rows: WeightedRows) -> Tensor:
@@ -125,6 +130,20 @@ def _covariance(rows: WeightedRows, columns: Tensor, states: Tensor, frequency: 
     return covariance
 
 
+def _couplings_(
+    covariance: Tensor, rows: WeightedRows, columns: np.ndarray, states: np.ndarray, frequency: np.ndarray, job: Job
+) -> Tensor:
+    """Returns minus the ridge-regularised inverse of the states' covariance, which it overwrites."""
+    effective_rows = rows.weights.sum()
+    ridge = _RIDGE / math.sqrt(effective_rows)
+    if len(rows.codes) > _LOW_RANK * len(states):
+        covariance.diagonal().add_(ridge)
+        return negative_inverse_(covariance, job)
+    departures = (rows.codes.T[columns] == states[:, None]) - frequency[:, None]
+    departures *= np.sqrt(rows.weights / effective_rows)
+    return negative_inverse_of_low_rank(torch.from_numpy(departures).to(rows.device), ridge, covariance, job)
+
+
 def _pair_occupancy(rows: WeightedRows) -> Tensor:
     """Returns (L, L) the share of the rows that have a gap in neither column."""
     root_shares = np.sqrt(rows.weights / rows.weights.sum()).astype(np.float32)
@@ -174,8 +193,7 @@ def pair_features(rows: WeightedRows, job: Job, chain_starts: Sequence[int] = (0
     covariance_norm = sum_blocks(squares, is_residue).sqrt()
     chi_square = sum_blocks(squares, is_residue / frequency).log1p()
 
-    covariance.diagonal().add_(_RIDGE / math.sqrt(effective_rows))
-    couplings = negative_inverse_(covariance, job.part(0.25, 0.9))
+    couplings = _couplings_(covariance, rows, columns, states, frequency, job.part(0.25, 0.9))
     torch.square(couplings, out=squares)
     coupling_norm = sum_blocks(squares, is_residue).sqrt()
     frequency_weighted_norm = sum_blocks(squares, is_residue * np.sqrt(frequency)).sqrt()

@@ -13,6 +13,7 @@ from contactscope.predictors.fusion.esm import Encoder
 from contactscope.runtime.job import Job
 
 ATTENTION_CHANNELS = 48
+_CPU_BAND_ROWS = 96
 _MAX_CANDIDATES = 4000
 _MIN_COVERAGE = 0.75
 _MIN_IDENTITY = 0.25
@@ -43,9 +44,34 @@ class EsmFeatures(NamedTuple):
         return magnitude.square().add_(1).sqrt_().add_(magnitude).log_().copysign_(self.attention)
 
 
-def symmetrised(attention: Tensor) -> Tensor:
-    """Returns the square root of (..., L, L) attention plus its transpose."""
-    return (attention + attention.mT).sqrt_()
+def symmetrised(attention: Tensor, rows: slice = slice(None), columns: slice = slice(None)) -> Tensor:
+    """Returns the square root of (..., L, L) attention plus its transpose, or a block of that."""
+    return (attention[..., rows, columns] + attention.mT[..., rows, columns]).sqrt_()
+
+
+class _ProjectedAttention:
+    """One sequence's attention, summed over the layers so far. It is symmetric, so only its lower blocks are kept."""
+
+    def __init__(self, length: int, bias: Tensor) -> None:
+        self._length = length
+        band = _CPU_BAND_ROWS if bias.is_cpu else length
+        self._bands = [slice(start, min(start + band, length)) for start in range(0, length, band)]
+        self._sums = [bias.repeat((rows.stop - rows.start) * rows.stop, 1) for rows in self._bands]
+
+    def add(self, attention: Tensor, weight: Tensor) -> None:
+        """Adds a layer's (heads, L, L) attention through its (channels, heads) weight."""
+        for rows, total in zip(self._bands, self._sums, strict=True):
+            total.addmm_(symmetrised(attention, rows, slice(rows.stop)).flatten(1).T, weight.T)
+
+    def whole(self) -> Tensor:
+        """Returns (L, L, channels), and lets the blocks go."""
+        channels = self._sums[0].shape[1]
+        whole = self._sums[0].new_empty(self._length, self._length, channels)
+        for rows in self._bands:
+            block = self._sums.pop(0).view(-1, rows.stop, channels)
+            whole[rows, : rows.stop] = block
+            whole[: rows.start, rows] = block[:, : rows.start].transpose(0, 1)
+        return whole
 
 
 def esm_features(
@@ -54,17 +80,13 @@ def esm_features(
     """Returns each sequence's features. Attention is projected layer by layer, so all heads are never held at once."""
     weight = projection.weight.to(encoder.device)
     bias = projection.bias.to(encoder.device)
-    projected = [bias.repeat(len(sequence) ** 2, 1) for sequence in sequences]
+    projected = [_ProjectedAttention(len(sequence), bias) for sequence in sequences]
 
     def add_layer(layer: int, sequence_index: int, attention: Tensor) -> None:
-        heads_by_pair = symmetrised(attention).flatten(1).T
-        projected[sequence_index].addmm_(heads_by_pair, weight[layer].T)
+        projected[sequence_index].add(attention, weight[layer])
 
     embeddings = encoder.run(sequences, add_layer, job)
-    return [
-        EsmFeatures(embedding, attention.view(len(embedding), len(embedding), -1))
-        for embedding, attention in zip(embeddings, projected, strict=True)
-    ]
+    return [EsmFeatures(embedding, own.whole()) for embedding, own in zip(embeddings, projected, strict=True)]
 
 
 def diverse_homologs(alignment: Alignment, count: int) -> list[int]:

@@ -38,7 +38,9 @@ _MIN_HOMOLOGS = 2  # asked for at any length; if the alignment has fewer, fragme
 _MAX_HOMOLOGS = 10
 _FIRST_HOMOLOGS = 4  # the others are read only if ESM-2 knows none of these well, nor the query
 _WELL_KNOWN = 0.45  # the probe's mean top probability for one sequence
-_KNOWN_STRETCH = 0.35  # the same for a stretch of it. On `valid`, homologs help most below that
+_KNOWN_QUERY = 0.35  # the same, for a query to be read alone
+_KNOWN_STRETCH = 0.25  # and for each stretch of it. On `valid`, homologs and fragments help only below that
+_DEEP = 1000  # effective rows. Where an alignment has more, coevolution makes up for such a stretch
 _STRETCH_RESIDUES = 60
 _SHORTEST_KNOWN = 200  # residues. A shorter query's homologs cost little, and at times help though it seems known
 _MOSTLY_DISORDERED = 0.7
@@ -100,22 +102,31 @@ class FusionModel:
         """Returns (L,) probabilities for one sequence."""
         return self.heads.disorder.probabilities(layer_norm(esm.embedding))
 
-    def knows(self, query: EsmFeatures) -> bool:
-        """Returns whether homologs and fragments would change nothing, since ESM-2 knows all of the query well."""
-        is_long = len(query.embedding) >= _SHORTEST_KNOWN
-        return is_long and is_known_throughout(self._probed(query), self.disorder(query))
+    def unknown_residues(self, query: EsmFeatures, disorder: np.ndarray, depth: np.ndarray) -> np.ndarray:
+        """Returns the (L,) mask of the residues at which homologs or fragments may help ESM-2.
+
+        `depth` is (L,), the effective rows that reach each residue.
+        """
+        if len(disorder) < _SHORTEST_KNOWN:
+            return np.ones(len(disorder), bool)
+        return unsure_stretches(self._probed(query), disorder, depth)
 
 
-def is_known_throughout(probabilities: np.ndarray, disorder: np.ndarray) -> bool:
-    """Returns whether (L, L) probabilities are sure on the whole, and in each stretch that has a fold.
+def unsure_stretches(probabilities: np.ndarray, disorder: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    """Returns the (L,) mask of the stretches with a fold and few rows, of which (L, L) probabilities are not sure.
 
     One well-known domain can make the whole look sure, and hide another that is not.
     """
-    distant = np.triu(probabilities, _TOP_MIN_SEPARATION)
-    stretches = np.array_split(np.arange(len(distant)), max(1, len(distant) // _STRETCH_RESIDUES))
-    rows = ((distant + distant.T)[own] for own in stretches if disorder[own].mean() < _MOSTLY_DISORDERED)
-    is_sure_everywhere = all(np.sort(own, axis=None)[-4 * len(own) :].mean() >= _KNOWN_STRETCH for own in rows)
-    return mean_top_probability(probabilities) >= _WELL_KNOWN and is_sure_everywhere
+    length = len(disorder)
+    is_unsure = np.full(length, mean_top_probability(probabilities) < _KNOWN_QUERY)
+    above = np.triu(probabilities, _TOP_MIN_SEPARATION)
+    distant = above + above.T
+    for stretch in np.array_split(np.arange(length), max(1, length // _STRETCH_RESIDUES)):
+        best = np.sort(distant[stretch], axis=None)[-4 * len(stretch) :]
+        has_fold = disorder[stretch].mean() < _MOSTLY_DISORDERED
+        is_shallow = depth[stretch].mean() < _DEEP
+        is_unsure[stretch] |= has_fold and is_shallow and best.mean() < _KNOWN_STRETCH
+    return is_unsure
 
 
 def with_esm(features: Features, esm: EsmFeatures) -> Features:
@@ -201,23 +212,28 @@ class WindowResult(NamedTuple):
 
 
 def predict_window(
-    model: FusionModel, features: Features, alignment: Alignment, job: Job, budget_share: float = 1.0
+    model: FusionModel, features: Features, alignment: Alignment, depth: np.ndarray, job: Job, budget_share: float = 1.0
 ) -> WindowResult:
-    """Returns the prediction for an alignment that fits in one window, with this share of ESM-2's usual time."""
+    """Returns the prediction for an alignment that fits in one window, with this share of ESM-2's usual time.
+
+    `depth` is (L,), the effective rows that reach each residue.
+    """
     affordable = budget_share * _HOMOLOG_RESIDUE_BUDGET // alignment.length
     max_homologs = int(np.clip(affordable, _MIN_HOMOLOGS, _MAX_HOMOLOGS))
     family, present = family_sequences(alignment, max_homologs)
     (query,) = model.encode([alignment.query], job.part(0, 0.4))
     language = model.encoder.log_probabilities(query.embedding)
     disorder = model.disorder(query)
-    is_known = model.knows(query)
-    spans = fragments(alignment.length) if len(family) - 1 < _MIN_HOMOLOGS and not is_known else []
+    is_unknown = model.unknown_residues(query, disorder, depth)
+    lacks_homologs = len(family) - 1 < _MIN_HOMOLOGS
+    spans = [span for span in fragments(alignment.length) if lacks_homologs and is_unknown[span].any()]
 
-    needed = family[:1] if is_known else family
+    needed = family if is_unknown.any() else family[:1]
     mean, homologs = _family_mean(model, query, needed, present, job.part(0.4, 0.5 if spans else 0.9))
+    of_query = with_esm(features, query)
+    of_family = with_esm(features, mean) if homologs else of_query
     del query  # its attention would add to the network's peak of memory
-    device = model.encoder.device
-    prediction, from_heads = run_with_heads(model.network, model.heads, with_esm(features, mean), device, job)
+    prediction, from_heads = run_with_heads(model.network, model.heads, of_family, of_query, model.encoder.device, job)
     if spans:
         encoded = model.encode([alignment.query[span] for span in spans], job.part(0.5, 0.85))
         prediction = _blend_fragments(

@@ -46,7 +46,7 @@ class State(NamedTuple):
 
     @classmethod
     def of(cls, features: Features, output: Output, distance: Tensor, embedding_width: int) -> "State":
-        """Returns the state after the network has made its output, for a batch of one, from these features."""
+        """Returns the state after the network has made its output, for a batch of one."""
         single, pair = output.single[0], output.pair[0]
         coevolution = features.pair[0, ..., :COEVOLUTION_CHANNELS]
         if features.embedding is None or features.attention is None:

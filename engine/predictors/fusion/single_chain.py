@@ -96,11 +96,11 @@ def predict_chain(
         best_weights[central] = crop.weights()[is_most_central]
         if model:
             columns = alignment.columns(crop.positions)
-            result = predict_window(model, features, columns, step.part(0.2, 1), budget_share)
+            result = predict_window(model, features, columns, crop_rows.depth(), step.part(0.2, 1), budget_share)
             prediction, from_heads, own_disorder, esm, homologs, own_language = result
             language[central] = own_language[is_most_central]
         else:
-            prediction, from_heads = run_with_heads(network, heads, features, device, step)
+            prediction, from_heads = run_with_heads(network, heads, features, features, device, step)
             own_disorder = heads.disorder.probabilities(features.single)
         disorder[central] = own_disorder[is_most_central]
         cis[central] = from_heads.cis[is_most_central]
