@@ -11,7 +11,7 @@ from contactscope.folding.packing import WIDEST_CONTACT, Packing, atom_pairs, bu
 from contactscope.folding.stereochemistry import BackboneGeometry, Nonbonded, repulsion
 from contactscope.folding.vectors import at, cross, dot, kernel, minus, push, unit
 from contactscope.model.alphabet import AMINO_ACIDS, encode
-from contactscope.model.geometry import CA, CB, C, N, follows_cis
+from contactscope.model.geometry import CA, CB, C, N, O, follows_cis
 from contactscope.model.side_chains import BACKBONE_ATOMS, CHI_COUNTS, DEPTHS, DISULFIDE_BOND, ELEMENTS, PARENTS, SG
 from contactscope.model.target import spaced_positions
 from contactscope.runtime.job import Job
@@ -93,7 +93,8 @@ class AllAtoms:
         separation = self._positions[j] - self._positions[i]
         depths = DEPTHS[self._codes[i], a]
         is_free_side_chain = (DEPTHS[self._codes[j], b] > 0) & (self._codes[j] != _PROLINE)
-        is_counted = (separation > 1) | ((separation == 1) & ((depths > 0) | is_free_side_chain))
+        are_oxygens = (a == O) & (b == O)
+        is_counted = (separation > 1) | ((separation == 1) & ((depths > 0) | is_free_side_chain | are_oxygens))
         is_counted |= (separation == 0) & (a < CB) & (DEPTHS[self._codes[j], b] > 2)
         is_counted &= (self._partners[i] != j) | (np.maximum(a, b) != SG)
         self._pairs = pairs[is_counted].astype(np.int32)

@@ -93,7 +93,7 @@ def _without_shortcuts(target: Case) -> ContactMap | None:
     def predict() -> ContactMap:
         with (
             patch("contactscope.predictors.fusion.esm_weights.encoder_precision", return_value=torch.float32),
-            patch.multiple(fusion_model, _WELL_KNOWN=2, _KNOWN_QUERY=2, _loaded={}),
+            patch.multiple(fusion_model, _WELL_KNOWN=2, _WORTH_TRYING=2, _loaded={}),
         ):
             return Predictor(target.homologs, Job()).required("fusion")
 

@@ -138,11 +138,15 @@ def test_fragments_are_read_for_want_of_homologs_and_change_only_the_pairs_they_
     np.testing.assert_allclose(in_fragments[0].distogram.probabilities.sum(-1, dtype=float), 1, atol=2e-3)
 
 
-@pytest.mark.parametrize(("confidence", "homologs"), [([0.9], 0), ([0.1, 0.8], 4), ([0.1], 10)])
-def test_more_homologs_are_read_only_for_a_family_that_is_not_well_known(esm_folder, monkeypatch, confidence, homologs):
+@pytest.mark.parametrize(
+    ("confidence", "is_sure", "homologs"),
+    [([0.9], True, 0), ([0.9], False, 4), ([0.1, 0.8], True, 4), ([0.1], True, 10)],
+)
+def test_homologs_are_read_only_as_far_as_they_are_needed(esm_folder, monkeypatch, confidence, is_sure, homologs):
     familiarities = itertools.cycle(confidence)
     monkeypatch.setattr(FusionModel, "familiarity", lambda *_: next(familiarities))
-    monkeypatch.setattr(FusionModel, "unknown_residues", lambda *_: np.full(len(SMALL), confidence != [0.9]))
+    monkeypatch.setattr(fusion_model, "_SHORTEST_TRIED", 0)
+    monkeypatch.setattr(fusion_model, "unsure_stretches", lambda *_: np.full(len(SMALL), not is_sure))
     alignment = Alignment.from_rows([SMALL.sequence, *(mutated(SMALL.sequence, 0.4, seed) for seed in range(14))])
     assert predict(alignment, small_fusion_model(esm_folder), CPU, Job()).parameters["homologs"] == homologs
 
@@ -193,18 +197,14 @@ def test_the_shipped_weights_fit_the_network_and_their_budgets():
     assert sum(sizes.values()) < 20e6
 
 
-def test_a_query_is_known_only_if_each_stretch_with_a_fold_is():
+def test_a_stretch_is_unsure_if_it_has_a_fold_and_its_contacts_are_vague():
     ordered, with_tail = np.zeros(180), 0.95 * (np.arange(180) >= 120)
-    alone, deep = np.ones(180), np.full(180, 2000)
-    probabilities = np.full((180, 180), 0.9)
-    assert not fusion_model.unsure_stretches(probabilities, ordered, alone).any()
-    assert fusion_model.unsure_stretches(0.35 * probabilities, ordered, deep).all()
-    probabilities[120:] = probabilities[:, 120:] = 0.1
-    assert np.flatnonzero(fusion_model.unsure_stretches(probabilities, ordered, alone)).tolist() == list(
-        range(120, 180)
-    )
-    assert not fusion_model.unsure_stretches(probabilities, with_tail, alone).any()
-    assert not fusion_model.unsure_stretches(probabilities, ordered, deep).any()
+    probabilities = 0.9 * np.eye(180, k=20)
+    assert not fusion_model.unsure_stretches(probabilities, ordered).any()
+    assert fusion_model.unsure_stretches(0.4 * probabilities, ordered).all()
+    probabilities[120:, 120:] = 0.2
+    assert np.array_equal(fusion_model.unsure_stretches(probabilities, ordered), np.arange(180) >= 120)
+    assert not fusion_model.unsure_stretches(probabilities, with_tail).any()
 
 
 def test_only_the_fragments_that_hold_an_unknown_stretch_are_read(esm_folder, monkeypatch):
@@ -212,7 +212,8 @@ def test_only_the_fragments_that_hold_an_unknown_stretch_are_read(esm_folder, mo
     passes = []
     run = Encoder.run
     monkeypatch.setattr(Encoder, "run", lambda *arguments: passes.append(arguments[1]) or run(*arguments))
-    monkeypatch.setattr(FusionModel, "unknown_residues", lambda *_: np.arange(80) >= 65)
+    monkeypatch.setattr(FusionModel, "may_suffice", lambda *_: True)
+    monkeypatch.setattr(fusion_model, "unsure_stretches", lambda *_: np.arange(80) >= 65)
     predict(Alignment.from_rows([query]), small_fusion_model(esm_folder), CPU, Job())
     assert passes == [[query], [query[20:], query[40:]]]
 

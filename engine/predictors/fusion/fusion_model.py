@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -25,8 +26,9 @@ from contactscope.predictors.fusion.inference import (
     HeadsPrediction,
     load_heads,
     load_network,
+    read_heads,
+    run_for_state,
     run_network,
-    run_with_heads,
 )
 from contactscope.predictors.fusion.network import Features, Network
 from contactscope.predictors.fusion.windows import Blend, Prediction, fragments
@@ -38,11 +40,10 @@ _MIN_HOMOLOGS = 2  # asked for at any length; if the alignment has fewer, fragme
 _MAX_HOMOLOGS = 10
 _FIRST_HOMOLOGS = 4  # the others are read only if ESM-2 knows none of these well, nor the query
 _WELL_KNOWN = 0.45  # the probe's mean top probability for one sequence
-_KNOWN_QUERY = 0.35  # the same, for a query to be read alone
-_KNOWN_STRETCH = 0.25  # and for each stretch of it. On `valid`, homologs and fragments help only below that
-_DEEP = 1000  # effective rows. Where an alignment has more, coevolution makes up for such a stretch
+_WORTH_TRYING = 0.35  # the same, for the network to try the query alone first
+_SURE_STRETCH = 0.45  # the mean probability of its expected contacts. On `valid`, homologs help only below that
 _STRETCH_RESIDUES = 60
-_SHORTEST_KNOWN = 200  # residues. A shorter query's homologs cost little, and at times help though it seems known
+_SHORTEST_TRIED = 200  # residues. A shorter query's homologs cost little, and at times help though it seems known
 _MOSTLY_DISORDERED = 0.7
 _TOP_MIN_SEPARATION = 12
 
@@ -90,42 +91,31 @@ class FusionModel:
         return run_network(self.network, with_esm(features, esm), self.encoder.device, job)
 
     @torch.no_grad()
-    def _probed(self, esm: EsmFeatures) -> np.ndarray:
-        """Returns (L, L) probabilities of contact from ESM-2's attention alone."""
-        return self.network.probe(esm.compressed_attention()).sigmoid().cpu().numpy()
-
     def familiarity(self, esm: EsmFeatures) -> float:
         """Returns how well ESM-2 knows a sequence, from 0 to 1: the mean top probability from its attention alone."""
-        return mean_top_probability(self._probed(esm))
+        return mean_top_probability(self.network.probe(esm.compressed_attention()).sigmoid().cpu().numpy())
 
     def disorder(self, esm: EsmFeatures) -> np.ndarray:
         """Returns (L,) probabilities for one sequence."""
         return self.heads.disorder.probabilities(layer_norm(esm.embedding))
 
-    def unknown_residues(self, query: EsmFeatures, disorder: np.ndarray, depth: np.ndarray) -> np.ndarray:
-        """Returns the (L,) mask of the residues at which homologs or fragments may help ESM-2.
-
-        `depth` is (L,), the effective rows that reach each residue.
-        """
-        if len(disorder) < _SHORTEST_KNOWN:
-            return np.ones(len(disorder), bool)
-        return unsure_stretches(self._probed(query), disorder, depth)
+    def may_suffice(self, query: EsmFeatures) -> bool:
+        """Returns whether the query is long, and known well enough that it may need neither homologs nor fragments."""
+        return len(query.embedding) >= _SHORTEST_TRIED and self.familiarity(query) >= _WORTH_TRYING
 
 
-def unsure_stretches(probabilities: np.ndarray, disorder: np.ndarray, depth: np.ndarray) -> np.ndarray:
-    """Returns the (L,) mask of the stretches with a fold and few rows, of which (L, L) probabilities are not sure.
+def unsure_stretches(probabilities: np.ndarray, disorder: np.ndarray) -> np.ndarray:
+    """Returns the (L,) mask of the stretches that have a fold, and of which (L, L) contact probabilities are not sure.
 
     One well-known domain can make the whole look sure, and hide another that is not.
     """
     length = len(disorder)
-    is_unsure = np.full(length, mean_top_probability(probabilities) < _KNOWN_QUERY)
+    is_unsure = np.zeros(length, bool)
     above = np.triu(probabilities, _TOP_MIN_SEPARATION)
     distant = above + above.T
     for stretch in np.array_split(np.arange(length), max(1, length // _STRETCH_RESIDUES)):
-        best = np.sort(distant[stretch], axis=None)[-4 * len(stretch) :]
-        has_fold = disorder[stretch].mean() < _MOSTLY_DISORDERED
-        is_shallow = depth[stretch].mean() < _DEEP
-        is_unsure[stretch] |= has_fold and is_shallow and best.mean() < _KNOWN_STRETCH
+        is_vague = np.square(distant[stretch]).sum() < _SURE_STRETCH * distant[stretch].sum()
+        is_unsure[stretch] = is_vague and disorder[stretch].mean() < _MOSTLY_DISORDERED
     return is_unsure
 
 
@@ -153,8 +143,6 @@ def _family_mean(
     ESM-2 knows some members of a family far better than others, and those count for more. `present` is (members, L),
     false at a member's gaps.
     """
-    if len(family) == 1:
-        return query, 0
     members = [query, *model.encode(family[1 : 1 + _FIRST_HOMOLOGS], job.part(0, 0.6))]
     familiarities = list(map(model.familiarity, members))
     if len(family) > len(members) and max(familiarities) < _WELL_KNOWN:
@@ -212,11 +200,11 @@ class WindowResult(NamedTuple):
 
 
 def predict_window(
-    model: FusionModel, features: Features, alignment: Alignment, depth: np.ndarray, job: Job, budget_share: float = 1.0
+    model: FusionModel, features: Features, alignment: Alignment, job: Job, budget_share: float = 1.0
 ) -> WindowResult:
     """Returns the prediction for an alignment that fits in one window, with this share of ESM-2's usual time.
 
-    `depth` is (L,), the effective rows that reach each residue.
+    If the network is sure of a long query throughout, ESM-2 reads nothing else.
     """
     affordable = budget_share * _HOMOLOG_RESIDUE_BUDGET // alignment.length
     max_homologs = int(np.clip(affordable, _MIN_HOMOLOGS, _MAX_HOMOLOGS))
@@ -224,16 +212,22 @@ def predict_window(
     (query,) = model.encode([alignment.query], job.part(0, 0.4))
     language = model.encoder.log_probabilities(query.embedding)
     disorder = model.disorder(query)
-    is_unknown = model.unknown_residues(query, disorder, depth)
-    lacks_homologs = len(family) - 1 < _MIN_HOMOLOGS
-    spans = [span for span in fragments(alignment.length) if lacks_homologs and is_unknown[span].any()]
-
-    needed = family if is_unknown.any() else family[:1]
-    mean, homologs = _family_mean(model, query, needed, present, job.part(0.4, 0.5 if spans else 0.9))
     of_query = with_esm(features, query)
-    of_family = with_esm(features, mean) if homologs else of_query
-    del query  # its attention would add to the network's peak of memory
-    prediction, from_heads = run_with_heads(model.network, model.heads, of_family, of_query, model.encoder.device, job)
+    run = partial(run_for_state, model.network, model.heads, of_query=of_query, device=model.encoder.device, job=job)
+
+    result = run(of_query) if model.may_suffice(query) else None
+    is_unsure = unsure_stretches(result[0].contact, disorder) if result else np.ones(alignment.length, bool)
+    lacks_homologs = len(family) - 1 < _MIN_HOMOLOGS
+    spans = [span for span in fragments(alignment.length) if lacks_homologs and is_unsure[span].any()]
+    mean, homologs = query, 0
+    if is_unsure.any() and len(family) > 1:
+        del result  # it would add to the peak of memory, as would the query's attention
+        mean, homologs = _family_mean(model, query, family, present, job.part(0.4, 0.5 if spans else 0.9))
+        del query
+        result = run(with_esm(features, mean))
+    prediction, state = result or run(of_query)
+    from_heads = read_heads(model.heads, state, features, job)
+    del result, state
     if spans:
         encoded = model.encode([alignment.query[span] for span in spans], job.part(0.5, 0.85))
         prediction = _blend_fragments(

@@ -100,9 +100,9 @@ def first_map(sequence: str, device: torch.device, job: Job, search_follows: boo
     model = FusionModel.load(device, job)
     (esm,) = model.encode([sequence], job.part(0, 0.9))
     model.set_aside[sequence] = esm
-    rows = WeightedRows(encode(sequence)[None], np.ones(1, np.float32))
-    if not search_follows and not model.unknown_residues(esm, model.disorder(esm), rows.depth()).any():
+    if not search_follows and model.may_suffice(esm):
         return None
+    rows = WeightedRows(encode(sequence)[None], np.ones(1, np.float32))
     features = Features(torch.arange(len(sequence)), single_features(rows), pair_features(rows, job))
     prediction = run_network(model.network, with_esm(features, esm), device, job)
     return ContactMap.from_matrix("fusion", prediction.contact, calibrated=True)

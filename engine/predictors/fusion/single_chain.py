@@ -12,7 +12,7 @@ from contactscope.model.distogram import LocalStructure
 from contactscope.predictors.fusion.alignment_features import WeightedRows, pair_features, single_features
 from contactscope.predictors.fusion.esm_features import EsmFeatures
 from contactscope.predictors.fusion.fusion_model import FusionModel, predict_window
-from contactscope.predictors.fusion.inference import load_heads, load_network, run_network, run_with_heads
+from contactscope.predictors.fusion.inference import load_heads, load_network, read_heads, run_for_state, run_network
 from contactscope.predictors.fusion.network import Features
 from contactscope.predictors.fusion.tolerance import Preferences
 from contactscope.predictors.fusion.windows import Blend, Prediction, taper, tiles, windows
@@ -96,11 +96,13 @@ def predict_chain(
         best_weights[central] = crop.weights()[is_most_central]
         if model:
             columns = alignment.columns(crop.positions)
-            result = predict_window(model, features, columns, crop_rows.depth(), step.part(0.2, 1), budget_share)
+            result = predict_window(model, features, columns, step.part(0.2, 1), budget_share)
             prediction, from_heads, own_disorder, esm, homologs, own_language = result
             language[central] = own_language[is_most_central]
         else:
-            prediction, from_heads = run_with_heads(network, heads, features, features, device, step)
+            prediction, state = run_for_state(network, heads, features, features, device, step)
+            from_heads = read_heads(heads, state, features, step)
+            del state  # it would add to the next window's peak of memory
             own_disorder = heads.disorder.probabilities(features.single)
         disorder[central] = own_disorder[is_most_central]
         cis[central] = from_heads.cis[is_most_central]
