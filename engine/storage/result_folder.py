@@ -176,7 +176,8 @@ class ResultFolder:
     def _dropped_files(self, record: Record, model_files: Sequence[str]) -> set[str]:
         held = {name for result in (self.record.results if self.record else ()) for name in self._file_names(result)}
         scored = (own for own in (self.record.predictions.values() if self.record else ()) if own.mutations is not None)
-        if any(own not in record.predictions.values() for own in scored):
+        kept = [(own.fingerprint.digest, own.fingerprint.weights) for own in record.predictions.values()]
+        if any((own.fingerprint.digest, own.fingerprint.weights) not in kept for own in scored):
             held |= self._document.get("files", {}).keys() & {MUTATIONS_FILE, MUTANTS_FILE}
         return held - {name for result in record.results for name in result_files.file_names(result, model_files)}
 

@@ -197,14 +197,16 @@ def test_the_shipped_weights_fit_the_network_and_their_budgets():
     assert sum(sizes.values()) < 20e6
 
 
-def test_a_stretch_is_unsure_if_it_has_a_fold_and_its_contacts_are_vague():
+def test_a_stretch_is_unsure_if_it_has_a_fold_and_few_rows_and_its_contacts_are_vague():
     ordered, with_tail = np.zeros(180), 0.95 * (np.arange(180) >= 120)
+    alone = np.ones(180)
     probabilities = 0.9 * np.eye(180, k=20)
-    assert not fusion_model.unsure_stretches(probabilities, ordered).any()
-    assert fusion_model.unsure_stretches(0.4 * probabilities, ordered).all()
+    assert not fusion_model.unsure_stretches(probabilities, ordered, alone).any()
+    assert fusion_model.unsure_stretches(0.4 * probabilities, ordered, alone).all()
     probabilities[120:, 120:] = 0.2
-    assert np.array_equal(fusion_model.unsure_stretches(probabilities, ordered), np.arange(180) >= 120)
-    assert not fusion_model.unsure_stretches(probabilities, with_tail).any()
+    assert np.array_equal(fusion_model.unsure_stretches(probabilities, ordered, alone), np.arange(180) >= 120)
+    assert not fusion_model.unsure_stretches(probabilities, with_tail, alone).any()
+    assert not fusion_model.unsure_stretches(probabilities, ordered, 2000 * alone).any()
 
 
 def test_only_the_fragments_that_hold_an_unknown_stretch_are_read(esm_folder, monkeypatch):

@@ -135,3 +135,13 @@ def test_a_measured_scan_is_predicted():
     protein = cs.align(cs.read(folder / "target.fasta"), alignment=folder / "alignment.aln.gz", job=cs.Job())
     effects = cs.mutations(protein, "fusion-offline", job=cs.Job())
     assert effects.correlation(cs.read_mutants(folder / "scores.csv.gz", protein)) > 0.6
+
+
+def test_the_tables_stay_until_their_prediction_is_another(run, files, tmp_path):
+    arguments = files.fasta, "--alignment", files.a3m, "--method", "fusion-offline", "--out", tmp_path
+    assert run("mutations", *arguments)[0] == 0
+    table = tmp_path / SMALL.id / "mutations.csv"
+    cs.save(cs.predict(cs.align(cs.read(files.fasta), alignment=files.a3m), "fusion-offline"), tmp_path)
+    assert table.exists()
+    assert run("predict", *arguments, "--max-rows", 5, "--overwrite")[0] == 0
+    assert not table.exists()

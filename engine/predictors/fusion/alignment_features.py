@@ -67,6 +67,10 @@ class WeightedRows:
         """Returns the (L, 21) weighted frequency of each state in each column."""
         return state_counts(self.codes, self.weights) / self.weights.sum()
 
+    def depth(self) -> np.ndarray:
+        """Returns (L,) the effective rows that have a residue in each column."""
+        return self.weights @ (self.codes != GAP)
+
 
 def single_features(rows: WeightedRows) -> Tensor:
     """Returns (L, SINGLE_CHANNELS) features: the query's residue, the profile, its entropy and the depth."""

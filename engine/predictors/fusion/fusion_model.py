@@ -42,6 +42,7 @@ _FIRST_HOMOLOGS = 4  # the others are read only if ESM-2 knows none of these wel
 _WELL_KNOWN = 0.45  # the probe's mean top probability for one sequence
 _WORTH_TRYING = 0.35  # the same, for the network to try the query alone first
 _SURE_STRETCH = 0.45  # the mean probability of its expected contacts. On `valid`, homologs help only below that
+_DEEP = 1000  # effective rows. Where an alignment has more, they do not help either
 _STRETCH_RESIDUES = 60
 _SHORTEST_TRIED = 200  # residues. A shorter query's homologs cost little, and at times help though it seems known
 _MOSTLY_DISORDERED = 0.7
@@ -104,10 +105,10 @@ class FusionModel:
         return len(query.embedding) >= _SHORTEST_TRIED and self.familiarity(query) >= _WORTH_TRYING
 
 
-def unsure_stretches(probabilities: np.ndarray, disorder: np.ndarray) -> np.ndarray:
-    """Returns the (L,) mask of the stretches that have a fold, and of which (L, L) contact probabilities are not sure.
+def unsure_stretches(probabilities: np.ndarray, disorder: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    """Returns the (L,) mask of the stretches with a fold, few rows, and vague (L, L) contact probabilities.
 
-    One well-known domain can make the whole look sure, and hide another that is not.
+    `depth` is (L,), the effective rows at each residue. One well-known domain can hide another that is not known.
     """
     length = len(disorder)
     is_unsure = np.zeros(length, bool)
@@ -115,7 +116,8 @@ def unsure_stretches(probabilities: np.ndarray, disorder: np.ndarray) -> np.ndar
     distant = above + above.T
     for stretch in np.array_split(np.arange(length), max(1, length // _STRETCH_RESIDUES)):
         is_vague = np.square(distant[stretch]).sum() < _SURE_STRETCH * distant[stretch].sum()
-        is_unsure[stretch] = is_vague and disorder[stretch].mean() < _MOSTLY_DISORDERED
+        has_fold = disorder[stretch].mean() < _MOSTLY_DISORDERED
+        is_unsure[stretch] = is_vague and has_fold and depth[stretch].mean() < _DEEP
     return is_unsure
 
 
@@ -200,11 +202,11 @@ class WindowResult(NamedTuple):
 
 
 def predict_window(
-    model: FusionModel, features: Features, alignment: Alignment, job: Job, budget_share: float = 1.0
+    model: FusionModel, features: Features, alignment: Alignment, depth: np.ndarray, job: Job, budget_share: float = 1.0
 ) -> WindowResult:
     """Returns the prediction for an alignment that fits in one window, with this share of ESM-2's usual time.
 
-    If the network is sure of a long query throughout, ESM-2 reads nothing else.
+    If the network is sure of a long query throughout, ESM-2 reads nothing else. `depth` is as in `unsure_stretches`.
     """
     affordable = budget_share * _HOMOLOG_RESIDUE_BUDGET // alignment.length
     max_homologs = int(np.clip(affordable, _MIN_HOMOLOGS, _MAX_HOMOLOGS))
@@ -216,7 +218,7 @@ def predict_window(
     run = partial(run_for_state, model.network, model.heads, of_query=of_query, device=model.encoder.device, job=job)
 
     result = run(of_query) if model.may_suffice(query) else None
-    is_unsure = unsure_stretches(result[0].contact, disorder) if result else np.ones(alignment.length, bool)
+    is_unsure = unsure_stretches(result[0].contact, disorder, depth) if result else np.ones(alignment.length, bool)
     lacks_homologs = len(family) - 1 < _MIN_HOMOLOGS
     spans = [span for span in fragments(alignment.length) if lacks_homologs and is_unsure[span].any()]
     mean, homologs = query, 0

@@ -31,7 +31,7 @@ _FEWEST_ORDERED = 30  # residues, for a fold
 
 def _peak_bytes(length: int, window: int) -> float:
     """Returns an estimate of the memory needed: a fixed part, one window's pairs and the whole blend's pairs."""
-    return 5e8 + 2600 * min(length, window) ** 2 + 260 * length**2
+    return 5e8 + 2900 * min(length, window) ** 2 + 260 * length**2
 
 
 def _notes(contacts: ContactMap, window: int, uses_esm: bool) -> tuple[str, ...]:

@@ -96,7 +96,7 @@ def predict_chain(
         best_weights[central] = crop.weights()[is_most_central]
         if model:
             columns = alignment.columns(crop.positions)
-            result = predict_window(model, features, columns, step.part(0.2, 1), budget_share)
+            result = predict_window(model, features, columns, crop_rows.depth(), step.part(0.2, 1), budget_share)
             prediction, from_heads, own_disorder, esm, homologs, own_language = result
             language[central] = own_language[is_most_central]
         else:
