@@ -4,6 +4,7 @@ from PySide6.QtWidgets import QComboBox, QSizePolicy, QWidget
 
 from contactscope.gui.commands.additions import Additions
 from contactscope.gui.dialogs.information import show_mapping
+from contactscope.gui.glossary import explained
 from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.widgets import allow, button, choice, column, fill, label, row
 from contactscope.model.structure import Role
@@ -17,7 +18,7 @@ class NativeControls(QWidget):
         self._workspace = workspace
         self._additions = additions
         self.summary = label(muted=True)
-        self.load = button("Load…", additions.native, "A PDB or mmCIF file")
+        self.load = button("Load…", additions.native, explained("A PDB or mmCIF file", "Native"))
         self.summary.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.structure = choice({}, self._choose_structure, "The structure to judge by")
         self.structure.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)

@@ -4,6 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor, QPalette
 from PySide6.QtWidgets import QProgressBar, QSizePolicy, QWidget
 
+from contactscope.gui.glossary import explained
 from contactscope.gui.state.runner import Runner
 from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.theme import theme
@@ -36,9 +37,7 @@ class Outcome(QWidget):
         self.bar = QProgressBar(textVisible=False)
         self.stage = label(muted=True)
         self.outlook = label()
-        self.outlook.setToolTip(
-            "The precision at top L/5 and top L, of pairs that are 24 or more apart in the sequence"
-        )
+        self.outlook.setToolTip(explained("", "Precision at top L/5 and top L, of long-range contacts"))
         self.notes = label()
         self.notes.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)

@@ -75,7 +75,8 @@ def _print_times() -> None:
                 shared = contactscope("fold", *inputs).seconds
             finally:
                 other_program.kill()
-        maps = {pause: _first_map_and_whole([sequence, rows], folder, pause) for pause in _PAUSES}
+        # A window that is ended abruptly leaves work to recover, so each gets a home of its own.
+        maps = {pause: _first_map_and_whole([sequence, rows], f"{folder}/{pause}", pause) for pause in _PAUSES}
     print_row("two cores, AVX2", "seconds", "against", "ratio")
     comparisons: list[tuple[str, float, float]] = [
         ("fold, against CCMpred", idle, original),

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from contactscope.predictors.fusion.download import language_model_folder
+from contactscope.resources import EXAMPLE_SEQUENCE
 from contactscope.runtime.job import Job
 from lab.benchmark.targets import print_row
 from lab.benchmark.timing import contactscope, hold_to_a_laptop, timed
@@ -39,8 +40,8 @@ def _prediction_seconds(chain: Chain, fasta: Path) -> list[float]:
     rows.write_text("".join(f"{chain.alignment.row(row)}\n" for row in range(chain.alignment.rows)))
     peer = timed(sys.executable, "-c", _PREDICT_CONTACTS, language_model_folder(Job()), chain.sequence)
     return [
-        contactscope("predict", fasta, "--alignment", rows).seconds,
-        contactscope("predict", fasta).seconds,
+        contactscope("predict", fasta, "--alignment", rows, home=fasta.parent).seconds,
+        contactscope("predict", fasta, home=fasta.parent).seconds,
         peer.seconds,
     ]
 
@@ -48,11 +49,17 @@ def _prediction_seconds(chain: Chain, fasta: Path) -> list[float]:
 def _search_seconds(chain: Chain, fasta: Path, database: Path) -> list[float]:
     """Returns both times, and how many sequences jackhmmer finds, and how many of those the alignment has."""
     folder = fasta.parent
-    own = contactscope("align", fasta, "--database", database, out=folder)
+    own = contactscope("align", fasta, "--database", database, out=folder, home=folder)
     peer = timed("jackhmmer", "--cpu", 2, "--noali", "-N", 5, "-A", folder / "peer.sto", fasta, database)
     found = set(re.findall(r">(\S+)/", (folder / chain.id / "alignment.a3m").read_text()))
     theirs = set(re.findall(r"^([^#\s]+)/\d+-\d+", (folder / "peer.sto").read_text(), re.MULTILINE))
     return [own.seconds, peer.seconds, len(theirs), len(theirs & found)]
+
+
+def _use_each_once(home: Path, database: Path | None) -> None:
+    """Has both programs read their files, and the database prepared, as they are from a user's second protein on."""
+    contactscope("predict", EXAMPLE_SEQUENCE, *(("--database", database) if database else ()), home=home)
+    timed(sys.executable, "-c", _PREDICT_CONTACTS, language_model_folder(Job()), "MKTAYIAK")
 
 
 def run(options: Namespace) -> None:
@@ -62,6 +69,7 @@ def run(options: Namespace) -> None:
     print_row("two cores, AVX2", "aligned", "alone", "ESM-2", *searches)
     table = []
     with tempfile.TemporaryDirectory() as folder:
+        _use_each_once(Path(folder), options.database)
         for chain in _proteins()[:: options.every]:
             fasta = Path(folder, f"{chain.id}.fasta")
             fasta.write_text(f">{chain.id}\n{chain.sequence}\n")

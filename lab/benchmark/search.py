@@ -64,9 +64,7 @@ def run(options: Namespace) -> None:
 
         _enlarged(options.database, folder / "larger.fasta")
         for database in (options.database, folder / "larger.fasta"):
-            cost = contactscope("align", members[0].folder / "target.fasta", "--database", database)
-            print_row(
-                f"{members[0].name} on {database.stat().st_size / 1e6:,.0f} MB: seconds, GB",
-                cost.seconds,
-                f"{cost.gigabytes:.2f}",
-            )
+            for which, case in zip(("first", "next"), members, strict=False):
+                cost = contactscope("align", case.folder / "target.fasta", "--database", database, home=folder)
+                title = f"{which} search of {database.stat().st_size / 1e6:,.0f} MB: seconds, GB"
+                print_row(f"{title}; L {len(case.target)}", cost.seconds, f"{cost.gigabytes:.2f}")

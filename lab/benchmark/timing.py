@@ -41,10 +41,10 @@ class Cost(NamedTuple):
     gigabytes: float
 
 
-def timed(*command: object) -> Cost:
-    """Returns the cost of a command, run with nothing in ContactScope's cache."""
-    with tempfile.TemporaryDirectory() as home:
-        environment = os.environ | {"OMP_NUM_THREADS": "2", "CONTACTSCOPE_HOME": home}
+def timed(*command: object, home: Path | None = None) -> Cost:
+    """Returns the cost of a command. ContactScope's cache is in `home`, or else empty."""
+    with tempfile.TemporaryDirectory() as empty:
+        environment = os.environ | {"OMP_NUM_THREADS": "2", "CONTACTSCOPE_HOME": str(home or empty)}
         began = time.perf_counter()
         done = subprocess.run(
             [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)], env=environment, capture_output=True, text=True
@@ -54,7 +54,7 @@ def timed(*command: object) -> Cost:
     return Cost(time.perf_counter() - began, int(done.stdout) * 1024 / 1e9)
 
 
-def contactscope(*arguments: object, out: Path | None = None) -> Cost:
+def contactscope(*arguments: object, out: Path | None = None, home: Path | None = None) -> Cost:
     """Returns the cost of a ContactScope command that writes to `out`, or to a scratch folder."""
     with tempfile.TemporaryDirectory() as scratch:
-        return timed(sys.executable, MAIN, *arguments, "--out", out or scratch)
+        return timed(sys.executable, MAIN, *arguments, "--out", out or scratch, home=home)

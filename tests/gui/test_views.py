@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 from xml.etree import ElementTree
 
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QComboBox, QRadioButton, QSpinBox
 from scipy.ndimage import binary_erosion
 
 from contactscope.formats.structures.reading import read_structure
+from contactscope.gui.glossary import explained
 from contactscope.gui.state.workspace import NATIVE
 from contactscope.gui.views.map.items import Heat
 from contactscope.gui.views.tables.table import Table
@@ -250,3 +252,10 @@ def test_every_figure_in_every_format_is_on_white(finished, user, qtbot, tmp_pat
             assert len(ElementTree.parse(tmp_path / f"{name}.svg").findall(".//{*}text")) >= 2
             assert (tmp_path / f"{name}.pdf").read_bytes().startswith(b"%PDF")
     assert len(names) == 6
+
+
+def test_a_tooltip_explains_its_terms_in_the_glossarys_words_and_keeps_other_text_literal():
+    tip = explained("<b>mine</b>", "TM-score 0.9, pLDDT 80, top L/5")
+    assert tip.startswith("<qt>&lt;b&gt;mine")
+    assert re.findall("<b>(.*?)</b>", tip) == ["TM-score", "Confidence, pLDDT", "L/5, L/2, L/10, top L"]
+    assert "Above 0.5 they usually have the same fold" in tip

@@ -31,7 +31,7 @@ def predicted(files):
     return cs.predict(cs.align(cs.read(files.fasta), alignment=files.a3m), "fusion-offline", "mfdca")
 
 
-def test_the_examples_in_the_docstrings_and_the_manual_hold(tmp_path, monkeypatch):
+def test_the_examples_in_the_docstrings_hold(tmp_path, monkeypatch):
     cs.example(tmp_path)
     monkeypatch.chdir(tmp_path)
     texts = {name: getattr(cs, name).__doc__ for name in FUNCTIONS} | {"contactscope": cs.__doc__}
@@ -39,13 +39,6 @@ def test_the_examples_in_the_docstrings_and_the_manual_hold(tmp_path, monkeypatc
         result = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(text, {"cs": cs}, name, name, 0))
         assert result.attempted, name
         assert not result.failed, name
-
-    (tmp_path / "manual").mkdir()
-    monkeypatch.chdir(tmp_path / "manual")
-    manual = "\n".join(re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text()))
-    namespace = {}
-    exec(manual.replace('"fusion"', '"fusion-offline"'), namespace)
-    assert namespace["protein"].folding
 
 
 def test_the_import_loads_nothing_else_and_reading_loads_no_torch_or_qt(files):

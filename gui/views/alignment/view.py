@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QSplitter
 
 from contactscope.gui.commands.sources import Sources
 from contactscope.gui.dialogs.waiting import wait_for
+from contactscope.gui.glossary import explained
 from contactscope.gui.state.background import Background
 from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.theme import theme
@@ -50,7 +51,7 @@ class AlignmentView(View):
         self._filtered.finished.connect(self.invalidate)
         self._shown: Homologs | None = None
         self.summary = label()
-        self.summary.setToolTip("Each row is a related sequence. M_eff counts near-identical ones as one")
+        self.summary.setToolTip(explained("", "Alignment, M_eff"))
         self.diversity = label(muted=True)
         self.rungs = Table("Searches")
         self.measure = button(

@@ -9,6 +9,7 @@ from PySide6.QtCore import QPointF, QRectF, QSignalBlocker, Qt
 from PySide6.QtWidgets import QSizePolicy, QSlider
 
 from contactscope.gui.commands.additions import Additions
+from contactscope.gui.glossary import explained
 from contactscope.gui.state.workspace import BETWEEN, MODEL, NATIVE, NO_PAIRS, Workspace
 from contactscope.gui.theme import theme
 from contactscope.gui.views.base import View
@@ -49,7 +50,7 @@ class ContactMapView(View):
             Qt.Orientation.Horizontal,
             minimum=1,
             maximum=100,
-            toolTip="How many contacts to show. L is the number of residues",
+            toolTip=explained("How many contacts to show", "Contact, top L"),
         )
         self.slider.valueChanged.connect(self._slide)
         self.count = label(wrap=False)

@@ -8,6 +8,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QComboBox, QSpinBox, QToolButton
 
 from contactscope.gui.commands.structures import Structures
+from contactscope.gui.glossary import explained
 from contactscope.gui.state.background import Background
 from contactscope.gui.state.workspace import NO_RESIDUES, Workspace
 from contactscope.gui.views.base import View
@@ -17,7 +18,7 @@ from contactscope.gui.views.structure.molecule import Molecule
 from contactscope.gui.views.structure.scene import Scene, build_scene, own_model
 from contactscope.gui.views.structure.selection import selection_details
 from contactscope.gui.views.tracks import Strip
-from contactscope.gui.widgets import TickMenu, as_tip, choice, column, fill, label, menu_button, row
+from contactscope.gui.widgets import TickMenu, choice, column, fill, label, menu_button, row
 from contactscope.model.contact_map import COPIES
 from contactscope.model.domain_words import packing_warnings
 from contactscope.model.fingerprint import FOLDING
@@ -226,7 +227,7 @@ class StructureView(View):
             key[0] = key[0][0], f"{strip.title} {key[0][1]}"
         self.molecule.show_mesh(scene.mesh, [*key, *scene.key])
         self.scores.setText(self._caption(analysis, scene.shown))
-        self.scores.setToolTip(as_tip(scene.shown.structure.name))
+        self.scores.setToolTip(explained(scene.shown.structure.name, self.scores.text()))
         self.molecule.caption = f"{scene.shown.structure.name}, by {strip.title}. {self.scores.text()}"
         self._show_selection()
         self.drawn.emit()

@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtGui import QColor, QFont
 
+from contactscope.gui.glossary import explained
 from contactscope.gui.theme import theme
 from contactscope.gui.widgets import as_tip
 
@@ -110,7 +111,7 @@ class ArrayModel(QAbstractTableModel):
             return None
         column = self.columns[section]
         if role == _TIP:
-            return as_tip(column.header_tip or column.heading or column.title)
+            return explained(column.header_tip or column.heading or column.title, f"{column.title} {column.heading}")
         return column.title if role == _TEXT else None
 
     def data(self, index: Index, role: int = _TEXT) -> Any:

@@ -31,7 +31,7 @@ class EvaluationView(View):
         self.top = choice(
             tables,
             lambda _: self.invalidate(),
-            "Precision, or the other measures that the manual defines under Evaluation",
+            "Precision, or the other measures that the manual explains in “Judging a prediction”",
         )
         self.summary = label(muted=True)
         self.table = Table("Evaluation")
