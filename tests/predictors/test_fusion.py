@@ -151,6 +151,14 @@ def test_homologs_are_read_only_as_far_as_they_are_needed(esm_folder, monkeypatc
     assert predict(alignment, small_fusion_model(esm_folder), CPU, Job()).parameters["homologs"] == homologs
 
 
+@pytest.mark.parametrize(("deep", "homologs"), [(5, 0), (50, 4)])
+def test_a_short_query_is_read_alone_only_if_its_alignment_is_deep(esm_folder, monkeypatch, deep, homologs):
+    monkeypatch.setattr(FusionModel, "familiarity", lambda *_: 0.9)
+    monkeypatch.setattr(fusion_model, "_DEEP", deep)
+    alignment = Alignment.from_rows([SMALL.sequence, *(mutated(SMALL.sequence, 0.4, seed) for seed in range(14))])
+    assert predict(alignment, small_fusion_model(esm_folder), CPU, Job()).parameters["homologs"] == homologs
+
+
 def test_a_homolog_counts_by_how_well_it_is_known(esm_folder, monkeypatch):
     model = small_fusion_model(esm_folder)
     homolog = mutated(SMALL.sequence, 0.4, 0)

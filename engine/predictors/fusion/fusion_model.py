@@ -100,9 +100,10 @@ class FusionModel:
         """Returns (L,) probabilities for one sequence."""
         return self.heads.disorder.probabilities(layer_norm(esm.embedding))
 
-    def may_suffice(self, query: EsmFeatures) -> bool:
-        """Returns whether the query is long, and known well enough that it may need neither homologs nor fragments."""
-        return len(query.embedding) >= _SHORTEST_TRIED and self.familiarity(query) >= _WORTH_TRYING
+    def may_suffice(self, query: EsmFeatures, depth: float = 1) -> bool:
+        """Returns whether the query may need neither homologs nor fragments. `depth` is its mean effective rows."""
+        is_long_or_deep = len(query.embedding) >= _SHORTEST_TRIED or depth >= _DEEP
+        return is_long_or_deep and self.familiarity(query) >= _WORTH_TRYING
 
 
 def unsure_stretches(probabilities: np.ndarray, disorder: np.ndarray, depth: np.ndarray) -> np.ndarray:
@@ -206,7 +207,7 @@ def predict_window(
 ) -> WindowResult:
     """Returns the prediction for an alignment that fits in one window, with this share of ESM-2's usual time.
 
-    If the network is sure of a long query throughout, ESM-2 reads nothing else. `depth` is as in `unsure_stretches`.
+    ESM-2 reads only the query if that may suffice and no stretch is unsure. `depth` is as in `unsure_stretches`.
     """
     affordable = budget_share * _HOMOLOG_RESIDUE_BUDGET // alignment.length
     max_homologs = int(np.clip(affordable, _MIN_HOMOLOGS, _MAX_HOMOLOGS))
@@ -217,7 +218,7 @@ def predict_window(
     of_query = with_esm(features, query)
     run = partial(run_for_state, model.network, model.heads, of_query=of_query, device=model.encoder.device, job=job)
 
-    result = run(of_query) if model.may_suffice(query) else None
+    result = run(of_query) if model.may_suffice(query, depth.mean()) else None
     is_unsure = unsure_stretches(result[0].contact, disorder, depth) if result else np.ones(alignment.length, bool)
     lacks_homologs = len(family) - 1 < _MIN_HOMOLOGS
     spans = [span for span in fragments(alignment.length) if lacks_homologs and is_unsure[span].any()]
