@@ -52,7 +52,7 @@ def _count_neighbours(
     Each pair of neighbours adds 1 to both rows in `counts`, (limits, rows).
     """
     row_count = len(rows)
-    loosest_limit = limits.max()
+    loosest_limit = max(limits)
     for index in range(row_count):
         row = rows[index]
         for offset in range(start, stop):

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import numba
 from numba.core import caching, serialize
+from numba.core.runtime import rtsys
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -32,11 +33,22 @@ class _CheckedFiles(caching.IndexDataCacheFile):
             return None
 
 
+class _QuickCache(caching.FunctionCache):
+    """Loads machine code with numba's runtime alone. Numba's own would set up the whole compiler, which takes 0.3 s."""
+
+    def load_overload(self, sig: object, target_context: object) -> object:
+        """Returns the compiled function, or None if it is not in the cache."""
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def cached_kernel(**options: Any) -> Callable[[Function], Function]:
     """Returns `numba.njit` with these options, cached, for a function that may then run on any thread."""
 
     def compiled(function: Function) -> Function:
         dispatcher: Any = numba.njit(nogil=True, cache=True, **options)(function)
+        dispatcher._cache.__class__ = _QuickCache
         dispatcher._cache._cache_file.__class__ = _CheckedFiles
         return dispatcher
 

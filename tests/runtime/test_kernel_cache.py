@@ -1,5 +1,6 @@
 """A damaged cache of compiled kernels is made again."""
 
+import subprocess
 import sys
 from importlib import import_module
 
@@ -36,3 +37,13 @@ def test_a_damaged_kernel_is_compiled_again(tmp_path, monkeypatch, suffix, damag
     (file,) = tmp_path.glob(f"__pycache__/*.{suffix}")
     file.write_bytes(DAMAGE[damage](file.read_bytes()))
     assert (was_cached(), was_cached()) == (False, True)
+
+
+def test_a_cached_kernel_runs_without_the_compiler(tmp_path):
+    (tmp_path / "small_kernel.py").write_text(KERNEL)
+    script = (
+        "import sys, numpy, small_kernel;"
+        "print(small_kernel.tripled(numpy.ones(1))[0], 'numba.np.polynomial' in sys.modules)"
+    )
+    outputs = [subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path).split() for _ in range(2)]
+    assert outputs == [[b"3.0", b"True"], [b"3.0", b"False"]]
