@@ -35,7 +35,7 @@ if TYPE_CHECKING:
     from contactscope.tasks.validate import validate
     from contactscope.tasks.write import write
 
-__version__ = "2.5.0"
+__version__ = "3.0.0"
 
 _MODULES = {
     "read": "tasks.read",
