@@ -6,8 +6,6 @@ from html import escape
 
 from contactscope.manual import FOLDER
 
-_MOST_TERMS = 4  # in one tooltip
-
 
 @cache
 def _entries() -> list[tuple[re.Pattern[str], str]]:
@@ -22,6 +20,6 @@ def _entries() -> list[tuple[re.Pattern[str], str]]:
 
 
 def explained(tip: str, shown: str) -> str:
-    """Returns a tooltip with `tip` taken literally, and then the meanings of the first terms in the text `shown`."""
+    """Returns a tooltip with `tip` taken literally, and then the meanings of the terms in the text `shown`."""
     found = [(match.start(), paragraph) for pattern, paragraph in _entries() if (match := pattern.search(shown))]
-    return f"<qt>{escape(tip)}{''.join(paragraph for _, paragraph in sorted(found)[:_MOST_TERMS])}</qt>"
+    return f"<qt>{escape(tip)}{''.join(paragraph for _, paragraph in sorted(found))}</qt>"

@@ -15,10 +15,17 @@ from contactscope.model.side_chains import BACKBONE_ATOMS
 from contactscope.model.structure import split_copy_name
 from contactscope.model.target import spans_of
 
+ACCEPTABLE_DOCKQ = 0.23
+_CLASSES = {0.8: "very well", 0.49: "well", ACCEPTABLE_DOCKQ: "acceptably"}  # CAPRI's high, medium and acceptable
 _INTERFACE_SCALE = 1.5  # ångströms
 _LIGAND_SCALE = 8.5
 _FEWEST_RESIDUES = 3  # of each side, to superpose it
 _SIDE_CHAIN_SHARE = 0.25  # of the residues, that must have an atom past CB for a structure to have side chains
+
+
+def how_well(dockq: float) -> str:
+    """Returns a DockQ's class, as an adverb."""
+    return next((words for least, words in _CLASSES.items() if dockq >= least), "wrongly")
 
 
 class _Definition(NamedTuple):

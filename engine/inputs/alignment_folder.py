@@ -25,6 +25,16 @@ def _queries(path: Path) -> list[str]:
         return []
 
 
+def _own_alignments(folder: Path) -> list[Path]:
+    """Returns those in one protein's folder. If one is named as programs do, no other file need be opened."""
+    usual = [file for name in ("alignment", folder.name) if (file := folder / f"{name}.a3m").is_file()]
+    if usual:
+        return usual
+    return [
+        file for file in files_by_kind(folder).get(Kind.ALIGNMENT, []) if stem_of(file) in ("alignment", folder.name)
+    ]
+
+
 class AlignmentFolder:
     """Alignments named after their proteins, or another program's results, or an earlier batch's."""
 
@@ -33,8 +43,7 @@ class AlignmentFolder:
         files = [path] if is_search_folder(path) else files_by_kind(path).get(Kind.ALIGNMENT, [])
         named = [(stem_of(file), file) for file in files]
         for folder in sorted(filter(Path.is_dir, path.iterdir())):
-            inside = [file for name in ("alignment", folder.name) if (file := folder / f"{name}.a3m").is_file()]
-            named += [(folder.name, file) for file in inside]
+            named += [(folder.name, file) for file in _own_alignments(folder)]
         jobs = find_jobs(path)
         self._alignments = [file for _, file in named] + [alignment for job in jobs for alignment in job.alignments]
         self._pairing_searches = [search for job in jobs for search in job.pairing_searches]

@@ -59,7 +59,10 @@ def folder_parts(folder: Path, job: Job) -> Sequence[Path | PredictionJob]:
     if not kinds and kind_of(folder) == Kind.RESULT_FOLDER:
         raise InputError(f"{folder} is a result folder.", "Give the sequences again, with that folder as {out}.")
     if not kinds:
-        raise InputError(f"{folder} has no alignments, sequences, structures or results in it. Choose another folder.")
+        raise InputError(
+            f"{folder} has no alignments, sequences, structures or results directly in it.",
+            "If each protein has a folder there, give all the sequences in one file, with that folder as {alignment}.",
+        )
     names = set(map(stem_of, found[kinds[0]]))
     if others := [file.name for kind in kinds[1:] for file in found[kind] if stem_of(file) not in names]:
         listed = ", ".join(others[:_MOST_NAMED]) + (", …" if len(others) > _MOST_NAMED else "")

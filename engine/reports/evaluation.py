@@ -98,7 +98,8 @@ class Evaluation:
 
     def __repr__(self) -> str:
         report = self.report
-        opening = f"Chain “{report['chain']}”, mapped by {report['mapped_by']}. L = {report['L']}."
+        chain = f"Chain “{report['chain']}”" if report["chain"] else "The unnamed chain"
+        opening = f"{chain}, mapped by {report['mapped_by']}. L = {report['L']}."
         counts = ", ".join(
             f"{count} {'between copies' if name == COPIES else name}"
             for name, count in report.get("native", {}).items()

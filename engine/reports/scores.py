@@ -9,7 +9,7 @@ import numpy as np
 
 from contactscope.evaluation.complexes import placements
 from contactscope.evaluation.contacts import Evaluator
-from contactscope.evaluation.dockq import DockingJudge
+from contactscope.evaluation.dockq import DockingJudge, how_well
 from contactscope.evaluation.mapping import map_own_model
 from contactscope.evaluation.models import FEWEST_COMMON_RESIDUES, ModelScores, score_model
 from contactscope.model.contact_map import COPIES, INTERFACE, RANGES, ContactMap
@@ -25,9 +25,10 @@ def _rounded(values: dict[str, float]) -> dict[str, float]:
 
 
 def describe_model(scores: Mapping[str, Any], decimals: int = 3) -> str:
-    """Returns a model's `summary` as a sentence, or two for a complex."""
+    """Returns a model's `summary` as a sentence, or three for a complex."""
     text = "TM-score {tm_score:.{n}f}, GDT-TS {gdt_ts:.{n}f}, RMSD {rmsd:.{m}f} Å, lDDT {lddt:.{n}f}."
     if "dockq" in scores:
+        text += f" The chains are joined {how_well(scores['dockq'])}."
         text += " DockQ {dockq:.{n}f}: Fnat {fnat:.{n}f}, iRMSD {irmsd:.{m}f} Å, LRMSD {lrmsd:.{m}f} Å."
     return text.format(**scores, n=decimals, m=decimals - 1)
 

@@ -53,7 +53,7 @@ class Printer:
         if not stage or now - self._shown_at <= (_LIVE_SECONDS if self._is_live else _LOG_SECONDS):
             return
         self._shown_at = now
-        line = f"{self._prefix}{stage} {fraction:.0%}"
+        line = f"{self._prefix}{stage}, {fraction:.0%} done"
         if self._is_live:
             line = line[-(shutil.get_terminal_size().columns - 1) :]  # a line that wraps cannot be rewritten
             print("\r" + line.ljust(self._shown_width), end="", file=self._stream, flush=True)

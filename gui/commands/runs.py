@@ -1,5 +1,6 @@
 """Starting runs, after asking about anything that would be downloaded, sent or replaced."""
 
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from contactscope.gui.state.runner import Refusal, Runner
 from contactscope.gui.state.workspace import Workspace, variant_key
 from contactscope.model.methods import METHODS
 from contactscope.model.residue_search import describe_residues, find_residues
+from contactscope.model.target import Target
 from contactscope.reports.status import list_results
 from contactscope.tasks.edit import with_sequence
 from contactscope.tasks.mutations import SCORING_METHODS
@@ -23,6 +25,18 @@ _MOST_NAMED = 6  # proteins in one question
 
 def _offline(methods: Iterable[str]) -> tuple[str, ...]:
     return tuple(dict.fromkeys("fusion-offline" if name == "fusion" else name for name in methods))
+
+
+def _sequence_editor(target: Target, found: np.ndarray) -> QPlainTextEdit:
+    """Returns a box with the chains joined by colons. If one position was found, its letter is selected."""
+    editor = QPlainTextEdit(":".join(chain.sequence for chain in target.chains))
+    if len(found) == 1:
+        colons = bisect_right(target.chain_starts, found[0]) - 1
+        cursor = editor.textCursor()
+        cursor.setPosition(int(found[0]) + colons)
+        cursor.setPosition(cursor.position() + 1, cursor.MoveMode.KeepAnchor)
+        editor.setTextCursor(cursor)
+    return editor
 
 
 class Runs:
@@ -138,7 +152,7 @@ class Runs:
         """Lets the user edit the shown protein's sequence, and predicts the new one."""
         index = self._workspace.index
         old = self._workspace.records[index].target
-        editor = QPlainTextEdit(":".join(chain.sequence for chain in old.chains))
+        editor = _sequence_editor(old, self._workspace.found)
         with prompts.form(self._window, "Change the sequence", editor, "Predict") as accepted:
             text = editor.toPlainText()
         if not accepted:

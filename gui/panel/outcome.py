@@ -37,7 +37,6 @@ class Outcome(QWidget):
         self.bar = QProgressBar(textVisible=False)
         self.stage = label(muted=True)
         self.outlook = label()
-        self.outlook.setToolTip(explained("", "Precision at top L/5 and top L, of long-range contacts"))
         self.notes = label()
         self.notes.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.notes.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -84,7 +83,7 @@ class Outcome(QWidget):
                 + ("Likely to bind copies of itself" if oligomer.is_likely else "No clear sign of binding itself")
             )
             lines += _top_lines("Expected", oligomer.expected_precision) if oligomer.is_likely else []
-        return lines + _top_lines("Measured", analysis.copies_precision.get(contacts.method, {}))
+        return lines + _top_lines("Measured between copies", analysis.copies_precision.get(contacts.method, {}))
 
     def _refresh(self) -> None:
         workspace = self._workspace
@@ -109,6 +108,7 @@ class Outcome(QWidget):
         scope = ", in the domain" if record.domain else ""
         lines = [f"Long-range contacts that are right{scope}", *lines] if lines else []
         self.outlook.setText("\n".join([*lines, *self._interface_lines(), *self._copies_lines()]).strip())
+        self.outlook.setToolTip(explained("", f"Precision, top L: {self.outlook.text()}"))
         notes = describe_out_of_date(workspace.out_of_date)
         notes += [workspace.analysis.doubts.get(contacts.method, "")] if contacts and workspace.analysis else []
         notes += [*runner.problems.get(workspace.index, "").split("\n\n"), *record.failures.values()]

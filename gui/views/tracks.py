@@ -137,7 +137,12 @@ def _support(support: Support) -> Strip:
     strip = _scale("support", "How well the prediction bears out the structure in 3D", values, _BY_SUPPORT)
     strip.colours[support.judgements == SUSPECT, :3] = rgb(RED)
     strip.colours[np.isin(support.judgements, [CANNOT_TELL, DISORDERED]), :3] = rgb(_UNJUDGED)
-    key = [(_BY_SUPPORT[70], "support 70"), (_BY_SUPPORT[30], "30"), (RED, "suspect"), (_UNJUDGED, "cannot tell")]
+    key = [
+        (_BY_SUPPORT[70], "support 70"),
+        (_BY_SUPPORT[30], "support 30"),
+        (RED, "suspect"),
+        (_UNJUDGED, "cannot tell"),
+    ]
 
     def text_at(position: int) -> str:
         if support.judgements[position] == DISORDERED:

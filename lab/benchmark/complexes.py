@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from contactscope.evaluation.dockq import ACCEPTABLE_DOCKQ
 from contactscope.model.alignment import Alignment
 from contactscope.model.contact_map import INTERFACE, ContactMap
 from contactscope.model.homologs import Homologs
@@ -17,8 +18,6 @@ from contactscope.reports.scores import score_own_models
 from contactscope.runtime.job import Job
 from lab.benchmark.cache import cache_file, cached_folding, cached_prediction
 from lab.benchmark.targets import Case, print_row, table
-
-_ACCEPTABLE_DOCKQ = 0.23
 
 
 def complex_cases(set_name: str, longest: int | None = None) -> list[Case]:
@@ -93,7 +92,7 @@ def _print_method(members: list[Case], method: str, compute: bool) -> None:
     print_row(f"mean of {len(rows)}", "", *values.mean(0))
     if is_network:
         print_row("mean error of the expected precision", "", *np.abs(values[:, 2:4] - values[:, :2]).mean(0))
-        print_row("acceptable models", "", int((values[:, 4] >= 100 * _ACCEPTABLE_DOCKQ).sum()))
+        print_row("acceptable models", "", int((values[:, 4] >= 100 * ACCEPTABLE_DOCKQ).sum()))
         for make in (shuffled, unrelated):
             found = [control(case, partner(case, members), make, method, compute) for case in members]
             verdicts = [each.has_interface_evidence for each in found if each]

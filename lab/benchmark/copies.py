@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 
 from contactscope.evaluation.assemblies import distances_to_copies, with_its_copies
 from contactscope.evaluation.complexes import map_target
+from contactscope.evaluation.dockq import ACCEPTABLE_DOCKQ
 from contactscope.folding.fold import fold
 from contactscope.formats.structures.reading import read_structure
 from contactscope.model.alignment import Alignment
@@ -26,8 +27,6 @@ from contactscope.runtime.job import Job
 from lab.benchmark.cache import cache_file, cached_folding, cached_prediction
 from lab.benchmark.targets import Case, print_row, table
 from lab.data.extra_chains import ExtraChain, extra_chains
-
-_ACCEPTABLE_DOCKQ = 0.23
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +123,7 @@ def _print_set(members: list[Oligomer], method: str) -> None:
     for kind, is_kind in (("oligomers", is_oligomer), ("monomers", ~is_oligomer)):
         print_row(f"{kind} that are called oligomers", f"{is_called[is_kind].sum()}/{is_kind.sum()}")
     if np.isfinite(dockq := np.array(rows)[:, -1]).all():
-        is_acceptable = dockq >= 100 * _ACCEPTABLE_DOCKQ
+        is_acceptable = dockq >= 100 * ACCEPTABLE_DOCKQ
         of_called = is_acceptable[is_called[is_oligomer]]
         print_row(
             "acceptable: of all, of those called", *(f"{own.sum()}/{len(own)}" for own in (is_acceptable, of_called))

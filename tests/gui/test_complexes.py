@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from PySide6.QtWidgets import QCheckBox
@@ -54,7 +56,8 @@ def test_two_proteins_are_joined_predicted_folded_judged_and_saved(window, user,
     user.wait(window)
     window.documents.open(pair.native)
     user.choose(window.structure.colouring, "interface")
-    assert "DockQ" in window.structure.scores.text()
+    assert re.search(r"joined (acceptably|well|very well)\. DockQ", window.structure.scores.text())
+    assert "<b>DockQ</b>" in window.structure.scores.toolTip()
     assert set(workspace.interface_residues()) == set(shown.ravel())
     assert len(map_layers.pairs_of(workspace, workspace.display.lower)) == (DISTANCES[:START, START:] < 8).sum()
     (left, right), (top, bottom) = window.map.box.viewRange()
@@ -132,7 +135,7 @@ def test_the_pairs_between_copies_are_drawn_listed_and_judged(window, user, tmp_
     assert len(selection_details(workspace, window.structure.scene).meshes) == 1
 
     workspace.update("Edit", structures=(as_structure(copies),), native_name="assembly")
-    assert "Measured: 100% of the best 10" in window.panel.outcome.outlook.text()
+    assert "Measured between copies: 100% of the best 10" in window.panel.outcome.outlook.text()
     pairs, (_, distances, verdicts) = listing(workspace)
     np.testing.assert_allclose(distances.values, least_distances(copies)[*pairs.T], atol=0.01)
     assert np.array_equal(verdicts.values == OTHER_COPY, distances.values < 8)

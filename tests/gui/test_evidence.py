@@ -5,6 +5,8 @@ import csv
 import numpy as np
 from PySide6.QtWidgets import QDoubleSpinBox
 
+from contactscope.gui.theme import GREEN, rgb
+from contactscope.gui.views.structure.selection import selection_details
 from tests.support.evidence import LINK_LENGTHS, LINKS, as_models, shaken_models, whole_atoms, write_links
 from tests.support.samples import write_lines
 
@@ -23,6 +25,9 @@ def test_links_are_judged_drawn_saved_and_undone(window, launch, user, tmp_path)
     assert (window.workspace.selected_pairs + 1).tolist() == [list(LINKS[0])]
     user.wait(window)
     assert "restraint violated" in [title for _, title in window.structure.scene.key]
+    window.restraints.table.selectRow(int(np.argmax(np.where(LINK_LENGTHS < 20, LINK_LENGTHS, 0))))
+    rod, _ = selection_details(window.workspace, window.structure.scene).meshes
+    assert (rod.colours[0] == rgb(GREEN)).all()  # met, though far too long for a contact
     user.click(window.restraints.guides)
     user.menu(window, "Contact map tab")
     assert [len(cells) for cells, _ in window.map.marks.crosses] == [len(LINKS) - violated, violated]

@@ -155,9 +155,13 @@ def test_a_mutant_beside_the_wild_type(offline, user, qtbot, files):
     offline.documents.open(files.a3m)
     user.click(offline.panel.predict)
     user.wait(offline)
-    user.menu(
-        offline, "Change the sequence…", typing(user, SMALL.sequence[:9] + "W" + SMALL.sequence[10:]), "Keep both"
-    )
+
+    def type_over_the_found_residue(dialog):
+        qtbot.keyClicks(dialog.findChild(QPlainTextEdit), "W")
+        dialog.accept()
+
+    offline.workspace.find(np.array([9]))
+    user.menu(offline, "Change the sequence…", type_over_the_found_residue, "Keep both")
     qtbot.waitUntil(lambda: len(offline.workspace.records) == 2, timeout=20_000)
     user.wait(offline)
     wild_type, mutant = offline.workspace.records

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import pickle
+import re
 import subprocess
 import sys
 import threading
@@ -112,6 +113,18 @@ def test_a_folder_s_alignments_are_matched_by_name_then_by_sequence(run, files):
     assert status == 2
     assert "no alignment for third" in message
     assert rows_in(files.out) == {"SMALL": 300, "second": 5}
+
+
+def test_each_protein_may_have_a_folder_of_its_own(run, files):
+    study = files.folder / "study"
+    (study / "small").mkdir(parents=True)
+    rows = [line for line in files.a3m.read_text().splitlines() if not line.startswith(">")]
+    write_lines(study / "small" / "alignment.aln", [re.sub("[a-z]", "", row) for row in rows])
+    status, _, message = run("align", study, "--out", files.out)
+    assert status == 2
+    assert "with that folder as --alignment" in message
+    assert run("align", files.fasta, "--alignment", study, "--out", files.out)[0] == 0
+    assert rows_in(files.out) == {"small": 300}
 
 
 def test_a_folder_loses_no_protein_without_a_word(tmp_path):

@@ -54,6 +54,7 @@ class ContactMapView(View):
         )
         self.slider.valueChanged.connect(self._slide)
         self.count = label(wrap=False)
+        self.count.setToolTip(self.slider.toolTip())
         self.track_menu = TickMenu(self, toolTipsVisible=True)
         self.track_menu.aboutToShow.connect(self._list_tracks)
         self.hover = label(_HELP, muted=True, wrap=False)

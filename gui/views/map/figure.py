@@ -59,6 +59,7 @@ class MapFigure(Plots):
         self.box.sigTransformChanged.connect(self.heat.follow_view)
         self.box.sigXRangeChanged.connect(lambda _, span: self.track_plot.setXRange(*span, padding=0))
         self.box.sigRangeChanged.connect(self._show_ticks)
+        self.box.sigRangeChanged.connect(lambda: self.viewport().update())  # the tracks' scales follow the map's edge
 
     def show_target(self, target: Target) -> None:
         """Sets the protein whose residues the axes number."""

@@ -7,7 +7,7 @@ from contactscope.gui.state.workspace import Workspace
 from contactscope.gui.theme import rgb
 from contactscope.gui.views.tracks import Strip, tracks
 
-_BY_POSITION = ("#3b5bdb", "#56B4E9", "#2fbf8f", "#F0E442", "#E69F00", "#D55E00")
+_BY_POSITION = ("#3b5bdb", "#56B4E9", "#2fbf8f", "#F0E442", "#E69F00", "#9c1c3b")
 _NO_VALUE = "#c9cdd3"
 _PALE = 0.7  # the share of white in a residue that is outside the interface or the domain
 

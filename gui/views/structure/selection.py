@@ -6,7 +6,8 @@ from contactscope.graphics.mesh import NOBODY, Mesh, joined, rods
 from contactscope.graphics.sticks import side_chain_sticks
 from contactscope.gui.state.workspace import NO_RESIDUES, Workspace
 from contactscope.gui.theme import rgb
-from contactscope.gui.views.map.layers import by_verdict
+from contactscope.gui.views import restraint_marks
+from contactscope.gui.views.map.layers import Part, by_verdict
 from contactscope.gui.views.structure.molecule import Details
 from contactscope.gui.views.structure.scene import Scene
 from contactscope.model.contact_map import COPIES
@@ -37,6 +38,15 @@ def _towards_copies(analysis: Analysis, scene: Scene, pairs: np.ndarray, colour:
     return joined([_rods(ends @ scene.upright, colour), _rods(pins @ scene.upright, colour, _PIN_RADIUS)])
 
 
+def _as_restraints(analysis: Analysis, scene: Scene, pairs: np.ndarray) -> list[Part]:
+    """Returns the pairs by their verdict as restraints, if all are ones. A link that is met is seldom a contact."""
+    selected = set(map(frozenset, pairs.tolist()))
+    checks = analysis.restraint_checks(scene.shown)
+    masks = [np.array([frozenset(pair) in selected for pair in check.pairs.tolist()], bool) for check in checks]
+    groups = restraint_marks.by_verdict(checks, masks)
+    return groups if sum(len(members) for members, _, _ in groups) >= len(selected) else []
+
+
 def _pair_meshes(workspace: Workspace, analysis: Analysis, scene: Scene) -> list[Mesh]:
     """Returns the selected pairs; or between copies, where none is selected, all those that are shown."""
     range_name = workspace.display.range
@@ -45,9 +55,9 @@ def _pair_meshes(workspace: Workspace, analysis: Analysis, scene: Scene) -> list
         groups = by_verdict(analysis, (pairs if len(pairs) else workspace.shown_pairs())[:_MOST_RODS], COPIES)
         return [_towards_copies(analysis, scene, members, colour) for members, colour, _ in groups]
     points = scene.shown.backbone[:, CB] @ scene.upright
-    return [
-        _rods(points[members], colour) for members, colour, _ in by_verdict(analysis, pairs[:_MOST_RODS], range_name)
-    ]
+    pairs = pairs[:_MOST_RODS]
+    groups = _as_restraints(analysis, scene, pairs) or by_verdict(analysis, pairs, range_name)
+    return [_rods(points[members], colour) for members, colour, _ in groups]
 
 
 def _tip(atoms: np.ndarray) -> np.ndarray:

@@ -83,7 +83,9 @@ class StructureView(View):
         self.set_content(layout)
 
     def missing(self) -> str:
-        return "" if self.workspace.structure else "Predict contacts, then click Fold to see a 3D model."
+        if self.workspace.structure:
+            return ""
+        return f"{'Click' if self.workspace.prediction else 'Predict contacts, then click'} Fold to see a 3D model."
 
     def _display(self) -> Display:
         """Returns the display without what only the map uses, so that the map's controls do not redraw this view."""

@@ -9,7 +9,7 @@ from contactscope.gui.views.figures.figure import Plots, line_pen
 from contactscope.gui.views.map.layers import RANGE_TITLES
 from contactscope.gui.views.tables.table import Table
 from contactscope.gui.widgets import allow, choice, column, fill, label, row
-from contactscope.model.contact_map import INTERFACE, ContactMap
+from contactscope.model.contact_map import COPIES, INTERFACE, ContactMap
 from contactscope.model.tops import TOPS, top_count
 from contactscope.reports.measures import Evaluator
 
@@ -159,7 +159,9 @@ class EvaluationView(View):
         assert record is not None
         ranges = {name: RANGE_TITLES[name] for name in self.workspace.ranges}
         if [self.range.itemData(index) for index in range(self.range.count())] != list(ranges):
-            fill(self.range, ranges, INTERFACE if INTERFACE in ranges else "long")
+            is_one_protein = len({chain.sequence for chain in record.target.chains}) == 1
+            between = COPIES if is_one_protein and COPIES in ranges else INTERFACE
+            fill(self.range, ranges, between if INTERFACE in ranges else "long")
         unit = INTERFACE_UNIT if self.range.currentData() in BETWEEN else "L"
         self._by_rank.setLabel("bottom", f"Top contacts, in multiples of {unit}")
         fill(self.rounding, _ROUNDINGS, self.workspace.settings.rounding)
