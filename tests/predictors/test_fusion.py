@@ -151,8 +151,9 @@ def test_homologs_are_read_only_as_far_as_they_are_needed(esm_folder, monkeypatc
     assert predict(alignment, small_fusion_model(esm_folder), CPU, Job()).parameters["homologs"] == homologs
 
 
-@pytest.mark.parametrize(("deep", "homologs"), [(5, 0), (50, 4)])
-def test_a_short_query_is_read_alone_only_if_its_alignment_is_deep(esm_folder, monkeypatch, deep, homologs):
+@pytest.mark.parametrize(("deep", "sure", "homologs"), [(5, 0, 0), (50, 0, 4), (5, 1, 4)])
+def test_a_short_query_is_read_alone_only_if_deep_and_sure(esm_folder, monkeypatch, deep, sure, homologs):
+    monkeypatch.setattr(fusion_model, "_SURE_SHORT_STRETCH", sure)
     monkeypatch.setattr(FusionModel, "familiarity", lambda *_: 0.9)
     monkeypatch.setattr(fusion_model, "_DEEP", deep)
     alignment = Alignment.from_rows([SMALL.sequence, *(mutated(SMALL.sequence, 0.4, seed) for seed in range(14))])
@@ -205,7 +206,7 @@ def test_the_shipped_weights_fit_the_network_and_their_budgets():
     assert sum(sizes.values()) < 20e6
 
 
-def test_a_stretch_is_unsure_if_it_has_a_fold_and_few_rows_and_its_contacts_are_vague():
+def test_a_stretch_is_unsure_if_it_has_a_fold_and_few_rows_and_its_contacts_are_vague(monkeypatch):
     ordered, with_tail = np.zeros(180), 0.95 * (np.arange(180) >= 120)
     alone = np.ones(180)
     probabilities = 0.9 * np.eye(180, k=20)
@@ -214,6 +215,8 @@ def test_a_stretch_is_unsure_if_it_has_a_fold_and_few_rows_and_its_contacts_are_
     probabilities[120:, 120:] = 0.2
     assert np.array_equal(fusion_model.unsure_stretches(probabilities, ordered, alone), np.arange(180) >= 120)
     assert not fusion_model.unsure_stretches(probabilities, with_tail, alone).any()
+    assert fusion_model.unsure_stretches(probabilities, ordered, 2000 * alone).any()
+    monkeypatch.setattr(fusion_model, "_SHORTEST_TRIED", 180)
     assert not fusion_model.unsure_stretches(probabilities, ordered, 2000 * alone).any()
 
 

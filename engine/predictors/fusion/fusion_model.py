@@ -42,6 +42,7 @@ _FIRST_HOMOLOGS = 4  # the others are read only if ESM-2 knows none of these wel
 _WELL_KNOWN = 0.45  # the probe's mean top probability for one sequence
 _WORTH_TRYING = 0.35  # the same, for the network to try the query alone first
 _SURE_STRETCH = 0.45  # the mean probability of its expected contacts. On `valid`, homologs help only below that
+_SURE_SHORT_STRETCH = 0.6  # the same in a short chain, where they help for longer
 _DEEP = 1000  # effective rows. Where an alignment has more, they do not help either
 _STRETCH_RESIDUES = 60
 _SHORTEST_TRIED = 200  # residues. A shorter query's homologs cost little, and at times help though it seems known
@@ -109,16 +110,20 @@ class FusionModel:
 def unsure_stretches(probabilities: np.ndarray, disorder: np.ndarray, depth: np.ndarray) -> np.ndarray:
     """Returns the (L,) mask of the stretches with a fold, few rows, and vague (L, L) contact probabilities.
 
-    `depth` is (L,), the effective rows at each residue. One well-known domain can hide another that is not known.
+    `depth` is (L,), the effective rows at each residue; in a short chain no number is enough. One well-known domain
+    can hide another that is not known.
     """
     length = len(disorder)
+    is_long = length >= _SHORTEST_TRIED
+    sure = _SURE_STRETCH if is_long else _SURE_SHORT_STRETCH
     is_unsure = np.zeros(length, bool)
     above = np.triu(probabilities, _TOP_MIN_SEPARATION)
     distant = above + above.T
     for stretch in np.array_split(np.arange(length), max(1, length // _STRETCH_RESIDUES)):
-        is_vague = np.square(distant[stretch]).sum() < _SURE_STRETCH * distant[stretch].sum()
+        is_vague = np.square(distant[stretch]).sum() < sure * distant[stretch].sum()
         has_fold = disorder[stretch].mean() < _MOSTLY_DISORDERED
-        is_unsure[stretch] = is_vague and has_fold and depth[stretch].mean() < _DEEP
+        rows_suffice = is_long and depth[stretch].mean() >= _DEEP
+        is_unsure[stretch] = is_vague and has_fold and not rows_suffice
     return is_unsure
 
 
