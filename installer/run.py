@@ -26,7 +26,9 @@ ENVIRONMENT = ROOT / ".venv"
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 TEST_PROGRAMS = ("hhsuite", "tm-align")
 _PACKAGE_FOLDERS = ("engine", "gui", "resources", "docs")
-_COMPILE_KERNELS = (
+# Pip compiles the modules of every package but an editable one.
+_COMPILE = (
+    "import compileall, contactscope; compileall.compile_dir(contactscope.__path__[0], quiet=1);"
     "from contactscope.pipeline.warm_up import compile_kernels; compile_kernels();"
     "from contactscope.graphics.raster import load_kernels; load_kernels()"
 )
@@ -71,7 +73,7 @@ def install_python_packages(for_developers: bool) -> None:
             "The libraries could not be installed. The lines above say why: the connection may be down, or a library "
             "may have no build for this system or this version of Python."
         )
-    subprocess.run([PYTHON, "-c", _COMPILE_KERNELS], cwd=ROOT, check=True)
+    subprocess.run([PYTHON, "-c", _COMPILE], cwd=ROOT, check=True)
     stamp.write_text(_fingerprint())
 
 

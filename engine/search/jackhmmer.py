@@ -12,6 +12,7 @@ import numpy as np
 from contactscope.model.alignment import Alignment
 from contactscope.model.target import Target
 from contactscope.runtime.job import Job
+from contactscope.runtime.threads import thread_count
 from contactscope.search.chunks import row_name
 from contactscope.search.matches import Hit, Segment, build_profile, hits_among
 from contactscope.search.prefilter import HMMER_P_VALUE, Prefilter
@@ -25,6 +26,7 @@ _MOST_SCANS = 5
 _GROWTH_FOR_ROUND = 1.02  # the factor by which the hits must outnumber the profile's, for another round
 _GROWTH_FOR_SCAN = 1.25  # likewise, those of the last scan's profile
 _MATURE_HITS = 300  # a profile of this many aligns as well as any later one
+_SAMPLE_RECORDS = 100
 _SHORTEST_SEGMENT = 60  # residues
 _WHOLE_SHARE = 0.85  # of the query's length
 _STRICT, _STRICT_P_VALUE = 1e-10, 1e-4  # a hit within this E-value easily passes the prefilter at this P-value
@@ -100,7 +102,7 @@ class JackHmmer:
         assert self._candidates is not None
         records, numbers, _ = self._candidates
         hits = self._within(e_value)
-        p_values = self.prefilter.p_values(records)
+        p_values = self.prefilter.p_values(records, thread_count())
         p_values[np.isin(numbers, list(hits))] = 1
         likely = np.flatnonzero(p_values <= (_STRICT_P_VALUE if e_value <= _STRICT else HMMER_P_VALUE))
         likeliest = likely[np.argsort(p_values[likely], kind="stable")][: 2 * (MAX_ROWS - len(hits))]
@@ -121,8 +123,24 @@ class JackHmmer:
         if e_value <= self._searched_within:
             return
         within = e_value if e_value <= _STRICT else max(e_value, INCLUSION)
-        self._align(self._unsettled(e_value, within), within, job)
+        is_first_round = not self._profile_hits and e_value <= _STRICT
+        align = self._align_samples if is_first_round else self._align
+        align(self._unsettled(e_value, within), within, job)
         self._searched_within = within
+
+    def _align_samples(self, unsettled: dict[int, tuple[bytes, bytes]], within: float, job: Job) -> None:
+        """Aligns even samples of the records until their hits can make a mature profile, and leaves the rest to it.
+
+        Aligning to the query alone is slow, and the next round would do it all again.
+        """
+        numbers = list(unsettled)
+        samples = max(1, len(numbers) // _SAMPLE_RECORDS)
+        for sample in range(samples):
+            self._align({number: unsettled.pop(number) for number in numbers[sample::samples]}, within, job)
+            if len(self._within(within)) >= _MATURE_HITS and not job.out_of_time:
+                break
+        for number in unsettled:
+            del self._tried[within, number]
 
     def _align(self, unsettled: dict[int, tuple[bytes, bytes]], within: float, job: Job) -> None:
         """Aligns records, given their headers and residues, to the present profile. A hit stays one."""

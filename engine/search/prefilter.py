@@ -4,11 +4,14 @@ Scores are whole numbers of thirds of a bit, as they are in HMMER's filter.
 """
 
 import math
+from functools import partial
+from itertools import pairwise
 
 import numpy as np
 from pyhmmer.plan7 import HMM, Background
 
 from contactscope.runtime.kernels import cached_kernel
+from contactscope.runtime.threads import parallel_map
 from contactscope.search import simd
 from contactscope.search.chunks import AMINO, Chunk
 from contactscope.search.simd import INT8_MAX, INT8_MIN, LANES
@@ -78,11 +81,19 @@ class Prefilter:
         entry_cost = round(_UNITS_PER_NAT * math.log(profile.M * (profile.M + 1) / 2))
         self._fixed_cost = entry_cost + _EXIT_COST + _FLANK_LOOP_COST - _ROUNDING_SLACK
 
-    def p_values(self, chunk: Chunk) -> np.ndarray:
+    def _best_scores(self, chunk: Chunk, threads: int) -> np.ndarray:
+        """Returns (records,) from `best_diagonals`, with an equal share of the records for each thread."""
+        if threads == 1:
+            return best_diagonals(self._scores, chunk.codes, chunk.bounds)
+        cuts = np.linspace(0, len(chunk.lengths), threads + 1).astype(int)
+        shares = [chunk.bounds[first : last + 1] for first, last in pairwise(cuts)]
+        return np.concatenate(parallel_map(partial(best_diagonals, self._scores, chunk.codes), shares))
+
+    def p_values(self, chunk: Chunk, threads: int = 1) -> np.ndarray:
         """Returns (records,) the chance of so good a match in an unrelated sequence; at most about HMMER's own."""
         lengths = chunk.lengths
         flank_cost = 2 * np.round(_UNITS_PER_NAT * np.log((lengths + 3) / 3))
         null_score = -_UNITS_PER_NAT * (lengths * np.log1p(1 / lengths) + np.log1p(lengths))
-        best_scores = best_diagonals(self._scores, chunk.codes, chunk.bounds)
+        best_scores = self._best_scores(chunk, threads)
         bits = (best_scores - self._fixed_cost - flank_cost - null_score) / _UNITS_PER_BIT
         return -np.expm1(-np.exp(-self._gumbel_lambda * (bits - self._gumbel_mu)))

@@ -17,7 +17,7 @@ from contactscope.pipeline import homologs
 from contactscope.pipeline.homologs import HomologFinder
 from contactscope.runtime.errors import Cancelled, InputError
 from contactscope.runtime.job import Job
-from contactscope.search import chunks, gather, ladder, prepared, scan
+from contactscope.search import chunks, gather, jackhmmer, ladder, prepared, scan
 from contactscope.search.hhblits import database_files
 from contactscope.search.ladder import climb
 from tests.support.programs import write_program
@@ -71,6 +71,21 @@ def test_a_rung_equals_jackhmmer_on_the_whole_database(graded, monkeypatch):
             [query], file.read_block(), max_iterations=5, incE=1e-3, incdomE=1e-3, cpus=1
         )
     assert members(search(graded)) == sorted(hit.name for hit in result.hits.included)
+
+
+def test_a_large_family_is_first_sampled_and_then_found_whole(tmp_path, monkeypatch):
+    database = family_database(tmp_path / "db.fasta", QUERY.sequence, [0.1 + 0.003 * step for step in range(100)])
+    whole = search(database)
+    monkeypatch.setattr(jackhmmer, "_SAMPLE_RECORDS", 10)
+    monkeypatch.setattr(jackhmmer, "_MATURE_HITS", 20)
+    profile_rows = []
+    build_profile = jackhmmer.build_profile
+    monkeypatch.setattr(
+        jackhmmer, "build_profile", lambda query, rows: profile_rows.append(len(rows)) or build_profile(query, rows)
+    )
+    assert members(search(database)) == members(whole)
+    assert whole.alignment.rows == 101
+    assert 20 <= profile_rows[1] <= 30
 
 
 def test_a_database_as_people_have_it_and_records_that_hmmer_cannot_take(graded, tmp_path):
