@@ -235,6 +235,7 @@ def test_a_model_shows_its_side_chains_and_errors_and_leaves_in_each_form(window
     window.workspace.select_pairs(np.array([[6, 136]]))  # a disulfide
     rod, sticks = molecule.details.meshes
     assert len(sticks.points) == 2 * 5 * len(rod.points)  # CA-CB and CB-SG of each, and the bond between, in halves
+    assert rod.points.dtype == sticks.points.dtype == np.float32  # any other would stall the window, to be compiled for
     assert not window.grab().isNull()
 
     user.menu(window, "Load a native structure…", write_structure(tmp_path / "native.pdb", NATIVE))

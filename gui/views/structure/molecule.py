@@ -39,7 +39,7 @@ class Details(NamedTuple):
     """What is drawn for the selection. It shows through the ribbons."""
 
     meshes: tuple[Mesh, ...] = ()
-    """Each is drawn over those before it."""
+    """From `joined`. Each is drawn over those before it."""
     labels: tuple[tuple[str, np.ndarray], ...] = ()
     """Names, with the (3,) point that each belongs to."""
     focus: np.ndarray = np.zeros((0, 3))

@@ -25,7 +25,7 @@ _MOST_SIDE_CHAINS = 150
 def _rods(ends: np.ndarray, colour: str, radius: float = _ROD_RADIUS) -> Mesh:
     """Returns rods between those of the (count, 2, 3) ends that are there."""
     ends = ends[np.isfinite(ends).all((1, 2))]
-    return rods(ends, radius, np.tile(rgb(colour), (len(ends), 1)), np.full(len(ends), NOBODY))
+    return joined([rods(ends, radius, np.tile(rgb(colour), (len(ends), 1)), np.full(len(ends), NOBODY))])
 
 
 def _towards_copies(analysis: Analysis, scene: Scene, pairs: np.ndarray, colour: str) -> Mesh:
@@ -87,7 +87,7 @@ def selection_details(workspace: Workspace, scene: Scene) -> Details:
     return Details(
         meshes=(
             *_pair_meshes(workspace, analysis, scene),
-            side_chain_sticks(atoms[with_sticks], letters, with_sticks, rgb(_CARBON_COLOUR).tolist()),
+            joined([side_chain_sticks(atoms[with_sticks], letters, with_sticks, rgb(_CARBON_COLOUR).tolist())]),
         ),
         labels=tuple((analysis.record.target.residue_name(at), _tip(atoms[at])) for at in named if shown.resolved[at]),
         focus=atoms[workspace.found[shown.resolved[workspace.found]], CA],
