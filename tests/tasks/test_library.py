@@ -240,7 +240,7 @@ def test_progress_rewrites_one_line_and_leaves_none(monkeypatch, place):
     printer = Printer("x")
     printer.job.stage("folding").progress(0.5)
     printer.clear()
-    assert stream.getvalue().split("\r") == ["", "x: folding 0%", "x: folding 50%", " " * 14, ""]
+    assert stream.getvalue().split("\r") == ["", "x: folding, 0% done", "x: folding, 50% done", " " * 20, ""]
 
 
 def test_ctrl_c_stops_a_step_and_the_next_one_runs(predicted):
