@@ -14,6 +14,7 @@ from packaging.requirements import Requirement
 from contactscope import __version__
 from contactscope.resources import FOLDER, ICON
 from installer.build_wheel import PIP, build_wheel
+from installer.check_install import fold_example
 from installer.windows_setup import make_setup
 
 HERE = Path(__file__).resolve().parent
@@ -57,6 +58,13 @@ def _freeze(out: Path) -> None:
         subprocess.run(command, env=os.environ | {"PYTHONPATH": str(packages)}, check=True)
 
 
+def _try_out(bundle: Path) -> None:
+    """Raises unless the application folds the example. PyInstaller leaves out a library's data without a word."""
+    programs = bundle / "Contents" / "MacOS" if sys.platform == "darwin" else bundle
+    with TemporaryDirectory() as folder:
+        fold_example(programs.resolve() / "contactscope", Path(folder))
+
+
 def _archive(bundle: Path) -> str:
     """Returns the path of the file to give to users."""
     if sys.platform == "win32":
@@ -66,7 +74,7 @@ def _archive(bundle: Path) -> str:
 
 
 def main() -> None:
-    """Builds the application, adds the licences and the menu files, and prints the path of the archive or installer."""
+    """Builds the application with its licences and menu files, tries it, and prints the archive's path."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, default=HERE.parent / "dist")
     parser.add_argument("--no-archive", action="store_true")
@@ -80,6 +88,7 @@ def main() -> None:
             shutil.copy(file, bundle)
     if sys.platform == "darwin":  # the notices have broken PyInstaller's seal, and macOS would call the app damaged
         subprocess.run(["codesign", "--force", "--sign", "-", bundle], check=True)
+    _try_out(bundle)
     if not options.no_archive:
         print(_archive(bundle))
 

@@ -33,19 +33,26 @@ def _install(requirement: str | Path, environment: Path) -> Path:
     return programs
 
 
+def _run(folder: Path, *command: str | Path) -> None:
+    variables = os.environ | {"CONTACTSCOPE_HOME": str(folder / "home"), "PYTHONPATH": ""}
+    subprocess.run(command, cwd=folder, env=variables, check=True)
+
+
+def fold_example(program: Path, folder: Path) -> None:
+    """Has an installed `contactscope` fold the example in the folder, and write its report. Raises if it fails."""
+    inputs = ["trypsin.fasta", "--database", "database.fasta.gz"]
+    _run(folder, program, "example", ".")
+    _run(folder, program, "fold", *inputs, "--method", _METHOD, "--out", "out")
+    _run(folder, program, "convert", "out/trypsin", "--to", "html", "--out", "report.html")
+
+
 def _work(programs: Path, folder: Path) -> None:
     """Runs the README's command and the manual's first Python example, and opens the window's modules."""
-    variables = os.environ | {"CONTACTSCOPE_HOME": str(folder / "home"), "PYTHONPATH": ""}
-
-    def run(program: str, *arguments: str) -> None:
-        subprocess.run([programs / program, *arguments], cwd=folder, env=variables, check=True)
-
-    run("contactscope", "example", ".")
-    run("contactscope", "fold", "trypsin.fasta", "--database", "database.fasta.gz", "--method", _METHOD, "--out", "out")
-    run("contactscope", "convert", "out/trypsin", "--to", "html", "--out", "report.html")
+    fold_example(programs / "contactscope", folder)
     example = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "docs" / "python.md").read_text("utf-8"))[0]
-    run("python", "-c", example.replace('"fusion"', repr(_METHOD)))
-    run("python", "-c", "import contactscope.gui.main_window as m, sys; assert m.__file__.startswith(sys.prefix)")
+    window = "import contactscope.gui.main_window as m, sys; assert m.__file__.startswith(sys.prefix)"
+    for code in (example.replace('"fusion"', repr(_METHOD)), window):
+        _run(folder, programs / "python", "-c", code)
 
 
 def main(arguments: list[str]) -> None:

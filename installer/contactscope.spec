@@ -10,6 +10,7 @@ from contactscope.resources import ICON
 from contactscope.runtime.devices import is_arm
 from contactscope.storage.project_file import PROJECT_SUFFIX
 
+WITH_DATA = ["contactscope", "Bio.Align.substitution_matrices"]
 ARM_ONLY = ["onnx", "onnxruntime"]
 UNUSED = ["tkinter", "readline", "matplotlib", "transformers", "pytest", "hypothesis", "mypy", "pandas", "IPython", "PIL"]
 UNUSED_FOLDERS = ("torch/test", "torch/bin/test", "torch/include")
@@ -19,9 +20,10 @@ hidden = [name for package in ("contactscope", "pyhmmer") for name in collect_su
 hidden = [name for name in hidden if ".tests" not in name]
 hidden.append("pyhmmer.platform." + {"darwin": "bsd"}.get(sys.platform, sys.platform))
 versioned = [*LIBRARIES, "onnxruntime"] if is_arm() else LIBRARIES
+data = [entry for package in WITH_DATA for entry in collect_data_files(package)]
 analysis = Analysis(
     [str(Path(SPECPATH).parent / "main.py")],
-    datas=collect_data_files("contactscope") + [entry for name in versioned for entry in copy_metadata(name)],
+    datas=data + [entry for name in versioned for entry in copy_metadata(name)],
     hiddenimports=hidden,
     excludes=UNUSED if is_arm() else UNUSED + ARM_ONLY,
 )

@@ -21,18 +21,14 @@ jobs:
         include:
           - os: ubuntu-22.04 # the application runs on the Linux that built it, and on later ones
             programs: .venv/bin
-            application: dist/ContactScope/contactscope
           - os: windows-2025
             programs: .venv/Scripts
-            application: dist/ContactScope/contactscope.exe
           - os: macos-15
             programs: .venv/bin
-            application: dist/ContactScope.app/Contents/MacOS/contactscope
     runs-on: ${{ matrix.os }}
     timeout-minutes: 90
     env:
       PROGRAMS: ${{ matrix.programs }}
-      APPLICATION: ${{ matrix.application }}
     steps:
       - uses: actions/checkout@v5
         with:
@@ -55,12 +51,8 @@ jobs:
         run: |
           choco install nsis --yes --no-progress
           echo 'C:\Program Files (x86)\NSIS' >>"$GITHUB_PATH"
-      - name: Build the application
+      - name: Build the application, and fold the example with it
         run: '"$PROGRAMS/python" -m installer.build'
-      - name: Fold the example with it
-        run: |
-          "$APPLICATION" example try
-          "$APPLICATION" fold try/trypsin.fasta --database try/database.fasta.gz --method fusion-offline --out try/out
 
       - uses: actions/upload-artifact@v4
         with:
