@@ -35,7 +35,7 @@ class Manual(QDialog):
         super().__init__(parent, windowTitle="ContactScope manual")
         self._texts = [(FOLDER / f"{name}.md").read_text("utf-8") for name in PAGES]
         self.search = QLineEdit(placeholderText="Search the manual", clearButtonEnabled=True)
-        self.pages = QListWidget()
+        self.pages = QListWidget(wordWrap=True)
         self.pages.addItems([text.partition("\n")[0].lstrip("# ").replace("`", "") for text in self._texts])
         self.page = _Page(openLinks=False)
         self.page.document().setDocumentMargin(16)
